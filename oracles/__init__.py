@@ -1,0 +1,14 @@
+"""Exact optimisation oracles: the best, the second best and the top k solutions under given weights."""
+
+from ._errors import Infeasible, SolverError, TimeLimit, Unbounded
+from ._oracle import Oracle
+from ._solution import Solution
+
+__all__ = [
+    "Infeasible",
+    "Oracle",
+    "Solution",
+    "SolverError",
+    "TimeLimit",
+    "Unbounded",
+]

@@ -1,0 +1,50 @@
+"""Array types, and the checks that turn users' arguments into them."""
+
+import operator
+from collections.abc import Iterable
+from itertools import islice
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.intp]
+Bools = NDArray[np.bool_]
+_Array = TypeVar("_Array", bound=NDArray[Any])
+
+
+def frozen(array: _Array) -> _Array:
+    array.setflags(write=False)
+    return array
+
+
+NO_INDICES: Ints = frozen(np.empty(0, dtype=np.intp))
+
+
+def as_floats(values: object, name: str) -> Floats:
+    """Real numbers of any shape, not copied if they already are a float array."""
+    try:
+        array = np.asarray(values)
+        if array.dtype.kind in "biufO":
+            return array.astype(np.float64, copy=False)
+    except (TypeError, ValueError, OverflowError) as error:
+        raise ValueError(f"{name} must be an array of numbers: {error}") from None
+    raise TypeError(f"{name} must hold real numbers, not {array.dtype.type.__name__.rstrip('_')} values")
+
+
+def as_count(value: Any, name: str, *, least: int = 1) -> int:
+    """A whole number; 1e6 will do."""
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    if isinstance(value, bool) or not hasattr(value, "__index__"):
+        raise TypeError(f"{name} must be a whole number, not {value!r}")
+    if value < least:
+        raise ValueError(f"{name} must be at least {least}, not {value}")
+    return operator.index(value)
+
+
+def listing(values: Iterable[object], total: int, *, most: int = 8) -> str:
+    """The first few of `total` values, for a message."""
+    shown = ", ".join(repr(value) for value in islice(values, most))
+    return shown if total <= most else f"{shown} and {total - most:,} more"

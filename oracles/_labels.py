@@ -1,0 +1,134 @@
+"""Names of outcomes, workers and tasks."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from ._arrays import Ints, as_count, listing
+
+
+class Labels(Sequence[Any]):
+    """Distinct names in a fixed order. It compares equal to a list of them, and looks one up at once."""
+
+    def __init__(self, names: Sequence[Any]) -> None:
+        self._names = names
+
+    @cached_property
+    def _positions(self) -> dict[Any, int]:
+        return {name: position for position, name in enumerate(self._names)}
+
+    def find(self, name: Any) -> int | None:
+        """The position of a name, or None."""
+        return self._positions.get(name)
+
+    def take(self, positions: Ints) -> list[Any]:
+        return [self._names[position] for position in positions.tolist()]
+
+    def positions(self, names: Iterable[Any], argument: str) -> Ints:
+        """The position of each name. An unknown one is an error that blames `argument`."""
+        if isinstance(names, str):
+            raise TypeError(f"{argument} must be a list of names, not the string {names!r}")
+        names = [tuple(name) if isinstance(name, list) else name for name in names]
+        found = [self.find(name) for name in names]
+        if unknown := [name for name, position in zip(names, found, strict=True) if position is None]:
+            raise ValueError(
+                f"{argument} has unknown names: {listing(unknown, len(unknown))}; "
+                f"the known ones are {listing(self, len(self), most=3)}"
+            )
+        return np.array(found, dtype=np.intp)
+
+    def index(self, value: Any, start: int = 0, stop: int | None = None) -> int:
+        position = self.find(value)
+        if position is None or position not in range(len(self))[start:stop]:
+            raise ValueError(f"{value!r} is not a label")
+        return position
+
+    def __getitem__(self, position: Any) -> Any:
+        chosen = range(len(self))[position]
+        if isinstance(chosen, range):
+            return self.take(np.array(chosen, dtype=np.intp))
+        return self.take(np.array([chosen]))[0]
+
+    def __len__(self) -> int:
+        return len(self._names)
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self._names)
+
+    def __contains__(self, name: object) -> bool:
+        return self.find(name) is not None
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Sequence) and len(self) == len(other) and list(self) == list(other)
+
+    def __repr__(self) -> str:
+        return f"[{listing(self, len(self))}]"
+
+
+def as_labels(names: Any, argument: str) -> Labels:
+    """Labels from names or from a count, which stands for 0, 1, 2, ..."""
+    if isinstance(names, Labels):
+        return names
+    if isinstance(names, str | set | frozenset):
+        raise TypeError(f"{argument} must be a count or a list of names in order, not {names!r}")
+    if not isinstance(names, Iterable):
+        return Labels(range(as_count(names, argument)))
+    plain = [name.item() if isinstance(name, np.generic) else name for name in names]
+    if not plain:
+        raise ValueError(f"{argument} is empty")
+    try:
+        repeated = [name for name, count in Counter(plain).items() if count > 1]
+    except TypeError as error:
+        raise TypeError(f"the names in {argument} must be hashable: {error}") from None
+    if repeated:
+        raise ValueError(f"{argument} has duplicate names: {listing(repeated, len(repeated))}")
+    return Labels(plain)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Grid(Labels):
+    """The labels of outcomes that are (row, column) pairs. They are built on demand, as there are millions."""
+
+    rows: Labels
+    cols: Labels
+    cells: Ints | None = None
+    """Each outcome's row * len(cols) + column, ascending. None stands for all the pairs."""
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.rows), len(self.cols)
+
+    def coordinates(self, positions: Ints | None = None) -> tuple[Ints, Ints]:
+        """The row and the column of the given outcomes, or of all."""
+        if positions is None:
+            positions = np.arange(len(self))
+        return np.divmod(positions if self.cells is None else self.cells[positions], len(self.cols))
+
+    def find(self, name: Any) -> int | None:
+        if not isinstance(name, tuple) or len(name) != 2:
+            return None
+        row, col = self.rows.find(name[0]), self.cols.find(name[1])
+        if row is None or col is None:
+            return None
+        cell = row * len(self.cols) + col
+        if self.cells is None:
+            return cell
+        position = int(np.searchsorted(self.cells, cell))
+        return position if position < len(self) and self.cells[position] == cell else None
+
+    def take(self, positions: Ints) -> list[Any]:
+        row, col = self.coordinates(positions)
+        return list(zip(self.rows.take(row), self.cols.take(col), strict=True))
+
+    def __len__(self) -> int:
+        return len(self.rows) * len(self.cols) if self.cells is None else len(self.cells)
+
+    def __iter__(self) -> Iterator[Any]:
+        for start in range(0, len(self), 4096):
+            yield from self[start : start + 4096]

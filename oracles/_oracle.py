@@ -1,0 +1,215 @@
+"""What every oracle offers, and the defaults that follow from `best` alone."""
+
+from __future__ import annotations
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ._arrays import NO_INDICES, Floats, Ints, as_count, as_floats, listing
+from ._errors import Infeasible
+from ._labels import Grid, Labels
+from ._lawler import lawler
+from ._solution import Solution
+
+
+class Oracle(ABC):
+    """The base of the built-in oracles. Your own needs only `n` and `best`, and may declare the rest."""
+
+    labels: Labels
+    """A name for each outcome."""
+    maximize: bool = True
+    binary: bool = True
+    """Solutions are sets of items: every entry of `x` is 0 or 1."""
+    lipschitz: float | None = None
+    """For a non-linear reward, the most it changes per unit of Euclidean distance between means."""
+    linear: bool = True
+    """The reward is `x @ means + offset`."""
+    ranks: bool = True
+    """`second_best` and `other_than` work."""
+    ordered: bool = False
+    """A solution's `items` come in an order that means something, so `TopItems` applies."""
+    repeatable: bool = True
+    """Ties break the same way whatever was solved before."""
+    _nested: bool = True  # one solution may contain another
+
+    @property
+    def n(self) -> int:
+        """The number of outcomes."""
+        return len(self.labels)
+
+    @property
+    def log_size(self) -> float:
+        """ln of the number of solutions: exact where a formula exists, else an upper bound."""
+        return self.n * math.log(2) if self.binary else math.inf
+
+    def best(
+        self,
+        weights: ArrayLike,
+        *,
+        other_than: Solution | None = None,
+        include: Iterable[int] = (),
+        exclude: Iterable[int] = (),
+    ) -> Solution:
+        """The best solution that is not `other_than`, uses `include` and avoids `exclude` (outcome indices).
+
+        Raises `Infeasible` if there is none.
+        """
+        flat = self._weights(weights)
+        used, avoided = self._indices(include, "include"), self._indices(exclude, "exclude")
+        if len(used) and len(avoided) and len(both := np.intersect1d(used, avoided)):
+            raise Infeasible(f"both included and excluded: {listing(self.labels.take(both), len(both))}")
+        if other_than is None:
+            return self._best(flat, used, avoided)
+        if not isinstance(other_than, Solution):
+            raise TypeError(f"other_than must be a Solution, not {type(other_than).__name__}")
+        if len(other_than._labels) != self.n:
+            raise ValueError(
+                f"other_than has {len(other_than._labels)} outcomes, but the oracle has {self.n}"
+            )
+        return self._other_than(flat, other_than, used, avoided)
+
+    def top(self, weights: ArrayLike, k: int) -> list[Solution]:
+        """Up to k distinct solutions, best first."""
+        return self._top(self._weights(weights), as_count(k, "k"), NO_INDICES, NO_INDICES)
+
+    def second_best(self, weights: ArrayLike) -> Solution | None:
+        """The runner-up: on a tie, another solution of equal value. None if there is only one."""
+        ranked = self.top(weights, 2)
+        return ranked[1] if len(ranked) == 2 else None
+
+    def worst(self, weights: ArrayLike) -> Solution:
+        """The best solution in the opposite direction."""
+        return _negated(self.best(-self._weights(weights)))
+
+    def extreme(self, direction: ArrayLike) -> Solution:
+        """The solution with the largest `x @ direction`, whatever `maximize` and any known objective say."""
+        return self.best(direction) if self.maximize else self.worst(direction)
+
+    def value(self, solution: Solution, means: Floats) -> float:
+        """The expected reward of a solution under flat `means`."""
+        return solution._dot(means) + solution.offset
+
+    def solution(self, x: ArrayLike) -> Solution:
+        """The solution with this `x`, valued at zero weights. A `ValueError` if there is none."""
+        vector = self._weights(x, "x")
+        if self.binary and not ((vector == 0) | (vector == 1)).all():
+            raise ValueError("x is not a solution: its entries must be 0 or 1")
+        try:
+            return self._solution(vector)
+        except Infeasible as error:
+            raise ValueError(f"x is not a solution: {error}") from None
+
+    def without(self, names: Iterable[Any]) -> Oracle:
+        """The same outcomes, with only the solutions that leave the named items out."""
+        absent = self.labels.positions(names, "unavailable")
+        return _Without(self, self._indices(absent, "unavailable"))
+
+    @property
+    def grid(self) -> Grid | None:
+        """The rows and columns, where outcomes are pairs of them."""
+        return self.labels if isinstance(self.labels, Grid) else None
+
+    @cached_property
+    def ranges(self) -> tuple[Floats, Floats]:
+        """Finite lower and upper bounds on each entry of `x`."""
+        if self.binary:
+            return np.zeros(self.n), np.ones(self.n)
+        reach = [[self._reach(sign * np.eye(1, self.n, i)[0]) for i in range(self.n)] for sign in (-1, 1)]
+        return -np.array(reach[0]), np.array(reach[1])
+
+    @cached_property
+    def max_items(self) -> int:
+        """An upper bound on the number of non-zeros in a solution."""
+        if self.binary and self.linear:
+            return math.floor(min(self._reach(np.ones(self.n)) + 1e-6, self.n))
+        return self.n
+
+    @cached_property
+    def max_norm(self) -> float:
+        """An upper bound on the Euclidean norm of `x`: the Lipschitz constant of a linear reward."""
+        if self.binary:
+            return math.sqrt(self.max_items)
+        return float(np.linalg.norm(np.abs(self.ranges).max(axis=0)))
+
+    @abstractmethod
+    def _best(self, weights: Floats, include: Ints, exclude: Ints) -> Solution:
+        """Arguments are checked, and `include` and `exclude` are disjoint, in any order."""
+
+    def _top(self, weights: Floats, k: int, include: Ints, exclude: Ints) -> list[Solution]:
+        return lawler(self._best, weights, k, include, exclude, maximize=self.maximize, nested=self._nested)
+
+    def _other_than(self, weights: Floats, other: Solution, include: Ints, exclude: Ints) -> Solution:
+        for solution in self._top(weights, 2, include, exclude):
+            if solution != other:
+                return solution
+        raise Infeasible("other_than is the only solution")
+
+    def _solution(self, x: Floats) -> Solution:
+        """Raises `Infeasible` if `x` is no solution. This default serves sets of items."""
+        return self._best(np.zeros(self.n), np.flatnonzero(x), np.flatnonzero(x == 0))
+
+    def _describe(self) -> dict[str, Any] | None:
+        """What `_rebuild` needs, or None if that takes a user's function. Studies store it for good.
+
+        Values are None, numbers, strings, bytes, arrays, labels, and lists, tuples and dicts of these.
+        """
+        return None
+
+    @classmethod
+    def _rebuild(cls, description: dict[str, Any]) -> Self:
+        return cls(**description)
+
+    def _reach(self, direction: Floats) -> float:
+        bound = self.extreme(direction).bound
+        return math.inf if bound is None else bound
+
+    def _weights(self, weights: ArrayLike, name: str = "weights") -> Floats:
+        """One finite number per outcome. It may be the caller's own array: never write to it."""
+        flat = self._flatten(weights, name)
+        if not np.isfinite(flat).all():
+            bad = int(np.argmin(np.isfinite(flat)))
+            raise ValueError(f"{name} must be finite, but has {flat[bad]} for {self.labels[bad]!r}")
+        return flat
+
+    def _flatten(self, weights: Any, name: str) -> Floats:
+        """The shape check alone. An oracle that takes other layouts extends it."""
+        flat = as_floats(weights, name)
+        if flat.shape != (self.n,):
+            raise ValueError(f"{name} must have shape ({self.n},), one number per outcome, not {flat.shape}")
+        return flat
+
+    def _indices(self, indices: Iterable[int], name: str) -> Ints:
+        listed = indices if isinstance(indices, tuple | np.ndarray) else list(indices)
+        if not len(listed):
+            return NO_INDICES
+        if not self.binary:
+            raise ValueError(f"{name} needs solutions that are sets of items, but here x is not all 0 or 1")
+        array = np.asarray(listed)
+        if array.dtype.kind not in "iu" or array.ndim != 1:
+            raise TypeError(f"{name} must list outcome indices, not {listing(listed, len(listed))}")
+        if len(outside := array[(array < 0) | (array >= self.n)]):
+            raise ValueError(f"{name} has index {outside[0]}, but outcomes run from 0 to {self.n - 1}")
+        return np.unique(array).astype(np.intp, copy=False)
+
+
+def _negated(solution: Solution) -> Solution:
+    bound = solution.bound
+    return solution._replace(value=-solution.value, _bound=None if bound is None else -bound)
+
+
+class _Without(Oracle):
+    """An oracle with some items always excluded."""
+
+    def __init__(self, whole: Oracle, absent: Ints) -> None:
+        self._whole, self._absent = whole, absent
+        self.labels, self.maximize, self.repeatable = whole.labels, whole.maximize, whole.repeatable
+        self.ordered, self._nested = whole.ordered, whole._nested
+
+    def _best(self, weights: Floats, include: Ints, exclude: Ints) -> Solution:
+        return self._whole.best(weights, include=include, exclude=np.concatenate([exclude, self._absent]))

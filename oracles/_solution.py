@@ -1,0 +1,113 @@
+"""One solution of a combinatorial problem."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from types import MappingProxyType
+from typing import Any, NoReturn
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ._arrays import Floats, Ints, as_floats, frozen, listing
+from ._labels import Labels
+
+
+class Solution:
+    """A vector `x` and its `value`. Immutable, hashable, and equal to another when `x` is equal.
+
+    `optimal` says whether the solver proved that nothing it was asked to search is better. If not,
+    `bound` is a value that nothing there beats, or None if none is known; otherwise it is `value`.
+    `offset` is the part of `value` that does not depend on the weights.
+    """
+
+    indices: Ints
+    value: float
+    offset: float = 0.0
+    optimal: bool = True
+    _labels: Labels
+    _bound: float | None = None
+    _amounts: Floats | None = None  # x at `indices`; None for all ones
+    _order: Ints | None = None  # `indices` in rank or travel order
+    _variables: Mapping[str, float] | None = None
+
+    def __init__(
+        self, x: ArrayLike, value: float, *, optimal: bool = True, bound: float | None = None
+    ) -> None:
+        x = as_floats(x, "x")
+        if x.ndim != 1 or not np.isfinite(x).all():
+            raise ValueError(
+                f"x must be a flat array of finite numbers, not {np.array2string(x, threshold=8)}"
+            )
+        indices = np.flatnonzero(x)
+        vars(self).update(
+            indices=frozen(indices),
+            value=float(value),
+            optimal=bool(optimal),
+            _labels=Labels(range(len(x))),
+            _bound=None if bound is None else float(bound),
+            _amounts=None if (x[indices] == 1).all() else frozen(x[indices]),
+        )
+
+    @classmethod
+    def _of(cls, labels: Labels, indices: Ints, value: float, **fields: Any) -> Solution:
+        """Build one from sorted indices, unchecked and without forming `x`. `fields` are attributes."""
+        solution = cls.__new__(cls)
+        vars(solution).update(fields, _labels=labels, indices=frozen(indices), value=value)
+        return solution
+
+    def _replace(self, **fields: Any) -> Solution:
+        solution = Solution.__new__(Solution)
+        vars(solution).update(vars(self), **fields)
+        return solution
+
+    def _dot(self, weights: Floats) -> float:
+        chosen = weights[self.indices]
+        return float(chosen.sum() if self._amounts is None else chosen @ self._amounts)
+
+    @property
+    def x(self) -> Floats:
+        x = np.zeros(len(self._labels))
+        x[self.indices] = 1.0 if self._amounts is None else self._amounts
+        return frozen(x)
+
+    @property
+    def amounts(self) -> Floats:
+        """The non-zero entries of `x`, in `indices` order."""
+        return np.ones(len(self.indices)) if self._amounts is None else frozen(self._amounts)
+
+    @property
+    def items(self) -> list[Any]:
+        """The chosen labels: in rank order for a ranking, travel order for a path, index order elsewhere."""
+        return self._labels.take(self.indices if self._order is None else self._order)
+
+    @property
+    def bound(self) -> float | None:
+        return self.value if self.optimal else self._bound
+
+    @property
+    def variables(self) -> Mapping[str, float]:
+        """Every variable of a MILP by name, known ones included. Empty for other oracles."""
+        return MappingProxyType(self._variables or {})
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Solution):
+            return NotImplemented
+        return (
+            len(self._labels) == len(other._labels)
+            and np.array_equal(self.indices, other.indices)
+            and (self._amounts is other._amounts or np.array_equal(self.amounts, other.amounts))
+        )
+
+    def __hash__(self) -> int:
+        return hash((self.indices.astype(np.intp, copy=False).tobytes(), self.amounts.tobytes()))
+
+    def __setattr__(self, name: str, value: object) -> NoReturn:
+        raise AttributeError("a Solution is immutable")
+
+    def __delattr__(self, name: str) -> NoReturn:
+        raise AttributeError("a Solution is immutable")
+
+    def __repr__(self) -> str:
+        unproved = "" if self.optimal else f", optimal=False, bound={self.bound}"
+        return f"Solution([{listing(self.items, len(self.indices))}], value={self.value:.6g}{unproved})"
