@@ -93,7 +93,7 @@ def as_labels(names: Any, argument: str) -> Labels:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Grid(Labels):
-    """The labels of outcomes that are (row, column) pairs. They are built on demand, as there are millions."""
+    """The labels of outcomes that are (row, column) pairs. They may be millions: none is stored."""
 
     rows: Labels
     cols: Labels
