@@ -1,0 +1,177 @@
+"""From the arguments of `scipy.optimize.milp` to a checked `Problem`."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from .._arrays import Floats, Ints, as_floats
+from .._labels import Labels, as_labels
+from ._problem import Problem
+
+_HUGE = 1e20  # from here on, solvers and model files take a number for infinite
+
+
+def as_problem(
+    constraints: Any, integrality: Any, bounds: Any, objective: Any, names: Any
+) -> tuple[Problem, Labels]:
+    from scipy import sparse
+
+    blocks = [_block(each) for each in _listed(constraints)]
+    low, high = _pair(bounds)
+    variables = None if names is None else as_labels(names, "names")
+    sizes = [block[0].shape[1] for block in blocks] + ([len(variables)] if variables else [])
+    sizes += sorted(
+        (np.size(each) for each in (objective, integrality, low, high) if np.ndim(each)), reverse=True
+    )
+    if not sizes or not sizes[0]:
+        raise ValueError("constraints is empty, and no other argument says how many variables there are")
+    n = sizes[0]
+    if other := [block[0].shape[1] for block in blocks if block[0].shape[1] != n]:
+        raise ValueError(f"constraints must all have the same number of columns, not {n} and {other[0]}")
+    variables = variables or as_labels(n, "names")
+    if len(variables) != n:
+        raise ValueError(f"names has {len(variables)} entries, but there are {n} variables")
+
+    matrices, row_lower, row_upper = zip((sparse.csr_array((0, n)), [], []), *blocks, strict=True)
+    matrix = sparse.csr_array(sparse.vstack(matrices), dtype=float, copy=True)
+    matrix.sum_duplicates()
+    matrix.eliminate_zeros()
+    if len(bad := np.flatnonzero(~(np.abs(matrix.data) < _HUGE))):
+        raise ValueError(
+            f"constraints must have finite coefficients below {_HUGE}, "
+            f"not {matrix.data[bad[0]]} for variable {variables[matrix.indices[bad[0]]]!r}"
+        )
+    kinds = one_each(0 if integrality is None else integrality, variables, "integrality")
+    if len(bad := np.flatnonzero(~np.isin(kinds, range(4)))):
+        raise ValueError(f"integrality must be 0, 1, 2 or 3, not {kinds[bad[0]]:g} for {variables[bad[0]]!r}")
+    integer = kinds % 2 == 1
+    lower, upper = (_infinite(one_each(side, variables, "bounds")) for side in (low, high))
+    lower[integer], upper[integer] = np.ceil(lower[integer] - 1e-9) + 0.0, np.floor(upper[integer] + 1e-9)
+    problem = Problem(matrix, np.concatenate(row_lower), np.concatenate(row_upper), lower, upper, integer)
+    return _with_switches(problem, np.flatnonzero(kinds >= 2), variables), variables
+
+
+def one_each(values: Any, labels: Labels, name: str) -> Floats:
+    """A new array with a number for each label, from that or from one number for all."""
+    array = as_floats(values, name)
+    if array.shape not in ((), (1,), (len(labels),)):
+        raise ValueError(f"{name} must be one number or {len(labels)} of them, not of shape {array.shape}")
+    array = np.broadcast_to(array, len(labels)).copy()
+    if np.isnan(array).any():
+        raise ValueError(f"{name} has NaN or None for {labels[np.argmax(np.isnan(array))]!r}")
+    return array
+
+
+def as_columns(unknown: Any, variables: Labels) -> Ints:
+    """The positions of the unknown variables, from indices, a mask or names, in the order given."""
+    if unknown is None:
+        return np.arange(len(variables))
+    if isinstance(unknown, str | set | frozenset) or not isinstance(unknown, Iterable):
+        raise TypeError(f"unknown must be a list of indices or names in order, or a mask, not {unknown!r}")
+    listed = list(unknown)
+    if listed and all(isinstance(each, bool | np.bool_) for each in listed):
+        if len(listed) != len(variables):
+            raise ValueError(f"unknown is a mask of {len(listed)}, but there are {len(variables)} variables")
+        columns = np.flatnonzero(listed)
+    elif all(isinstance(each, int | np.integer) for each in listed):
+        if outside := [each for each in listed if not 0 <= each < len(variables)]:
+            raise ValueError(
+                f"unknown has index {outside[0]}, but variables run from 0 to {len(variables) - 1}"
+            )
+        columns = np.array(listed, dtype=np.intp)
+    else:
+        columns = variables.positions(listed, "unknown")
+    return columns
+
+
+def as_seconds(time_limit: Any) -> float | None:
+    if time_limit is None:
+        return None
+    if isinstance(time_limit, bool) or not isinstance(time_limit, int | float | np.number):
+        raise TypeError(f"time_limit must be a number of seconds or None, not {time_limit!r}")
+    if not time_limit > 0:
+        raise ValueError(f"time_limit must be positive, not {time_limit}")
+    return float(time_limit) if time_limit < math.inf else None
+
+
+def _listed(constraints: Any) -> list[Any]:
+    if constraints is None:
+        return []
+    if not isinstance(constraints, list | tuple):
+        return [constraints]
+    several = all(hasattr(each, "lb") or _is_triple(each) for each in constraints)
+    return list(constraints) if several else [constraints]
+
+
+def _is_triple(value: Any) -> bool:
+    """Tell (A, lb, ub) from a matrix or from limits that are written as tuples."""
+    return isinstance(value, tuple | list) and len(value) == 3 and _depth(value[0]) > 0
+
+
+def _depth(value: Any) -> int:
+    return 1 if isinstance(value, tuple | list) else int(np.ndim(value))
+
+
+def _block(constraint: Any) -> tuple[Any, Floats, Floats]:
+    from scipy import sparse
+
+    if all(hasattr(constraint, field) for field in ("A", "lb", "ub")):
+        constraint = constraint.A, constraint.lb, constraint.ub
+    if not isinstance(constraint, tuple | list) or len(constraint) != 3:
+        raise TypeError(
+            "constraints must be a LinearConstraint, a tuple (A, lb, ub) or a list of these, not "
+            f"{type(constraint).__name__}; MILP.from_file and MILP.from_model take files and models"
+        )
+    matrix, low, high = constraint
+    if not sparse.issparse(matrix):
+        matrix = np.atleast_2d(as_floats(matrix, "the matrix in constraints"))
+    if matrix.ndim != 2:
+        raise ValueError(f"the matrix in constraints must have 2 dimensions, not shape {matrix.shape}")
+    rows = Labels(range(matrix.shape[0]))
+    lower, upper = (_infinite(one_each(side, rows, "a row limit in constraints")) for side in (low, high))
+    return sparse.csr_array(matrix), lower, upper
+
+
+def _pair(bounds: Any) -> tuple[Any, Any]:
+    if bounds is None:
+        return 0, math.inf
+    if hasattr(bounds, "lb"):
+        return bounds.lb, bounds.ub
+    try:
+        low, high = bounds
+    except (TypeError, ValueError):
+        raise TypeError(f"bounds must be a Bounds or a pair (lower, upper), not {bounds!r:.80}") from None
+    return as_floats(-math.inf if low is None else low, "bounds"), as_floats(
+        math.inf if high is None else high, "bounds"
+    )
+
+
+def _infinite(limits: Floats) -> Floats:
+    return np.where(np.abs(limits) < _HUGE, limits, np.copysign(math.inf, limits))
+
+
+def _with_switches(problem: Problem, semi: Ints, variables: Labels) -> Problem:
+    """A semi-continuous variable is 0 or within its bounds: add a 0/1 variable that multiplies them."""
+    from scipy import sparse
+
+    if not len(semi):
+        return problem
+    low, high = problem.lower[semi], problem.upper[semi]
+    if len(bad := semi[~np.isfinite(high - low)]):
+        raise ValueError(f"bounds must be finite for the semi-continuous variable {variables[bad[0]]!r}")
+    chosen = sparse.eye_array(len(variables), format="csr")[semi]
+    blocks = [[problem.matrix, None], [chosen, sparse.diags_array(-low)], [-chosen, sparse.diags_array(high)]]
+    matrix = sparse.block_array(blocks, format="csr")
+    matrix.sum_duplicates()
+    matrix.eliminate_zeros()
+    lower, upper = np.append(problem.lower, np.zeros(len(semi))), np.append(problem.upper, np.ones(len(semi)))
+    lower[semi], upper[semi] = np.minimum(low, 0), np.maximum(high, 0)
+    row_lower = np.append(problem.row_lower, np.zeros(2 * len(semi)))
+    row_upper = np.append(problem.row_upper, np.full(2 * len(semi), math.inf))
+    return Problem(
+        matrix, row_lower, row_upper, lower, upper, np.append(problem.integer, np.ones(len(semi), bool))
+    )

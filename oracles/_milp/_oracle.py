@@ -1,0 +1,226 @@
+"""The MILP oracle."""
+
+from __future__ import annotations
+
+import math
+import time
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .._arrays import NO_INDICES, Floats, Ints, frozen
+from .._errors import Infeasible, TimeLimit, Unbounded
+from .._labels import Labels, as_labels
+from .._oracle import Oracle
+from .._solution import Solution
+from ._arguments import as_columns, as_problem, as_seconds, one_each
+from ._problem import Answer, Query
+
+if TYPE_CHECKING:
+    from ._search import Search
+
+
+class MILP(Oracle):
+    """The solutions of a mixed-integer linear program, some of whose objective coefficients are unknown.
+
+    `constraints`, `integrality` and `bounds` are as in `scipy.optimize.milp`, but variables are 0/1 by
+    default. The outcomes are the coefficients of the `unknown` variables (indices, a mask or `names`; all by
+    default), in the order given. The others keep their entry of `objective`, which has one per variable;
+    with `constant`, they make a solution's `offset`.
+
+    Two solutions are distinct when they differ in an unknown integer variable. `time_limit` is in seconds,
+    for each solution sought; one that is not proved best by then has `optimal=False` and a `bound`.
+    """
+
+    weights: Floats
+    """The entries of `objective` for the unknown variables."""
+
+    def __init__(
+        self,
+        constraints: Any,
+        *,
+        integrality: ArrayLike | None = 1,
+        bounds: Any = (0, 1),
+        unknown: Iterable[Any] | None = None,
+        objective: ArrayLike | None = None,
+        maximize: bool = True,
+        time_limit: float | None = None,
+        names: Iterable[Any] | None = None,
+        constant: float = 0.0,
+    ) -> None:
+        self._problem, self._names = as_problem(constraints, integrality, bounds, objective, names)
+        self._unknown = as_columns(unknown, self._names)
+        self.labels = as_labels(self._names.take(self._unknown), "unknown")
+        self.maximize, self.time_limit = bool(maximize), as_seconds(time_limit)
+        self.repeatable = self.time_limit is None
+
+        self._known = np.zeros(len(self._problem.lower))
+        self._known[: len(self._names)] = one_each(
+            0 if objective is None else objective, self._names, "objective"
+        )
+        self._constant = float(one_each(constant, Labels(["constant"]), "constant")[0])
+        if len(bad := np.flatnonzero(np.isinf(self._known))):
+            raise ValueError(
+                f"objective must be finite, not {self._known[bad[0]]} for {self._names[bad[0]]!r}"
+            )
+        if math.isinf(self._constant):
+            raise ValueError(f"constant must be finite, not {constant}")
+        self.weights = frozen(self._known[self._unknown])
+        self._known[self._unknown] = 0
+
+        lower, upper = self._problem.lower[self._unknown], self._problem.upper[self._unknown]
+        self._integer = self._problem.integer[self._unknown]
+        self.binary = bool((self._integer & (lower >= 0) & (upper <= 1)).all())
+
+    @cached_property
+    def log_size(self) -> float:
+        """An upper bound from the variables' ranges; infinite if one is continuous or unbounded."""
+        declared = self._problem.upper[self._unknown] > self._problem.lower[self._unknown]
+        if (declared & ~self._integer).any():
+            return math.inf
+        try:
+            lower, upper = self.ranges
+        except Unbounded:
+            return math.inf
+        return float(np.log1p(np.maximum(upper - lower, 0)).sum())
+
+    @cached_property
+    def ranges(self) -> tuple[Floats, Floats]:
+        """The declared bounds of the unknown variables; where there is none, the linear relaxation's."""
+        lower, upper = self._problem.lower[self._unknown], self._problem.upper[self._unknown]
+        for sign, side in (-1, lower), (1, upper):
+            for outcome in np.flatnonzero(np.isinf(side)):
+                try:
+                    reach = self._reach(sign * np.eye(1, self.n, int(outcome))[0])
+                except Unbounded:
+                    raise Unbounded(
+                        f"the variable {self.labels[outcome]!r} is unbounded: give it bounds"
+                    ) from None
+                side[outcome] = sign * (np.floor(reach + 1e-6) if self._integer[outcome] else reach)
+        return frozen(lower), frozen(upper)
+
+    def worst(self, weights: ArrayLike) -> Solution:
+        flat, sign = self._weights(weights), -self._sign
+        return self._solve(self._query(flat, sign), flat, sign)
+
+    def extreme(self, direction: ArrayLike) -> Solution:
+        flat = self._weights(direction, "direction")
+        answer = self._find(self._query(flat, 1, known=False))
+        solution = self._wrap(answer, flat, 1)
+        return solution._replace(value=solution._dot(flat), _bound=_finite(answer.bound))
+
+    @property
+    def _sign(self) -> int:
+        return 1 if self.maximize else -1
+
+    @cached_property
+    def _search(self) -> Search:
+        from ._search import Search  # OR-Tools is slow to import
+
+        return Search(self._problem)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_search"}
+
+    def _best(self, weights: Floats, include: Ints, exclude: Ints) -> Solution:
+        return self._solve(self._query(weights, self._sign, include, exclude), weights, self._sign)
+
+    def _other_than(self, weights: Floats, other: Solution, include: Ints, exclude: Ints) -> Solution:
+        query = self._query(weights, self._sign, include, exclude)
+        try:
+            return self._solve(self._without(query, other), weights, self._sign)
+        except Infeasible:
+            self._find(replace(query, gain=0 * query.gain))
+            raise Infeasible("other_than is the only solution") from None
+
+    def _top(self, weights: Floats, k: int, include: Ints, exclude: Ints) -> list[Solution]:
+        sign = self._sign
+        query = self._query(weights, sign, include, exclude)
+        ranked = [self._solve(query, weights, sign)]
+        while len(ranked) < k:
+            query = self._without(query, ranked[-1])
+            try:
+                ranked.append(self._solve(query, weights, sign))
+            except Infeasible:
+                return _in_order(ranked, -math.inf, sign)
+        rest = min(math.inf if each.bound is None else sign * each.bound for each in ranked)
+        return _in_order(ranked, rest, sign)
+
+    def _solution(self, x: Floats) -> Solution:
+        if len(bad := np.flatnonzero(self._integer & (x != np.rint(x)))):
+            raise Infeasible(f"{self.labels[bad[0]]!r} must be a whole number, not {x[bad[0]]}")
+        zeros = np.zeros(self.n)
+        return self._solve(self._query(zeros, self._sign).within(self._unknown, x, x), zeros, self._sign)
+
+    def _reach(self, direction: Floats) -> float:
+        reach = self._search.ceiling(self._query(direction, 1, known=False))
+        if reach == -math.inf:
+            raise Infeasible("no solution meets the constraints")
+        return reach
+
+    def _query(
+        self,
+        weights: Floats,
+        sign: int,
+        include: Ints = NO_INDICES,
+        exclude: Ints = NO_INDICES,
+        *,
+        known: bool = True,
+    ) -> Query:
+        gain = self._known * known
+        gain[self._unknown] = weights
+        query = Query(sign * gain, self._problem.lower, self._problem.upper)
+        return query.within(self._unknown[include], 1, 1).within(self._unknown[exclude], 0, 0)
+
+    def _without(self, query: Query, solution: Solution) -> Query:
+        values = solution.x[self._integer]
+        if (values != np.rint(values)).any():
+            return query
+        return query.excluding(self._unknown[self._integer], values)
+
+    def _solve(self, query: Query, weights: Floats, sign: int) -> Solution:
+        return self._wrap(self._find(query), weights, sign)
+
+    def _find(self, query: Query) -> Answer:
+        search = self._search  # built before the clock starts
+        answer = search.solve(replace(query, deadline=time.monotonic() + (self.time_limit or math.inf)))
+        if answer.x is not None:
+            return answer
+        if answer.proved:
+            raise Infeasible("no solution meets the constraints")
+        sought = "further solution" if query.exclusions else "solution"
+        raise TimeLimit(f"no {sought} was found within time_limit={self.time_limit} s, but one may exist")
+
+    def _wrap(self, answer: Answer, weights: Floats, sign: int) -> Solution:
+        point = np.asarray(answer.x) + 0.0  # no negative zeros
+        x = point[self._unknown]
+        indices = np.flatnonzero(x)
+        offset = float(self._known @ point) + self._constant
+        return Solution._of(
+            self.labels,
+            indices,
+            float(x @ weights) + offset,
+            offset=offset,
+            optimal=answer.proved,
+            _bound=_finite(sign * answer.bound + self._constant),
+            _amounts=None if self.binary else frozen(x[indices]),
+            _variables=dict(zip(self._names, point.tolist(), strict=False)),
+        )
+
+
+def _finite(bound: float) -> float | None:
+    return float(bound) if math.isfinite(bound) else None
+
+
+def _in_order(found: list[Solution], rest: float, sign: int) -> list[Solution]:
+    """Under a time limit, a later search may beat an earlier one. `rest` bounds all that is not listed."""
+    if all(each.optimal for each in found):
+        return found
+    return [
+        each._replace(optimal=sign * each.value >= rest, _bound=_finite(sign * rest))
+        for each in sorted(found, key=lambda each: -sign * each.value)
+    ]

@@ -1,0 +1,87 @@
+"""The oracle against enumeration, on seeded random problems."""
+
+from itertools import product
+
+import numpy as np
+import pytest
+
+from cpmsolve.oracles import MILP, Infeasible
+
+KINDS = ["binary", "decimal", "real", "general", "general real", "mixed"]
+
+
+def random_problem(kind, rng):
+    """Arguments for MILP, and every point that can be optimal. If mixed, the last variable is continuous."""
+    general = kind.startswith(("general", "mixed"))
+    n, m = rng.integers(2, 5 if general else 8), rng.integers(1, 4)
+    lower = rng.integers(-2, 2, n) * general
+    upper = lower + (rng.integers(0, 4, n) if general else 1)
+    matrix = rng.integers(-4, 5, (m, n)) * {"decimal": 0.1, "real": np.pi, "general real": np.pi}.get(
+        kind, 1.0
+    )
+    middle = matrix @ rng.integers(lower, upper + 1) + rng.choice([0, 0, 0, 0.5], m)
+    row_lower, row_upper = middle - rng.choice([0, 2, np.inf, np.inf], m), middle + rng.choice([0, 1, 6], m)
+    points = np.array(list(product(*map(range, lower, upper + 1))), dtype=float)
+    integrality = np.ones(n)
+    if kind == "mixed":
+        integrality[-1] = 0
+        steps = np.arange(24 * lower[-1], 24 * upper[-1] + 1) / 24  # every vertex is on this grid
+        points = np.array([[*point, step] for point in np.unique(points[:, :-1], axis=0) for step in steps])
+    activity = points @ matrix.T
+    points = points[((activity >= row_lower - 1e-9) & (activity <= row_upper + 1e-9)).all(axis=1)]
+    arguments = {
+        "constraints": (matrix, row_lower, row_upper),
+        "integrality": integrality,
+        "bounds": (lower, upper),
+        "unknown": rng.permutation(n)[: rng.choice([n, rng.integers(1, n + 1)])],
+        "objective": rng.integers(-3, 4, n) if rng.random() < 0.5 else rng.normal(size=n),
+        "maximize": bool(rng.integers(2)),
+        "constant": 2.5,
+    }
+    return arguments, points
+
+
+def ranked_values(arguments, points, maximize):
+    """The best value for each setting of the unknown integer variables."""
+    telling = [column for column in arguments["unknown"] if arguments["integrality"][column]]
+    values = points @ arguments["objective"] + arguments["constant"]
+    best = {}
+    for point in np.argsort(-values if maximize else values):
+        best.setdefault(tuple(points[point, telling]), values[point])
+    return list(best.values())
+
+
+def check_against_enumeration(kind, seed):
+    arguments, points = random_problem(kind, np.random.default_rng(seed))
+    oracle = MILP(**arguments)
+    weights = oracle.weights
+    if not len(points):
+        with pytest.raises(Infeasible):
+            oracle.top(weights, 2)
+        return
+    expected = ranked_values(arguments, points, oracle.maximize)
+    top = oracle.top(weights, 5)
+    assert [each.value for each in top] == pytest.approx(expected[:5], abs=1e-8)
+    assert len(set(top)) == len(top)
+    assert top[0] == oracle.best(weights)
+    for each in top:
+        assert each.optimal
+        assert each.value == pytest.approx(each.x @ weights + each.offset)
+        assert np.abs(points - list(each.variables.values())).max(axis=1).min() < 1e-8
+    if len(expected) > 1:
+        assert oracle.best(weights, other_than=top[0]).value == pytest.approx(expected[1], abs=1e-8)
+    assert oracle.solution(top[-1].x).offset == pytest.approx(top[-1].offset, abs=1e-8)
+    worst = ranked_values(arguments, points, not oracle.maximize)[0]
+    assert oracle.worst(weights).value == pytest.approx(worst, abs=1e-8)
+
+    xs = points[:, arguments["unknown"]]
+    assert oracle.extreme(weights).bound == pytest.approx((xs @ weights).max(), abs=1e-8)
+    assert oracle.max_items >= np.count_nonzero(xs, axis=1).max()
+    assert oracle.max_norm >= np.linalg.norm(xs, axis=1).max() - 1e-9
+    assert oracle.log_size >= np.log(len(np.unique(xs, axis=0))) - 1e-9
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_every_answer_equals_enumeration(kind):
+    for seed in range(25):
+        check_against_enumeration(kind, seed)
