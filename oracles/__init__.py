@@ -1,16 +1,24 @@
 """Exact optimisation oracles: the best, the second best and the top k solutions under given weights."""
 
+from ._custom import Custom
 from ._errors import Infeasible, SolverError, TimeLimit, Unbounded
+from ._explicit import Explicit
 from ._milp import MILP
 from ._oracle import Oracle
+from ._ranking import Ranking
 from ._solution import Solution
+from ._subset import Subset
 
 __all__ = [
     "MILP",
+    "Custom",
+    "Explicit",
     "Infeasible",
     "Oracle",
+    "Ranking",
     "Solution",
     "SolverError",
+    "Subset",
     "TimeLimit",
     "Unbounded",
 ]

@@ -1,0 +1,133 @@
+"""An oracle from a user's object with `n` and `best`."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from .._arrays import Floats, Ints
+from .._errors import Infeasible
+from .._oracle import Oracle
+from .._solution import Solution
+from ._function import BadAnswer, Custom, obeys
+
+
+def as_oracle(oracle: Any) -> Oracle:
+    """An `Oracle` as it is. Any other object with `n` and `best` gets the abilities that it lacks."""
+    if isinstance(oracle, Oracle):
+        return oracle
+    if isinstance(oracle, type):
+        raise TypeError(f"oracle must be an instance, not the class {oracle.__name__}")
+    if missing := [name for name in ("n", "best") if not hasattr(oracle, name)]:
+        hint = "; wrap a function as Custom(function, n)" if callable(oracle) else ""
+        raise TypeError(
+            f"oracle needs `n` and `best(weights)`, but {type(oracle).__name__} has no "
+            f"{' and no '.join(f'`{name}`' for name in missing)}{hint}"
+        )
+    return _Adapter(oracle)
+
+
+class _Adapter(Custom):
+    """A user's object. What it declares is used and checked; `Custom` derives the rest."""
+
+    _source = "best"
+
+    def __init__(self, inner: Any) -> None:
+        if not callable(inner.best):
+            raise TypeError(f"the oracle's `best` must be a method, not {inner.best!r}")
+        options = ("maximize", "binary", "labels", "log_size", "second_best", "reward", "lipschitz")
+        super().__init__(inner.best, inner.n, **_declared(inner, *options))
+        self._inner, self._methods = inner, _declared(inner, "top", "extreme", "solution", "value", "without")
+        self._methods = {name: method for name, method in self._methods.items() if callable(method)}
+        self._takes = _parameters(inner.best)
+        self.ranks = self.ranks or "top" in self._methods or "other_than" in self._takes
+        vars(self).update(_declared(inner, "ranks", "ordered", "repeatable", "max_items", "max_norm"))
+        if self.linear and not getattr(inner, "linear", True):
+            if "value" not in self._methods:
+                raise TypeError("an oracle that is not linear needs `reward(x, means)`")
+            self.linear = False
+        for low, high in _declared(inner, "ranges").values():
+            self.ranges = self._weights(low, "ranges"), self._weights(high, "ranges")
+
+    def value(self, solution: Solution, means: Floats) -> float:
+        if self.linear or self.reward is not None:
+            return super().value(solution, means)
+        return float(self._methods["value"](solution, means.copy()))
+
+    def extreme(self, direction: ArrayLike) -> Solution:
+        if "extreme" not in self._methods or not self.linear:
+            return super().extreme(direction)
+        flat = self._weights(direction)
+        return self._checked(self._methods["extreme"](flat.copy()), flat, "extreme")
+
+    def without(self, names: Iterable[Any]) -> Oracle:
+        if "without" in self._methods:
+            return as_oracle(self._methods["without"](names))
+        return super().without(names)
+
+    def _solution(self, x: Floats) -> Solution:
+        if "solution" in self._methods:
+            return self._named(self._methods["solution"](x.copy()))
+        return super()._solution(x)
+
+    def _forced(self, weights: Floats, include: Ints, exclude: Ints) -> Solution:
+        if not self._takes_constraints(include, exclude):
+            return super()._forced(weights, include, exclude)
+        return self._call(weights, include, exclude)
+
+    def _other_than(self, weights: Floats, other: Solution, include: Ints, exclude: Ints) -> Solution:
+        if "other_than" not in self._takes or not self._takes_constraints(include, exclude):
+            return super()._other_than(weights, other, include, exclude)
+        found = self._call(weights, include, exclude, other_than=other)
+        if found == other:
+            raise BadAnswer(f"best returned other_than itself, {found}")
+        return found
+
+    def _top(self, weights: Floats, k: int, include: Ints, exclude: Ints) -> list[Solution]:
+        if len(include) or len(exclude) or (k == 2 and self._runner_up is not None):
+            return super()._top(weights, k, include, exclude)
+        if "top" in self._methods:
+            ranked = [self._checked(each, weights, "top") for each in self._methods["top"](weights.copy(), k)]
+            if not 0 < len(set(ranked)) == len(ranked) <= k:
+                raise BadAnswer(f"top must return from 1 to {k} distinct solutions, not {ranked}")
+            return ranked
+        if k == 2 and "other_than" in self._takes:
+            first = self._best(weights, include, exclude)
+            try:
+                return [first, self._other_than(weights, first, include, exclude)]
+            except Infeasible:
+                return [first]
+        return super()._top(weights, k, include, exclude)
+
+    def _takes_constraints(self, include: Ints, exclude: Ints) -> bool:
+        return self._takes >= _constraints(include, exclude).keys()
+
+    def _call(self, weights: Floats, include: Ints, exclude: Ints, **more: Solution) -> Solution:
+        answer = self._inner.best(weights.copy(), **_constraints(include, exclude), **more)
+        found = self._checked(answer, weights, "best")
+        if not obeys(found, include, exclude):
+            raise BadAnswer(f"best returned {found}, which breaks {_constraints(include, exclude)}")
+        return found
+
+    def __repr__(self) -> str:
+        return repr(self._inner)
+
+
+def _declared(inner: Any, *names: str) -> dict[str, Any]:
+    return {name: value for name in names if (value := getattr(inner, name, None)) is not None}
+
+
+def _parameters(function: Callable[..., Any]) -> set[str]:
+    try:
+        return set(inspect.signature(function).parameters)
+    except ValueError:  # compiled code may have no signature
+        return set()
+
+
+def _constraints(include: Ints, exclude: Ints) -> dict[str, list[int]]:
+    return {
+        name: given.tolist() for name, given in [("include", include), ("exclude", exclude)] if len(given)
+    }

@@ -1,0 +1,203 @@
+"""An oracle from a user's function."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterable
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .._arrays import Floats, Ints, as_count
+from .._errors import Infeasible, SolverError, TimeLimit
+from .._labels import as_labels
+from .._oracle import Oracle
+from .._solution import Solution
+
+_ROUNDING = 1e-6  # how far from 0 or 1 a user's solver may leave an entry
+_HUGE = 2.0**500  # above this, weights are scaled down so that sums of penalties stay finite
+
+
+class BadAnswer(SolverError, ValueError):
+    """A user's code broke its promise: the fault of a solver, and of the argument that gave it."""
+
+
+class Custom(Oracle):
+    """`function(weights)` returns the best solution, as a vector of length `n`, for weights of any sign.
+
+    If `binary`, that is enough for `second_best`, `top`, `include` and `exclude`. Otherwise give
+    `second_best(weights)`, which returns a vector, or None if there is only one solution, and `log_size`.
+    `reward(x, means)` is a non-linear expected reward, which `function` optimises and which changes by at
+    most `lipschitz` per unit of Euclidean distance between means.
+    """
+
+    repeatable = False
+    _source = "function"
+
+    def __init__(
+        self,
+        function: Callable[[Floats], Any],
+        n: int,
+        *,
+        maximize: bool = True,
+        binary: bool = True,
+        labels: Iterable[Any] | None = None,
+        log_size: float | None = None,
+        second_best: Callable[[Floats], Any] | None = None,
+        reward: Callable[[Floats, Floats], float] | None = None,
+        lipschitz: float | None = None,
+    ) -> None:
+        for name, given in [("function", function), ("second_best", second_best), ("reward", reward)]:
+            if not callable(given) and (given is not None or name == "function"):
+                raise TypeError(f"{name} must be callable, not {given!r}")
+        n = as_count(n, "n")
+        self.labels = as_labels(n if labels is None else labels, "labels")
+        if self.n != n:
+            raise ValueError(f"labels has {self.n} names, but n is {n}")
+        self._function, self._runner_up, self.reward = function, second_best, reward
+        self.maximize, self.binary, self.linear = bool(maximize), bool(binary), reward is None
+        self.ranks = second_best is not None or (self.binary and self.linear)
+        self._log_size = _optional_number(log_size, "log_size")
+        self.lipschitz = _optional_number(lipschitz, "lipschitz")
+        if self.lipschitz in (0, math.inf):
+            raise ValueError(f"lipschitz must be positive and finite, not {lipschitz}")
+
+    @property
+    def log_size(self) -> float:
+        return super().log_size if self._log_size is None else self._log_size
+
+    def value(self, solution: Solution, means: Floats) -> float:
+        if self.reward is None:
+            return super().value(solution, means)
+        value = self.reward(solution.x.copy(), np.array(means, dtype=np.float64))
+        if np.ndim(value) or np.asarray(value).dtype.kind not in "biuf" or not np.isfinite(value):
+            raise BadAnswer(f"reward must return one finite number, not {value!r}")
+        return float(value)
+
+    def worst(self, weights: ArrayLike) -> Solution:
+        self._need_linear("worst")
+        return super().worst(weights)
+
+    def extreme(self, direction: ArrayLike) -> Solution:
+        self._need_linear("extreme")
+        return self._without_offset(super().extreme(direction), "an `extreme` method")
+
+    def without(self, names: Iterable[Any]) -> Oracle:
+        self._need_linear("leaving items out")
+        return super().without(names)
+
+    def _best(self, weights: Floats, include: Ints, exclude: Ints) -> Solution:
+        if len(include) or len(exclude):
+            return self._forced(weights, include, exclude)
+        return self._checked(self._function(weights.copy()), weights, self._source)
+
+    def _forced(self, weights: Floats, include: Ints, exclude: Ints) -> Solution:
+        """Give the forced items a weight that all the others together cannot make up for."""
+        self._need_linear("include or exclude")
+        tilted = weights.copy()
+        tilted[include] = tilted[exclude] = 0
+        scale = _HUGE if np.abs(tilted).max() > _HUGE else 1.0
+        tilted /= scale
+        prize = (2 * np.abs(tilted).sum() or 1.0) * (1 if self.maximize else -1)
+        tilted[include], tilted[exclude] = prize, -prize
+        found = self._checked(self._function(tilted.copy()), tilted, self._source)
+        self._without_offset(found, "`include` and `exclude` parameters of `best`")
+        if not obeys(found, include, exclude):
+            if not found.optimal:
+                raise TimeLimit("the search stopped before it found a solution that meets the constraints")
+            raise Infeasible("no solution has the included items and none of the excluded")
+        value = found._dot(weights)
+        bound = None if found.bound is None else value + (found.bound - found.value) * scale
+        return found._replace(value=value, _bound=bound)
+
+    def _top(self, weights: Floats, k: int, include: Ints, exclude: Ints) -> list[Solution]:
+        if k == 1:
+            return [self._best(weights, include, exclude)]
+        if k == 2 and self._runner_up is not None and not len(include) and not len(exclude):
+            first, answer = self._best(weights, include, exclude), self._runner_up(weights.copy())
+            return [first] if answer is None else [first, self._second(answer, first, weights)]
+        if self.binary and self.linear:
+            return super()._top(weights, k, include, exclude)
+        reason = "the solutions are not binary" if self.linear else "the reward is not linear"
+        if self._runner_up is None:
+            raise ValueError(f"the second best cannot be derived, as {reason}: give second_best")
+        raise ValueError(f"only the best and the second best are known, as {reason}")
+
+    def _second(self, answer: Any, first: Solution, weights: Floats) -> Solution:
+        second = self._checked(answer, weights, "second_best")
+        if second == first:
+            raise BadAnswer(f"second_best returned the best solution, {first}: on a tie, return another")
+        lead = (second.value - first.value) * (1 if self.maximize else -1)
+        if first.optimal and lead > _ROUNDING * (np.abs(weights).max() + abs(first.value)):
+            raise BadAnswer(f"second_best returned {second}, which beats {self._source}'s {first}")
+        return second
+
+    def _solution(self, x: Floats) -> Solution:
+        if self.binary and self.linear:
+            return super()._solution(x)
+        return self._named(Solution(x, 0.0))  # no call could check it
+
+    def _checked(self, answer: Any, weights: Floats, source: str) -> Solution:
+        """A user's vector or `Solution`, with our labels and a value that we computed."""
+        given = answer if isinstance(answer, Solution) else None
+        if answer is None:
+            raise BadAnswer(f"{source} returned None: return a vector, or raise Infeasible")
+        try:
+            x = self._weights(answer if given is None else given.x, f"the answer of {source}")
+        except (TypeError, ValueError) as error:
+            raise BadAnswer(str(error)) from None
+        if self.binary:
+            x, exact = (x > 0.5).astype(np.float64), x
+            if len(bad := np.flatnonzero(np.abs(x - exact) > _ROUNDING)):
+                raise BadAnswer(
+                    f"{source} returned {exact[bad[0]]} for {self.labels[bad[0]]!r}, but binary=True "
+                    "allows only 0 and 1: return one entry per outcome, or declare binary=False"
+                )
+        solution = Solution(x, 0.0)
+        if given is not None:
+            solution = given._replace(indices=solution.indices, _amounts=solution._amounts)
+        solution = self._named(solution)
+        value = self.value(solution, weights)
+        if given is not None and self.linear:
+            size = np.abs(weights) @ np.maximum(np.abs(x), 1) + abs(value)
+            if not abs(given.value - value) <= _ROUNDING * size:
+                raise BadAnswer(
+                    f"{source} returned value {given.value}, but x @ weights is {value}: "
+                    "a reward that is not linear must be declared as `reward`"
+                )
+        return solution._replace(value=value)
+
+    def _named(self, solution: Solution) -> Solution:
+        order = solution._order
+        if self.ordered and order is None:
+            order = solution.indices[np.argsort(-solution.amounts, kind="stable")]
+        return solution._replace(_labels=self.labels, _order=order)
+
+    def _need_linear(self, what: str) -> None:
+        if not self.linear:
+            raise ValueError(f"{what} needs a linear reward, but this oracle has its own `reward`")
+
+    def _without_offset(self, solution: Solution, remedy: str) -> Solution:
+        if solution.offset:
+            raise ValueError(f"the objective has a known part that weights cannot override: declare {remedy}")
+        return solution
+
+    def __repr__(self) -> str:
+        return f"Custom({getattr(self._function, '__qualname__', self._function)}, {self.n})"
+
+
+def obeys(solution: Solution, include: Ints, exclude: Ints) -> bool:
+    x = solution.x
+    return bool(x[include].all() and not x[exclude].any())
+
+
+def _optional_number(value: Any, name: str) -> float | None:
+    if value is None:
+        return None
+    if not isinstance(value, Real):
+        raise TypeError(f"{name} must be a number, not {value!r}")
+    if not float(value) >= 0:
+        raise ValueError(f"{name} must be 0 or more, not {value}")
+    return float(value)

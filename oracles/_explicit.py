@@ -1,0 +1,109 @@
+"""A set of solutions that is small enough to list."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ._arrays import Floats, Ints, as_floats, frozen
+from ._errors import Infeasible
+from ._labels import as_labels
+from ._oracle import Oracle
+from ._solution import Solution
+
+
+class Explicit(Oracle):
+    """The solutions are the rows of `vectors`, and the outcomes its columns. Equal rows are one solution.
+
+    `labels` names the outcomes, by default after the columns of a DataFrame.
+    """
+
+    def __init__(
+        self, vectors: ArrayLike, *, labels: Iterable[Any] | None = None, maximize: bool = True
+    ) -> None:
+        matrix = as_floats(vectors, "vectors") + 0.0  # a copy, with no negative zeros
+        if matrix.shape[:1] == (0,):
+            raise Infeasible("vectors has no rows")
+        if matrix.ndim != 2 or not matrix.size:
+            raise ValueError(f"vectors must be a matrix, one row per solution, not of shape {matrix.shape}")
+        n = matrix.shape[1]
+        self.labels = as_labels(getattr(vectors, "columns", n) if labels is None else labels, "labels")
+        if self.n != n:
+            raise ValueError(f"labels has {self.n} names, but vectors has {n} columns")
+        if len(bad := np.argwhere(~np.isfinite(matrix))):
+            row, col = bad[0]
+            raise ValueError(
+                f"vectors must be finite, but row {row} has {matrix[row, col]} for {self.labels[col]!r}"
+            )
+        self.vectors = frozen(matrix)
+        self.maximize = bool(maximize)
+        self.binary = bool(((matrix == 0) | (matrix == 1)).all())
+        self._distinct = np.sort(np.unique(matrix, axis=0, return_index=True)[1])
+
+    def row(self, solution: Solution) -> int:
+        """The number of the first row of `vectors` that is this solution."""
+        return self._row(self._weights(solution.x, "solution"))
+
+    def without(self, names: Iterable[Any]) -> Oracle:
+        """The rows that are zero for the named outcomes."""
+        absent = self.labels.positions(names, "unavailable")
+        kept = self.vectors[~self.vectors[:, absent].any(axis=1)]
+        if not len(kept):
+            raise Infeasible("every row of vectors uses an unavailable item")
+        return Explicit(kept, labels=self.labels, maximize=self.maximize)
+
+    @property
+    def log_size(self) -> float:
+        return math.log(len(self._distinct))
+
+    @cached_property
+    def ranges(self) -> tuple[Floats, Floats]:
+        return self.vectors.min(axis=0), self.vectors.max(axis=0)
+
+    @cached_property
+    def max_items(self) -> int:
+        return int(np.count_nonzero(self.vectors, axis=1).max())
+
+    @cached_property
+    def max_norm(self) -> float:
+        return float(np.linalg.norm(self.vectors, axis=1).max())
+
+    def _best(self, weights: Floats, include: Ints, exclude: Ints) -> Solution:
+        return self._top(weights, 1, include, exclude)[0]
+
+    def _top(self, weights: Floats, k: int, include: Ints, exclude: Ints) -> list[Solution]:
+        rows = self._distinct
+        if len(include) or len(exclude):
+            rows = rows[self.vectors[np.ix_(rows, include)].all(axis=1)]
+            rows = rows[~self.vectors[np.ix_(rows, exclude)].any(axis=1)]
+            if not len(rows):
+                raise Infeasible("no row of vectors has the included items and none of the excluded")
+        values = (self.vectors @ weights)[rows]
+        losses = -values if self.maximize else values
+        chosen = [losses.argmin()] if k == 1 else losses.argsort(kind="stable")[:k].tolist()
+        return [self._at(rows[place], float(values[place])) for place in chosen]
+
+    def _solution(self, x: Floats) -> Solution:
+        return self._at(self._row(x), 0.0)
+
+    def _row(self, x: Floats) -> int:
+        matches = (self.vectors == x).all(axis=1)
+        if not matches.any():
+            raise Infeasible("it is not a row of vectors")
+        return int(matches.argmax())
+
+    def _at(self, row: int, value: float) -> Solution:
+        x = self.vectors[row]
+        indices = x.nonzero()[0]
+        return Solution._of(self.labels, indices, value, _amounts=None if self.binary else x[indices])
+
+    def _describe(self) -> dict[str, Any]:
+        return {"vectors": self.vectors, "labels": self.labels, "maximize": self.maximize}
+
+    def __repr__(self) -> str:
+        return f"Explicit({len(self._distinct)} solutions, {self.n} outcomes)"

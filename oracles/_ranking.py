@@ -1,0 +1,131 @@
+"""Orders of items."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+from functools import cached_property
+from itertools import islice
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ._arrangements import arrangements
+from ._arrays import Floats, Ints, as_floats, frozen
+from ._errors import Infeasible
+from ._labels import as_labels
+from ._oracle import Oracle
+from ._solution import Solution
+
+
+class Ranking(Oracle):
+    """Put `items` (names, or a count) in order. `x[i]` is the discount of item i's place.
+
+    `discounts` has one number per place, by default 1 / log2(1 + place). A place with discount 0 is not
+    shown: its item is not in `Solution.items`. Orders that differ only among equal discounts are one
+    solution, which lists those items in their given order.
+    """
+
+    binary = False
+    ordered = True
+    _nested = False
+
+    def __init__(
+        self, items: int | Iterable[Any], discounts: ArrayLike | None = None, *, maximize: bool = True
+    ) -> None:
+        self.labels = as_labels(items, "items")
+        self.maximize = bool(maximize)
+        if discounts is None:
+            discounts = 1 / np.log2(np.arange(self.n) + 2)
+        self.discounts = frozen(as_floats(discounts, "discounts") + 0.0)
+        if self.discounts.shape != (self.n,):
+            raise ValueError(
+                f"discounts must have shape ({self.n},), one number per place (0 if it is not shown), "
+                f"not {self.discounts.shape}"
+            )
+        if len(bad := np.flatnonzero(~np.isfinite(self.discounts))):
+            raise ValueError(f"discounts must be finite, but place {bad[0] + 1} has {self.discounts[bad[0]]}")
+        self._rank_only(np.arange(self.n))
+
+    def _rank_only(self, present: Ints) -> None:
+        self._present = present
+        used = self.discounts[: len(present)]
+        places = np.argsort(-used, kind="stable")
+        self._amounts = used[places]
+        # For each place that is shown, where its discount stands in `_amounts`.
+        self._shown = np.argsort(places)[used != 0]
+        self._tied = bool((self._amounts[1:] == self._amounts[:-1]).any())
+
+    def without(self, names: Iterable[Any]) -> Oracle:
+        """The orders of the other items, which move up to fill the first places."""
+        absent = self.labels.positions(names, "unavailable")
+        return self._rebuild(self._describe() | {"present": np.setdiff1d(self._present, absent)})
+
+    @property
+    def log_size(self) -> float:
+        repeats = np.unique(self._amounts, return_counts=True)[1]
+        return math.lgamma(len(self._amounts) + 1) - sum(math.lgamma(count + 1) for count in repeats)
+
+    @cached_property
+    def ranges(self) -> tuple[Floats, Floats]:
+        low, high = np.zeros(self.n), np.zeros(self.n)
+        low[self._present], high[self._present] = self._amounts[-1], self._amounts[0]
+        return low, high
+
+    @cached_property
+    def max_items(self) -> int:
+        return len(self._shown)
+
+    @cached_property
+    def max_norm(self) -> float:
+        return float(np.linalg.norm(self._amounts))
+
+    def _best(self, weights: Floats, include: Ints, exclude: Ints) -> Solution:
+        return self._deal(weights, self._sorted(weights), self._amounts, in_order=True)
+
+    def _top(self, weights: Floats, k: int, include: Ints, exclude: Ints) -> list[Solution]:
+        items = self._sorted(weights)
+        gains = weights[items] if self.maximize else -weights[items]
+        return [self._deal(weights, items, dealt) for dealt in islice(arrangements(gains, self._amounts), k)]
+
+    def _solution(self, x: Floats) -> Solution:
+        items = self._present[np.argsort(-x[self._present], kind="stable")]
+        matches = np.allclose(x[items], self._amounts, rtol=1e-9, atol=0)
+        if not matches or np.count_nonzero(x) != self.max_items:
+            raise Infeasible("its entries must be the discounts, in some order")
+        return self._deal(np.zeros(self.n), items, self._amounts)
+
+    def _sorted(self, weights: Floats) -> Ints:
+        """The items, best first."""
+        own = weights[self._present]
+        return self._present[(-own if self.maximize else own).argsort(kind="stable")]
+
+    def _deal(self, weights: Floats, items: Ints, amounts: Floats, *, in_order: bool = False) -> Solution:
+        x = np.zeros(self.n)
+        x[items] = amounts
+        if self._tied or not in_order:  # the order must follow from x alone
+            items = items[np.lexsort((items, -amounts))]
+        indices = x.nonzero()[0]
+        return Solution._of(
+            self.labels, indices, float(x.dot(weights)), _amounts=x[indices], _order=items[self._shown]
+        )
+
+    def _describe(self) -> dict[str, Any]:
+        return {
+            "items": self.labels,
+            "discounts": self.discounts,
+            "maximize": self.maximize,
+            "present": self._present,
+        }
+
+    @classmethod
+    def _rebuild(cls, description: dict[str, Any]) -> Self:
+        if not len(description["present"]):
+            raise Infeasible("no item is left to rank")
+        ranking = cls(description["items"], description["discounts"], maximize=description["maximize"])
+        ranking._rank_only(np.asarray(description["present"], dtype=np.intp))
+        return ranking
+
+    def __repr__(self) -> str:
+        return f"Ranking({len(self._present)} items)"
