@@ -3,6 +3,7 @@
 import operator
 from collections.abc import Iterable
 from itertools import islice
+from numbers import Real
 from typing import Any, TypeVar
 
 import numpy as np
@@ -42,6 +43,16 @@ def as_count(value: Any, name: str, *, least: int = 1) -> int:
     if value < least:
         raise ValueError(f"{name} must be at least {least}, not {value}")
     return operator.index(value)
+
+
+def as_number(value: Any, name: str, *, zero: bool = False) -> float:
+    """A finite number above zero, or from zero up."""
+    if isinstance(value, bool) or not isinstance(value, Real):
+        raise TypeError(f"{name} must be a number, not {value!r}")
+    number = float(value)
+    if not 0 <= number < np.inf or (number == 0 and not zero):
+        raise ValueError(f"{name} must be finite and {'at least' if zero else 'above'} 0, not {value}")
+    return number
 
 
 def listing(values: Iterable[object], total: int, *, most: int = 8) -> str:

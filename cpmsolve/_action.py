@@ -1,0 +1,40 @@
+"""What a learner asks its user to do."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from ._rows import Rows
+from .oracles import Solution
+from .oracles._arrays import listing
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+
+@dataclass(frozen=True, repr=False)
+class Action:
+    """A solution to play, and the feedback to report on it: `y = matrix @ outcomes`."""
+
+    id: int
+    solution: Solution
+    exploring: bool
+    """True if it was chosen for what it shows, and not because it looks best."""
+    _rows: Rows = field(compare=False)
+    _observer: int | None = field(default=None, compare=False)  # its place in the learner's observer set
+    _issuer: str = field(default="", compare=False)  # tells it from another learner's action of the same id
+
+    @property
+    def matrix(self) -> csr_array:
+        """The feedback matrix: a row per number to report, a column per outcome."""
+        return self._rows.sparse(len(self.solution._labels))
+
+    @property
+    def observed(self) -> list[list[Any]]:
+        """For each number to report, the labels of the outcomes in it."""
+        return [self.solution._labels.take(indices) for indices, _ in self._rows]
+
+    def __repr__(self) -> str:
+        observed = listing(self.observed, len(self._rows), most=3)
+        return f"Action(id={self.id}, {self.solution!r}, observed=[{observed}], exploring={self.exploring})"

@@ -1,0 +1,1 @@
+"""The learners. All share the interface in `_base`."""
