@@ -1,0 +1,122 @@
+"""Sparse observer sets for `SemiBandit` and `AuditedSum`: cover the items with a few solutions."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from .._game import Game
+from ..oracles import Oracle, Solution, TimeLimit
+from ..oracles._arrays import Floats, Ints
+from ._inverse import require_room
+from ._rotation import audit_rows, audits_within, leave_one_out
+from ._set import ObserverSet
+
+
+def semi_bandit_cover(game: Game) -> ObserverSet | None:
+    actions, entries = [], 0
+    for solution, _ in _covering_solutions(game.oracle):
+        require_room(entries := entries + len(solution.indices))
+        actions.append((game.oracle.solution(solution.x), game._view(solution)))
+    return ObserverSet._from_actions(game, actions) if actions else None
+
+
+def audited_cover(game: Game, s: int) -> ObserverSet | None:
+    """One audit per item. None if some item turns up in a solution too small to isolate it."""
+    require_room(game.n * (s + 1))
+    solutions, known, audits = _StoredAsChanges(game.oracle), _KnownItems(game.n), []
+    for solution, new in _covering_solutions(game.oracle):
+        if s > 1 and len(solution.indices) <= s:
+            return None
+        audits.append(known.determine(new, solution.indices, s))
+        solutions.append(solution)
+    if not audits:
+        return None
+    plays = np.arange(len(audits)).repeat([len(part) for part in audits])
+    return ObserverSet(game, solutions, plays, audit_rows(np.vstack(audits)), np.arange(len(plays) + 1))
+
+
+def _covering_solutions(oracle: Oracle) -> Iterator[tuple[Solution, Ints]]:
+    """Solutions, each with the items that it is the first to use, until no solution has another."""
+    uncovered = np.ones(oracle.n)
+    # Too small to outweigh a new item. It breaks ties, and prefers large solutions close to the first.
+    unit = 0.3 / max(oracle.max_items, 1)
+    nudge = unit * np.random.default_rng(0).random(oracle.n)
+    while uncovered.any():
+        solution = oracle.extreme(uncovered + nudge)
+        if not uncovered[solution.indices].any():
+            solution = oracle.extreme(uncovered)
+        new = solution.indices[uncovered[solution.indices] > 0]
+        if not len(new):
+            if solution.bound is None or solution.bound > 1e-6:
+                raise TimeLimit("time ran out in the search for observers: raise the oracle's time_limit")
+            return
+        if uncovered.all():
+            nudge[new] += 2 * unit
+        uncovered[new] = 0
+        yield solution, new
+
+
+class _KnownItems:
+    """The items that the audits so far determine, with the block of the matrix that each belongs to."""
+
+    def __init__(self, n: int) -> None:
+        self._block = np.arange(n)
+        self._depth = np.zeros(n, dtype=np.intp)  # the length of the chain of estimates that it rests on
+
+    def determine(self, new: Ints, items: Ints, s: int) -> Ints:
+        """As many audits as there are `new` items, all within one solution's `items`."""
+        if s == 1 or len(new) > s:
+            audits = new[audits_within(len(new), s)]
+            in_blocks = len(new) - len(new) % (s + 1)
+            self._block[new[:in_blocks]] = new[: in_blocks : s + 1].repeat(s + 1)
+            self._block[new[in_blocks:]] = self._block[audits[in_blocks:, 0]]
+            self._depth[new[in_blocks:]] = 1
+            return audits
+        own = new[leave_one_out(len(new))] if len(new) > 1 else new[None]
+        helpers = self._helpers(np.setdiff1d(items, new), s - own.shape[1])
+        self._block[np.isin(self._block, self._block[np.concatenate([helpers, new])])] = new[0]
+        self._depth[new] = self._depth[helpers].max() + 1
+        return np.hstack([own, np.tile(helpers, (len(new), 1))])
+
+    def _helpers(self, known: Ints, count: int) -> Ints:
+        """Short chains keep β small, and taking all from one small block keeps the inverse sparse."""
+        known = known[self._depth[known] <= np.sort(self._depth[known])[count - 1]]
+        block = self._block[known]
+        at_hand, size = np.bincount(block)[block], np.bincount(self._block)[block]
+        order: Ints = np.lexsort((block, size, -np.minimum(at_hand, count)))
+        return known.take(order[:count])
+
+
+class _StoredAsChanges(Sequence[Solution]):
+    """Solutions kept as their differences from the first: a hub's many near copies then take little memory."""
+
+    _MOST_CACHED_ITEMS = 1_000_000
+
+    def __init__(self, oracle: Oracle) -> None:
+        self._oracle = oracle
+        self._first = np.empty(0)
+        self._changes: list[tuple[Ints, Floats]] = []
+        self._cache: dict[int, Solution] = {}
+
+    def append(self, solution: Solution) -> None:
+        x = solution.x
+        if not self._changes:
+            self._first = x
+        changed = np.flatnonzero(x != self._first)
+        self._changes.append((changed, x[changed]))
+
+    def __len__(self) -> int:
+        return len(self._changes)
+
+    def __getitem__(self, position: Any) -> Any:
+        if (solution := self._cache.get(position)) is None:
+            changed, amounts = self._changes[position]
+            x = self._first.copy()
+            x[changed] = amounts
+            if len(self._cache) * self._oracle.max_items > self._MOST_CACHED_ITEMS:
+                self._cache.clear()
+            solution = self._cache[position] = self._oracle.solution(x)
+        return solution

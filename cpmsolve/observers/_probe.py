@@ -1,0 +1,57 @@
+"""Find actions that show a given direction, through the oracle alone."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from .._game import Game
+from .._rows import Rows
+from ..oracles import Solution
+from ..oracles._arrays import Floats
+
+# Breaks ties, and spares a MILP solver from proving that every solution has the same value.
+_NOISE = 1e-4
+
+
+class Prober:
+    def __init__(self, game: Game) -> None:
+        self.game = game
+        self.rng = np.random.default_rng(0)  # the same game always gets the same observers
+
+    def extremes(self, direction: Floats) -> tuple[Solution, Solution]:
+        """The solutions furthest along a direction and against it."""
+        unit, noise = direction / np.abs(direction).max(), _NOISE * self.rng.standard_normal(self.game.n)
+        return self._furthest(noise + unit), self._furthest(noise - unit)
+
+    def long_shots(self, direction: Floats) -> Iterator[Solution]:
+        """Solutions to try when the extremes show nothing new: small and large ones, around each unseen item."""
+        game = self.game
+        unseen = np.argsort(-np.abs(direction))[: np.count_nonzero(np.abs(direction) > 1e-9)]
+        for item in unseen[:50] if game.feedback._searchable else unseen:
+            for others in (0.0, -0.5 / game.n, 0.5 / game.n):
+                focus = others * self.rng.uniform(0.5, 1, game.n)
+                focus[item] = 1
+                yield from self.extremes(focus)
+        for _ in range(50):
+            yield from self.extremes(self.rng.standard_normal(game.n))
+        if game.oracle.ranks and not game.feedback._searchable:
+            # An informative solution may lie inside the hull of the others, where no weights make it best.
+            yield from game.oracle.top(game._low + (game._high - game._low) * self.rng.random(game.n), 100)
+
+    def view(self, solution: Solution, direction: Floats) -> Rows:
+        """The solution's rows. Where there is a choice of audit, the one that sees most of `direction`."""
+        s = self.game.feedback._audit_size
+        if s is None or len(solution.indices) <= s:
+            return self.game._view(solution)
+        ranked = solution.indices[np.argsort(direction[solution.indices], kind="stable")]
+        return Rows.total(
+            np.sort(max(ranked[:s], ranked[-s:], key=lambda audit: abs(direction[audit].sum())))
+        )
+
+    def _furthest(self, direction: Floats) -> Solution:
+        game = self.game
+        if game.oracle.linear:
+            return game.oracle.extreme(direction)
+        # A non-linear reward is defined only within the bounds.
+        tilt = game._sign * direction / np.abs(direction).max()
+        return game.oracle.best(np.clip(game._middle + tilt * (game._high - game._low) / 2, *game.bounds))

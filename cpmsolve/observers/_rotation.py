@@ -1,0 +1,81 @@
+"""The rotation construction for audited matchings (appendix B of the paper's supplement), for any shape."""
+
+import numpy as np
+
+from .._game import Game
+from .._rows import Rows
+from ..oracles import Solution
+from ..oracles._arrays import Ints
+from ._inverse import require_room
+from ._set import ObserverSet
+
+
+def rotation(game: Game) -> ObserverSet:
+    """One observer per pair, for `AuditedSum(s)` on N x M matchings with 1 <= s < min(N, M).
+
+    Rotation splits the pairs into max(N, M) complete matchings, and each is played once per pair.
+    """
+    grid, s = game.oracle.grid, game.feedback._audit_size
+    if (obstacle := rotation_obstacle(game)) or grid is None or s is None:
+        raise ValueError(f"rotation {obstacle}: use rank_greedy")
+    require_room(game.n * (s + 1))
+    matchings = _disjoint_matchings(*grid.shape, group=s + 1)
+    plays = np.arange(len(matchings)).repeat(matchings.shape[1])
+    audits = matchings[:, audits_within(matchings.shape[1], s)].reshape(game.n, s)
+    if s == 1:  # in the outcomes' own order, which makes the matrix the identity
+        order = np.argsort(audits[:, 0])
+        plays, audits = plays[order], audits[order]
+    solutions = [Solution._of(grid, pairs, 0.0) for pairs in matchings]
+    return ObserverSet(game, solutions, plays, audit_rows(audits), np.arange(game.n + 1))
+
+
+def rotation_obstacle(game: Game) -> str | None:
+    """Why rotation does not apply, if it does not."""
+    oracle, grid, s = game.oracle, game.oracle.grid, game.feedback._audit_size
+    if s is None:
+        return "needs AuditedSum feedback"
+    if grid is None or not all(
+        (getattr(oracle, side, np.zeros(1)) == 1).all() for side in ("capacity", "demand")
+    ):
+        return "needs an assignment with a capacity and a demand of 1"
+    if game.n < grid.shape[0] * grid.shape[1]:
+        return "needs every pair to be allowed"
+    if s >= min(grid.shape):
+        return f"needs s below {min(grid.shape)}, the size of a matching, and s = {s} is too large"
+    return None
+
+
+def audits_within(size: int, s: int) -> Ints:
+    """`size` audits of s places each that determine all `size` places of one solution. Needs size > s, or s = 1.
+
+    A block of s + 1 places is audited s + 1 times, leaving each out in turn. A place left over is
+    audited once, together with s - 1 places of a block.
+    """
+    if s == 1:
+        return np.arange(size)[:, None]
+    blocks, left_over = divmod(size, s + 1)
+    in_blocks = (np.arange(blocks)[:, None, None] * (s + 1) + leave_one_out(s + 1)).reshape(-1, s)
+    extra = np.arange(left_over)[:, None]
+    helpers = extra % blocks * (s + 1) + (extra // blocks + np.arange(s - 1)) % (s + 1)
+    return np.vstack([in_blocks, np.hstack([helpers, len(in_blocks) + extra])])
+
+
+def leave_one_out(size: int) -> Ints:
+    """Row i holds every place but i."""
+    return np.nonzero(~np.eye(size, dtype=bool))[1].reshape(size, size - 1)
+
+
+def audit_rows(audits: Ints) -> Rows:
+    count, s = audits.shape
+    return Rows(np.arange(count + 1) * s, np.sort(audits, axis=1).ravel(), np.ones(count * s))
+
+
+def _disjoint_matchings(rows: int, cols: int, group: int) -> Ints:
+    """Sorted outcome indices, a matching a row. Where `group` divides both sides, it pairs group with group."""
+    short, long = sorted((rows, cols))
+    if short % group or long % group:
+        group = 1
+    between, within = np.divmod(np.arange(long)[:, None], group)
+    own = np.arange(short)
+    partner = (own // group + between) % (long // group) * group + (own + within) % group
+    return np.sort(own * cols + partner if rows <= cols else partner * cols + own, axis=1)
