@@ -1,6 +1,42 @@
 """Learn the best combinatorial decision from a little linear feedback."""
 
-from . import oracles
+from . import observers, oracles
+from ._action import Action
+from ._feedback import AuditedSum, GroupSums, Linear, SemiBandit, TopItems, TotalReward
+from ._game import Game
+from ._learners._gcb import GCB
+from ._learners._pege import PEGE, PEGE2
+from ._learners._recommendation import Recommendation
+from ._learners._search import BestSearch
+from ._simulation._environments import Bernoulli, Beta, Replay
+from ._simulation._simulate import Simulation, simulate
+from .observers import Unobservable
 from .oracles import Infeasible, SolverError, TimeLimit, Unbounded
 
-__all__ = ["Infeasible", "SolverError", "TimeLimit", "Unbounded", "oracles"]
+__all__ = [
+    "GCB",
+    "PEGE",
+    "PEGE2",
+    "Action",
+    "AuditedSum",
+    "Bernoulli",
+    "BestSearch",
+    "Beta",
+    "Game",
+    "GroupSums",
+    "Infeasible",
+    "Linear",
+    "Recommendation",
+    "Replay",
+    "SemiBandit",
+    "Simulation",
+    "SolverError",
+    "TimeLimit",
+    "TopItems",
+    "TotalReward",
+    "Unbounded",
+    "Unobservable",
+    "observers",
+    "oracles",
+    "simulate",
+]

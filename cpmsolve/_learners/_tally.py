@@ -1,0 +1,70 @@
+"""The books of exploration rounds, when feedback is late, out of order or lost."""
+
+import numpy as np
+
+from ..observers import ObserverSet
+from ..oracles._arrays import Floats
+from ._base import Stateful
+
+
+class Tally(Stateful):
+    """A round completes when each observer has reported once more. Surplus reports wait for later rounds."""
+
+    _remembered = ("rounds", "total", "_current", "_reported", "_missing", "_surplus", "_issued", "_lost")
+
+    def __init__(self, observers: ObserverSet) -> None:
+        self._observers = observers
+        self.rounds = 0
+        self.total = np.zeros(len(observers._rows))  # of the completed rounds' feedback
+        self._current = np.zeros_like(self.total)
+        self._reported = np.zeros(len(observers), dtype=bool)
+        self._missing = len(observers)
+        self._surplus: dict[int, list[Floats]] = {}
+        self._issued = 0  # the observers go out in a cycle
+        self._lost: list[int] = []
+
+    @property
+    def between_rounds(self) -> bool:
+        """Nothing of the next round has been asked for yet."""
+        untouched = self._missing == len(self._observers) and not self._lost
+        return untouched and self._issued == self.rounds * len(self._observers)
+
+    @property
+    def next_observer(self) -> int:
+        return self._lost[0] if self._lost else self._issued % len(self._observers)
+
+    def issue(self) -> None:
+        if self._lost:
+            del self._lost[0]
+        else:
+            self._issued += 1
+
+    def lose(self, observer: int) -> None:
+        self._lost.append(observer)
+
+    def report(self, observer: int, y: Floats) -> None:
+        if self._reported[observer]:
+            self._surplus.setdefault(observer, []).append(y)
+            return
+        self._current[self._observers._span(observer)] = y
+        self._reported[observer] = True
+        self._missing -= 1
+        if not self._missing:
+            self._close_round()
+
+    def add_rounds(self, count: int, total: Floats) -> None:
+        """Whole rounds at once. Only `between_rounds`."""
+        self.rounds += count
+        self.total = self.total + total
+        self._issued += count * len(self._observers)
+
+    def _close_round(self) -> None:
+        self.rounds += 1
+        self.total = self.total + self._current
+        self._reported[:] = False
+        self._missing = len(self._observers)
+        # The observer that closed the round has no surplus, so this cannot close another.
+        waiting, self._surplus = self._surplus, {}
+        for observer, reports in waiting.items():
+            for y in reports:
+                self.report(observer, y)

@@ -1,0 +1,1 @@
+"""Run learners against known means."""

@@ -1,0 +1,151 @@
+"""Run one learner against an environment, and count its regret."""
+
+from __future__ import annotations
+
+import warnings
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from .._learners._base import BaseLearner, as_generator
+from ..observers import ObserverSet
+from ..oracles import Solution
+from ..oracles._arrays import Floats, Ints, as_count
+from ._draws import Draws
+from ._environments import Environment
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+MAX_HORIZON = 10**15  # steps are counted in floats, which are exact to 2 ** 53
+_CURVE_POINTS = 1000
+
+
+@dataclass(frozen=True)
+class Simulation:
+    """The result of `simulate`."""
+
+    regret: float
+    """The expected reward lost against always playing the best solution, given the actions played."""
+    horizon: int
+    best: Solution
+    """The best solution under the true means. Regret is measured from its bound if it is not proved optimal."""
+    learner: BaseLearner = field(repr=False)
+    _means: Floats = field(repr=False)
+    _steps: Ints = field(repr=False)
+    _regrets: Floats = field(repr=False)
+
+    @property
+    def curve(self) -> DataFrame:
+        """The `regret` so far at up to 1,000 values of `step`, spaced for both linear and log axes."""
+        import pandas as pd
+
+        return pd.DataFrame({"step": self._steps, "regret": self._regrets})
+
+
+def simulate(
+    learner: BaseLearner,
+    environment: Environment,
+    horizon: int,
+    *,
+    seed: int | None = None,
+    progress: bool | None = None,
+) -> Simulation:
+    """Advance `learner` by `horizon` steps, with outcomes drawn from `environment`.
+
+    Learners that explore in rounds skip ahead, with the same law as stepping, so billions of steps are
+    within reach. A long run shows a progress bar on a terminal; `progress` forces it on or off.
+    """
+    from tqdm import tqdm
+
+    if isinstance(learner, type) or not hasattr(learner, "ask"):
+        raise TypeError(f"learner must be a learner on a game, such as Learner(game), not {learner!r}")
+    if not isinstance(environment, Environment):
+        raise TypeError(f"environment must be Bernoulli, Beta or Replay, not {type(environment).__name__}")
+    if (horizon := as_count(horizon, "horizon")) > MAX_HORIZON:
+        raise ValueError(f"horizon must be at most {MAX_HORIZON:.0e}, not {horizon:.3g}")
+    run = _Run(learner, environment._fitted(learner.game), horizon, as_generator(seed))
+    _warn_if_never_exploiting(learner, run.means, horizon)
+    hidden = None if progress is None else not progress
+    with tqdm(total=horizon, unit="step", unit_scale=True, delay=2, leave=False, disable=hidden) as bar:
+        while run.step < horizon:
+            bar.update(run.advance())
+    return Simulation(run.regret, horizon, run.best, learner, run.means, run.checkpoints, np.array(run.curve))
+
+
+def _warn_if_never_exploiting(learner: Any, means: Floats, horizon: int) -> None:
+    if hasattr(learner, "first_exploit") and not learner.rounds:
+        steps = learner.first_exploit(means=means)
+        if steps > horizon:
+            warnings.warn(
+                f"the horizon of {horizon:,} steps is too short for GCB, which first exploits after about "
+                f"{steps:.2g} steps here: use Learner, or a smaller alpha",
+                stacklevel=3,
+            )
+
+
+class _Run:
+    def __init__(
+        self, learner: Any, environment: Environment, horizon: int, rng: np.random.Generator
+    ) -> None:
+        self._learner, self._game, self._environment = learner, learner.game, environment
+        self._fast_forward = getattr(learner, "_fast_forward", lambda limit, play_rounds: None)
+        self._draws = Draws(rng.spawn(1)[0], self._game.n)  # apart from a learner with the same seed
+        self._horizon = horizon
+        self._round_regret: Floats | None = None
+        self.means: Floats = environment.means
+        self.best: Solution = self._game.oracle.best(self.means)
+        self._optimum = self.best.value if self.best.bound is None else self.best.bound
+        self.step, self.regret = 0, 0.0
+        self.checkpoints = _checkpoints(horizon)
+        self.curve: list[float] = []
+
+    def advance(self) -> int:
+        """Take one step, or as many as the learner can take at once."""
+        played, steps = self._fast_forward(self._horizon - self.step, self._play_rounds) or (self._play(), 1)
+        cycle = self._cycle_regret(played)
+
+        def regret_after(steps: int) -> float:
+            cycles, rest = divmod(steps, len(cycle) - 1)
+            return float(self.regret + cycles * cycle[-1] + cycle[rest])
+
+        while (
+            len(self.curve) < len(self.checkpoints) and self.checkpoints[len(self.curve)] <= self.step + steps
+        ):
+            self.curve.append(regret_after(int(self.checkpoints[len(self.curve)]) - self.step))
+        self.regret = regret_after(steps)
+        self.step += steps
+        return int(steps)
+
+    def _cycle_regret(self, played: Solution | ObserverSet) -> Any:
+        """The regret after 0, 1, 2, ... steps of what is played over and over."""
+        game = self._game
+        if isinstance(played, Solution):
+            return 0.0, max(game._sign * (self._optimum - game.oracle.value(played, self.means)), 0.0)
+        if self._round_regret is None:
+            self._round_regret = np.append(0.0, played._gaps(game, self.means, self._optimum).cumsum())
+        return self._round_regret
+
+    def _play(self) -> Solution:
+        action = self._learner.ask()
+        rows = action._rows
+        outcomes = self._environment._once(self._draws, self.step, rows.indices)
+        self._learner.tell(action, rows.add_up(rows.data * outcomes))
+        solution: Solution = action.solution
+        return solution
+
+    def _play_rounds(self, observers: ObserverSet, rounds: int) -> Floats:
+        actions, outcomes, read = observers._draws
+        if rounds == 1:
+            totals = self._environment._once(self._draws, self.step + actions, outcomes)
+        else:
+            totals = self._environment._totals(self._draws, actions, outcomes, rounds)
+        return observers._rows.add_up(observers._rows.data * totals[read])
+
+
+def _checkpoints(horizon: int) -> Ints:
+    if horizon <= _CURVE_POINTS:
+        return np.arange(1, horizon + 1)
+    spacings = [spacing(1, horizon, _CURVE_POINTS // 2) for spacing in (np.linspace, np.geomspace)]
+    return np.unique(np.round(spacings).astype(np.intp))
