@@ -86,8 +86,8 @@ class _KnownItems:
         known = known[self._depth[known] <= np.sort(self._depth[known])[count - 1]]
         block = self._block[known]
         at_hand, size = np.bincount(block)[block], np.bincount(self._block)[block]
-        order: Ints = np.lexsort((block, size, -np.minimum(at_hand, count)))
-        return known.take(order[:count])
+        ranked: Ints = known[np.lexsort((block, size, -np.minimum(at_hand, count)))]
+        return ranked[:count]
 
 
 class _StoredAsChanges(Sequence[Solution]):
