@@ -3,6 +3,7 @@
 from ._custom import Custom
 from ._errors import Infeasible, SolverError, TimeLimit, Unbounded
 from ._explicit import Explicit
+from ._graphs import Matching, ShortestPath, SpanningTree
 from ._milp import MILP
 from ._oracle import Oracle
 from ._ranking import Ranking
@@ -14,10 +15,13 @@ __all__ = [
     "Custom",
     "Explicit",
     "Infeasible",
+    "Matching",
     "Oracle",
     "Ranking",
+    "ShortestPath",
     "Solution",
     "SolverError",
+    "SpanningTree",
     "Subset",
     "TimeLimit",
     "Unbounded",

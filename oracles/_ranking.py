@@ -82,7 +82,7 @@ class Ranking(Oracle):
         return float(np.linalg.norm(self._amounts))
 
     def _best(self, weights: Floats, include: Ints, exclude: Ints) -> Solution:
-        return self._deal(weights, self._sorted(weights), self._amounts, in_order=True)
+        return self._deal(weights, self._sorted(weights), self._amounts)
 
     def _top(self, weights: Floats, k: int, include: Ints, exclude: Ints) -> list[Solution]:
         items = self._sorted(weights)
@@ -101,11 +101,13 @@ class Ranking(Oracle):
         own = weights[self._present]
         return self._present[(-own if self.maximize else own).argsort(kind="stable")]
 
-    def _deal(self, weights: Floats, items: Ints, amounts: Floats, *, in_order: bool = False) -> Solution:
+    def _deal(self, weights: Floats, items: Ints, amounts: Floats) -> Solution:
         x = np.zeros(self.n)
         x[items] = amounts
-        if self._tied or not in_order:  # the order must follow from x alone
-            items = items[np.lexsort((items, -amounts))]
+        if self._tied:  # the order must follow from x alone
+            items = self._present[(-x[self._present]).argsort(kind="stable")]
+        else:
+            items = items[(-amounts).argsort(kind="stable")]  # almost sorted, so quick
         indices = x.nonzero()[0]
         return Solution._of(
             self.labels, indices, float(x.dot(weights)), _amounts=x[indices], _order=items[self._shown]

@@ -1,0 +1,7 @@
+"""Oracles whose outcomes are the edges of a networkx graph."""
+
+from ._matching import Matching
+from ._path import ShortestPath
+from ._tree import SpanningTree
+
+__all__ = ["Matching", "ShortestPath", "SpanningTree"]

@@ -1,0 +1,181 @@
+import math
+from itertools import islice, pairwise
+
+import networkx as nx
+import numpy as np
+import pytest
+
+from cpmsolve.oracles import Infeasible, Matching, ShortestPath, SpanningTree
+from cpmsolve.oracles._graphs import _routes
+from tests.oracles.problems import assert_ranked, path, problems
+
+
+def weighted(edges, kind=nx.Graph):
+    graph = kind()
+    graph.add_weighted_edges_from(edges)
+    return graph, lengths(graph, "weight")
+
+
+def lengths(graph, name):
+    return np.array([length for *_, length in graph.edges(data=name)])
+
+
+def values(solutions):
+    return [each.value for each in solutions]
+
+
+def test_parallel_edges_stay_apart(case):
+    given = case("csgraph_parallel_edges_summed")
+    graph, weights = weighted(given["edges"], nx.MultiDiGraph)
+    assert values(ShortestPath(graph, given["s"], given["t"]).top(weights, 9)) == given["expected"]["values"]
+
+
+def test_a_tree_keeps_an_edge_of_weight_zero(case):
+    given = case("mst_zero_edge")
+    graph, weights = weighted(given["edges"])
+    found = [(each.value, each.items) for each in SpanningTree(graph).top(weights, 2)]
+    assert found == [(value, [(u, v) for u, v, _ in edges]) for value, edges in given["expected"]]
+
+
+def test_a_matching_is_exact_to_the_last_bit(case):
+    given = case("nx_matching_float_ulp")
+    graph, weights = weighted(given["edges"])
+    assert set(map(frozenset, Matching(graph).best(weights).items)) == {
+        frozenset(edge[:2]) for edge in given["expected"]
+    }
+
+
+def test_a_cheapest_matching_need_not_be_a_largest(case):
+    given = case("nx_min_matching_forces_cardinality")
+    graph, weights = weighted(given["edges"])
+    best = Matching(graph, maximize=False).best(weights)
+    assert (best.value, best.items) == (given["expected"][0], [(1, 2)])
+
+
+@pytest.mark.parametrize(
+    ("name", "source", "target", "known"),
+    [
+        ("germany50", "Aachen", "Berlin", [608.66, 615.06]),
+        ("Abilene", "New York", "Los Angeles", [4536.01, 5039.79]),
+    ],
+)
+def test_real_networks_give_the_known_routes(data, name, source, target, known):
+    graph = nx.read_gml(data / "networks" / f"{name}.gml")
+    oracle = ShortestPath(graph, source, target)
+    ranked = oracle.top(lengths(graph, "dist"), 30)
+    assert values(ranked[:2]) == pytest.approx(known)
+    yen = islice(nx.shortest_simple_paths(graph, source, target, "dist"), 30)
+    assert [oracle.nodes(each) for each in ranked] == list(yen)
+
+
+def test_non_negative_weights_and_acyclic_graphs_need_no_solver(monkeypatch):
+    monkeypatch.setattr(ShortestPath, "_general", None)
+    grid, random = nx.grid_2d_graph(7, 7), np.random.default_rng(0)
+    for graph, low in (grid, 0), (nx.DiGraph(list(grid.edges)), -1):
+        oracle = ShortestPath(graph, (0, 0), (6, 6))
+        weights = random.uniform(low, 1, oracle.n)
+        nx.set_edge_attributes(graph, dict(zip(graph.edges, weights, strict=True)), "weight")
+        ranked = oracle.top(weights, 10)
+        assert ranked[0].value == pytest.approx(nx.bellman_ford_path_length(graph, (0, 0), (6, 6)))
+        assert values(ranked) == sorted(values(ranked))
+        assert 40 in oracle.best(weights, include=[40]).indices
+    assert oracle.log_size == pytest.approx(math.log(math.comb(12, 6)))
+
+
+def test_paths_too_many_to_list_are_exact_through_the_milp(monkeypatch):
+    monkeypatch.setattr(_routes, "_MOST_STEPS", 0)
+    monkeypatch.setattr(_routes, "_MOST_CONFLICTS", 1)
+    for oracle, rows, weights, random in problems(path, 60):
+        assert_ranked(oracle.top(weights, 3), rows, weights, False, 3)
+        assert oracle.log_size >= math.log(len(rows)) - 1e-9
+        assert oracle.max_items >= rows.sum(axis=1).max()
+        include = random.integers(oracle.n, size=2)
+        if len(left := rows[rows[:, include].all(axis=1)]):
+            assert_ranked([oracle.best(weights, include=include)], left, weights, False, 1)
+        else:
+            with pytest.raises(Infeasible, match="no path from"):
+                oracle.best(weights, include=include)
+
+
+def test_a_negative_cycle_beside_the_path_is_not_taken(monkeypatch):
+    monkeypatch.setattr(_routes, "_MOST_STEPS", 0)
+    cycle = [("a", "b", -5), ("b", "c", -5), ("c", "a", -5)]
+    graph, weights = weighted([("s", "t", 1), ("s", "a", 9), ("c", "t", 9), *cycle], nx.DiGraph)
+    assert values(ShortestPath(graph, "s", "t").top(weights, 3)) == [1, 8]
+
+
+def test_a_path_lists_its_edges_in_travel_order():
+    oracle = ShortestPath(nx.path_graph("abcd"), "d", "a")
+    best = oracle.best(np.ones(3))
+    assert best.items == [("c", "d"), ("b", "c"), ("a", "b")]
+    assert oracle.nodes(best) == list("dcba")
+    assert [oracle.labels.index(step) for step in pairwise("dcba")] == [2, 1, 0]
+
+
+def test_the_only_path_from_a_node_to_itself_is_empty():
+    assert [each.items for each in ShortestPath(nx.cycle_graph(3), 1, 1).top(-np.ones(3), 5)] == [[]]
+
+
+def test_weights_near_the_largest_float_do_not_hide_a_path():
+    with np.errstate(over="ignore"):
+        assert len(ShortestPath(nx.path_graph(4), 0, 3).best(np.full(3, 1e308)).items) == 3
+
+
+@pytest.mark.parametrize("build", [lambda graph: ShortestPath(graph, 0, 2), SpanningTree, Matching])
+def test_the_graph_is_copied_and_left_alone(build):
+    graph = nx.cycle_graph(5)
+    oracle = build(graph)
+    before = oracle.top(np.arange(5) - 2, 3)
+    assert nx.utils.graphs_equal(graph, nx.cycle_graph(5))
+    graph.clear()
+    assert oracle.top(np.arange(5) - 2, 3) == before
+
+
+def test_without_takes_nodes_and_edges_from_either_end():
+    graph, ones = nx.MultiGraph(["ab", "ab", "bc", "cd", "da"]), np.ones(5)
+    route = ShortestPath(graph, "a", "c")
+    for names in ["b"], [("b", "a")], [("c", "b", 0)], [["b", "a", 0], ["a", "b", 1]]:
+        assert [route.nodes(each) for each in route.without(names).top(ones, 9)] == [list("adc")]
+    assert SpanningTree(graph).without(["b"]).best(ones).items == [("a", "d", 0), ("c", "d", 0)]
+    assert SpanningTree(graph).without(["d"]).log_size == pytest.approx(math.log(2))
+    assert Matching(graph).without(["a"]).without(["d"]).best(ones).items == [("b", "c", 0)]
+    with pytest.raises(Infeasible, match="target 'c' is unavailable"):
+        route.without(["c"])
+    with pytest.raises(ValueError, match="neither edges nor nodes: 'z'"):
+        route.without(["z"])
+
+
+def test_the_top_trees_of_a_larger_graph_match_networkx():
+    graph = nx.petersen_graph()
+    weights = np.random.default_rng(0).integers(-3, 4, 15)
+    nx.set_edge_attributes(graph, dict(zip(graph.edges, weights.tolist(), strict=True)), "weight")
+    expected = [each.size("weight") for each in islice(nx.SpanningTreeIterator(graph), 40)]
+    ranked = SpanningTree(graph).top(weights, 3000)
+    assert values(ranked[:40]) == expected
+    assert len(set(ranked)) == len(ranked) == 2000
+
+
+def test_a_large_graph_bounds_its_number_of_trees():
+    assert math.log(2000) <= SpanningTree(nx.cycle_graph(2000)).log_size < 2000
+
+
+@pytest.mark.parametrize(
+    ("build", "error", "message"),
+    [
+        (lambda: Matching([(0, 1)]), TypeError, "networkx graph, not list"),
+        (lambda: Matching(nx.empty_graph(3)), ValueError, "no edges"),
+        (lambda: Matching(nx.DiGraph([(0, 1)])), TypeError, "undirected"),
+        (lambda: SpanningTree(nx.DiGraph([(0, 1)])), TypeError, "undirected"),
+        (lambda: SpanningTree(nx.Graph(["ab", "cd"])), Infeasible, "nothing connects 'a' and 'c'"),
+        (lambda: ShortestPath(nx.Graph(["ab"]), "a", "z"), ValueError, "target 'z' is not a node"),
+        (lambda: ShortestPath(nx.Graph(["ab"]), ["a"], "b"), ValueError, "source .* is not a node"),
+        (
+            lambda: ShortestPath(nx.DiGraph([("a", "b")]), "b", "a"),
+            Infeasible,
+            "no path leads from 'b' to 'a'",
+        ),
+    ],
+)
+def test_a_bad_graph_is_refused_with_the_cause(build, error, message):
+    with pytest.raises(error, match=message):
+        build()
