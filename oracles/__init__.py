@@ -1,5 +1,6 @@
 """Exact optimisation oracles: the best, the second best and the top k solutions under given weights."""
 
+from ._assignment import Assignment
 from ._custom import Custom
 from ._errors import Infeasible, SolverError, TimeLimit, Unbounded
 from ._explicit import Explicit
@@ -12,6 +13,7 @@ from ._subset import Subset
 
 __all__ = [
     "MILP",
+    "Assignment",
     "Custom",
     "Explicit",
     "Infeasible",
