@@ -10,6 +10,7 @@ from ._learners._recommendation import Recommendation
 from ._learners._search import BestSearch
 from ._simulation._environments import Bernoulli, Beta, Replay
 from ._simulation._simulate import Simulation, simulate
+from ._tables import read_allowed, read_table, write_table
 from .observers import Unobservable
 from .oracles import Infeasible, SolverError, TimeLimit, Unbounded
 
@@ -38,5 +39,8 @@ __all__ = [
     "Unobservable",
     "observers",
     "oracles",
+    "read_allowed",
+    "read_table",
     "simulate",
+    "write_table",
 ]

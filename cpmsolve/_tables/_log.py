@@ -1,0 +1,144 @@
+"""Logs: records of one sum each, over the items that they list."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+from ..oracles import Oracle
+from ..oracles._arrays import listing
+from ._sheet import Sheet, Source, file_sheet, frame_sheet, is_frame
+from ._values import numbers
+
+_ID_NAMES = ("id", "record")
+_SUM_NAMES = ("y", "sum", "total")
+
+
+class Record(NamedTuple):
+    items: list[Any]
+    """The oracle's labels. A name that it lacks stays as it was written."""
+    y: float
+    id: str | None
+    place: str
+    """Where the record starts, for a message: "log.csv, line 5"."""
+
+
+def read_log(
+    source: Source,
+    oracle: Oracle,
+    *,
+    id: Any = None,
+    y: Any = None,
+    items: Sequence[Any] | None = None,
+    sep: str | None = None,
+    decimal: str | None = None,
+    encoding: str = "utf-8",
+    skip_rows: int = 0,
+) -> list[Record]:
+    """Read a log from a CSV file or a DataFrame.
+
+    A wide log has a row per record: `worker 1, task 1, worker 2, task 2, total`. A long one has a row per
+    item, `id, worker, task, total`, and gives a record's total once or on each of its rows. A DataFrame may
+    instead hold a list of labels in a column called `items`.
+
+    Args:
+        id: The column that names each record. By default the one called id or record, if any.
+        y: The column of sums. By default the one called y, sum or total.
+        items: The columns that name the items, in order. By default all the others.
+    """
+    if is_frame(source):
+        sheet = frame_sheet(source, with_index=any(source.index.names))  # type: ignore[union-attr]
+    else:
+        sheet = file_sheet(source, sep, encoding, skip_rows)
+    id_column, sum_column = _column(sheet, id, "id", _ID_NAMES), _column(sheet, y, "y", _SUM_NAMES)
+    if sum_column is None:
+        raise ValueError(
+            f"the log has no column called y, sum or total among {listing(sheet.header, len(sheet.header))}: "
+            "name the column of sums with y=..."
+        )
+    others = [column for column in range(len(sheet.header)) if column not in (id_column, sum_column)]
+    listed = _items_by_row(sheet.take(others), items, oracle)
+    sums = numbers(sheet.take([sum_column]), decimal)[:, 0].tolist()
+    long = all(len(row) <= 1 for row in listed)
+
+    records: dict[str | int, Record] = {}
+    for row, (named, total) in enumerate(zip(listed, sums, strict=True)):
+        name = None if id_column is None else _text(sheet.cells[row, id_column])
+        if name == "":
+            raise sheet.error(row, "the id is empty")
+        if not named:
+            raise sheet.error(row, "no item is named")
+        if name not in records:
+            records[name or row] = Record(named, total, name, sheet.place(row))
+            continue
+        record = records[name]
+        if not long:
+            raise sheet.error(row, f"the id {name!r} was used before, at {record.place}")
+        if math.isnan(record.y):
+            records[name] = record._replace(y=total)
+        elif total != record.y and not math.isnan(total):
+            raise sheet.error(
+                row, f"record {name!r} has one sum, but here it is {total:g} and above {record.y:g}"
+            )
+        record.items.extend(named)
+    for record in records.values():
+        if math.isnan(record.y):
+            raise ValueError(f"{record.place}: the sum is empty. Fill it in, or remove the record")
+    return list(records.values())
+
+
+def _column(sheet: Sheet, given: Any, argument: str, usual: tuple[str, ...]) -> int | None:
+    if given is not None:
+        return sheet.column(given, argument)
+    found = [name for name in sheet.header if str(name).casefold() in usual]
+    if len(found) > 1:
+        raise ValueError(f"the log has the columns {found}: pick one with {argument}=...")
+    return sheet.header.index(found[0]) if found else None
+
+
+def _items_by_row(sheet: Sheet, names: Sequence[Any] | None, oracle: Oracle) -> list[list[Any]]:
+    if names is None and "items" in sheet.header:
+        names = ["items"]
+    if names is not None:
+        sheet = sheet.take(
+            [sheet.column(name, "items") for name in ([names] if isinstance(names, str) else names)]
+        )
+    if len(sheet.header) == 1 and all(isinstance(cell, list) for cell in sheet.cells[:, 0]):
+        return [
+            [tuple(item) if isinstance(item, list) else item for item in cell] for cell in sheet.cells[:, 0]
+        ]
+    width, label = _labeller(oracle)
+    if not sheet.header or len(sheet.header) % width:
+        raise ValueError(
+            f"an item takes {width} columns, but the log offers {sheet.header}: list the items' columns with "
+            "items=[...], and name the column that ties a record's rows together with id=..."
+        )
+    listed: list[list[Any]] = []
+    for row, cells in enumerate(sheet.cells.tolist()):
+        parts = [cells[start : start + width] for start in range(0, len(cells), width)]
+        parts = [part for part in parts if part.count("") < width]
+        if halves := [part for part in parts if "" in part]:
+            raise sheet.error(row, f"the item {tuple(halves[0])!r} lacks a name")
+        listed.append([label(part) for part in parts])
+    return listed
+
+
+def _labeller(oracle: Oracle) -> tuple[int, Callable[[list[Any]], Any]]:
+    """How many cells name an item, and the label that they stand for. In a file, worker 7 is the text "7"."""
+    if oracle.grid is not None:
+        sides: list[Any] = [oracle.grid.rows, oracle.grid.cols]
+    elif all(isinstance(name, tuple) for name in oracle.labels) and len(set(map(len, oracle.labels))) == 1:
+        sides = [[part for name in oracle.labels for part in name]] * len(oracle.labels[0])
+    else:
+        by_text = {_text(name): name for name in oracle.labels}
+        return 1, lambda cells: by_text.get(_text(cells[0]), cells[0])
+    known = [{_text(name): name for name in side} for side in sides]
+    return len(known), lambda cells: tuple(
+        side.get(_text(cell), cell) for side, cell in zip(known, cells, strict=True)
+    )
+
+
+def _text(name: Any) -> str:
+    """pandas turns whole numbers into floats in a column with gaps."""
+    return str(int(name) if isinstance(name, float) and name.is_integer() else name)

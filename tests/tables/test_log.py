@@ -1,0 +1,59 @@
+from types import SimpleNamespace
+
+import pandas as pd
+import pytest
+
+from cpmsolve._tables import read_log
+from cpmsolve.oracles import Subset
+from cpmsolve.oracles._labels import Grid, as_labels
+
+PAIRS = SimpleNamespace(grid=Grid(as_labels(["007", "NA"], "rows"), as_labels(2, "cols")))
+RECORDS = [([("007", 0), ("NA", 1)], 1.5, "a"), ([("NA", 0)], 0.0, "b")]
+
+
+def read(source, oracle=PAIRS, **options):
+    return [record[:3] for record in read_log(source, oracle, **options)]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "id,worker1,task1,worker2,task2,y\na,007,0,NA,1,1.5\nb,NA,0,,,0\n",
+        "\ufeffRecord;worker;task;Total\r\na;007;0;1,5\r\nb;NA;0;0\r\na;NA;1;1,5\r\n",
+        "id,worker,task,sum\na,007,0,\na,NA,1,1.5\nb,NA,0,0\n",
+    ],
+)
+def test_wide_and_long_logs_give_the_same_records_in_the_oracles_labels(file, text):
+    assert read(file(text)) == RECORDS
+
+
+def test_columns_can_be_named(file):
+    path = file("day,task,note,worker,passed\na,0,,007,1.5\na,1,late,NA,1.5\nb,0,,NA,0\n")
+    assert read(path, id="day", y="passed", items=["worker", "task"]) == RECORDS
+
+
+def test_a_dataframe_may_hold_lists_of_labels_or_columns_with_gaps():
+    assert read(pd.DataFrame(RECORDS, columns=["items", "y", "id"])) == RECORDS
+    wide = {"w1": ["007", "NA"], "t1": [0, 0], "w2": ["NA", None], "t2": [1, None], "y": [1.5, 0]}
+    assert read(pd.DataFrame(wide, index=pd.Index(["a", "b"], name="id"))) == RECORDS
+
+
+def test_without_ids_each_row_is_a_record(file):
+    assert read(file("first,second,y\n0,2,1\n0,2,1\n"), Subset(3, 2)) == [([0, 2], 1.0, None)] * 2
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("worker,task,score\nNA,0,1\n", "y="),
+        ("day,worker,task,y\n1,NA,0,1\n", "items=.*id="),
+        ("id,worker,task,y\na,NA,0,1\na,007,1,0\n", "line 3: record 'a' has one sum"),
+        ("id,worker,task,y\na,NA,0,\n", "line 2: the sum is empty"),
+        ("id,worker,task,y\na,NA,0,1\n,007,1,1\n", "line 3: the id is empty"),
+        ("id,w,t,w,t,y\na,NA,0,007,1,1\na,NA,1,007,0,1\n", "line 3: the id 'a' was used before"),
+        ("w,t,w,t,y\nNA,0,007,,1\n", "line 2: the item .* lacks a name"),
+    ],
+)
+def test_a_doubtful_log_is_refused_with_the_cause(file, text, message):
+    with pytest.raises(ValueError, match=message):
+        read(file(text))
