@@ -88,16 +88,6 @@ def as_columns(unknown: Any, variables: Labels) -> Ints:
     return columns
 
 
-def as_seconds(time_limit: Any) -> float | None:
-    if time_limit is None:
-        return None
-    if isinstance(time_limit, bool) or not isinstance(time_limit, int | float | np.number):
-        raise TypeError(f"time_limit must be a number of seconds or None, not {time_limit!r}")
-    if not time_limit > 0:
-        raise ValueError(f"time_limit must be positive, not {time_limit}")
-    return float(time_limit) if time_limit < math.inf else None
-
-
 def _listed(constraints: Any) -> list[Any]:
     if constraints is None:
         return []

@@ -12,24 +12,31 @@ from ortools.sat.python import cp_model_helper as sat
 from .._arrays import Floats
 from .._errors import SolverError
 from ._interrupt import interruptibly
-from ._problem import INFEASIBLE, UNKNOWN, Answer, Exclusion, Problem, Query
+from ._problem import INFEASIBLE, UNKNOWN, Answer, Exclusion, Problem, Query, rounding_error
 
 _LOWEST, _HIGHEST = -(2**63), 2**63 - 1
+_BITS = 40  # of the largest gain. With more, the search crawls through ties that differ by rounding error.
+_FEWEST_BITS = 24  # with fewer, an optimum of the rounded gains is not called optimal
 _PARAMETERS = """
-    num_workers: 1 absolute_gap_limit: 0 linearization_level: 2 cp_model_presolve: false
-    catch_sigint_signal: false
+    num_workers: 1                 # ties break the same way every time
+    absolute_gap_limit: 0
+    cp_model_presolve: false       # it proves wrong optima when coefficients are large
+    catch_sigint_signal: false     # else Ctrl-C kills the process, even after the solve
+    lp_dual_tolerance: 1e-13       # the relaxation must tell apart whatever the gains do
+    linearization_level: 2 add_lp_constraints_lazily: false
+    symmetry_level: 0 cp_model_probing_level: 0 add_cg_cuts: false add_zero_half_cuts: false
 """
 
 
 def whole_number_factors(problem: Problem) -> Floats | None:
     """For each row, a power of ten that makes it whole. None if the problem does not suit CP-SAT."""
     reach = np.maximum(np.abs(problem.lower), np.abs(problem.upper))
-    if problem.logic is None and not (problem.integer.all() and reach.max() <= 2**12):
+    if problem.logic is None and not (problem.integer.all() and reach.max() <= 2**16):
         return None
     factors = np.ones(problem.matrix.shape[0])
     for _ in range(7):
         scaled = problem.matrix.data * factors[problem.entry_rows]
-        fractional = problem.rows_with(np.abs(scaled - np.rint(scaled)) > 1e-15 * np.abs(scaled))
+        fractional = problem.row_sums(np.abs(scaled - np.rint(scaled)) > 1e-15 * np.abs(scaled)) > 0
         if not fractional.any():
             return factors if (factors * (abs(problem.matrix) @ reach) < 2**53).all() else None
         factors[fractional] *= 10
@@ -52,26 +59,28 @@ class CpSat:
             domain = [low, high] if low <= high else []
             _add_row(self._model, matrix.indices[start:end], coefficients[start:end], domain)
 
-    def solve(self, query: Query) -> Answer:
+    def solve(self, query: Query, *, quick: bool = False) -> Answer:
+        """With `quick`, stop after a small, fixed amount of work."""
         model = self._restricted(query)
         reach = np.maximum(np.abs(query.lower), np.abs(query.upper))
-        total = np.abs(query.gain) @ reach
-        scale = 2.0 ** (50 - math.frexp(total)[1])
-        whole = np.rint(query.gain * scale).astype(np.int64)
+        bits = min(_BITS, 61 - math.frexp(np.abs(query.gain) @ reach)[1])  # sums must fit in 64 bits
+        scaled = np.ldexp(query.gain, bits)
+        whole = np.rint(scaled).astype(np.int64)
         divisor = max(int(np.gcd.reduce(whole)), 1)
         used = np.flatnonzero(whole)
         if len(used):
             model.objective.vars.extend(used.tolist())
             model.objective.coeffs.extend((-whole[used] // divisor).tolist())
-        response = _run(model, query.seconds_left)
+        response = _run(model, query.seconds_left, 0.2 if quick else math.inf)
         if response.status == sat.INFEASIBLE:
             return INFEASIBLE
-        if response.status == sat.UNKNOWN:
+        if response.status == sat.UNKNOWN:  # its bound means nothing
             return UNKNOWN
-        x = np.array(list(response.solution)[: len(whole)], dtype=float)
-        if response.status == sat.OPTIMAL:
+        x = np.fromiter(response.solution, dtype=float, count=len(whole))
+        error = np.abs(scaled - whole) @ reach
+        if response.status == sat.OPTIMAL and (bits >= _FEWEST_BITS or not error):
             return Answer(x)
-        return Answer(x, (-response.inner_objective_lower_bound * divisor + reach.sum()) / scale)
+        return Answer(x, math.ldexp(error - response.inner_objective_lower_bound * divisor, -bits))
 
     def _restricted(self, query: Query) -> Any:
         model = sat.CpModelProto()
@@ -100,7 +109,7 @@ class CpSat:
 def _floor(limits: Floats) -> Any:
     """Round down, except what is a whole number but for rounding error."""
     limits = np.clip(limits, -(2.0**60), 2.0**60)
-    return np.floor(limits + np.minimum(1e-9 * np.abs(limits), 1e-6)).astype(np.int64)
+    return np.floor(limits + rounding_error(limits)).astype(np.int64)
 
 
 def _add_row(model: Any, columns: Any, coefficients: Any, domain: list[int]) -> Any:
@@ -111,10 +120,10 @@ def _add_row(model: Any, columns: Any, coefficients: Any, domain: list[int]) -> 
     return constraint
 
 
-def _run(model: Any, seconds: float) -> Any:
+def _run(model: Any, seconds: float, work: float) -> Any:
     parameters = sat.SatParameters()
     parameters.parse_text_format(_PARAMETERS)
-    parameters.max_time_in_seconds = seconds
+    parameters.max_time_in_seconds, parameters.max_deterministic_time = seconds, work
     solver = sat.SolveWrapper()
     solver.set_parameters(parameters)
     response = interruptibly(lambda: solver.solve(model), solver.stop_search)

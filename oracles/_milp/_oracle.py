@@ -3,25 +3,28 @@
 from __future__ import annotations
 
 import math
+import os
 import time
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._arrays import NO_INDICES, Floats, Ints, frozen
+from .._arrays import NO_INDICES, Floats, Ints, as_number, frozen
 from .._errors import Infeasible, TimeLimit, Unbounded
 from .._labels import Labels, as_labels
 from .._oracle import Oracle
 from .._solution import Solution
-from ._arguments import as_columns, as_problem, as_seconds, one_each
-from ._problem import Answer, Query
+from ._arguments import as_columns, as_problem, one_each
+from ._problem import Answer, Problem, Query
 
 if TYPE_CHECKING:
     from ._search import Search
+
+_NO_SOLUTION = "no solution meets the constraints"
 
 
 class MILP(Oracle):
@@ -52,10 +55,64 @@ class MILP(Oracle):
         names: Iterable[Any] | None = None,
         constant: float = 0.0,
     ) -> None:
-        self._problem, self._names = as_problem(constraints, integrality, bounds, objective, names)
+        problem, variables = as_problem(constraints, integrality, bounds, objective, names)
+        self._adopt(problem, variables, unknown, objective, constant, maximize, time_limit)
+
+    @classmethod
+    def from_file(
+        cls,
+        path: str | os.PathLike[str],
+        *,
+        unknown: Iterable[Any] | None = None,
+        maximize: bool | None = None,
+        time_limit: float | None = None,
+    ) -> Self:
+        """The model in an MPS or CPLEX LP file, gzipped or not. `maximize` overrides the file's direction."""
+        from ._files import read
+
+        return cls._from_source(read(path) | {"unknown": unknown}, None, maximize, time_limit)
+
+    @classmethod
+    def from_model(
+        cls,
+        model: Any,
+        *,
+        unknown: Iterable[Any] | None = None,
+        maximize: bool | None = None,
+        time_limit: float | None = None,
+    ) -> Self:
+        """A copy of a CP-SAT or MathOpt model. `unknown` may also list the model's own variables."""
+        from ._models import read
+
+        return cls._from_source(*read(model, unknown), maximize, time_limit)
+
+    @classmethod
+    def _from_source(
+        cls, arguments: dict[str, Any], logic: str | None, maximize: bool | None, time_limit: float | None
+    ) -> Self:
+        if maximize is not None:
+            arguments["maximize"] = maximize
+        oracle = cls(**arguments, time_limit=time_limit)
+        oracle._problem = replace(oracle._problem, logic=logic)
+        return oracle
+
+    def _adopt(
+        self,
+        problem: Problem,
+        names: Labels,
+        unknown: Any,
+        objective: Any,
+        constant: float,
+        maximize: bool,
+        time_limit: float | None,
+    ) -> None:
+        self._problem, self._names = problem, names
         self._unknown = as_columns(unknown, self._names)
         self.labels = as_labels(self._names.take(self._unknown), "unknown")
-        self.maximize, self.time_limit = bool(maximize), as_seconds(time_limit)
+        if not isinstance(maximize, bool | np.bool_):
+            raise TypeError(f"maximize must be True or False, not {maximize!r}")
+        self.maximize = bool(maximize)
+        self.time_limit = None if time_limit in (None, math.inf) else as_number(time_limit, "time_limit")
         self.repeatable = self.time_limit is None
 
         self._known = np.zeros(len(self._problem.lower))
@@ -126,6 +183,28 @@ class MILP(Oracle):
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_search"}
 
+    def _describe(self) -> dict[str, Any]:
+        objective = self._known[: len(self._names)].copy()
+        objective[self._unknown] = self.weights
+        return {
+            "problem": self._problem.describe(),
+            "names": self._names,
+            "unknown": self._unknown,
+            "objective": objective,
+            "constant": self._constant,
+            "maximize": self.maximize,
+            "time_limit": self.time_limit,
+        }
+
+    @classmethod
+    def _rebuild(cls, description: dict[str, Any]) -> Self:
+        oracle = cls.__new__(cls)
+        settings = dict(description)
+        oracle._adopt(
+            Problem.rebuild(settings.pop("problem")), as_labels(settings.pop("names"), "names"), **settings
+        )
+        return oracle
+
     def _best(self, weights: Floats, include: Ints, exclude: Ints) -> Solution:
         return self._solve(self._query(weights, self._sign, include, exclude), weights, self._sign)
 
@@ -159,7 +238,7 @@ class MILP(Oracle):
     def _reach(self, direction: Floats) -> float:
         reach = self._search.ceiling(self._query(direction, 1, known=False))
         if reach == -math.inf:
-            raise Infeasible("no solution meets the constraints")
+            raise Infeasible(_NO_SOLUTION)
         return reach
 
     def _query(
@@ -191,7 +270,8 @@ class MILP(Oracle):
         if answer.x is not None:
             return answer
         if answer.proved:
-            raise Infeasible("no solution meets the constraints")
+            narrowed = (query.lower > self._problem.lower).any() or (query.upper < self._problem.upper).any()
+            raise Infeasible(_NO_SOLUTION + (" with the given variables fixed" if narrowed else ""))
         sought = "further solution" if query.exclusions else "solution"
         raise TimeLimit(f"no {sought} was found within time_limit={self.time_limit} s, but one may exist")
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import time
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -13,7 +13,12 @@ import numpy as np
 from .._arrays import Bools, Floats, Ints
 
 TOLERANCE = 1e-9
-"""How far a row may be missed, as a share of its terms' size. Rows of whole numbers get none."""
+"""How far a row may be missed, as a share of those of its terms that are not whole numbers."""
+
+
+def rounding_error(limits: Floats) -> Floats:
+    """What a limit is forgiven, so that 0.3 / 0.1 admits 3."""
+    return np.minimum(TOLERANCE * np.abs(limits), 1e-6)
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,24 +34,39 @@ class Problem:
     logic: str | None = None
     """A CP-SAT model of the same variables, in text format, that the points must also satisfy."""
 
+    def describe(self) -> dict[str, Any]:
+        """Plain data for `rebuild`."""
+        plain = {field.name: getattr(self, field.name) for field in fields(self)}
+        return plain | {"matrix": (self.matrix.data, self.matrix.indices, self.matrix.indptr)}
+
+    @classmethod
+    def rebuild(cls, plain: dict[str, Any]) -> Self:
+        from scipy import sparse
+
+        shape = len(plain["row_lower"]), len(plain["lower"])
+        return cls(**plain | {"matrix": sparse.csr_array(tuple(plain["matrix"]), shape=shape)})
+
     @cached_property
     def entry_rows(self) -> Ints:
         """The row of each stored entry."""
         return np.repeat(np.arange(self.matrix.shape[0]), np.diff(self.matrix.indptr))
 
-    def rows_with(self, entries: Bools) -> Bools:
-        """The rows that hold any of these stored entries."""
-        return np.bincount(self.entry_rows[entries], minlength=self.matrix.shape[0]) > 0
+    def row_sums(self, entries: Floats | Bools) -> Floats:
+        """Add up, row by row, a number for each stored entry."""
+        return np.asarray(np.bincount(self.entry_rows, entries, self.matrix.shape[0]), dtype=float)
 
-    def broken_rows(self, x: Floats) -> Ints:
+    def broken_rows(self, x: Floats, continuous_tolerance: float = TOLERANCE) -> Ints:
         activity = self.matrix @ x
         excess = np.maximum(self.row_lower - activity, activity - self.row_upper)
-        if not (excess > 0).any():
-            return np.empty(0, dtype=np.intp)
-        mixed = self.rows_with(~self.integer[self.matrix.indices])
-        whole = ~mixed & ~self.rows_with(self.matrix.data != np.rint(self.matrix.data))
-        slack = TOLERANCE * (abs(self.matrix) @ (np.abs(x) + ~self.integer))
-        return np.flatnonzero(excess > np.where(whole, np.minimum(slack, 1e-6), slack))
+        if (excess > 0).any():
+            data, size = self.matrix.data, np.abs(x[self.matrix.indices])
+            error = np.where(
+                self.integer[self.matrix.indices],
+                TOLERANCE * size * (data != np.rint(data)),
+                continuous_tolerance * (size + 1),
+            )
+            excess -= self.row_sums(np.abs(data) * error) + rounding_error(activity)
+        return np.flatnonzero(excess > 0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,15 +94,17 @@ class Query:
     def seconds_left(self) -> float:
         return max(self.deadline - time.monotonic(), 0.0)
 
+    @property
+    def ideal(self) -> Floats:
+        """The best point within the bounds alone, with 0 where there is no gain."""
+        return np.where(self.gain > 0, self.upper, np.where(self.gain < 0, self.lower, 0))
+
     def within(self, columns: Ints | int, lower: Floats | float, upper: Floats | float) -> Self:
         low, high = self.lower.copy(), self.upper.copy()
         low[columns], high[columns] = np.maximum(low[columns], lower), np.minimum(high[columns], upper)
         return replace(self, lower=low, upper=high)
 
     def excluding(self, columns: Ints, values: Floats) -> Self:
-        """Variables that cannot take their value meet the exclusion already, so it is left out."""
-        if ((values < self.lower[columns]) | (values > self.upper[columns])).any():
-            return self
         return replace(self, exclusions=(*self.exclusions, Exclusion(columns, values)))
 
 

@@ -1,93 +1,87 @@
-"""SCIP through MathOpt, for whatever does not suit CP-SAT, and GLOP for linear programs."""
+"""SCIP, for whatever does not suit CP-SAT, and GLOP once no integer variable is free.
+
+They are called through MPSolver: under MathOpt, a SCIP solve that can be interrupted prints errors.
+"""
 
 from __future__ import annotations
 
 import math
 from dataclasses import replace
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from ortools.math_opt import callback_pb2, model_parameters_pb2, model_pb2, parameters_pb2, result_pb2
-from ortools.math_opt.core.python import solver as mathopt
-from ortools.util.python.solve_interrupter import SolveInterrupter
+from ortools.linear_solver import linear_solver_pb2 as proto
+from ortools.linear_solver import pywraplp
 
+from .._arrays import Floats
 from .._errors import SolverError, Unbounded
 from ._interrupt import interruptibly
 from ._problem import INFEASIBLE, UNKNOWN, Answer, Exclusion, Problem, Query
+
+_SCIP = "misc/catchctrlc = FALSE"
+_GLOP = "use_preprocessing: false primal_feasibility_tolerance: 1e-10 dual_feasibility_tolerance: 1e-11"
 
 
 class Scip:
     def __init__(self, problem: Problem) -> None:
         self._integer = problem.integer
+        matrix = problem.matrix
         # The solvers' tolerances are absolute, so they would not notice a row of tiny numbers.
-        rows, data = problem.entry_rows, problem.matrix.data
-        count = problem.matrix.shape[0]
-        typical = np.bincount(rows, np.log2(np.abs(data)), count) / np.maximum(
-            np.bincount(rows, None, count), 1
-        )
+        typical = problem.row_sums(np.log2(np.abs(matrix.data))) / np.maximum(np.diff(matrix.indptr), 1)
         factors = 2.0 ** np.maximum(-np.rint(typical), 0)
-        self._model = model_pb2.ModelProto(
-            linear_constraints={
-                "ids": range(count),
-                "lower_bounds": (problem.row_lower * factors).tolist(),
-                "upper_bounds": (problem.row_upper * factors).tolist(),
-            },
-            linear_constraint_matrix={
-                "row_ids": rows.tolist(),
-                "column_ids": problem.matrix.indices.tolist(),
-                "coefficients": (data * factors[rows]).tolist(),
-            },
-        )
+        self._model = proto.MPModelProto(maximize=True)
+        for row, (start, end) in enumerate(pairwise(matrix.indptr)):
+            self._model.constraint.add(
+                var_index=matrix.indices[start:end].tolist(),
+                coefficient=(matrix.data[start:end] * factors[row]).tolist(),
+                lower_bound=problem.row_lower[row] * factors[row],
+                upper_bound=problem.row_upper[row] * factors[row],
+            )
 
-    def solve(self, query: Query, *, relaxed: bool = False) -> Answer:
-        """With `relaxed`, integer variables may take fractions."""
-        integer = self._integer & (query.lower < query.upper) & (not relaxed)
-        scale = 2.0 ** (20 - math.frexp(np.abs(query.gain).max())[1]) if integer.any() else 1.0
-        model = model_pb2.ModelProto()
+    def solve(self, query: Query, *, quick: bool = False) -> Answer:
+        """With `quick`, solve the linear relaxation, and give up early if the bounds alone give a bound."""
+        integer = self._integer & (query.lower < query.upper) & (not quick)
+        bounded = math.isfinite(query.gain @ query.ideal)
+        scale = _scale(query.gain)
+        model = proto.MPModelProto()
         model.CopyFrom(self._model)
-        _add_variables(model, query.lower.tolist(), query.upper.tolist(), integer.tolist())
-        model.objective.maximize = True
-        model.objective.linear_coefficients.ids.extend(range(len(integer)))
-        model.objective.linear_coefficients.values.extend((query.gain * scale).tolist())
+        fields = (each.tolist() for each in (query.lower, query.upper, integer, query.gain * scale))
+        for low, high, whole, gain in zip(*fields, strict=True):
+            model.variable.add(
+                lower_bound=low, upper_bound=high, is_integer=whole, objective_coefficient=gain
+            )
         for exclusion in query.exclusions:
             _exclude(model, exclusion, query)
-        result = _run(model, query.seconds_left, linear=not integer.any())
+        if integer.any():
+            response = _run("SCIP", _SCIP, model, query.seconds_left)
+        else:
+            effort = " max_deterministic_time: 1" if quick and bounded else ""
+            response = _run("GLOP", _GLOP + effort, model, query.seconds_left)
 
-        reason = result_pb2.TerminationReasonProto.Name(result.termination.reason)
-        match reason.removeprefix("TERMINATION_REASON_"):
-            case "OPTIMAL":
-                return Answer(_point(result, len(integer)))
-            case "FEASIBLE":
-                return Answer(
-                    _point(result, len(integer)), result.termination.objective_bounds.dual_bound / scale
-                )
-            case "NO_SOLUTION_FOUND":
-                return UNKNOWN
-            case "INFEASIBLE":
-                return INFEASIBLE
-            case "UNBOUNDED" | "INFEASIBLE_OR_UNBOUNDED":
-                if not query.gain.any():
+        x = np.array(response.variable_value[: len(integer)])
+        match response.status:
+            case proto.MPSOLVER_OPTIMAL:
+                return Answer(x)
+            case proto.MPSOLVER_FEASIBLE:
+                known = integer.any() and abs(response.best_objective_bound) < 1e20
+                return Answer(x, response.best_objective_bound / scale if known else math.inf)
+            case proto.MPSOLVER_INFEASIBLE | proto.MPSOLVER_UNBOUNDED:  # each may stand for the other
+                if bounded:
                     return INFEASIBLE
-                any_point = self.solve(replace(query, gain=0 * query.gain), relaxed=relaxed)
+                any_point = self.solve(replace(query, gain=0 * query.gain), quick=quick)
                 if any_point.x is None:
                     return any_point
                 raise Unbounded("the objective is unbounded under these weights: a variable lacks a bound")
-            case failure:
-                raise SolverError(f"the solver stopped with {failure}: {result.termination.detail}")
+        if response.status == proto.MPSOLVER_NOT_SOLVED or query.seconds_left == 0 or (quick and bounded):
+            return UNKNOWN
+        raise SolverError("the solver ran into numerical trouble: the model may be badly scaled")
 
 
-def _point(result: Any, n: int) -> Any:
-    return np.array(result.solutions[0].primal_solution.variable_values.values[:n])
-
-
-def _add_variables(model: Any, lower: list[float], upper: list[float], integer: list[bool]) -> range:
-    variables = model.variables
-    added = range(len(variables.ids), len(variables.ids) + len(lower))
-    variables.ids.extend(added)
-    variables.lower_bounds.extend(lower)
-    variables.upper_bounds.extend(upper)
-    variables.integers.extend(integer)
-    return added
+def _scale(gain: Floats) -> float:
+    """Lift gains of at most 1 well clear of the tolerances, and further if a few dwarf the rest."""
+    typical = np.median(np.abs(gain[gain != 0])) if gain.any() else 1.0
+    return 2.0 ** min(max(20, 10 - math.frexp(typical)[1]), 36)
 
 
 def _exclude(model: Any, exclusion: Exclusion, query: Query) -> None:
@@ -98,54 +92,30 @@ def _exclude(model: Any, exclusion: Exclusion, query: Query) -> None:
     """
     terms, least = {}, 1.0
     for column, value in zip(exclusion.columns.tolist(), exclusion.values.tolist(), strict=True):
-        if not query.lower[column] <= value <= query.upper[column]:
-            return
-        if value in (query.lower[column], query.upper[column]) and abs(value) <= 1:
+        if value in (query.lower[column], query.upper[column]):
             terms[column] = 1.0 if value == query.lower[column] else -1.0
             least += terms[column] * value
             continue
         for low, high in (-math.inf, value - 1), (value + 1, math.inf):
-            (switch,) = _add_variables(model, [0], [1], [True])
+            switch = len(model.variable)
+            model.variable.add(lower_bound=0, upper_bound=1, is_integer=True)
             terms[switch] = 1.0
-            indicator = model.indicator_constraints[switch]
-            indicator.indicator_id, indicator.lower_bound, indicator.upper_bound = switch, low, high
-            indicator.expression.ids.append(column)
-            indicator.expression.values.append(1)
-    row = len(model.linear_constraints.ids)
-    model.linear_constraints.ids.append(row)
-    model.linear_constraints.lower_bounds.append(least)
-    model.linear_constraints.upper_bounds.append(math.inf)
-    model.linear_constraint_matrix.row_ids.extend([row] * len(terms))
-    model.linear_constraint_matrix.column_ids.extend(sorted(terms))
-    model.linear_constraint_matrix.coefficients.extend(terms[column] for column in sorted(terms))
+            moved = {"var_index": [column], "coefficient": [1], "lower_bound": low, "upper_bound": high}
+            indicator = {"var_index": switch, "var_value": 1, "constraint": moved}
+            model.general_constraint.add(indicator_constraint=indicator)
+    model.constraint.add(var_index=terms.keys(), coefficient=terms.values(), lower_bound=least)
 
 
-def _run(model: Any, seconds: float, *, linear: bool) -> Any:
-    parameters = parameters_pb2.SolveParametersProto()
+def _run(name: str, settings: str, model: Any, seconds: float) -> Any:
+    solver = pywraplp.Solver.CreateSolver(name)
+    if refusal := solver.LoadModelFromProto(model):
+        raise SolverError(f"{name} refused the model: {refusal}")
+    solver.SetSolverSpecificParametersAsString(settings)
     if seconds < 1e9:
-        parameters.time_limit.FromNanoseconds(int(seconds * 1e9))
-    if linear:
-        kind = parameters_pb2.SOLVER_TYPE_GLOP
-    else:
-        kind = parameters_pb2.SOLVER_TYPE_GSCIP
-        parameters.relative_gap_tolerance = parameters.absolute_gap_tolerance = 0
-        parameters.gscip.bool_params["misc/catchctrlc"] = False
-    stop = SolveInterrupter()
-
-    def solve() -> Any:
-        try:
-            return mathopt.solve(
-                model,
-                kind,
-                parameters_pb2.SolverInitializerProto(),
-                parameters,
-                model_parameters_pb2.ModelSolveParametersProto(),
-                None,
-                callback_pb2.CallbackRegistrationProto(),
-                None,
-                stop.pybind_interrupter,
-            )
-        except Exception as error:  # its status class is not importable from a public module
-            raise SolverError(f"the solver failed: {error}") from None
-
-    return interruptibly(solve, stop.interrupt)
+        solver.SetTimeLimit(math.floor(1000 * seconds) + 1)
+    parameters = pywraplp.MPSolverParameters()
+    parameters.SetDoubleParam(parameters.RELATIVE_MIP_GAP, 0)
+    interruptibly(lambda: solver.Solve(parameters), solver.InterruptSolve)
+    response = proto.MPSolutionResponse()
+    solver.FillSolutionResponseProto(response)
+    return response

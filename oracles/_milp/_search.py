@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
@@ -18,11 +19,40 @@ from ._scip import Scip
 class Search:
     def __init__(self, problem: Problem) -> None:
         self._problem = problem
+        self._contradictory = _empty(problem.row_lower, problem.row_upper)
         factors = whole_number_factors(problem)
-        self._solver = Scip(problem) if factors is None else CpSat(problem, factors)
+        self._solver = self._scip if factors is None else CpSat(problem, factors)
 
     def solve(self, query: Query) -> Answer:
-        """Where a solver's point holds only within its tolerances, search all but that point again."""
+        """Where a few huge gains drowned the others, settle their variables and solve for the others."""
+        answer = self._checked(query)
+        if answer.x is None or not answer.proved:
+            return answer
+        size = np.abs(query.gain) * (query.lower < query.upper)
+        room = query.gain @ (query.ideal - answer.x)  # moving a variable that costs more cannot pay
+        settled = self._problem.integer & (size > 2 * room)
+        if not 0 < size[~settled].max(initial=0) < 1e-3 * size.max():
+            return answer
+        columns = np.flatnonzero(settled)
+        finer = self.solve(query.within(columns, answer.x[columns], answer.x[columns]))
+        if finer.x is None or query.gain @ (finer.x - answer.x) < 0:
+            return Answer(answer.x, finer.bound)
+        return finer
+
+    def ceiling(self, query: Query) -> float:
+        """An upper bound that takes no long search. Minus infinity if it shows that there is no point."""
+        if self._contradictory or _empty(query.lower, query.upper):
+            return -math.inf
+        answer = (self._solver if self._problem.logic else self._scip).solve(query, quick=True)
+        bound = answer.bound if answer.x is None else max(answer.bound, float(query.gain @ answer.x))
+        return min(bound, float(query.gain @ query.ideal))
+
+    @cached_property
+    def _scip(self) -> Scip:
+        return Scip(self._problem)
+
+    def _checked(self, query: Query) -> Answer:
+        """Where a solver's point holds only within its tolerances, search again without that point."""
         best, value, bound = None, -math.inf, -math.inf
         parts = [(query, math.inf)]
         while parts:
@@ -44,44 +74,51 @@ class Search:
                 parts += [(smaller, ceiling) for smaller in self._split(part, x, answer.x)]
         return Answer(best, bound if bound > value else -math.inf)
 
-    def ceiling(self, query: Query) -> float:
-        """An upper bound that takes no long search."""
-        answer = Scip(self._problem).solve(query, relaxed=True)
-        return answer.bound if answer.x is None else max(answer.bound, float(query.gain @ answer.x))
-
     def _ask(self, query: Query) -> Answer:
-        if (query.lower > query.upper).any():
+        """Answer trivial queries here. The solver gets gains of at most 1, and exclusions that can bite."""
+        lower, upper, fixed = query.lower, query.upper, query.lower == query.upper
+        live = tuple(
+            each
+            for each in query.exclusions
+            if ((lower[each.columns] <= each.values) & (each.values <= upper[each.columns])).all()
+        )
+        if self._contradictory or _empty(lower, upper) or any(fixed[each.columns].all() for each in live):
             return INFEASIBLE
-        fixed = query.lower == query.upper
-        if any(fixed[each.columns].all() and each.forbids(query.lower) for each in query.exclusions):
-            return INFEASIBLE
-        if fixed.all() and self._problem.logic is None:
-            return Answer(query.lower) if self._holds(query, query.lower) else INFEASIBLE
-        exponent = math.frexp(np.abs(query.gain[~fixed]).max(initial=0))[1]
-        answer = self._solver.solve(replace(query, gain=np.ldexp(np.where(fixed, 0, query.gain), -exponent)))
-        return Answer(answer.x, np.ldexp(answer.bound, exponent) + query.gain[fixed] @ query.lower[fixed])
+        if fixed.all() and not self._problem.logic:
+            return Answer(lower) if self._holds(query, lower) else INFEASIBLE
+        gain = np.where(fixed, 0, query.gain)
+        exponent = math.frexp(np.abs(gain).max())[1]
+        answer = self._solver.solve(replace(query, gain=np.ldexp(gain, -exponent), exclusions=live))
+        return Answer(answer.x, np.ldexp(answer.bound, exponent) + query.gain[fixed] @ lower[fixed])
 
     def _holds(self, query: Query, x: Floats) -> bool:
-        return not len(self._problem.broken_rows(x)) and not any(each.forbids(x) for each in query.exclusions)
+        # With no integer variable free, no further search could make continuous values more exact.
+        final = not (self._problem.integer & (query.lower < query.upper)).any()
+        broken = self._problem.broken_rows(x, 1e-7 if final else TOLERANCE)
+        return not len(broken) and not any(each.forbids(x) for each in query.exclusions)
 
     def _split(self, query: Query, x: Floats, unrounded: Floats) -> Iterator[Query]:
         """Smaller queries that keep every true solution. The one most likely to hold the best comes last."""
         problem = self._problem
         free = problem.integer & (query.lower < query.upper)
-        rows = [problem.matrix[[row]].indices for row in problem.broken_rows(x)]
+        rows = [problem.matrix[[row]].indices for row in problem.broken_rows(x)[:1]]
         ignored = [each.columns for each in query.exclusions if each.forbids(x)]
         columns = (ignored + rows)[0]
         drift = np.abs(x - unrounded)[columns] * free[columns]
-        if ignored or drift.any():
+        if ignored or drift.any():  # a big M times a nearly whole number
             column = int(columns[np.argmax(drift + free[columns])])
             yield query.within(column, -math.inf, x[column] - 1)
             yield query.within(column, x[column] + 1, math.inf)
             yield query.within(column, x[column], x[column])
-        elif problem.integer[columns].all():
+        elif problem.integer[columns].all():  # these values break the row, whatever the others are
             yield query.excluding(columns, x[columns])
-        elif free.any():
+        elif free.any():  # more exact continuous values may save these integer ones
             columns = np.flatnonzero(free)
             yield query.excluding(columns, x[columns])
             yield query.within(columns, x[columns], x[columns])
         else:
-            raise SolverError("the solver's answer breaks a constraint: the model is too badly scaled")
+            raise SolverError("the solver's answer breaks a constraint: the model may be badly scaled")
+
+
+def _empty(lower: Floats, upper: Floats) -> bool:
+    return bool(((lower > upper) | (lower == math.inf) | (upper == -math.inf)).any())

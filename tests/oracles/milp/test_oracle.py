@@ -1,0 +1,252 @@
+"""Arguments, the ways in which a solve ends, and life inside a program."""
+
+import pickle
+import signal
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+import pytest
+from ortools.sat.python import cp_model
+from scipy import sparse
+from scipy.optimize import Bounds, LinearConstraint
+
+from cpmsolve.oracles import MILP, Infeasible, Solution, TimeLimit, Unbounded
+from cpmsolve.oracles._milp._problem import Answer
+from cpmsolve.oracles._milp._search import Search
+from tests.oracles.milp.problems import market_split
+
+ROWS = [[2, 3, 1], [1, 1, 1]]
+KNAPSACK = (ROWS, -np.inf, [4, 2])
+each_solver = pytest.mark.parametrize("unit", [1, np.pi], ids=["CP-SAT", "SCIP"])
+
+
+def scaled(constraint, unit):
+    return tuple(unit * np.asarray(part) for part in constraint)
+
+
+@pytest.mark.parametrize(
+    "constraints",
+    [
+        KNAPSACK,
+        LinearConstraint(sparse.coo_array(ROWS), ub=[4, 2]),
+        [LinearConstraint(ROWS[0], ub=4), (ROWS[1], 0, 2)],
+        [(ROWS[0], 0, 4), (ROWS[1], 0, 2), (ROWS[1], 0, 3)],
+        ([*ROWS, [0, 0, 0]], [0, 0, 0], [4, 2, 0]),
+    ],
+)
+def test_constraints_come_in_any_of_scipys_forms(constraints):
+    assert [each.value for each in MILP(constraints, bounds=Bounds(0, 1)).top([5, 4, 3], 9)] == [
+        8,
+        7,
+        5,
+        4,
+        3,
+        0,
+    ]
+
+
+@pytest.mark.parametrize("unknown", [[0, 2], [True, False, True], np.array([0, 2]), ["a", "c"]])
+def test_unknown_takes_indices_a_mask_or_names(unknown):
+    oracle = MILP(KNAPSACK, names=["a", "b", "c"], unknown=unknown, objective=[5, 4, 3], constant=1)
+    best = oracle.best([1, 2])
+    assert (oracle.labels, oracle.weights.tolist()) == (["a", "c"], [5, 3])
+    assert (best.items, best.value, best.offset, best.variables) == (["c"], 7, 5, {"a": 0, "b": 1, "c": 1})
+
+
+def test_arguments_are_copied():
+    matrix, upper, objective = sparse.csr_array(np.array(ROWS, float)), np.ones(3), np.array([5.0, 4, 3])
+    oracle = MILP((matrix, -np.inf, [4, 2]), bounds=(0, upper), unknown=[0], objective=objective)
+    assert objective[0] == 5
+    matrix.data[:], upper[:], objective[:] = 9, 0, 0
+    assert oracle.best([5]).value == 8
+
+
+@pytest.mark.parametrize(("kind", "expected"), [(2, 2.5), (3, 3)])
+def test_semi_continuous_variables_are_zero_or_within_bounds(kind, expected):
+    oracle = MILP(([1], 0.5, 9), integrality=kind, bounds=(2.5, 4))
+    assert oracle.best([-1]).variables == pytest.approx({0: expected})
+    assert MILP(([1], 0, 2), integrality=kind, bounds=(2.5, 4)).best([1]).value == 0
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ({"constraints": "model.mps"}, "constraints must be .*from_file"),
+        ({"constraints": []}, "how many variables"),
+        ({"constraints": ([[1, np.nan]], 0, 1)}, "nan for variable 1"),
+        ({"constraints": (ROWS, 0, [1, 2, 3])}, "row limit"),
+        ({"constraints": [KNAPSACK, ([1, 1], 0, 1)]}, "3 and 2"),
+        ({"bounds": (0, [1, np.nan, 1])}, "bounds has NaN"),
+        ({"bounds": [(0, 1)] * 3}, "bounds must be"),
+        ({"integrality": [1, 5, 1]}, "integrality .* 5"),
+        ({"integrality": 2, "bounds": (1, np.inf)}, "semi-continuous"),
+        ({"objective": [1, 2]}, "objective"),
+        ({"objective": [1, np.inf, 2]}, "objective must be finite"),
+        ({"unknown": [3]}, "unknown has index 3"),
+        ({"unknown": [1, 0, 1]}, "unknown has duplicate"),
+        ({"unknown": [True, False]}, "mask of 2"),
+        ({"unknown": []}, "unknown is empty"),
+        ({"unknown": ["d"], "names": ["a", "b", "c"]}, "'d'"),
+        ({"names": ["a", "b"]}, "names has 2"),
+        ({"time_limit": 0}, "time_limit"),
+        ({"time_limit": "1"}, "time_limit"),
+        ({"maximize": "min"}, "maximize"),
+    ],
+)
+def test_a_bad_argument_is_named(arguments, cause):
+    with pytest.raises((ValueError, TypeError), match=cause):
+        MILP(**{"constraints": KNAPSACK} | arguments)
+
+
+@each_solver
+def test_include_exclude_and_other_than_combine(unit):
+    oracle, weights = MILP(scaled(KNAPSACK, unit)), [5, 4, 3]
+    assert oracle.best(weights, include=[1]).items == [1, 2]
+    assert oracle.best(weights, exclude=[2], other_than=Solution([1, 0, 0], 0)).items == [1]
+    assert oracle.best(weights, other_than=Solution([7, 0, 1], 0)).items == [0, 2]
+    with pytest.raises(Infeasible, match="fixed"):
+        oracle.best(weights, include=[0, 1])
+
+
+@each_solver
+@pytest.mark.parametrize("limits", [(1, 1), (3, 2), (np.inf, np.inf)])
+def test_an_empty_set_is_infeasible(unit, limits, capfd):
+    with pytest.raises(Infeasible, match="no solution"):
+        MILP(scaled(([2, 2], *limits), unit)).second_best([1, 1])
+    assert capfd.readouterr() == ("", "")
+
+
+@pytest.mark.parametrize("integrality", [0, 1])
+def test_unbounded_is_told_from_infeasible(integrality):
+    oracle = MILP(([1, -1], 0, 1), integrality=integrality, bounds=(0, np.inf))
+    with pytest.raises(Unbounded):
+        oracle.best([1, 1])
+    assert (oracle.best([-1, -1]).value, oracle.log_size) == (0, np.inf)
+    with pytest.raises(Unbounded, match="variable 0"):
+        _ = oracle.ranges
+    with pytest.raises(Infeasible):
+        MILP([([1, -1], 0, 1), ([1, -1], 2, 3)], integrality=integrality, bounds=(0, np.inf)).best([1, 1])
+
+
+@each_solver
+def test_a_lone_solution_has_no_second(unit):
+    oracle = MILP(scaled(([1, 1], 2, 2), unit))
+    assert oracle.second_best([1, 1]) is None
+    with pytest.raises(Infeasible, match="only solution"):
+        oracle.best([1, 1], other_than=oracle.best([1, 1]))
+
+
+def test_continuous_unknowns_make_the_set_infinite_but_tell_no_solutions_apart():
+    oracle = MILP(([1, 1], 0, 1.5), integrality=0)
+    assert (oracle.log_size, oracle.binary, oracle.second_best([2, 1])) == (np.inf, False, None)
+
+
+def test_missing_bounds_are_worked_out():
+    oracle = MILP(([2, 3], -np.inf, 7), bounds=([0, 1], np.inf))
+    assert np.array(oracle.ranges).tolist() == [[0, 1], [2, 2]]
+    assert oracle.log_size == pytest.approx(np.log(6))
+
+
+@each_solver
+def test_a_time_limit_gives_a_bound_or_says_that_nothing_was_found(unit, capfd):
+    matrix, _, half = rows = market_split(6, 50, exact=False)
+    weights = matrix.sum(axis=0)
+    oracle = MILP(scaled(rows, unit), time_limit=0.3, maximize=False, constant=5)
+    best = oracle.best(-weights)
+    assert not best.optimal
+    assert not oracle.repeatable
+    assert 5 - weights.sum() - 1e-6 <= best.bound < best.value
+    assert (matrix @ best.x <= half).all()
+    with pytest.raises(TimeLimit):
+        MILP(scaled(market_split(6, 50), unit), time_limit=0.05).second_best(weights)
+    assert capfd.readouterr() == ("", "")
+
+
+def test_each_unproved_bound_covers_every_solution_not_listed_before(monkeypatch):
+    """The search is made to stop at arbitrary points, with bounds that are valid but loose."""
+    points = np.array(list(product([0.0, 1.0], repeat=3)))
+    rng = np.random.default_rng(0)
+
+    def hasty(_, query):
+        left = [x for x in points if not any(each.forbids(x) for each in query.exclusions)]
+        if not left:
+            return Answer(None)
+        x, bound = rng.choice(left), max(query.gain @ x for x in left) + rng.integers(2)
+        return Answer(x, bound) if bound > query.gain @ x else Answer(x)
+
+    monkeypatch.setattr(Search, "solve", hasty)
+    for sign, k, _ in product([1, -1], [2, 5, 9], range(10)):
+        weights, left = rng.normal(size=3), points.tolist()
+        top = MILP([], names=3, maximize=sign > 0).top(weights, k)
+        assert (np.diff([sign * each.value for each in top]) <= 0).all()
+        for each in top:
+            assert sign * each.bound >= (sign * np.array(left) @ weights).max() - 1e-12
+            left.remove(each.x.tolist())
+
+
+def every_source():
+    model = cp_model.CpModel()
+    model.add_all_different(model.new_int_var(0, 2, name) for name in "abc")
+    return [
+        MILP(KNAPSACK, unknown=[2, 0], objective=[5, 4, 3], constant=2, maximize=False, time_limit=60),
+        MILP(KNAPSACK, integrality=[1, 1, 2], bounds=([0, 0, 0.5], 1)),
+        MILP.from_file(Path(__file__).parent / "files" / "gurobi.lp"),
+        MILP.from_model(model),
+    ]
+
+
+@pytest.mark.parametrize(
+    "copy", [lambda o: pickle.loads(pickle.dumps(o)), lambda o: MILP._rebuild(o._describe())]
+)
+def test_copies_give_the_same_answers(copy):
+    for oracle in every_source():
+        weights = np.arange(oracle.n) - 0.5
+        top = oracle.top(weights, 3)
+        again = copy(oracle).top(weights, 3)
+        assert [(each, each.value, each.variables) for each in again] == [
+            (each, each.value, each.variables) for each in top
+        ]
+
+
+@each_solver
+def test_threads_may_share_an_oracle(unit):
+    oracle, weights = MILP(scaled(KNAPSACK, unit)), np.random.default_rng(0).normal(size=(12, 3))
+    with ThreadPoolExecutor(3) as pool:
+        assert list(pool.map(oracle.best, weights)) == list(map(oracle.best, weights))
+
+
+INTERRUPTED = """
+import os, signal, threading, time
+import numpy as np
+from cpmsolve.oracles import MILP
+from tests.oracles.milp.problems import market_split
+
+signal.signal(signal.SIGINT, signal.default_int_handler)
+
+def interrupt(work):
+    threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()
+    try:
+        work()
+    except KeyboardInterrupt:
+        print("interrupted")
+
+for unit in 1, np.pi:
+    easy, hard = (MILP([unit * part for part in market_split(*shape)]) for shape in ((1, 14), (7, 60)))
+    easy.best(np.ones(14))
+    interrupt(lambda: time.sleep(60))
+    interrupt(lambda: hard.best(np.ones(60)))
+    easy.best(np.ones(14))
+"""
+
+
+@pytest.mark.skipif(not hasattr(signal, "SIGKILL"), reason="sends a POSIX signal")
+def test_ctrl_c_raises_keyboard_interrupt_during_and_after_a_solve():
+    root = Path(__file__).parents[3]
+    run = subprocess.run(
+        [sys.executable, "-c", INTERRUPTED], cwd=root, capture_output=True, text=True, timeout=60
+    )
+    assert (run.returncode, run.stdout, run.stderr) == (0, "interrupted\n" * 4, "")
