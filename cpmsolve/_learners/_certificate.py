@@ -83,5 +83,5 @@ def _gap_within(game: Game, solution: Solution, estimate: Floats, low: Floats, h
     rival = oracle.best(centre + game._sign * radius * slope)
     if rival.bound is None:
         return math.inf
-    gain = game._sign * (rival.bound - oracle.value(solution, centre))
-    return gain + float(radius @ (at_least - slope * least))
+    gain = (rival.bound - rival.value) + (oracle.value(rival, centre) - oracle.value(solution, centre))
+    return game._sign * gain + float(radius @ (at_least + slope * (rival.x - least)))

@@ -1,0 +1,153 @@
+import numpy as np
+import pytest
+import scipy.sparse
+from hypothesis import assume, given, settings
+from hypothesis import strategies as st
+
+import cpmsolve as cpm
+from cpmsolve.observers import _rank_greedy, rank_greedy
+from cpmsolve.oracles import Assignment, Custom, Explicit, Ranking, Subset
+from tests.reference import enumerated_beta, matchings
+
+rank = np.linalg.matrix_rank
+
+
+def separates(matrix, solutions):
+    """Every difference of solutions lies in the row space."""
+    return rank(np.vstack([matrix, solutions - solutions[0]])) == (rank(matrix) if len(matrix) else 0)
+
+
+def all_rows_on_offer(game, solutions):
+    """Where audits can be chosen, rows that span all the choices."""
+    s, rows = game.feedback._audit_size, [np.zeros((0, game.n))]
+    for x in solutions:
+        if s is not None and x.sum() > s:
+            rows.append(np.diag(x))
+        else:
+            rows.append(game._view(game.oracle.solution(x)).dense(game.n))
+    return np.vstack(rows)
+
+
+@settings(max_examples=80)
+@given(st.integers(0, 10**6), st.integers(2, 4), st.integers(2, 4), st.booleans(), st.integers(0, 5))
+def test_matchings_are_told_apart_exactly_when_their_feedback_allows(seed, rows, cols, partial, kind):
+    allowed = np.random.default_rng(seed).random((rows, cols)) < 0.75
+    solutions = matchings(rows, cols, partial=partial, allowed=allowed)
+    assume(len(solutions) > 1 and (kind < 3 or solutions.sum(1).max() >= kind - 2))
+    feedback = [cpm.TotalReward(), cpm.SemiBandit(), cpm.GroupSums({"a": [0], "b": [1, rows - 1]})]
+    feedback += [cpm.AuditedSum(s) for s in (1, 2, 3)]
+    game = cpm.Game(Assignment(rows, cols, allowed=allowed, partial=partial), feedback[kind])
+    if not separates(all_rows_on_offer(game, solutions), solutions):
+        with pytest.raises(cpm.Unobservable):
+            rank_greedy(game)
+        return
+    observers = rank_greedy(game)
+    assert separates(observers.matrix.toarray(), solutions)
+    assert observers.rank == rank(observers.matrix.toarray()) >= len(observers)
+    for action in observers.actions:
+        assert (solutions == action.solution.x).all(1).any()
+        assert (action.matrix.toarray() <= action.solution.x).all()
+
+
+@pytest.mark.parametrize("size", [2, 3, 6])
+def test_totals_of_complete_matchings_span_what_the_formula_says(size):
+    observers = rank_greedy(cpm.Game(Assignment(size, size), cpm.TotalReward()))
+    assert len(observers) == rank(observers.matrix.toarray()) == (size - 1) ** 2 + 1
+
+
+SMALL_GAMES = {
+    "totals": lambda: cpm.Game(Assignment(3, 3), cpm.TotalReward()),
+    "partial totals": lambda: cpm.Game(Assignment(2, 4, partial=True), cpm.TotalReward()),
+    "whole audits": lambda: cpm.Game(Assignment(3, 3), cpm.AuditedSum(3)),
+    "forbidden pairs": lambda: cpm.Game(
+        Assignment(3, 3, allowed=np.arange(9).reshape(3, 3) > 0), cpm.AuditedSum(2)
+    ),
+    "semi-bandit": lambda: cpm.Game(Subset(5, 2), cpm.SemiBandit()),
+    "subset audits": lambda: cpm.Game(Subset(9, 4), cpm.AuditedSum(3)),
+    "overlapping groups": lambda: cpm.Game(Subset(4, 2), cpm.GroupSums({1: [0, 1, 2], 2: [1, 2, 3]})),
+    "top item": lambda: cpm.Game(Ranking(4), cpm.TopItems(1)),
+    "ranking totals": lambda: cpm.Game(Ranking(4), cpm.TotalReward()),
+    "signed": lambda: cpm.Game(Explicit([[1, -2, 0], [0, 3, 1], [2, 2, -1]]), cpm.TotalReward()),
+}
+
+
+@pytest.mark.parametrize("name", SMALL_GAMES)
+@pytest.mark.parametrize("enumerating", [True, False])
+def test_beta_is_never_below_the_enumerated_one(name, enumerating, monkeypatch):
+    if not enumerating:
+        monkeypatch.setattr("cpmsolve.observers._beta._MOST_SIGNS", 0)
+    observers = rank_greedy(SMALL_GAMES[name]())
+    enumerated = enumerated_beta(observers)
+    assert (
+        enumerated * (1 - 1e-9) <= observers.beta <= enumerated * (1 + 1e-9 if observers.beta_is_exact else 2)
+    )
+
+
+def test_swapping_lowers_beta(monkeypatch):
+    game = cpm.Game(Assignment(7, 7), cpm.TotalReward())
+    swapped = rank_greedy(game).beta
+    monkeypatch.setattr(_rank_greedy, "improved_by_swaps", lambda *arguments: None)
+    assert swapped < 0.7 * rank_greedy(game).beta
+
+
+@pytest.mark.parametrize("feedback", [cpm.AuditedSum(3), cpm.SemiBandit()])
+def test_sparse_problems_with_capacities_are_estimated_exactly_from_noiseless_feedback(feedback):
+    rng = np.random.default_rng(0)
+    allowed = scipy.sparse.coo_array(rng.random((60, 20)) < 0.2)
+    game = cpm.Game(Assignment(60, 20, allowed=allowed, demand=2, partial=True), feedback)
+    learner, means = cpm.GCB(game), rng.random(game.n)
+    while not learner.rounds:
+        action = learner.ask()
+        learner.tell(action, action.matrix @ means)
+    assert learner.estimate == pytest.approx(means)
+
+
+def only_single_pairs_report(solution):
+    return solution.x[None] if len(solution.indices) == 1 else []
+
+
+@pytest.mark.parametrize("hints", [None, np.eye(9)])
+def test_rare_informative_solutions_are_found(hints):
+    game = cpm.Game(Assignment(3, 3, partial=True), cpm.Linear(only_single_pairs_report, observers=hints))
+    assert rank(rank_greedy(game).matrix.toarray()) == 9
+
+
+def test_an_informative_solution_that_is_never_best_is_found():
+    feedback = cpm.Linear(lambda s: np.eye(2) if s.x[0] == 0.4 else [])
+    (action,) = rank_greedy(cpm.Game(Explicit([[1, 0], [0, 1], [0, 0], [0.4, 0.4]]), feedback)).actions
+    assert list(action.solution.x) == [0.4, 0.4]
+
+
+def test_an_unobservable_game_names_what_is_never_seen():
+    game = cpm.Game(Assignment(["ann", "bo", "cy"], ["a", "b", "c"]), cpm.GroupSums({"team": ["ann"]}))
+    with pytest.raises(cpm.Unobservable, match=r"never seen: \('(bo|cy)', "):
+        cpm.GCB(game)
+
+
+def test_a_stalled_search_asks_for_observers():
+    with pytest.raises(cpm.Unobservable, match=r"observers=.*never seen: 'b'"):
+        rank_greedy(cpm.Game(Subset(["a", "b"], 1), cpm.Linear(lambda s: [1, 0])))
+
+
+def test_a_listed_observer_must_be_a_solution():
+    with pytest.raises(ValueError, match="observers has.*not a solution"):
+        rank_greedy(cpm.Game(Subset(3, 1), cpm.Linear(lambda s: s.x, observers=[[1, 1, 0]])))
+
+
+def test_a_non_linear_reward_needs_full_rank():
+    solutions = matchings(3, 3)
+
+    def bottleneck(x, means):
+        return means[x > 0].min()
+
+    oracle = Custom(
+        lambda w: max(solutions, key=lambda x: bottleneck(x, w)), 9, reward=bottleneck, lipschitz=1
+    )
+    assert rank_greedy(cpm.Game(oracle, cpm.AuditedSum(2))).rank == 9
+    with pytest.raises(cpm.Unobservable):
+        rank_greedy(cpm.Game(oracle, cpm.TotalReward()))
+
+
+def test_a_dense_search_past_its_limit_is_refused():
+    with pytest.raises(ValueError, match="at most 2,000 outcomes.*Learner"):
+        rank_greedy(cpm.Game(Assignment(50, 50), cpm.TotalReward()))

@@ -1,0 +1,70 @@
+"""The examples run, and so does the code in the README and the docs."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+import cpmsolve as cpm
+from tests.conftest import ROOT
+
+pytestmark = pytest.mark.release
+
+PAGES = [ROOT / "README.md", ROOT / "examples" / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+EXAMPLES = [path for path in sorted(ROOT.glob("examples/*.py")) if not path.name.startswith("make_")]
+
+
+@pytest.fixture
+def run(tmp_path):
+    """Run Python in a scratch folder that holds a copy of the examples."""
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+
+    def python(*arguments):
+        environment = os.environ | {"PYTHONPATH": str(ROOT), "MPLBACKEND": "Agg"}
+        done = subprocess.run(
+            [sys.executable, *arguments], cwd=tmp_path, env=environment, capture_output=True, text=True
+        )
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    return python
+
+
+def blocks(page, language):
+    return re.findall(
+        rf"^```{language}\n(.*?)^```", page.read_text(encoding="utf-8"), re.DOTALL | re.MULTILINE
+    )
+
+
+def name(path):
+    return str(path.relative_to(ROOT))
+
+
+@pytest.mark.parametrize("example", EXAMPLES, ids=name)
+def test_an_example_runs_and_reports(example, run):
+    assert run(name(example)).strip()
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "python")], ids=name)
+def test_the_python_on_a_page_runs(page, run):
+    run("-c", "\n".join(blocks(page, "python")))
+
+
+def test_the_readmes_main_command_runs(run):
+    command = re.search(r"bin/cpmsolve (simulate .*)", (ROOT / "README.md").read_text(encoding="utf-8"))
+    assert "regret" in run("-m", "cpmsolve", *command[1].split()).lower()
+
+
+@pytest.mark.parametrize("page", PAGES, ids=name)
+def test_links_lead_to_files(page):
+    targets = re.findall(r"\]\((?!https?:|#)([^)#\s]+)", page.read_text(encoding="utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_reference_lists_every_public_name():
+    reference = (ROOT / "docs" / "api.md").read_text(encoding="utf-8")
+    names = [*cpm.__all__, *cpm.oracles.__all__, *cpm.observers.__all__]
+    assert [name for name in names if not re.search(rf"[`.]{name}\b", reference)] == []

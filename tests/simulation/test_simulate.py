@@ -1,0 +1,103 @@
+import numpy as np
+import pytest
+from scipy import stats
+
+import cpmsolve as cpm
+from cpmsolve._learners._rounds import RoundLearner
+from cpmsolve._simulation._draws import Draws
+from cpmsolve.oracles import Assignment, Subset
+from tests.reference import play
+
+MEANS = np.array([[0.8, 0.3], [0.4, 0.7]])
+LEARNERS = {
+    "GCB": lambda game: cpm.GCB(game, alpha=8),
+    "PEGE": lambda game: cpm.PEGE(game, schedule="instance_dependent", rate=0.4),
+    "PEGE2": lambda game: cpm.PEGE2(game, horizon=1501),
+    "BestSearch": lambda game: cpm.BestSearch(game, epsilon=0.1),
+}
+
+
+def game(**options):
+    return cpm.Game(Assignment(2, 2, **options), cpm.AuditedSum(1))
+
+
+@pytest.mark.parametrize("name", LEARNERS)
+@pytest.mark.parametrize("maximize", [True, False])
+def test_jumping_gives_the_curve_of_stepping_by_hand(name, maximize):
+    """With no noise, the two must agree at every point."""
+    jumping, stepping = (LEARNERS[name](game(maximize=maximize)) for _ in range(2))
+    result = cpm.simulate(jumping, cpm.Replay([MEANS]), 1501)
+    actions = play(stepping, [MEANS.ravel()] * 1501)
+    regrets = np.cumsum([abs(a.solution.x @ MEANS.ravel() - (1.5 if maximize else 0.7)) for a in actions])
+    assert not all(action.exploring for action in actions)
+    assert result.curve.regret.to_numpy() == pytest.approx(regrets[result.curve.step - 1])
+    assert (result.regret, result.curve.step.iloc[-1]) == (pytest.approx(regrets[-1]), 1501)
+    assert len(result.curve) <= 1000
+    assert (jumping.rounds, jumping.ask()) == (stepping.rounds, stepping.ask())
+
+
+def test_jumping_has_the_law_of_stepping(monkeypatch):
+    shared = cpm.Game(Subset(2, 1), cpm.SemiBandit())
+
+    def regrets(seeds):
+        world = cpm.Bernoulli([0.85, 0.15])
+        return [cpm.simulate(cpm.GCB(shared, alpha=3), world, 160, seed=seed).regret for seed in seeds]
+
+    jumping = regrets(range(100))
+    monkeypatch.setattr(RoundLearner, "_fast_forward", lambda *arguments: None)
+    assert stats.ks_2samp(np.round(jumping, 6), np.round(regrets(range(100, 200)), 6)).pvalue > 0.01
+
+
+def test_a_seed_fixes_the_run():
+    first, again, other = (
+        cpm.simulate(LEARNERS["GCB"](game()), cpm.Beta(MEANS, 1), 10**5, seed=seed).regret
+        for seed in (1, 1, 2)
+    )
+    assert first == again != other
+
+
+SAMPLES = np.array([[10, 30], [30, 10], [30, 10], [30, 10]])
+
+
+@pytest.mark.parametrize(
+    ("environment", "variance", "correlation"),
+    [(cpm.Bernoulli([25, 15]), 75, 0), (cpm.Beta([25, 15], 4), 15, 0), (cpm.Replay(SAMPLES), 75, -1)],
+)
+def test_single_and_bulk_draws_have_the_stated_moments(environment, variance, correlation):
+    fitted = environment._fitted(cpm.Game(Subset(2, 2), cpm.SemiBandit(), (10, 30)))
+    draws, steps, outcomes = (
+        Draws(np.random.default_rng(0), 2),
+        np.arange(4000).repeat(2),
+        np.tile([0, 1], 4000),
+    )
+    for plays, values in (
+        (1, fitted._once(draws, steps, outcomes)),
+        (9, fitted._totals(draws, steps, outcomes, 9)),
+    ):
+        pairs = values.reshape(-1, 2)
+        assert 10 * plays <= values.min() <= values.max() <= 30 * plays
+        assert pairs.mean(axis=0) / plays == pytest.approx([25, 15], abs=0.5)
+        assert pairs.var(axis=0) / plays == pytest.approx([variance] * 2, rel=0.1)
+        assert np.corrcoef(pairs.T)[0, 1] == pytest.approx(correlation, abs=0.06)
+        assert np.corrcoef(pairs[1:, 0], pairs[:-1, 0])[0, 1] == pytest.approx(0, abs=0.06)
+
+
+def test_it_warns_when_gcb_would_never_exploit():
+    with pytest.warns(UserWarning, match="too short for GCB"):
+        cpm.simulate(cpm.GCB(game()), cpm.Bernoulli(MEANS), 100)
+
+
+@pytest.mark.parametrize(
+    ("environment", "horizon", "message"),
+    [
+        (cpm.Bernoulli(2 * MEANS), 10, r"1.6 for \(0, 0\), outside the game's bounds"),
+        (cpm.Bernoulli([0.5]), 10, "shape"),
+        (cpm.Replay([MEANS, -MEANS]), 10, "samples"),
+        (MEANS, 10, "environment must be"),
+        (cpm.Bernoulli(MEANS), 0, "horizon"),
+        (cpm.Bernoulli(MEANS), 10**18, "at most"),
+    ],
+)
+def test_bad_arguments_are_refused_with_the_cause(environment, horizon, message):
+    with pytest.raises((ValueError, TypeError), match=message):
+        cpm.simulate(cpm.PEGE(game()), environment, horizon)
