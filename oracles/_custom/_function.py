@@ -17,6 +17,7 @@ from .._oracle import Oracle
 from .._solution import Solution
 
 _ROUNDING = 1e-6  # how far from 0 or 1 a user's solver may leave an entry
+_GAP = 1e-3  # a solver's default optimality gap is well below this; a heuristic's is not
 _HUGE = 2.0**500  # above this, weights are scaled down so that sums of penalties stay finite
 
 
@@ -117,22 +118,34 @@ class Custom(Oracle):
             return [self._best(weights, include, exclude)]
         if k == 2 and self._runner_up is not None and not len(include) and not len(exclude):
             first, answer = self._best(weights, include, exclude), self._runner_up(weights.copy())
-            return [first] if answer is None else [first, self._second(answer, first, weights)]
+            if answer is None:
+                return [first]
+            if (second := self._checked(answer, weights, "second_best")) == first:
+                raise BadAnswer(f"second_best returned the best solution, {first}: on a tie, return another")
+            return self._in_order([first, second], weights)
         if self.binary and self.linear:
-            return super()._top(weights, k, include, exclude)
+            try:
+                return self._in_order(super()._top(weights, k, include, exclude), weights)
+            except Infeasible:
+                self._best(weights, include, exclude)  # raises if there really is no solution
+                raise self._inexact("it misses a solution that it returned before") from None
         reason = "the solutions are not binary" if self.linear else "the reward is not linear"
         if self._runner_up is None:
             raise ValueError(f"the second best cannot be derived, as {reason}: give second_best")
         raise ValueError(f"only the best and the second best are known, as {reason}")
 
-    def _second(self, answer: Any, first: Solution, weights: Floats) -> Solution:
-        second = self._checked(answer, weights, "second_best")
-        if second == first:
-            raise BadAnswer(f"second_best returned the best solution, {first}: on a tie, return another")
-        lead = (second.value - first.value) * (1 if self.maximize else -1)
-        if first.optimal and lead > _ROUNDING * (np.abs(weights).max() + abs(first.value)):
-            raise BadAnswer(f"second_best returned {second}, which beats {self._source}'s {first}")
-        return second
+    def _in_order(self, ranked: list[Solution], weights: Floats) -> list[Solution]:
+        first, sign = ranked[0], 1 if self.maximize else -1
+        for later in ranked[1:] if first.optimal else []:
+            if sign * (later.value - first.value) > _GAP * (np.abs(weights).max() + abs(first.value)):
+                raise self._inexact(f"it returned {first}, but {later} is better")
+        return ranked
+
+    def _inexact(self, evidence: str) -> BadAnswer:
+        return BadAnswer(
+            f"{self._source} is not exact: {evidence}. With maximize={self.maximize}, it must "
+            f"{'maximise' if self.maximize else 'minimise'} under weights of any sign"
+        )
 
     def _solution(self, x: Floats) -> Solution:
         if self.binary and self.linear:
