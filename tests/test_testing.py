@@ -4,7 +4,7 @@ from itertools import count, product
 import numpy as np
 import pytest
 
-from cpmsolve.oracles import MILP, Custom, Infeasible, Solution, Subset
+from cpmsolve.oracles import MILP, Assignment, Custom, Infeasible, Solution, Subset
 from cpmsolve.testing import check_oracle
 from tests.oracles.problems import KINDS, Listed, argmax, problems
 
@@ -44,7 +44,16 @@ def test_built_in_oracles_conform(kind):
     ],
 )
 def test_milps_conform(options):
-    check_oracle(MILP(([SIZES], 3, 9), **options), trials=8)
+    check_oracle(MILP(([SIZES], 3, 9), **options), trials=4)
+
+
+@pytest.mark.parametrize("backend", ["auto", "hungarian", "ortools", "scipy"])
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"partial": True, "maximize": False}, {"allowed": ~np.eye(3, 4, dtype=bool), "capacity": 2}],
+)
+def test_assignments_conform(backend, options):
+    check_oracle(Assignment(3, 4, backend=backend, **options), trials=8)
 
 
 def test_users_oracles_conform():

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -40,7 +41,7 @@ def check_oracle(
         audit.repeat(weights, first)
     audit.ledger.settle()
     audit.check_sizes()
-    for weights, other in zip(probes, probes[1:], strict=False):
+    for weights, other in pairwise(probes):
         audit.check_lipschitz(weights, other)
 
 

@@ -98,7 +98,7 @@ class ShortestPath(GraphOracle):
         *behind, start = [self._start, *(node for node, _ in prefix)]
         missing = set(include.tolist()).difference(edge for _, edge in prefix)
         if len(missing) == 1:
-            rest = through(search, self._arcs, costs, start, self._end, set(behind), missing.pop())
+            rest = through(search, self._arcs, costs, start, self._end, set(behind), min(missing))
         else:
             rest = search(self._arcs, costs, start, self._end, behind)
         if rest is not None and missing.difference(edge for _, edge in rest):

@@ -2,42 +2,31 @@
 
 from __future__ import annotations
 
-import numpy as np
+from typing import Any
 
 from .._milp import MILP
 from ._routes import Arcs
 
 
 def path_model(arcs: Arcs, n: int, source: int, target: int) -> MILP:
-    """The variables are the n edges, which are its outcomes; then the arcs; then each node's place."""
-    from scipy import sparse
+    """An arc back from the target closes a path into a circuit. The outcomes are the n edges.
 
-    number = {node: position for position, node in enumerate(arcs)}
-    tails, heads, edges = np.array(
-        [(number[tail], number[head], edge) for tail, outgoing in arcs.items() for head, edge in outgoing]
-    ).T
-    nodes, count = len(arcs), len(edges)
-    leaves, enters, along = (
-        sparse.csr_array((np.ones(count), (rows, np.arange(count))), shape=(height, count))
-        for rows, height in [(tails, nodes), (heads, nodes), (edges, n)]
-    )
-    supply = np.zeros(nodes)
-    supply[number[source]], supply[number[target]] = 1, -1
-    blocks, lower, upper = zip(
-        ([-sparse.eye_array(n), along, None], np.zeros(n), np.zeros(n)),
-        ([None, leaves - enters, None], supply, supply),
-        ([None, enters, None], np.zeros(nodes), np.ones(nodes)),
-        # Miller, Tucker and Zemlin: places rise along a chosen arc, so no cycle can stand beside the path.
-        (
-            [None, nodes * sparse.eye_array(count), (leaves - enters).T],
-            np.full(count, -np.inf),
-            np.full(count, nodes - 1),
-        ),
-        strict=True,
-    )
-    return MILP(
-        (sparse.block_array(blocks, format="csr"), np.r_[lower], np.r_[upper]),
-        bounds=(0, np.concatenate([np.ones(n + count), np.full(nodes, nodes - 1)])),
-        unknown=range(n),
-        maximize=False,
-    )
+    CP-SAT's circuit constraint rules out cycles beside the path several times faster than linear rows do.
+    """
+    from ortools.sat.python import cp_model
+
+    model = cp_model.CpModel()
+    edges = [model.new_bool_var(f"edge {edge}") for edge in range(n)]
+    directions: list[list[Any]] = [[] for _ in edges]
+    circuit: list[tuple[int, int, Any]] = [(target, source, True)]
+    for tail, outgoing in arcs.items():
+        if tail not in (source, target):
+            circuit.append((tail, tail, model.new_bool_var(f"skip {tail}")))
+        for head, edge in outgoing:
+            directions[edge].append(model.new_bool_var(f"edge {edge} from {tail}"))
+            circuit.append((tail, head, directions[edge][-1]))
+    model.add_circuit(circuit)
+    for used, either in zip(edges, directions, strict=True):
+        model.add(used == sum(either))
+    model.minimize(sum(edges))
+    return MILP.from_model(model, unknown=range(n))
