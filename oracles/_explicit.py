@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 
 from ._arrays import Floats, Ints, as_floats, frozen
 from ._errors import Infeasible
+from ._flags import as_flag
 from ._labels import as_labels
 from ._oracle import Oracle
 from ._solution import Solution
@@ -41,7 +42,7 @@ class Explicit(Oracle):
                 f"vectors must be finite, but row {row} has {matrix[row, col]} for {self.labels[col]!r}"
             )
         self.vectors = frozen(matrix)
-        self.maximize = bool(maximize)
+        self.maximize = as_flag(maximize, "maximize")
         self.binary = bool(((matrix == 0) | (matrix == 1)).all())
         self._distinct = np.sort(np.unique(matrix, axis=0, return_index=True)[1])
 

@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike
 from ._arrangements import arrangements
 from ._arrays import Floats, Ints, as_floats, frozen
 from ._errors import Infeasible
+from ._flags import as_flag
 from ._labels import as_labels
 from ._oracle import Oracle
 from ._solution import Solution
@@ -35,7 +36,7 @@ class Ranking(Oracle):
         self, items: int | Iterable[Any], discounts: ArrayLike | None = None, *, maximize: bool = True
     ) -> None:
         self.labels = as_labels(items, "items")
-        self.maximize = bool(maximize)
+        self.maximize = as_flag(maximize, "maximize")
         if discounts is None:
             discounts = 1 / np.log2(np.arange(self.n) + 2)
         self.discounts = frozen(as_floats(discounts, "discounts") + 0.0)

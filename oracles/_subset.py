@@ -13,6 +13,7 @@ import numpy as np
 from ._arrangements import arrangements
 from ._arrays import Floats, Ints, as_count
 from ._errors import Infeasible
+from ._flags import as_flag
 from ._labels import as_labels
 from ._oracle import Oracle
 from ._solution import Solution
@@ -26,7 +27,7 @@ class Subset(Oracle):
     def __init__(self, items: int | Iterable[Any], k: int, *, maximize: bool = True) -> None:
         self.labels = as_labels(items, "items")
         self.k = as_count(k, "k")
-        self.maximize = bool(maximize)
+        self.maximize = as_flag(maximize, "maximize")
         if self.k > self.n:
             raise Infeasible(f"k is {self.k}, but there are only {self.n} items")
 

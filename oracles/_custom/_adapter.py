@@ -6,6 +6,7 @@ import inspect
 from collections.abc import Callable, Iterable
 from typing import Any
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from .._arrays import Floats, Ints
@@ -40,9 +41,9 @@ class _Adapter(Custom):
             raise TypeError(f"the oracle's `best` must be a method, not {inner.best!r}")
         options = ("maximize", "binary", "labels", "log_size", "second_best", "reward", "lipschitz")
         super().__init__(inner.best, inner.n, **_declared(inner, *options))
-        self._inner, self._methods = inner, _declared(inner, "top", "extreme", "solution", "value", "without")
-        self._methods = {name: method for name, method in self._methods.items() if callable(method)}
-        self._takes = _parameters(inner.best)
+        self._inner, self._takes = inner, _parameters(inner.best)
+        methods = _declared(inner, "top", "worst", "extreme", "solution", "value", "without")
+        self._methods = {name: method for name, method in methods.items() if callable(method)}
         self.ranks = self.ranks or "top" in self._methods or "other_than" in self._takes
         vars(self).update(_declared(inner, "ranks", "ordered", "repeatable", "max_items", "max_norm"))
         if self.linear and not getattr(inner, "linear", True):
@@ -57,11 +58,19 @@ class _Adapter(Custom):
             return super().value(solution, means)
         return float(self._methods["value"](solution, means.copy()))
 
+    def worst(self, weights: ArrayLike) -> Solution:
+        if "worst" not in self._methods:
+            return super().worst(weights)
+        flat = self._weights(weights)
+        return self._checked(self._methods["worst"](flat.copy()), flat, "worst")
+
     def extreme(self, direction: ArrayLike) -> Solution:
         if "extreme" not in self._methods or not self.linear:
             return super().extreme(direction)
-        flat = self._weights(direction)
-        return self._checked(self._methods["extreme"](flat.copy()), flat, "extreme")
+        flat = self._weights(direction, "direction")
+        found = self._methods["extreme"](flat.copy())
+        # Its value leaves the offset out.
+        return self._checked(found._replace(offset=0.0), flat, "extreme")._replace(offset=found.offset)
 
     def without(self, names: Iterable[Any]) -> Oracle:
         if "without" in self._methods:
@@ -69,9 +78,12 @@ class _Adapter(Custom):
         return super().without(names)
 
     def _solution(self, x: Floats) -> Solution:
-        if "solution" in self._methods:
-            return self._named(self._methods["solution"](x.copy()))
-        return super()._solution(x)
+        if "solution" not in self._methods:
+            return super()._solution(x)
+        found = self._methods["solution"](x.copy())
+        if not isinstance(found, Solution) or found.x.shape != x.shape or not np.allclose(found.x, x):
+            raise BadAnswer(f"solution(x) must return the Solution with that x, not {found!r}")
+        return self._named(found)
 
     def _forced(self, weights: Floats, include: Ints, exclude: Ints) -> Solution:
         if not self._takes_constraints(include, exclude):

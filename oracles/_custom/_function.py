@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable
-from numbers import Real
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._arrays import Floats, Ints, as_count
+from .._arrays import Floats, Ints, as_count, as_number
 from .._errors import Infeasible, SolverError, TimeLimit
+from .._flags import as_flag
 from .._labels import as_labels
 from .._oracle import Oracle
 from .._solution import Solution
@@ -58,12 +58,13 @@ class Custom(Oracle):
         if self.n != n:
             raise ValueError(f"labels has {self.n} names, but n is {n}")
         self._function, self._runner_up, self.reward = function, second_best, reward
-        self.maximize, self.binary, self.linear = bool(maximize), bool(binary), reward is None
+        self.maximize, self.binary = as_flag(maximize, "maximize"), as_flag(binary, "binary")
+        self.linear = reward is None
         self.ranks = second_best is not None or (self.binary and self.linear)
-        self._log_size = _optional_number(log_size, "log_size")
-        self.lipschitz = _optional_number(lipschitz, "lipschitz")
-        if self.lipschitz in (0, math.inf):
-            raise ValueError(f"lipschitz must be positive and finite, not {lipschitz}")
+        self._log_size = (
+            log_size if log_size in (None, math.inf) else as_number(log_size, "log_size", zero=True)
+        )
+        self.lipschitz = None if lipschitz is None else as_number(lipschitz, "lipschitz")
 
     @property
     def log_size(self) -> float:
@@ -79,7 +80,7 @@ class Custom(Oracle):
 
     def worst(self, weights: ArrayLike) -> Solution:
         self._need_linear("worst")
-        return super().worst(weights)
+        return self._without_offset(super().worst(weights), "`worst` and `extreme` methods")
 
     def extreme(self, direction: ArrayLike) -> Solution:
         self._need_linear("extreme")
@@ -204,13 +205,3 @@ class Custom(Oracle):
 def obeys(solution: Solution, include: Ints, exclude: Ints) -> bool:
     x = solution.x
     return bool(x[include].all() and not x[exclude].any())
-
-
-def _optional_number(value: Any, name: str) -> float | None:
-    if value is None:
-        return None
-    if not isinstance(value, Real):
-        raise TypeError(f"{name} must be a number, not {value!r}")
-    if not float(value) >= 0:
-        raise ValueError(f"{name} must be 0 or more, not {value}")
-    return float(value)

@@ -9,6 +9,7 @@ import numpy as np
 
 from .._arrays import Floats, Ints
 from .._errors import Infeasible
+from .._flags import as_flag
 from .._solution import Solution
 from ._network import GraphOracle
 
@@ -22,7 +23,7 @@ class Matching(GraphOracle):
     def __init__(self, graph: Any, maximize: bool = True) -> None:
         super().__init__(graph)
         self._need_undirected()
-        self.maximize = bool(maximize)
+        self.maximize = as_flag(maximize, "maximize")
 
     @cached_property
     def max_items(self) -> int:

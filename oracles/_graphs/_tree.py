@@ -12,6 +12,7 @@ import numpy as np
 
 from .._arrays import NO_INDICES, Floats, Ints
 from .._errors import Infeasible
+from .._flags import as_flag
 from .._solution import Solution
 from ._network import GraphOracle
 
@@ -26,7 +27,7 @@ class SpanningTree(GraphOracle):
     def __init__(self, graph: Any, maximize: bool = False) -> None:
         super().__init__(graph)
         self._need_undirected()
-        self.maximize = bool(maximize)
+        self.maximize = as_flag(maximize, "maximize")
         self._present = np.setdiff1d(np.arange(len(self._network.nodes)), self._network.absent_nodes)
         if not len(self._present):
             raise Infeasible("no node is left to span")

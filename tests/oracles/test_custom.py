@@ -100,6 +100,7 @@ def test_a_non_linear_reward_is_asked_only_about_the_callers_weights():
     [
         ({"function": None}, TypeError, "function must be callable"),
         ({"reward": 3}, TypeError, "reward must be callable"),
+        ({"maximize": "min"}, TypeError, "maximize must be True or False"),
         ({"n": 0}, ValueError, "n must be at least 1"),
         ({"labels": ["a"]}, ValueError, "labels has 1 names, but n is 3"),
         ({"log_size": -1}, ValueError, "log_size"),
@@ -160,6 +161,16 @@ def test_a_known_objective_is_kept_and_never_overridden_by_a_guess():
     assert [(each.value, each.offset) for each in oracle.top([1, 2], 2)] == [(100, 100), (2, 0)]
     with pytest.raises(ValueError, match="declare `include` and `exclude`"):
         as_oracle(SimpleNamespace(n=2, best=lambda weights: inner.best(weights))).best([1, 2], include=[0])
+
+
+def test_an_object_that_declares_every_method_behaves_as_the_oracle_behind_it():
+    inner = MILP(([[1, 1, 1]], 1, 2), unknown=[0, 1], objective=[0, 0, 100])
+    methods = ["n", "best", "second_best", "top", "worst", "extreme", "solution", "without"]
+    oracle = as_oracle(SimpleNamespace(**{name: getattr(inner, name) for name in methods}))
+    for call in "best", "second_best", "worst", "extreme", "solution":
+        ours, theirs = (getattr(each, call)([1, 0]) for each in (oracle, inner))
+        assert (ours.value, ours.offset) == (theirs.value, theirs.offset)
+    assert [each.value for each in oracle.without([1]).top([1, 2], 2)] == [101, 100]
 
 
 def test_an_unproved_answer_stays_unproved():
