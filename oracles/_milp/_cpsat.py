@@ -1,4 +1,4 @@
-"""CP-SAT, for bounded integer variables under rows that scale to whole numbers. Its arithmetic is exact."""
+"""CP-SAT, for bounded integer variables. It works in whole numbers, exactly."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from ortools.sat.python import cp_model_helper as sat
 from .._arrays import Floats
 from .._errors import SolverError
 from ._interrupt import interruptibly
-from ._problem import INFEASIBLE, UNKNOWN, Answer, Exclusion, Problem, Query, rounding_error
+from ._problem import INFEASIBLE, UNKNOWN, Answer, Exclusion, Problem, Query
 
 _LOWEST, _HIGHEST = -(2**63), 2**63 - 1
 _BITS = 40  # of the largest gain. With more, the search crawls through ties that differ by rounding error.
@@ -24,23 +24,28 @@ _PARAMETERS = """
     catch_sigint_signal: false     # else Ctrl-C kills the process, even after the solve
     lp_dual_tolerance: 1e-13       # the relaxation must tell apart whatever the gains do
     linearization_level: 2 add_lp_constraints_lazily: false
-    symmetry_level: 0 cp_model_probing_level: 0 add_cg_cuts: false add_zero_half_cuts: false
+    symmetry_level: 0 cp_model_probing_level: 0 add_cg_cuts: false
 """
 
 
-def whole_number_factors(problem: Problem) -> Floats | None:
-    """For each row, a power of ten that makes it whole. None if the problem does not suit CP-SAT."""
-    reach = np.maximum(np.abs(problem.lower), np.abs(problem.upper))
-    if problem.logic is None and not (problem.integer.all() and reach.max() <= 2**16):
+def row_factors(problem: Problem) -> Floats | None:
+    """For each row, a factor that makes it whole, or so large that rounding hardly changes it.
+
+    None if the problem does not suit CP-SAT.
+    """
+    if not problem.logic and not (problem.integer.all() and problem.reach.max() <= 2**16):
         return None
-    factors = np.ones(problem.matrix.shape[0])
-    for _ in range(7):
-        scaled = problem.matrix.data * factors[problem.entry_rows]
-        fractional = problem.row_sums(np.abs(scaled - np.rint(scaled)) > 1e-15 * np.abs(scaled)) > 0
-        if not fractional.any():
-            return factors if (factors * (abs(problem.matrix) @ reach) < 2**53).all() else None
-        factors[fractional] *= 10
-    return None
+    sizes, rows = np.abs(problem.matrix.data), problem.entry_rows
+    totals = problem.row_sums(sizes * (problem.reach[problem.matrix.indices] + 1))
+    factors = np.ldexp(1.0, 44 - np.frexp(totals)[1])
+    whole = np.zeros(len(factors), dtype=bool)
+    for decimals in range(6, -1, -1):
+        scaled = sizes * 10**decimals
+        fits = (problem.row_sums(np.abs(scaled - np.rint(scaled)) > 1e-15 * scaled) == 0) & (
+            totals * 10**decimals < 2**53
+        )
+        factors[fits], whole[fits] = 10**decimals, True
+    return factors if (whole[rows] | (sizes * factors[rows] > 2**16)).all() else None
 
 
 class CpSat:
@@ -53,8 +58,15 @@ class CpSat:
         elif not self._model.parse_text_format(problem.logic):
             raise SolverError("this version of OR-Tools cannot read the stored CP-SAT model")
         matrix = problem.matrix
-        coefficients = np.rint(matrix.data * factors[problem.entry_rows]).astype(np.int64)
-        lower, upper = -_floor(-problem.row_lower * factors), _floor(problem.row_upper * factors)
+        scaled = matrix.data * factors[problem.entry_rows]
+        coefficients = np.rint(scaled).astype(np.int64)
+        # Widened, so that rounding loses no solution. The search rejects any that it gains.
+        margin = factors * problem.allowance(problem.reach)
+        margin += problem.row_sums(np.abs(scaled - coefficients) * problem.reach[matrix.indices])
+        lower, upper = (
+            -_floor(margin - problem.row_lower * factors),
+            _floor(margin + problem.row_upper * factors),
+        )
         for (start, end), low, high in zip(pairwise(matrix.indptr), lower, upper, strict=True):
             domain = [low, high] if low <= high else []
             _add_row(self._model, matrix.indices[start:end], coefficients[start:end], domain)
@@ -62,7 +74,7 @@ class CpSat:
     def solve(self, query: Query, *, quick: bool = False) -> Answer:
         """With `quick`, stop after a small, fixed amount of work."""
         model = self._restricted(query)
-        reach = np.maximum(np.abs(query.lower), np.abs(query.upper))
+        reach = self._problem.reach
         bits = min(_BITS, 61 - math.frexp(np.abs(query.gain) @ reach)[1])  # sums must fit in 64 bits
         scaled = np.ldexp(query.gain, bits)
         whole = np.rint(scaled).astype(np.int64)
@@ -107,9 +119,7 @@ class CpSat:
 
 
 def _floor(limits: Floats) -> Any:
-    """Round down, except what is a whole number but for rounding error."""
-    limits = np.clip(limits, -(2.0**60), 2.0**60)
-    return np.floor(limits + rounding_error(limits)).astype(np.int64)
+    return np.floor(np.clip(limits, -(2.0**60), 2.0**60)).astype(np.int64)
 
 
 def _add_row(model: Any, columns: Any, coefficients: Any, domain: list[int]) -> Any:

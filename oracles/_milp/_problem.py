@@ -13,12 +13,7 @@ import numpy as np
 from .._arrays import Bools, Floats, Ints
 
 TOLERANCE = 1e-9
-"""How far a row may be missed, as a share of those of its terms that are not whole numbers."""
-
-
-def rounding_error(limits: Floats) -> Floats:
-    """What a limit is forgiven, so that 0.3 / 0.1 admits 3."""
-    return np.minimum(TOLERANCE * np.abs(limits), 1e-6)
+"""How far a row may be missed, as a share of the size of its terms."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,21 +46,32 @@ class Problem:
         """The row of each stored entry."""
         return np.repeat(np.arange(self.matrix.shape[0]), np.diff(self.matrix.indptr))
 
+    @property
+    def reach(self) -> Floats:
+        """The largest size of each variable."""
+        return np.maximum(np.abs(self.lower), np.abs(self.upper))
+
     def row_sums(self, entries: Floats | Bools) -> Floats:
         """Add up, row by row, a number for each stored entry."""
         return np.asarray(np.bincount(self.entry_rows, entries, self.matrix.shape[0]), dtype=float)
+
+    def allowance(self, size: Floats, continuous_tolerance: float = TOLERANCE) -> Floats:
+        """How far each row may be missed by variables of this size, so that 0.1 + 0.2 <= 0.3 holds.
+
+        The cap keeps rows of large whole numbers exact, and a big M from buying slack for its neighbours.
+        """
+        coefficients = abs(self.matrix)
+        terms = coefficients @ (size + 1e-5)  # a limit of 0 may have rounding error too
+        continuous = coefficients @ ((size + 1) * ~self.integer)
+        return np.asarray(
+            np.minimum(TOLERANCE * terms, 1e-6) + 1e-15 * terms + continuous_tolerance * continuous
+        )
 
     def broken_rows(self, x: Floats, continuous_tolerance: float = TOLERANCE) -> Ints:
         activity = self.matrix @ x
         excess = np.maximum(self.row_lower - activity, activity - self.row_upper)
         if (excess > 0).any():
-            data, size = self.matrix.data, np.abs(x[self.matrix.indices])
-            error = np.where(
-                self.integer[self.matrix.indices],
-                TOLERANCE * size * (data != np.rint(data)),
-                continuous_tolerance * (size + 1),
-            )
-            excess -= self.row_sums(np.abs(data) * error) + rounding_error(activity)
+            excess -= self.allowance(np.abs(x), continuous_tolerance)
         return np.flatnonzero(excess > 0)
 
 

@@ -14,11 +14,12 @@ import numpy as np
 from ortools.linear_solver import linear_solver_pb2 as proto
 from ortools.linear_solver import pywraplp
 
-from .._arrays import Floats
+from .._arrays import Bools, Floats
 from .._errors import SolverError, Unbounded
 from ._interrupt import interruptibly
 from ._problem import INFEASIBLE, UNKNOWN, Answer, Exclusion, Problem, Query
 
+_NO_OPTIMUM = proto.MPSOLVER_INFEASIBLE, proto.MPSOLVER_UNBOUNDED  # each may stand for the other
 _SCIP = "misc/catchctrlc = FALSE"
 _GLOP = "use_preprocessing: false primal_feasibility_tolerance: 1e-10 dual_feasibility_tolerance: 1e-11"
 
@@ -44,20 +45,13 @@ class Scip:
         integer = self._integer & (query.lower < query.upper) & (not quick)
         bounded = math.isfinite(query.gain @ query.ideal)
         scale = _scale(query.gain)
-        model = proto.MPModelProto()
-        model.CopyFrom(self._model)
-        fields = (each.tolist() for each in (query.lower, query.upper, integer, query.gain * scale))
-        for low, high, whole, gain in zip(*fields, strict=True):
-            model.variable.add(
-                lower_bound=low, upper_bound=high, is_integer=whole, objective_coefficient=gain
-            )
-        for exclusion in query.exclusions:
-            _exclude(model, exclusion, query)
-        if integer.any():
-            response = _run("SCIP", _SCIP, model, query.seconds_left)
-        else:
+        scaled = replace(query, gain=query.gain * scale)
+        if not bounded or not integer.any():  # SCIP would climb a long way before it saw no end
             effort = " max_deterministic_time: 1" if quick and bounded else ""
+            model = self._posed(replace(scaled, exclusions=()), np.zeros_like(integer))
             response = _run("GLOP", _GLOP + effort, model, query.seconds_left)
+        if integer.any() and (bounded or response.status not in _NO_OPTIMUM):
+            response = _run("SCIP", _SCIP, self._posed(scaled, integer), query.seconds_left)
 
         x = np.array(response.variable_value[: len(integer)])
         match response.status:
@@ -66,7 +60,7 @@ class Scip:
             case proto.MPSOLVER_FEASIBLE:
                 known = integer.any() and abs(response.best_objective_bound) < 1e20
                 return Answer(x, response.best_objective_bound / scale if known else math.inf)
-            case proto.MPSOLVER_INFEASIBLE | proto.MPSOLVER_UNBOUNDED:  # each may stand for the other
+            case status if status in _NO_OPTIMUM:
                 if bounded:
                     return INFEASIBLE
                 any_point = self.solve(replace(query, gain=0 * query.gain), quick=quick)
@@ -76,6 +70,18 @@ class Scip:
         if response.status == proto.MPSOLVER_NOT_SOLVED or query.seconds_left == 0 or (quick and bounded):
             return UNKNOWN
         raise SolverError("the solver ran into numerical trouble: the model may be badly scaled")
+
+    def _posed(self, query: Query, integer: Bools) -> Any:
+        model = proto.MPModelProto()
+        model.CopyFrom(self._model)
+        fields = (each.tolist() for each in (query.lower, query.upper, integer, query.gain))
+        for low, high, whole, gain in zip(*fields, strict=True):
+            model.variable.add(
+                lower_bound=low, upper_bound=high, is_integer=whole, objective_coefficient=gain
+            )
+        for exclusion in query.exclusions:
+            _exclude(model, exclusion, query)
+        return model
 
 
 def _scale(gain: Floats) -> float:

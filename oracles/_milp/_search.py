@@ -11,7 +11,7 @@ import numpy as np
 
 from .._arrays import Floats
 from .._errors import SolverError
-from ._cpsat import CpSat, whole_number_factors
+from ._cpsat import CpSat, row_factors
 from ._problem import INFEASIBLE, TOLERANCE, Answer, Problem, Query
 from ._scip import Scip
 
@@ -20,7 +20,7 @@ class Search:
     def __init__(self, problem: Problem) -> None:
         self._problem = problem
         self._contradictory = _empty(problem.row_lower, problem.row_upper)
-        factors = whole_number_factors(problem)
+        factors = row_factors(problem)
         self._solver = self._scip if factors is None else CpSat(problem, factors)
 
     def solve(self, query: Query) -> Answer:

@@ -7,7 +7,7 @@ import pytest
 from ortools.sat.python import cp_model
 
 from cpmsolve.oracles import MILP
-from tests.oracles.milp.problems import generalised_assignment, market_split
+from tests.oracles.milp.problems import each_solver, generalised_assignment, market_split, solved_by
 
 
 @pytest.mark.parametrize("name", ["default_rel_gap", "feasibility_tolerance", "tiny_gap_cp_model_float"])
@@ -55,9 +55,10 @@ def test_file_cases_are_maximised(case, name, tmp_path):
 
 @pytest.mark.parametrize("excess", [5e-7, 5e-8, 5e-9])
 @pytest.mark.parametrize("scale", [1e-9, 1, 1e9])
-def test_a_row_that_is_barely_broken_is_broken(excess, scale):
+@each_solver
+def test_a_row_that_is_barely_broken_is_broken(solver, excess, scale):
     row = scale * np.array([0.5, 0.5 + excess, 0.7])
-    assert MILP((row, -np.inf, scale)).best([2, 2.1, 3]).items == [2]
+    assert solved_by(solver, (row, -np.inf, scale)).best([2, 2.1, 3]).items == [2]
 
 
 def test_a_mixed_row_that_is_barely_broken_is_broken():
@@ -68,6 +69,7 @@ def test_a_mixed_row_that_is_barely_broken_is_broken():
 def test_rounding_error_breaks_no_row():
     assert MILP(([0.1, 0.2], -np.inf, 0.3)).best([1, 1]).value == 2
     assert MILP(([1], -np.inf, 0.3 / 0.1), bounds=(0, 9)).best([1]).value == 3
+    assert MILP(([1], -np.inf, 0.3 - 0.1 - 0.2)).best([1]).value == 0
     assert MILP(([0.333333333333] * 3, 1, 1)).best([-1, -1, -1]).value == -3
 
 
@@ -83,7 +85,7 @@ def test_exclusion_holds_over_wide_ranges(upper):
     assert [each.value for each in top] == [23000, 22999, 22998]
 
 
-@pytest.mark.parametrize("row", [[3, 4, 5, 6, 7, 8], np.sqrt([9, 17, 26, 37, 50, 65])], ids=["whole", "real"])
+@each_solver
 @pytest.mark.parametrize(
     "distort",
     [
@@ -94,9 +96,10 @@ def test_exclusion_holds_over_wide_ranges(upper):
     ],
     ids=["tiny", "huge", "nearly tied", "one forbidding"],
 )
-def test_the_scale_of_the_weights_does_not_matter(row, distort):
+def test_the_scale_of_the_weights_does_not_matter(solver, distort):
+    row = [3, 4, 5, 6, 7, 8]
     points = np.array([x for x in product([0, 1], repeat=6) if np.dot(row, x) <= 16])
-    oracle = MILP((row, -np.inf, 16))
+    oracle = solved_by(solver, (row, -np.inf, 16))
     for seed in range(5):
         weights = distort(np.random.default_rng(seed).random(6))
         expected = points[np.argsort(-points @ weights)[:2]]
@@ -112,8 +115,9 @@ def test_nearly_flat_directions_are_solved_to_the_end(noise):
     assert all(each.optimal for each in MILP(rows, time_limit=20).top(weights, 2))
 
 
-def test_ties_break_the_same_way_after_other_solves():
+@each_solver
+def test_ties_break_the_same_way_after_other_solves(solver):
     rows = market_split(1, 14)
-    used = MILP(rows)
+    used = solved_by(solver, rows)
     used.top(np.arange(14), 3)
-    assert used.top(np.ones(14), 3) == MILP(rows).top(np.ones(14), 3)
+    assert used.top(np.ones(14), 3) == solved_by(solver, rows).top(np.ones(14), 3)

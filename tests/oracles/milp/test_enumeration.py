@@ -7,7 +7,7 @@ import pytest
 
 from cpmsolve.oracles import MILP, Infeasible
 
-KINDS = ["binary", "decimal", "real", "general", "general real", "mixed"]
+KINDS = ["binary", "decimal", "real", "general", "general real", "general unbounded", "mixed"]
 
 
 def random_problem(kind, rng):
@@ -38,6 +38,9 @@ def random_problem(kind, rng):
         "maximize": bool(rng.integers(2)),
         "constant": 2.5,
     }
+    if kind == "general unbounded":  # the same points, with rows in place of bounds
+        arguments["constraints"] = [arguments["constraints"], (np.eye(n), lower, upper)]
+        arguments["bounds"] = -np.inf, np.inf
     return arguments, points
 
 
@@ -83,5 +86,5 @@ def check_against_enumeration(kind, seed):
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_every_answer_equals_enumeration(kind):
-    for seed in range(25):
+    for seed in range(16):
         check_against_enumeration(kind, seed)

@@ -17,15 +17,10 @@ from scipy.optimize import Bounds, LinearConstraint
 from cpmsolve.oracles import MILP, Infeasible, Solution, TimeLimit, Unbounded
 from cpmsolve.oracles._milp._problem import Answer
 from cpmsolve.oracles._milp._search import Search
-from tests.oracles.milp.problems import market_split
+from tests.oracles.milp.problems import each_solver, market_split, solved_by
 
 ROWS = [[2, 3, 1], [1, 1, 1]]
 KNAPSACK = (ROWS, -np.inf, [4, 2])
-each_solver = pytest.mark.parametrize("unit", [1, np.pi], ids=["CP-SAT", "SCIP"])
-
-
-def scaled(constraint, unit):
-    return tuple(unit * np.asarray(part) for part in constraint)
 
 
 @pytest.mark.parametrize(
@@ -103,8 +98,8 @@ def test_a_bad_argument_is_named(arguments, cause):
 
 
 @each_solver
-def test_include_exclude_and_other_than_combine(unit):
-    oracle, weights = MILP(scaled(KNAPSACK, unit)), [5, 4, 3]
+def test_include_exclude_and_other_than_combine(solver):
+    oracle, weights = solved_by(solver, KNAPSACK), [5, 4, 3]
     assert oracle.best(weights, include=[1]).items == [1, 2]
     assert oracle.best(weights, exclude=[2], other_than=Solution([1, 0, 0], 0)).items == [1]
     assert oracle.best(weights, other_than=Solution([7, 0, 1], 0)).items == [0, 2]
@@ -114,9 +109,9 @@ def test_include_exclude_and_other_than_combine(unit):
 
 @each_solver
 @pytest.mark.parametrize("limits", [(1, 1), (3, 2), (np.inf, np.inf)])
-def test_an_empty_set_is_infeasible(unit, limits, capfd):
+def test_an_empty_set_is_infeasible(solver, limits, capfd):
     with pytest.raises(Infeasible, match="no solution"):
-        MILP(scaled(([2, 2], *limits), unit)).second_best([1, 1])
+        solved_by(solver, ([2, 2], *limits)).second_best([1, 1])
     assert capfd.readouterr() == ("", "")
 
 
@@ -133,8 +128,8 @@ def test_unbounded_is_told_from_infeasible(integrality):
 
 
 @each_solver
-def test_a_lone_solution_has_no_second(unit):
-    oracle = MILP(scaled(([1, 1], 2, 2), unit))
+def test_a_lone_solution_has_no_second(solver):
+    oracle = solved_by(solver, ([1, 1], 2, 2))
     assert oracle.second_best([1, 1]) is None
     with pytest.raises(Infeasible, match="only solution"):
         oracle.best([1, 1], other_than=oracle.best([1, 1]))
@@ -152,17 +147,17 @@ def test_missing_bounds_are_worked_out():
 
 
 @each_solver
-def test_a_time_limit_gives_a_bound_or_says_that_nothing_was_found(unit, capfd):
+def test_a_time_limit_gives_a_bound_or_says_that_nothing_was_found(solver, capfd):
     matrix, _, half = rows = market_split(6, 50, exact=False)
     weights = matrix.sum(axis=0)
-    oracle = MILP(scaled(rows, unit), time_limit=0.3, maximize=False, constant=5)
+    oracle = solved_by(solver, rows, time_limit=0.3, maximize=False, constant=5)
     best = oracle.best(-weights)
     assert not best.optimal
     assert not oracle.repeatable
     assert 5 - weights.sum() - 1e-6 <= best.bound < best.value
     assert (matrix @ best.x <= half).all()
     with pytest.raises(TimeLimit):
-        MILP(scaled(market_split(6, 50), unit), time_limit=0.05).second_best(weights)
+        solved_by(solver, market_split(6, 50), time_limit=0.05).second_best(weights)
     assert capfd.readouterr() == ("", "")
 
 
@@ -213,8 +208,8 @@ def test_copies_give_the_same_answers(copy):
 
 
 @each_solver
-def test_threads_may_share_an_oracle(unit):
-    oracle, weights = MILP(scaled(KNAPSACK, unit)), np.random.default_rng(0).normal(size=(12, 3))
+def test_threads_may_share_an_oracle(solver):
+    oracle, weights = solved_by(solver, KNAPSACK), np.random.default_rng(0).normal(size=(12, 3))
     with ThreadPoolExecutor(3) as pool:
         assert list(pool.map(oracle.best, weights)) == list(map(oracle.best, weights))
 
@@ -222,8 +217,7 @@ def test_threads_may_share_an_oracle(unit):
 INTERRUPTED = """
 import os, signal, threading, time
 import numpy as np
-from cpmsolve.oracles import MILP
-from tests.oracles.milp.problems import market_split
+from tests.oracles.milp.problems import market_split, solved_by
 
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
@@ -234,8 +228,8 @@ def interrupt(work):
     except KeyboardInterrupt:
         print("interrupted")
 
-for unit in 1, np.pi:
-    easy, hard = (MILP([unit * part for part in market_split(*shape)]) for shape in ((1, 14), (7, 60)))
+for solver in "CP-SAT", "SCIP":
+    easy, hard = (solved_by(solver, market_split(*shape)) for shape in ((1, 14), (7, 60)))
     easy.best(np.ones(14))
     interrupt(lambda: time.sleep(60))
     interrupt(lambda: hard.best(np.ones(60)))
