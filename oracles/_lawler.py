@@ -59,7 +59,8 @@ def _adding_an_item(solution: Solution, n: int, exclude: Ints) -> Iterator[tuple
 def _has_superset(solve: Solve, sign: int, solution: Solution, exclude: Ints) -> bool:
     """One solve that often saves one for every unused item."""
     largest = solve(np.full(len(solution._labels), float(sign)), solution.indices, exclude)
-    return not largest.optimal or len(largest.indices) > len(solution.indices)
+    inconclusive = not largest.optimal or largest.variables  # a MILP's known objective can outweigh the count
+    return bool(inconclusive) or len(largest.indices) > len(solution.indices)
 
 
 def _within_bounds_of(solution: Solution, unproved: list[Solution], sign: int) -> Solution:

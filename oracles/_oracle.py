@@ -36,6 +36,7 @@ class Oracle(ABC):
     """A solution's `items` come in an order that means something, so `TopItems` applies."""
     repeatable: bool = True
     """Ties break the same way whatever was solved before."""
+    _signs_are_slow: bool = False  # weights of mixed sign cost far more than positive ones
     _nested: bool = True  # one solution may contain another
 
     @property

@@ -1,16 +1,18 @@
 """Find actions that show a given direction, through the oracle alone."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 
 import numpy as np
 
 from .._game import Game
 from .._rows import Rows
-from ..oracles import Solution
+from ..oracles import Infeasible, Solution
 from ..oracles._arrays import Floats
 
 # Breaks ties, and spares a MILP solver from proving that every solution has the same value.
 _NOISE = 1e-4
+_DETOURS = 10
 
 
 class Prober:
@@ -22,6 +24,16 @@ class Prober:
         """The solutions furthest along a direction and against it."""
         unit, noise = direction / np.abs(direction).max(), _NOISE * self.rng.standard_normal(self.game.n)
         return self._furthest(noise + unit), self._furthest(noise - unit)
+
+    def detours(self, direction: Floats) -> list[Solution]:
+        """Stand-ins for the extremes where those are slow: good solutions through the direction's main items."""
+        oracle, found = self.game.oracle, []
+        if oracle._signs_are_slow:
+            chances = np.square(direction) * oracle.ranges[1] + 1e-12
+            for item in self.rng.choice(oracle.n, _DETOURS, p=chances / chances.sum()):
+                with suppress(Infeasible):
+                    found.append(oracle.best(self.rng.random(oracle.n) ** 2, include=[item]))
+        return found
 
     def long_shots(self, direction: Floats) -> Iterator[Solution]:
         """Solutions to try when the extremes show nothing new: small and large ones, around each unseen item."""

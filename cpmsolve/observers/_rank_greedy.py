@@ -76,6 +76,8 @@ class _Search:
         confirmed = 0
         while self._rank < game.n and confirmed < _CONFIRMATIONS:
             direction = self._unseen_part(self.prober.rng.standard_normal(game.n))
+            if self._keep_best(self.prober.detours(direction), direction):
+                continue
             ends = self.prober.extremes(direction)
             if self._keep_best(ends, direction):
                 confirmed = 0

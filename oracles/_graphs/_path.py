@@ -32,6 +32,7 @@ class ShortestPath(GraphOracle):
     maximize = False
     ordered = True
     _nested = False
+    _signs_are_slow = True
     _options = ("source", "target")
 
     def __init__(self, graph: Any, source: Any, target: Any) -> None:

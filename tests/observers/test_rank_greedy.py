@@ -1,3 +1,4 @@
+import networkx as nx
 import numpy as np
 import pytest
 import scipy.sparse
@@ -6,7 +7,7 @@ from hypothesis import strategies as st
 
 import cpmsolve as cpm
 from cpmsolve.observers import _rank_greedy, rank_greedy
-from cpmsolve.oracles import Assignment, Custom, Explicit, Ranking, Subset
+from cpmsolve.oracles import Assignment, Custom, Explicit, Ranking, ShortestPath, Subset
 from tests.reference import enumerated_beta, matchings
 
 rank = np.linalg.matrix_rank
@@ -130,7 +131,7 @@ def test_a_stalled_search_asks_for_observers():
 
 
 def test_a_listed_observer_must_be_a_solution():
-    with pytest.raises(ValueError, match="observers has.*not a solution"):
+    with pytest.raises(ValueError, match=r"observers has.*not a solution"):
         rank_greedy(cpm.Game(Subset(3, 1), cpm.Linear(lambda s: s.x, observers=[[1, 1, 0]])))
 
 
@@ -149,5 +150,19 @@ def test_a_non_linear_reward_needs_full_rank():
 
 
 def test_a_dense_search_past_its_limit_is_refused():
-    with pytest.raises(ValueError, match="at most 2,000 outcomes.*Learner"):
+    with pytest.raises(ValueError, match=r"at most 2,000 outcomes.*Learner"):
         rank_greedy(cpm.Game(Assignment(50, 50), cpm.TotalReward()))
+
+
+def test_route_totals_span_all_the_simple_paths():
+    graph = nx.grid_2d_graph(3, 4)
+    graph.add_edge((1, 1), "dead end")
+    oracle = ShortestPath(graph, (0, 0), (2, 3))
+    paths = np.array(
+        [
+            [edge in path or edge[::-1] in path for edge in graph.edges]
+            for path in nx.all_simple_edge_paths(graph, (0, 0), (2, 3))
+        ]
+    ).astype(float)
+    observers = rank_greedy(cpm.Game(oracle, cpm.TotalReward()))
+    assert len(observers) == rank(paths) == rank(np.vstack([paths, observers.matrix.toarray()]))
