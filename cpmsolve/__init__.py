@@ -5,9 +5,11 @@ from ._action import Action
 from ._feedback import AuditedSum, GroupSums, Linear, SemiBandit, TopItems, TotalReward
 from ._game import Game
 from ._learners._gcb import GCB
+from ._learners._learner import Learner
 from ._learners._pege import PEGE, PEGE2
 from ._learners._recommendation import Recommendation
 from ._learners._search import BestSearch
+from ._learners._thompson import Thompson
 from ._simulation._environments import Bernoulli, Beta, Replay
 from ._simulation._simulate import Simulation, simulate
 from ._tables import read_allowed, read_table, write_table
@@ -26,12 +28,14 @@ __all__ = [
     "Game",
     "GroupSums",
     "Infeasible",
+    "Learner",
     "Linear",
     "Recommendation",
     "Replay",
     "SemiBandit",
     "Simulation",
     "SolverError",
+    "Thompson",
     "TimeLimit",
     "TopItems",
     "TotalReward",

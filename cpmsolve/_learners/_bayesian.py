@@ -1,0 +1,102 @@
+"""What `Learner` and `Thompson` share: a posterior, and the answers that follow from it."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from itertools import islice
+from statistics import NormalDist
+from typing import Any, ClassVar
+
+import numpy as np
+
+from .._game import Game
+from .._rows import Rows
+from ..oracles import Oracle, Solution
+from ..oracles._arrays import Floats, Ints, frozen
+from ._base import BaseLearner
+from ._posterior import Posterior, Prior, Sampler, posterior_for
+from ._recommendation import Recommendation
+
+_CAUTION = 1.15  # widens stated beliefs, since the scales are fitted and real tables are not Gaussian
+_RECENT_ASKS = 64
+
+
+class BayesianLearner(BaseLearner):
+    _remembered: ClassVar[tuple[str, ...]] = (*BaseLearner._remembered, "_posterior")
+
+    def __init__(
+        self, game: Game, *, prior: Any = None, features: Any = None, seed: int | None = None
+    ) -> None:
+        super().__init__(game, seed=seed)
+        if not game.oracle.linear:
+            raise ValueError(
+                f"{type(self).__name__} needs a reward that is linear in the outcomes, but this oracle "
+                "has its own `reward`: use GCB or PEGE"
+            )
+        self._posterior = posterior_for(Prior(game, prior, features))
+
+    @property
+    def estimate(self) -> Floats:
+        return frozen(np.clip(self._belief().mean, *self.game.bounds))
+
+    def recommend(self) -> Recommendation:
+        belief, oracle = self._belief(), self.game.oracle
+        best = solve(self.game, belief.mean)
+        solution = best._replace(value=oracle.value(best, np.clip(belief.mean, *self.game.bounds)))
+        gap = _BelievedGap(self.game, solution, belief.mean, belief.frozen(), belief.draws)
+        return Recommendation(solution, False, gap)
+
+    def _intervals(self, confidence: float) -> tuple[Floats, Floats]:
+        belief = self._belief()
+        centre = np.clip(belief.mean, *self.game.bounds)
+        radius = _CAUTION * NormalDist().inv_cdf((1 + confidence) / 2) * np.sqrt(belief.variance)
+        return centre - radius, centre + radius
+
+    def _observe(self, rows: Rows, y: Floats) -> None:
+        self._posterior.add(rows, y[None])
+
+    def _belief(self) -> Posterior:
+        """The posterior given all the feedback so far, only to be read."""
+        return self._posterior
+
+    def _awaited(self, outcomes: Ints) -> Floats:
+        """How often each of these sorted outcomes is in the feedback that recent asks still wait for."""
+        if not self._pending:
+            return np.zeros(len(outcomes))
+        recent = islice(reversed(self._pending.values()), _RECENT_ASKS)
+        asked = [action._rows.indices for action in recent if action.id >= self._next_id - _RECENT_ASKS]
+        awaited = np.sort(np.concatenate([outcomes[:0], *asked]))
+        return 1.0 * (awaited.searchsorted(outcomes, "right") - awaited.searchsorted(outcomes))
+
+
+def solve(game: Game, weights: Floats, oracle: Oracle | None = None) -> Solution:
+    """The best solution under imagined means. Costs that cannot be negative stay so: Dijkstra needs that."""
+    if game.oracle.maximize:
+        return game._greedy(weights, oracle)
+    return game._greedy(np.where(game._low >= 0, weights.clip(min=0), weights), oracle)
+
+
+class _BelievedGap:
+    """A quantile of the solution's gap over draws from the posterior. Each draw costs a solve, when asked."""
+
+    def __init__(self, game: Game, solution: Solution, mean: Floats, sampler: Sampler, draws: int) -> None:
+        self._game, self._solution, self._mean = game, solution, mean
+        self._sampler, self._draws = sampler, draws
+
+    def __call__(self, confidence: float) -> float:
+        # A quantile beyond the draws' reach comes from their mean and spread.
+        gaps = self._gaps
+        smooth = gaps.mean() + NormalDist().inv_cdf(confidence) * gaps.std()
+        return float(max(np.quantile(gaps, confidence), smooth))
+
+    @cached_property
+    def _gaps(self) -> Floats:
+        rng = np.random.default_rng(0)
+        return np.array([self._gap(self._mean + _CAUTION * self._sampler(rng)) for _ in range(self._draws)])
+
+    def _gap(self, means: Floats) -> float:
+        game = self._game
+        best = solve(game, means)
+        unproved = 0.0 if best.optimal else np.inf if best.bound is None else abs(best.bound - best.value)
+        lead = game.oracle.value(best, means) - game.oracle.value(self._solution, means)
+        return max(game._sign * lead + unproved, 0.0)

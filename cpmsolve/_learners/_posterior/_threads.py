@@ -1,0 +1,31 @@
+"""Keep BLAS on one thread: on matrices this small, more are far slower, and change the rounding."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from threading import RLock
+from typing import Any
+
+_turn = RLock()  # the limit is the whole process's, so overlapping uses would restore each other's
+
+
+@cache
+def _libraries() -> Any:
+    import scipy.linalg  # noqa: F401  (it brings its own BLAS, which must be loaded to be found)
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController().select(user_api="blas").lib_controllers
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    # threadpoolctl's own context manager costs a tenth of a step.
+    with _turn:
+        limited = [(library, count) for library in _libraries() if (count := library.get_num_threads()) != 1]
+        for library, _ in limited:
+            library.set_num_threads(1)
+        try:
+            yield
+        finally:
+            for library, count in limited:
+                library.set_num_threads(count)
