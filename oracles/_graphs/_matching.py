@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import bisect
 from functools import cached_property
 from typing import Any
 
@@ -10,8 +11,11 @@ import numpy as np
 from .._arrays import Floats, Ints
 from .._errors import Infeasible
 from .._flags import as_flag
+from .._lawler import lawler
 from .._solution import Solution
 from ._network import GraphOracle
+
+_WORTH_BOUNDING = range(30, 3000)  # nodes; the bound takes an import of scipy, and a dense table
 
 
 class Matching(GraphOracle):
@@ -35,6 +39,30 @@ class Matching(GraphOracle):
         return float(np.log1p(self._network.degrees).sum() / 2)
 
     def _best(self, weights: Floats, include: Ints, exclude: Ints) -> Solution:
+        gains = weights if self.maximize else -weights
+        edges = self._candidates(gains, include, exclude)
+        return self._of_edges(include.tolist() + self._heaviest(edges, _whole(gains[edges])), weights)
+
+    def _top(self, weights: Floats, k: int, include: Ints, exclude: Ints) -> list[Solution]:
+        if len(self._network.nodes) not in _WORTH_BOUNDING:
+            return super()._top(weights, k, include, exclude)
+        gains = weights if self.maximize else -weights
+        found: list[float] = []  # the gains of distinct matchings, ascending
+
+        def solve(asked: Floats, include: Ints, exclude: Ints) -> Solution:
+            """Skip a part that cannot reach the top k. A bound costs far less than a solve."""
+            if asked is not weights:
+                return self._best(asked, include, exclude)
+            if len(found) >= k and self._ceiling(gains, include, exclude) < found[-k]:
+                raise Infeasible
+            best = self._best(weights, include, exclude)
+            bisect.insort(found, best._dot(gains))
+            return best
+
+        return lawler(solve, weights, k, include, exclude, maximize=self.maximize, nested=True)
+
+    def _candidates(self, gains: Floats, include: Ints, exclude: Ints) -> list[int]:
+        """The edges that could improve the included ones."""
         tails, heads = self._network.tails, self._network.heads
         free, taken = self._allowed(include, exclude), set()
         for edge in include.tolist():
@@ -42,9 +70,20 @@ class Matching(GraphOracle):
                 if node in taken:
                     raise Infeasible(f"two edges meet at {self._network.nodes[node]!r}")
                 taken.add(node)
-        gains = weights if self.maximize else -weights
-        edges = [e for e in free[gains[free] > 0].tolist() if tails[e] not in taken and heads[e] not in taken]
-        return self._of_edges(include.tolist() + self._heaviest(edges, _whole(gains[edges])), weights)
+        return [e for e in free[gains[free] > 0].tolist() if tails[e] not in taken and heads[e] not in taken]
+
+    def _ceiling(self, gains: Floats, include: Ints, exclude: Ints) -> float:
+        """The best fractional matching: half the best assignment of nodes to nodes, plus rounding error."""
+        from scipy.optimize import linear_sum_assignment
+
+        network, edges = self._network, self._candidates(gains, include, exclude)
+        table = np.zeros((len(network.nodes),) * 2)
+        np.maximum.at(
+            table, (np.array(network.tails)[edges], np.array(network.heads)[edges]), gains[edges] / 2
+        )
+        table = np.maximum(table, table.T)
+        terms = np.append(table[linear_sum_assignment(table, maximize=True)], gains[include])
+        return float(terms.sum() + 1e-9 * np.abs(terms).sum())
 
     def _heaviest(self, edges: list[int], gains: list[int]) -> list[int]:
         if len(edges) < 2:

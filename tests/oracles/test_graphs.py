@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from cpmsolve.oracles import Infeasible, Matching, ShortestPath, SpanningTree
-from cpmsolve.oracles._graphs import _routes
-from tests.oracles.problems import assert_ranked, path, problems
+from cpmsolve.oracles._graphs import _matching, _routes
+from tests.oracles.problems import assert_ranked, matching, path, problems
 
 
 def weighted(edges, kind=nx.Graph):
@@ -143,6 +143,13 @@ def test_without_takes_nodes_and_edges_from_either_end():
         route.without(["c"])
     with pytest.raises(ValueError, match="neither edges nor nodes: 'z'"):
         route.without(["z"])
+
+
+def test_bounds_on_matchings_skip_none_of_the_top_k(monkeypatch):
+    monkeypatch.setattr(_matching, "_WORTH_BOUNDING", range(99))
+    for oracle, rows, weights, random in problems(matching, 60):
+        k = random.integers(2, 6)
+        assert_ranked(oracle.top(weights, k), rows, weights, oracle.maximize, k)
 
 
 def test_the_top_trees_of_a_larger_graph_match_networkx():
