@@ -158,7 +158,7 @@ def test_any_one_way_to_rank_gives_the_others(ability):
 def test_a_known_objective_is_kept_and_never_overridden_by_a_guess():
     inner = MILP(([[1, 1, 1]], 1, 1), unknown=[0, 1], objective=[0, 0, 100])
     oracle = as_oracle(SimpleNamespace(n=2, best=inner.best))
-    assert [(each.value, each.offset) for each in oracle.top([1, 2], 2)] == [(100, 100), (2, 0)]
+    assert [(each.value, each.offset) for each in oracle.top([1, 2], 3)] == [(100, 100), (2, 0), (1, 0)]
     with pytest.raises(ValueError, match="declare `include` and `exclude`"):
         as_oracle(SimpleNamespace(n=2, best=lambda weights: inner.best(weights))).best([1, 2], include=[0])
 
