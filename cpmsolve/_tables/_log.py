@@ -13,6 +13,7 @@ from ._values import numbers
 
 _ID_NAMES = ("id", "record")
 _SUM_NAMES = ("y", "sum", "total")
+_TIME_NAMES = ("date", "day", "time")
 
 
 class Record(NamedTuple):
@@ -22,6 +23,8 @@ class Record(NamedTuple):
     id: str | None
     place: str
     """Where the record starts, for a message: "log.csv, line 5"."""
+    notes: tuple[str, ...]
+    """Its other cells there, such as a date, which tell equal records apart."""
 
 
 def read_log(
@@ -45,7 +48,7 @@ def read_log(
     Args:
         id: The column that names each record. By default the one called id or record, if any.
         y: The column of sums. By default the one called y, sum or total.
-        items: The columns that name the items, in order. By default all the others.
+        items: The columns that name the items, in order. By default all the others but date, day and time.
     """
     if is_frame(source):
         sheet = frame_sheet(source, with_index=any(source.index.names))  # type: ignore[union-attr]
@@ -58,9 +61,16 @@ def read_log(
             "name the column of sums with y=..."
         )
     others = [column for column in range(len(sheet.header)) if column not in (id_column, sum_column)]
-    listed = _items_by_row(sheet.take(others), items, oracle)
+    item_columns = _item_columns(sheet, others, items)
+    listed = _items_by_row(sheet.take(item_columns), oracle)
+    notes = sheet.cells[:, [column for column in others if column not in item_columns]]
     sums = numbers(sheet.take([sum_column]), decimal)[:, 0].tolist()
     long = all(len(row) <= 1 for row in listed)
+    if long and id_column is None and items is None and notes.size and len(listed) > 1:
+        raise ValueError(
+            "a row of the log has one item, but no id: if several rows share a sum, name the column that ties "
+            f"them together with id=...; if not, say items={sheet.take(item_columns).header}"
+        )
 
     records: dict[str | int, Record] = {}
     for row, (named, total) in enumerate(zip(listed, sums, strict=True)):
@@ -70,7 +80,7 @@ def read_log(
         if not named:
             raise sheet.error(row, "no item is named")
         if name not in records:
-            records[name or row] = Record(named, total, name, sheet.place(row))
+            records[name or row] = Record(named, total, name, sheet.place(row), tuple(map(_text, notes[row])))
             continue
         record = records[name]
         if not long:
@@ -97,13 +107,15 @@ def _column(sheet: Sheet, given: Any, argument: str, usual: tuple[str, ...]) -> 
     return sheet.header.index(found[0]) if found else None
 
 
-def _items_by_row(sheet: Sheet, names: Sequence[Any] | None, oracle: Oracle) -> list[list[Any]]:
-    if names is None and "items" in sheet.header:
-        names = ["items"]
+def _item_columns(sheet: Sheet, others: list[int], names: Sequence[Any] | None) -> list[int]:
     if names is not None:
-        sheet = sheet.take(
-            [sheet.column(name, "items") for name in ([names] if isinstance(names, str) else names)]
-        )
+        return [sheet.column(name, "items") for name in ([names] if isinstance(names, str) else names)]
+    if "items" in sheet.header:
+        return [sheet.header.index("items")]
+    return [column for column in others if str(sheet.header[column]).casefold() not in _TIME_NAMES]
+
+
+def _items_by_row(sheet: Sheet, oracle: Oracle) -> list[list[Any]]:
     if len(sheet.header) == 1 and all(isinstance(cell, list) for cell in sheet.cells[:, 0]):
         return [
             [tuple(item) if isinstance(item, list) else item for item in cell] for cell in sheet.cells[:, 0]
@@ -111,8 +123,7 @@ def _items_by_row(sheet: Sheet, names: Sequence[Any] | None, oracle: Oracle) -> 
     width, label = _labeller(oracle)
     if not sheet.header or len(sheet.header) % width:
         raise ValueError(
-            f"an item takes {width} columns, but the log offers {sheet.header}: list the items' columns with "
-            "items=[...], and name the column that ties a record's rows together with id=..."
+            f"an item takes {width} columns, but the log offers {sheet.header}: pick them with items=[...]"
         )
     listed: list[list[Any]] = []
     for row, cells in enumerate(sheet.cells.tolist()):

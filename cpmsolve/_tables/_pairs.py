@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import unicodedata
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -91,7 +92,14 @@ def _sheet(
         )
     else:
         sheet = file_sheet(source, sep, encoding, skip_rows, header=layout != "matrix")
-    return sheet if columns is None else sheet.take([sheet.column(name, "columns") for name in columns])
+    if columns is not None:
+        return sheet.take([sheet.column(name, "columns") for name in columns])
+    header = [str(name).casefold() for name in sheet.header]
+    values = [name for name in header if name not in ("worker", "task")]
+    values = ["score"] if "score" in values else values
+    if "worker" in header and "task" in header and len(values) <= 1 and layout != "wide":
+        return sheet.take([header.index(name) for name in ("worker", "task", *values)])
+    return sheet
 
 
 def _index_holds_names(frame: DataFrame, layout: str | None, columns: Any) -> bool:
@@ -142,7 +150,8 @@ def _wide(sheet: Sheet, convert: Convert) -> tuple[list[Any], list[Any], NDArray
         raise sheet.error(0, f"the header above has {tasks[repeat]!r} twice")
     if (repeat := _first_repeat(workers)) is not None:
         raise sheet.error(
-            repeat, f"{workers[repeat]!r} has a second row. If each row is one pair, use layout='long'"
+            repeat,
+            f"{workers[repeat]!r} has a second row. If each row is one pair, use layout='long' or columns=...",
         )
     return workers, tasks, convert(sheet.take(list(range(1, len(sheet.header)))))
 
@@ -160,6 +169,8 @@ def _long(sheet: Sheet, convert: Convert, absent: Any) -> tuple[list[Any], list[
     tasks: dict[Any, int] = {}
     rows = [workers.setdefault(worker, len(workers)) for worker, _ in pairs]
     cols = [tasks.setdefault(task, len(tasks)) for _, task in pairs]
+    _check_spelling(sheet, list(workers), rows)
+    _check_spelling(sheet, list(tasks), cols)
     if len(workers) * len(tasks) > _MOST_CELLS:
         raise ValueError(
             f"{len(workers):,} workers by {len(tasks):,} tasks are past the limit of {_MOST_CELLS:,} cells "
@@ -168,6 +179,16 @@ def _long(sheet: Sheet, convert: Convert, absent: Any) -> tuple[list[Any], list[
     values = np.full((len(workers), len(tasks)), absent)
     values[rows, cols] = convert(sheet.take([2]))[:, 0]
     return list(workers), list(tasks), values
+
+
+def _check_spelling(sheet: Sheet, names: list[Any], by_row: list[int]) -> None:
+    """In a long table, a second spelling would quietly make a second worker or task."""
+    plain = [unicodedata.normalize("NFKC", str(name)).casefold().rstrip(".") for name in names]
+    if (repeat := _first_repeat(plain)) is not None:
+        first = names[plain.index(plain[repeat])]
+        raise sheet.error(
+            by_row.index(repeat), f"{names[repeat]!a} and {first!a} look like one name: spell them alike"
+        )
 
 
 def _names(sheet: Sheet, column: int) -> list[Any]:

@@ -38,6 +38,11 @@ def test_a_dataframe_may_hold_lists_of_labels_or_columns_with_gaps():
     assert read(pd.DataFrame(wide, index=pd.Index(["a", "b"], name="id"))) == RECORDS
 
 
+def test_a_date_is_kept_beside_its_record(file):
+    (record,) = read_log(file("Date,w1,t1,w2,t2,total\n2026-01-05,007,0,NA,1,2\n"), PAIRS)
+    assert (record.items, record.notes) == (RECORDS[0][0], ("2026-01-05",))
+
+
 def test_without_ids_each_row_is_a_record(file):
     assert read(file("first,second,y\n0,2,1\n0,2,1\n"), Subset(3, 2)) == [([0, 2], 1.0, None)] * 2
 
@@ -46,7 +51,8 @@ def test_without_ids_each_row_is_a_record(file):
     ("text", "message"),
     [
         ("worker,task,score\nNA,0,1\n", "y="),
-        ("day,worker,task,y\n1,NA,0,1\n", "items=.*id="),
+        ("day,worker,task,y\n1,NA,0,1\n1,007,1,1\n", "id=.*items="),
+        ("site,worker,task,y\nx,NA,0,1\n", "takes 2 columns.*items="),
         ("id,worker,task,y\na,NA,0,1\na,007,1,0\n", "line 3: record 'a' has one sum"),
         ("id,worker,task,y\na,NA,0,\n", "line 2: the sum is empty"),
         ("id,worker,task,y\na,NA,0,1\n,007,1,1\n", "line 3: the id is empty"),

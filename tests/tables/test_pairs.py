@@ -24,6 +24,7 @@ def as_dict(table):
         '"worker","007","café"\n"NA","0,5","0,25"\n"Bo Li","0,125",""\n',
         ",worker,007,café\n,NA,50%,25 %\n,Bo Li,12.5%,\n",
         "worker,task,score\nNA,007,0.5\nNA,café,0.25\nBo Li,007,0.125\n",
+        "Score,Task,Note,Worker\n0.5,007,,NA\n0.25,café,new,NA\n0.125,007,,Bo Li\n",
         "worker|task|score\nNA|007|0,5\nNA|café|0,25\nBo Li|007|0,125\nBo Li|café|\n",
     ],
 )
@@ -56,6 +57,7 @@ def test_a_file_as_a_spreadsheet_saves_it_needs_no_option(file, text):
         ("worker,a,b\nv,1,2\nv ,3,4\n", "line 3: 'v' has a second row"),
         ("worker,a,b\nv,1,2\n,3,4\n", "line 3: column 1 needs a name"),
         ("worker,task,score\nv,a,1\nv,a,2\n", r"line 3: the pair \('v', 'a'\)"),
+        ("worker,task,score\nAna,a,1\nANA,b,2\n", "line 3: 'ANA' and 'Ana' look like one name"),
         ("worker,a,b\nv,1,2\nw,3,4\nTotal,4,6\n", "'Total'.*summary"),
     ],
 )
