@@ -10,6 +10,8 @@ from ._learners._pege import PEGE, PEGE2
 from ._learners._recommendation import Recommendation
 from ._learners._search import BestSearch
 from ._learners._thompson import Thompson
+from ._plots import plot_estimates, plot_feedback
+from ._simulation._compare import Comparison, compare
 from ._simulation._environments import Bernoulli, Beta, Replay
 from ._simulation._simulate import Simulation, simulate
 from ._tables import read_allowed, read_table, write_table
@@ -25,6 +27,7 @@ __all__ = [
     "Bernoulli",
     "BestSearch",
     "Beta",
+    "Comparison",
     "Game",
     "GroupSums",
     "Infeasible",
@@ -41,8 +44,11 @@ __all__ = [
     "TotalReward",
     "Unbounded",
     "Unobservable",
+    "compare",
     "observers",
     "oracles",
+    "plot_estimates",
+    "plot_feedback",
     "read_allowed",
     "read_table",
     "simulate",

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import warnings
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
@@ -16,6 +17,8 @@ from ._draws import Draws
 from ._environments import Environment
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
     from pandas import DataFrame
 
 MAX_HORIZON = 10**15  # steps are counted in floats, which are exact to 2 ** 53
@@ -43,6 +46,19 @@ class Simulation:
 
         return pd.DataFrame({"step": self._steps, "regret": self._regrets})
 
+    def plot(
+        self, path: str | os.PathLike[str] | None = None, *, bounds: bool = False, ax: Axes | None = None
+    ) -> Figure:
+        """Draw the regret, on `ax` or a new figure, and save it if a `path` is given.
+
+        `bounds` adds the bounds of GCB's two theorems, on log axes.
+        """
+        from .._plots import _regret
+
+        if bounds:
+            return _regret.against_theorems(self.learner, self._means, self._steps, self._regrets, path, ax)
+        return _regret.curves(self._steps, {type(self.learner).__name__: self._regrets[None]}, path, ax)
+
 
 def simulate(
     learner: BaseLearner,
@@ -57,16 +73,33 @@ def simulate(
     Learners that explore in rounds skip ahead, with the same law as stepping, so billions of steps are
     within reach. A long run shows a progress bar on a terminal; `progress` forces it on or off.
     """
-    from tqdm import tqdm
+    environment, horizon = prepare(learner, environment, horizon)
+    return play(learner, environment, horizon, as_generator(seed), progress)
 
+
+def prepare(learner: BaseLearner, environment: Environment, horizon: int) -> tuple[Environment, int]:
+    """Check the arguments of a run, and warn if it will show nothing."""
     if isinstance(learner, type) or not hasattr(learner, "ask"):
         raise TypeError(f"learner must be a learner on a game, such as Learner(game), not {learner!r}")
     if not isinstance(environment, Environment):
         raise TypeError(f"environment must be Bernoulli, Beta or Replay, not {type(environment).__name__}")
     if (horizon := as_count(horizon, "horizon")) > MAX_HORIZON:
         raise ValueError(f"horizon must be at most {MAX_HORIZON:.0e}, not {horizon:.3g}")
-    run = _Run(learner, environment._fitted(learner.game), horizon, as_generator(seed))
-    _warn_if_never_exploiting(learner, run.means, horizon)
+    fitted = environment._fitted(learner.game)
+    _warn_if_never_exploiting(learner, fitted.means, horizon)
+    return fitted, horizon
+
+
+def play(
+    learner: BaseLearner,
+    environment: Environment,
+    horizon: int,
+    rng: np.random.Generator,
+    progress: bool | None,
+) -> Simulation:
+    from tqdm import tqdm
+
+    run = _Run(learner, environment, horizon, rng)
     hidden = None if progress is None else not progress
     with tqdm(total=horizon, unit="step", unit_scale=True, delay=2, leave=False, disable=hidden) as bar:
         while run.step < horizon:
@@ -81,7 +114,7 @@ def _warn_if_never_exploiting(learner: Any, means: Floats, horizon: int) -> None
             warnings.warn(
                 f"the horizon of {horizon:,} steps is too short for GCB, which first exploits after about "
                 f"{steps:.2g} steps here: use Learner, or a smaller alpha",
-                stacklevel=3,
+                stacklevel=4,
             )
 
 
