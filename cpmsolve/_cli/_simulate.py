@@ -12,7 +12,9 @@ import numpy as np
 from .._feedback import AuditedSum
 from .._game import Game
 from .._learners._gcb import GCB
+from .._learners._learner import Learner
 from .._learners._pege import PEGE, PEGE2
+from .._learners._thompson import Thompson
 from .._simulation._compare import Comparison, Ending, compare
 from .._simulation._environments import Bernoulli
 from ..oracles import Assignment
@@ -21,7 +23,7 @@ from ._baseline import random_total
 from ._options import add_table_arguments, check_output, positive, read_assignment
 from ._text import bar, count, decimals, printable, table
 
-_LEARNERS: dict[str, Any] = {kind.__name__.lower(): kind for kind in (PEGE, PEGE2, GCB)}
+_LEARNERS: dict[str, Any] = {kind.__name__.lower(): kind for kind in (Learner, Thompson, GCB, PEGE, PEGE2)}
 _LOG_AXES_FROM = 1_000_000  # steps
 
 
@@ -113,7 +115,7 @@ def _jobs(text: str) -> int:
 
 
 def _factories(options: Namespace) -> dict[str, Any]:
-    listed = options.learner or [[PEGE]]
+    listed = options.learner or [[Learner]]
     factories = {kind.__name__: kind for kinds in listed for kind in kinds}
     if options.alpha is not None:
         if "GCB" not in factories:

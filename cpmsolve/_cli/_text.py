@@ -37,7 +37,7 @@ def decimals(size: float, digits: int) -> str:
     """The format that shows a number of this size to so many digits, for a column of them to share."""
     if 0 < size < 1e-6 or size > 1e15:
         return f".{digits}g"
-    return f",.{max(digits - 1 - math.floor(math.log10(size or 1)), 0)}f"
+    return f",.{max(digits - math.ceil(math.log10(size or 1)), 0)}f"
 
 
 def count(number: int, noun: str) -> str:
