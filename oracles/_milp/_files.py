@@ -58,6 +58,9 @@ def _mps(text: str) -> str:
 def _lp(text: str) -> str:
     if not re.search(r"(?im)^\s*end\s*(\\.*)?$", text):
         raise ValueError("the file is truncated, or is not in CPLEX LP format: it has no End line")
+    # Unless asked for symbolic labels, Pyomo numbers its stand-in like any variable. It lists it first.
+    if one := re.match(r"(?s)\\\* Source Pyomo.*\nbounds\s+1 <= (x\d+) <= 1\n", text):
+        text = re.sub(rf"\b{one[1]}\b", "ONE_VAR_CONSTANT", text)
     text = re.sub(r"(?im)^lazy constraints *$", "", text)  # they hold like any others
     # HiGHS takes a bracket for a quadratic term, but Gurobi and OR-Tools write names such as x[0,1].
     return re.sub(r"(?<=[^\s+\-:])\[\S*\]", lambda part: f"~{part[0].encode().hex()}~", text)

@@ -6,6 +6,7 @@ import math
 import os
 import time
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
@@ -19,6 +20,7 @@ from .._labels import Labels, as_labels
 from .._oracle import Oracle
 from .._solution import Solution
 from ._arguments import as_columns, as_problem, one_each
+from ._bounds import finite, in_order
 from ._problem import Answer, Problem, Query
 
 if TYPE_CHECKING:
@@ -41,6 +43,7 @@ class MILP(Oracle):
 
     weights: Floats
     """The entries of `objective` for the unknown variables."""
+    _last: tuple[object, Solution] | None = None
 
     def __init__(
         self,
@@ -135,7 +138,9 @@ class MILP(Oracle):
 
     @cached_property
     def log_size(self) -> float:
-        """An upper bound from the variables' ranges; infinite if one is continuous or unbounded."""
+        """An upper bound, which is infinite if an unknown variable is continuous or unbounded."""
+        if self.binary and 0 < (share := self.max_items / self.n) < 0.5:  # the entropy bound on small subsets
+            return -self.n * (share * math.log(share) + (1 - share) * math.log1p(-share))
         declared = self._problem.upper[self._unknown] > self._problem.lower[self._unknown]
         if (declared & ~self._integer).any():
             return math.inf
@@ -168,7 +173,7 @@ class MILP(Oracle):
         flat = self._weights(direction, "direction")
         answer = self._find(self._query(flat, 1, known=False))
         solution = self._wrap(answer, flat, 1)
-        return solution._replace(value=solution._dot(flat), _bound=_finite(answer.bound))
+        return solution._replace(value=solution._dot(flat), _bound=finite(answer.bound))
 
     @property
     def _sign(self) -> int:
@@ -181,7 +186,7 @@ class MILP(Oracle):
         return Search(self._problem)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_search"}
+        return {name: value for name, value in vars(self).items() if name not in ("_search", "_last")}
 
     def _describe(self) -> dict[str, Any]:
         objective = self._known[: len(self._names)].copy()
@@ -206,7 +211,14 @@ class MILP(Oracle):
         return oracle
 
     def _best(self, weights: Floats, include: Ints, exclude: Ints) -> Solution:
-        return self._solve(self._query(weights, self._sign, include, exclude), weights, self._sign)
+        """Remembers its last proved answer, as the second best under the same weights often comes next."""
+        asked, last = (weights.tobytes(), include.tobytes(), exclude.tobytes()), self._last
+        if last is not None and last[0] == asked:
+            return last[1]
+        best = self._solve(self._query(weights, self._sign, include, exclude), weights, self._sign)
+        if best.optimal:
+            self._last = asked, best
+        return best
 
     def _other_than(self, weights: Floats, other: Solution, include: Ints, exclude: Ints) -> Solution:
         query = self._query(weights, self._sign, include, exclude)
@@ -219,15 +231,15 @@ class MILP(Oracle):
     def _top(self, weights: Floats, k: int, include: Ints, exclude: Ints) -> list[Solution]:
         sign = self._sign
         query = self._query(weights, sign, include, exclude)
-        ranked = [self._solve(query, weights, sign)]
-        while len(ranked) < k:
-            query = self._without(query, ranked[-1])
-            try:
+        ranked = [self._best(weights, include, exclude)]
+        with suppress(Infeasible):
+            while len(ranked) < k:
+                query = self._without(query, ranked[-1])
                 ranked.append(self._solve(query, weights, sign))
-            except Infeasible:
-                return _in_order(ranked, -math.inf, sign)
-        rest = min(math.inf if each.bound is None else sign * each.bound for each in ranked)
-        return _in_order(ranked, rest, sign)
+        if all(each.optimal for each in ranked):
+            return ranked
+        determined = self._integer.sum() == len(self._known)
+        return in_order(ranked, sign, exhausted=len(ranked) < k, determined=determined)
 
     def _solution(self, x: Floats) -> Solution:
         if len(bad := np.flatnonzero(self._integer & (x != np.rint(x)))):
@@ -286,21 +298,7 @@ class MILP(Oracle):
             float(x @ weights) + offset,
             offset=offset,
             optimal=answer.proved,
-            _bound=_finite(sign * answer.bound + self._constant),
+            _bound=finite(sign * answer.bound + self._constant),
             _amounts=None if self.binary else frozen(x[indices]),
             _variables=dict(zip(self._names, point.tolist(), strict=False)),
         )
-
-
-def _finite(bound: float) -> float | None:
-    return float(bound) if math.isfinite(bound) else None
-
-
-def _in_order(found: list[Solution], rest: float, sign: int) -> list[Solution]:
-    """Under a time limit, a later search may beat an earlier one. `rest` bounds all that is not listed."""
-    if all(each.optimal for each in found):
-        return found
-    return [
-        each._replace(optimal=sign * each.value >= rest, _bound=_finite(sign * rest))
-        for each in sorted(found, key=lambda each: -sign * each.value)
-    ]

@@ -9,7 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from .._arrays import Floats
+from .._arrays import Bools, Floats
 from .._errors import SolverError
 from ._cpsat import CpSat, row_factors
 from ._problem import INFEASIBLE, TOLERANCE, Answer, Problem, Query
@@ -52,7 +52,7 @@ class Search:
         return Scip(self._problem)
 
     def _checked(self, query: Query) -> Answer:
-        """Where a solver's point holds only within its tolerances, search again without that point."""
+        """Where a point owes its feasibility or its value to the solver's tolerances, search again."""
         best, value, bound = None, -math.inf, -math.inf
         parts = [(query, math.inf)]
         while parts:
@@ -64,13 +64,14 @@ class Search:
                 bound = max(bound, min(answer.bound, ceiling))
                 continue
             x = np.clip(np.where(self._problem.integer, np.rint(answer.x), answer.x), part.lower, part.upper)
-            if self._holds(part, x):
+            holds = self._holds(part, x)
+            if holds and query.gain @ x > value:
+                best, value = x, query.gain @ x
+            claimed = query.gain @ answer.x - np.abs(query.gain) @ (TOLERANCE * np.abs(x) + 1e-13)
+            if holds and (query.gain @ x >= claimed or not self._free(part).any()):
                 bound = max(bound, answer.bound)
-                if query.gain @ x > value:
-                    best, value = x, query.gain @ x
             else:
-                noise = TOLERANCE * (np.abs(query.gain) @ np.abs(x)) * answer.proved
-                ceiling = max(answer.bound, query.gain @ answer.x - noise)
+                ceiling = max(answer.bound, claimed)
                 parts += [(smaller, ceiling) for smaller in self._split(part, x, answer.x)]
         return Answer(best, bound if bound > value else -math.inf)
 
@@ -91,26 +92,27 @@ class Search:
         answer = self._solver.solve(replace(query, gain=np.ldexp(gain, -exponent), exclusions=live))
         return Answer(answer.x, np.ldexp(answer.bound, exponent) + query.gain[fixed] @ lower[fixed])
 
+    def _free(self, query: Query) -> Bools:
+        return self._problem.integer & (query.lower < query.upper)
+
     def _holds(self, query: Query, x: Floats) -> bool:
         # With no integer variable free, no further search could make continuous values more exact.
-        final = not (self._problem.integer & (query.lower < query.upper)).any()
-        broken = self._problem.broken_rows(x, 1e-7 if final else TOLERANCE)
+        broken = self._problem.broken_rows(x, TOLERANCE if self._free(query).any() else 1e-7)
         return not len(broken) and not any(each.forbids(x) for each in query.exclusions)
 
     def _split(self, query: Query, x: Floats, unrounded: Floats) -> Iterator[Query]:
         """Smaller queries that keep every true solution. The one most likely to hold the best comes last."""
-        problem = self._problem
-        free = problem.integer & (query.lower < query.upper)
+        problem, free = self._problem, self._free(query)
         rows = [problem.matrix[[row]].indices for row in problem.broken_rows(x)[:1]]
         ignored = [each.columns for each in query.exclusions if each.forbids(x)]
-        columns = (ignored + rows)[0]
+        columns = [*ignored, *rows, np.arange(len(x))][0]
         drift = np.abs(x - unrounded)[columns] * free[columns]
         if ignored or drift.any():  # a big M times a nearly whole number
             column = int(columns[np.argmax(drift + free[columns])])
             yield query.within(column, -math.inf, x[column] - 1)
             yield query.within(column, x[column] + 1, math.inf)
             yield query.within(column, x[column], x[column])
-        elif problem.integer[columns].all():  # these values break the row, whatever the others are
+        elif rows and problem.integer[columns].all():  # these values break the row, whatever the others are
             yield query.excluding(columns, x[columns])
         elif free.any():  # more exact continuous values may save these integer ones
             columns = np.flatnonzero(free)

@@ -79,6 +79,33 @@ def test_nothing_flows_through_a_closed_big_m(big):
     assert [(each.x.tolist(), each.value) for each in oracle.top([1, -9], 3)] == [([0, 0], 0), ([5, 1], -4)]
 
 
+@pytest.mark.parametrize("seed", [77, 95, 134])
+def test_a_huge_penalty_earns_nothing_from_a_slightly_negative_shortfall(seed):
+    rng = np.random.default_rng(seed)
+    capacity, demand, opening, unit = (
+        rng.uniform(1, 5, 5),
+        rng.uniform(2, 9),
+        rng.uniform(1, 9, 5),
+        rng.uniform(0, 2, 5),
+    )
+    links = np.hstack([-1e8 * np.eye(5), np.eye(5, 6)]), -np.inf, 0
+    oracle = MILP(
+        [links, ([0] * 5 + [1] * 6, demand, demand)],
+        integrality=[1] * 5 + [0] * 6,
+        bounds=(0, [1] * 5 + [*capacity, np.inf]),
+        objective=[*opening, *unit, 1e9],
+        unknown=range(5),
+        maximize=False,
+    )
+    cheapest, costs = np.argsort(unit), []
+    for opened in product([0, 1], repeat=5):
+        served = np.minimum(np.cumsum((capacity * opened)[cheapest]), demand)
+        costs.append(
+            opening @ opened + unit[cheapest] @ np.diff(served, prepend=0) + 1e9 * (demand - served[-1])
+        )
+    assert [each.value for each in oracle.top(opening, 3)] == pytest.approx(sorted(costs)[:3], abs=1e-4)
+
+
 @pytest.mark.parametrize("upper", [10**4, 10**9, np.inf])
 def test_exclusion_holds_over_wide_ranges(upper):
     top = MILP(([1, 1], -np.inf, 9000), bounds=(0, [5000, upper])).top([3, 2], 3)

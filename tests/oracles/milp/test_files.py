@@ -12,7 +12,7 @@ import pytest
 from cpmsolve.oracles import MILP
 
 FILES = Path(__file__).parent / "files"
-NAMES = sorted(path.name for path in FILES.iterdir())
+NAMES = sorted(path.name for path in FILES.iterdir() if "numbered" not in path.name)
 
 
 def summary(path, **options):
@@ -38,6 +38,11 @@ def test_direction_and_constant_are_kept(name, capfd):
     values = [12 + constant, 12 + constant, 11 + constant]
     assert summary(FILES / name) == (True, {"a": 5, "b": 4, "n": 3, "y": -2}, values)
     assert capfd.readouterr() == ("", "")
+
+
+def test_pyomos_numbered_stand_in_for_the_constant_is_no_variable():
+    _, weights, values = summary(FILES / "pyomo_numbered.lp")
+    assert (list(weights.values()), values) == ([5, 4, 3, -2], [19, 19, 18])
 
 
 def test_options_choose_the_unknown_variables_and_the_direction():

@@ -14,9 +14,11 @@ from ortools.sat.python import cp_model
 from scipy import sparse
 from scipy.optimize import Bounds, LinearConstraint
 
+import cpmsolve as cpm
 from cpmsolve.oracles import MILP, Infeasible, Solution, TimeLimit, Unbounded
 from cpmsolve.oracles._milp._problem import Answer
 from cpmsolve.oracles._milp._search import Search
+from cpmsolve.testing import check_oracle
 from tests.oracles.milp.problems import each_solver, market_split, solved_by
 
 ROWS = [[2, 3, 1], [1, 1, 1]]
@@ -161,7 +163,8 @@ def test_a_time_limit_gives_a_bound_or_says_that_nothing_was_found(solver, capfd
     assert capfd.readouterr() == ("", "")
 
 
-def test_each_unproved_bound_covers_every_solution_not_listed_before(monkeypatch):
+@pytest.mark.parametrize("n", [3, 2])
+def test_each_unproved_bound_covers_every_solution_not_listed_before(n, monkeypatch):
     """The search is made to stop at arbitrary points, with bounds that are valid but loose."""
     points = np.array(list(product([0.0, 1.0], repeat=3)))
     rng = np.random.default_rng(0)
@@ -175,12 +178,12 @@ def test_each_unproved_bound_covers_every_solution_not_listed_before(monkeypatch
 
     monkeypatch.setattr(Search, "solve", hasty)
     for sign, k, _ in product([1, -1], [2, 5, 9], range(10)):
-        weights, left = rng.normal(size=3), points.tolist()
-        top = MILP([], names=3, maximize=sign > 0).top(weights, k)
+        weights, left = rng.normal(size=3), points
+        top = MILP([], objective=weights, unknown=range(n), maximize=sign > 0).top(weights[:n], k)
         assert (np.diff([sign * each.value for each in top]) <= 0).all()
         for each in top:
-            assert sign * each.bound >= (sign * np.array(left) @ weights).max() - 1e-12
-            left.remove(each.x.tolist())
+            assert sign * each.bound >= (sign * left @ weights).max() - 1e-12
+            left = left[(left[:, :n] != each.x).any(axis=1)]
 
 
 def every_source():
@@ -205,6 +208,24 @@ def test_copies_give_the_same_answers(copy):
         assert [(each, each.value, each.variables) for each in again] == [
             (each, each.value, each.variables) for each in top
         ]
+
+
+@pytest.mark.parametrize("source", range(4))
+def test_every_source_conforms(source):
+    check_oracle(every_source()[source], trials=4)
+
+
+def test_gcb_learns_the_optimum_beside_a_known_objective():
+    oracle = MILP(KNAPSACK, unknown=[0, 1], objective=[0, 0, 0.5])
+    learner = cpm.GCB(cpm.Game(oracle, cpm.TotalReward()), alpha=0.1)
+    cpm.simulate(learner, cpm.Bernoulli([0.2, 0.8]), 2000, seed=0)
+    assert learner.recommend().solution.variables == {0: 0, 1: 1, 2: 1}
+
+
+def test_a_variable_that_feedback_never_shows_is_unobservable():
+    game = cpm.Game(MILP(KNAPSACK, names=["a", "b", "c"]), cpm.GroupSums({"team": ["a", "b"]}))
+    with pytest.raises(cpm.Unobservable, match="'c'"):
+        cpm.GCB(game)
 
 
 @each_solver
