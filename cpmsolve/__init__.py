@@ -14,6 +14,10 @@ from ._plots import plot_estimates, plot_feedback
 from ._simulation._compare import Comparison, compare
 from ._simulation._environments import Bernoulli, Beta, Replay
 from ._simulation._simulate import Simulation, simulate
+from ._study._explain import Explanation
+from ._study._forecast import Forecast, forecast
+from ._study._study import Study
+from ._study._unasked import ImportSummary
 from ._tables import read_allowed, read_table, write_table
 from .observers import Unobservable
 from .oracles import Infeasible, SolverError, TimeLimit, Unbounded
@@ -28,8 +32,11 @@ __all__ = [
     "BestSearch",
     "Beta",
     "Comparison",
+    "Explanation",
+    "Forecast",
     "Game",
     "GroupSums",
+    "ImportSummary",
     "Infeasible",
     "Learner",
     "Linear",
@@ -38,6 +45,7 @@ __all__ = [
     "SemiBandit",
     "Simulation",
     "SolverError",
+    "Study",
     "Thompson",
     "TimeLimit",
     "TopItems",
@@ -45,6 +53,7 @@ __all__ = [
     "Unbounded",
     "Unobservable",
     "compare",
+    "forecast",
     "observers",
     "oracles",
     "plot_estimates",

@@ -73,7 +73,7 @@ class GCB(RoundLearner):
         require_second_best(self.game, "GCB")
 
     def _replan(self) -> None:
-        self._leader, self._lead, self._lead_is_exact = proved_lead(self.game, self.estimate)
+        self._leader, self._lead, self._lead_is_exact = proved_lead(self.game, self._evidence.estimate)
 
     def _exploits(self, steps: int) -> bool:
         return self._test(self._lead, self.rounds, steps)

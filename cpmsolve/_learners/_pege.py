@@ -7,7 +7,7 @@ from typing import ClassVar
 
 from .._game import Game
 from ..observers import ObserverSet
-from ..oracles._arrays import as_count, as_number
+from ..oracles._arrays import Floats, as_count, as_number
 from ._lead import lead_drift, proved_lead, require_second_best
 from ._rounds import RoundLearner, last_true
 from ._theorems import largest_gap
@@ -61,8 +61,17 @@ class PEGE(RoundLearner):
         length = math.sqrt(self._phase) if self.rate is None else math.exp(min(self.rate * self._phase, 100))
         # Late reports can end a phase while the one before is still exploiting.
         self._exploit_until = max(self._exploit_until, self._steps) + math.ceil(length)
+        self._start_phase(self.rounds)
+
+    def _start_phase(self, rounds: int) -> None:
         self._phase += 1
-        self._phase_ends_at = self.rounds + (self._phase if self.schedule == "instance_dependent" else 1)
+        self._phase_ends_at = rounds + (self._phase if self.schedule == "instance_dependent" else 1)
+
+    def _recount(self, reports: list[tuple[int, Floats]], awaited: list[int]) -> None:
+        super()._recount(reports, awaited)
+        awaits_rate = self.schedule == "gap_known" and self.rate is None
+        while self._phase_ends_at < self.rounds and not awaits_rate:
+            self._start_phase(self._phase_ends_at)
 
     def _exploits(self, steps: int) -> bool:
         return steps < self._exploit_until
@@ -100,7 +109,7 @@ class PEGE2(PEGE):
         if self.rate is not None:
             super()._replan()
             return
-        self._leader, self._lead, self._lead_is_exact = proved_lead(self.game, self.estimate)
+        self._leader, self._lead, self._lead_is_exact = proved_lead(self.game, self._evidence.estimate)
         if self.rounds >= self._most_episodes or self._lead == math.inf:
             self._exploit_until = math.inf
         elif self._lead > 6 * self._width(self.rounds):

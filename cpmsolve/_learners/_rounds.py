@@ -7,6 +7,8 @@ from collections.abc import Callable
 from functools import partial
 from typing import ClassVar
 
+import numpy as np
+
 from .._action import Action
 from .._game import Game
 from ..observers import ObserverSet
@@ -29,6 +31,7 @@ class RoundLearner(BaseLearner):
         "_in_round",
         "_planned_at",
         "_leader",
+        "_carried",
     )
 
     def __init__(self, game: Game, *, observers: ObserverSet | None = None, seed: int | None = None) -> None:
@@ -39,6 +42,7 @@ class RoundLearner(BaseLearner):
         self._in_round = True
         self._planned_at = 0  # the number of rounds that the plan knows of
         self._leader: Solution | None = None  # the solution to exploit, once a plan needs one
+        self._carried: tuple[Floats, Floats] | None = None  # means from an earlier game, and their rounds
         self._cached_evidence = Evidence(game, self.observers, 0, self._tally.total)
 
     @property
@@ -48,10 +52,24 @@ class RoundLearner(BaseLearner):
 
     @property
     def estimate(self) -> Floats:
-        return self._evidence.estimate
+        estimate = self._evidence.estimate
+        if self._carried is None:
+            return estimate
+        # Means carried over prove nothing under these observers, so they give way as rounds come in.
+        means, rounds = self._carried
+        weight = (rounds - 2 * self.rounds).clip(min=0)
+        blend: Floats = estimate + (means - estimate) * weight / (weight + self.rounds).clip(min=1e-9)
+        return blend
 
     def recommend(self) -> Recommendation:
         solution = self.game._greedy(self.estimate)
+        if self._carried is not None and not self.game.oracle.linear:
+            # That bound reads the solution's shortfall under the evidence's own estimate.
+            oracle, means = self.game.oracle, self._evidence.estimate
+            judged = solution._replace(
+                value=oracle.value(solution, means), optimal=False, _bound=oracle.best(means).bound
+            )
+            return Recommendation(solution, True, partial(self._evidence.gap_bound, judged))
         return Recommendation(solution, True, partial(self._evidence.gap_bound, solution))
 
     def _check_game(self) -> None:
@@ -105,6 +123,20 @@ class RoundLearner(BaseLearner):
     def _forget(self, action: Action) -> None:
         if action._observer is not None:
             self._tally.lose(action._observer)
+
+    def _recount(self, reports: list[tuple[int, Floats]], awaited: list[int]) -> None:
+        """Count the rounds afresh, from observers' reports and the observers that are still pending."""
+        self._tally, self._carried = Tally(self.observers), None
+        for observer, y in reports:
+            self._tally.report(observer, y)
+        issued = np.array([observer for observer, _ in reports] + awaited, dtype=np.intp)
+        self._tally.resume(np.bincount(issued, minlength=len(self.observers)))
+        self._planned_at = -1 if self.rounds else 0
+
+    def _carry(self, means: Floats, rounds: Floats) -> None:
+        """Start from the means of an earlier game, each worth so many rounds."""
+        clipped = np.where(self.observers._identified, np.clip(means, *self.game.bounds), means)
+        self._carried = clipped, rounds
 
     def _fast_forward(
         self, limit: int, play_rounds: Callable[[ObserverSet, int], Floats]

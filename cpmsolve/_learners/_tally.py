@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..observers import ObserverSet
-from ..oracles._arrays import Floats
+from ..oracles._arrays import Floats, Ints
 from ._base import Stateful
 
 
@@ -58,13 +58,21 @@ class Tally(Stateful):
         self.total = self.total + total
         self._issued += count * len(self._observers)
 
+    def resume(self, issued: Ints) -> None:
+        """Go on as if each observer had gone out so many times. Those that lag behind go out first."""
+        size, most = len(issued), int(issued.max())
+        if most:
+            last = int(np.flatnonzero(issued == most)[-1])
+            self._issued = (most - 1) * size + last + 1
+            turns = np.arange(issued.min() * size, self._issued)
+            self._lost = (turns[issued[turns % size] <= turns // size] % size).tolist()
+
     def _close_round(self) -> None:
         self.rounds += 1
         self.total = self.total + self._current
         self._reported[:] = False
         self._missing = len(self._observers)
         # The observer that closed the round has no surplus, so this cannot close another.
-        waiting, self._surplus = self._surplus, {}
-        for observer, reports in waiting.items():
-            for y in reports:
-                self.report(observer, y)
+        for observer, reports in self._surplus.items():
+            self.report(observer, reports.pop(0))
+        self._surplus = {observer: reports for observer, reports in self._surplus.items() if reports}

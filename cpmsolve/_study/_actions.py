@@ -1,0 +1,130 @@
+"""The one-way life of an action: pending, and then told, cancelled or expired."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+import numpy as np
+
+from .._action import Action
+from ..oracles._arrays import Floats, as_count, listing
+from ._codec import as_json, dumps, loads
+from ._log import Entry, Log, timestamp
+from ._replica import Replica
+
+
+def ask(log: Log, replica: Replica, key: Any, unavailable: Any) -> Action:
+    names = _listed(unavailable)
+    text = None if key is None else _key_text(key)
+    if text is not None and (asked := log.entries("key = ?", text)):
+        _check_still_playable(log, asked[0], key, names)
+        return asked[0].action
+    action = replica.ask(names)
+    log.add_action(action, replica.version, text, names, replica.learner.estimate)
+    return action
+
+
+def tell(log: Log, replica: Replica, action: Action | int, y: Any) -> None:
+    entry = log.find(action)
+    number, values = entry.action.id, _checked(log, entry, y)
+    if entry.state == "pending":
+        log.add_answer(number, values)
+        replica.tell(entry, values)
+    elif entry.state != "told":
+        remedy = ". Record its feedback with observe(items, y)" if replica.learner._adaptive else ""
+        raise ValueError(f"action {number} was {entry.state}, so it cannot be told{remedy}")
+    elif not _same(told := log.answer(number), values):
+        raise ValueError(
+            f"action {number} was already told {_shown(told)}, not {_shown(values)}: to correct it, use amend"
+        )
+
+
+def amend(log: Log, replica: Replica, action: Action | int, y: Any) -> None:
+    entry = log.find(action)
+    number, values = entry.action.id, _checked(log, entry, y)
+    if entry.state != "told":
+        remedy = ": use tell" if entry.state == "pending" else ""
+        raise ValueError(f"action {number} is {entry.state}, so it has no feedback to amend{remedy}")
+    if not _same(told := log.answer(number), values):
+        log.add_event("amend", number, {"was": told.tolist()})
+        log.db.execute("UPDATE feedback SET y = ? WHERE action = ?", (as_json(values.tolist()), number))
+        replica.correct()
+
+
+def cancel(log: Log, replica: Replica, action: Action | int) -> None:
+    entry = log.find(action)
+    if entry.state == "told":
+        raise ValueError(f"action {entry.action.id} was already told: to correct its feedback, use amend")
+    if entry.state == "pending":
+        log.close_action(entry.action.id, "cancel", "cancelled")
+        replica.cancel(entry)
+
+
+def expire(log: Log, replica: Replica, older_than: Any, keep: int | None) -> list[int]:
+    if older_than is None and keep is None:
+        raise TypeError("expire needs older_than, keep or both")
+    if not isinstance(older_than, timedelta | datetime | None):
+        raise TypeError(f"older_than must be a timedelta or a datetime, not {older_than!r}")
+    if isinstance(older_than, timedelta):
+        if older_than < timedelta(0):
+            raise ValueError(f"older_than must not be negative, but is {older_than}")
+        older_than = datetime.now(UTC) - older_than
+    cutoff = "" if older_than is None else timestamp(older_than)
+    pending = log.all(
+        "SELECT id, time FROM actions JOIN events ON asked = number WHERE state = 'pending' ORDER BY id"
+    )
+    surplus = 0 if keep is None else len(pending) - as_count(keep, "keep", least=0)
+    expired = [number for place, (number, time) in enumerate(pending) if place < surplus or time < cutoff]
+    for number in expired:
+        log.close_action(number, "expire", "expired")
+        replica.cancel(log.find(number))
+    return expired
+
+
+def _key_text(key: Any) -> str:
+    try:
+        return dumps(key)
+    except TypeError as error:
+        raise TypeError(f"key: {error}") from None
+
+
+def _listed(unavailable: Any) -> Any:
+    if isinstance(unavailable, Mapping):
+        return {kind: _listed(names) for kind, names in unavailable.items()}
+    if isinstance(unavailable, str) or not isinstance(unavailable, Iterable):
+        raise TypeError(f"unavailable must be a list of names, not {unavailable!r}")
+    return [tuple(name) if isinstance(name, list) else name for name in unavailable]
+
+
+def _check_still_playable(log: Log, entry: Entry, key: Any, unavailable: Any) -> None:
+    """A repeated key gives its old action, which must not put to work someone who is now absent."""
+    if not unavailable:
+        return
+    before = loads(log.one("SELECT unavailable FROM actions WHERE id = ?", entry.action.id)[0] or "[]")
+    items = entry.action.solution.items
+    pairs = [item for item in items if isinstance(item, tuple) and len(item) >= 2]
+    used = {*items, *(end for pair in pairs for end in pair[:2])}
+    if clashing := (_flat(unavailable) - _flat(before)) & used:
+        raise ValueError(
+            f"the key {key!r} already has action {entry.action.id}, which uses "
+            f"{listing(clashing, len(clashing))}: for a new decision, cancel it and ask with another key"
+        )
+
+
+def _flat(unavailable: Any) -> set[Any]:
+    return set().union(*unavailable.values()) if isinstance(unavailable, dict) else set(unavailable)
+
+
+def _checked(log: Log, entry: Entry, y: Any) -> Floats:
+    return log.outline(entry.game)._checked_feedback(entry.action._rows, y)
+
+
+def _same(told: Floats, values: Floats) -> bool:
+    """A sum that is added up again, in another order, is still the same value."""
+    return np.allclose(told, values, rtol=1e-12, atol=0)
+
+
+def _shown(values: Floats) -> str:
+    return listing(values.tolist(), len(values))

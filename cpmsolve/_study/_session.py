@@ -1,0 +1,117 @@
+"""An open study: the file, the learner that follows it, and the lock that threads share."""
+
+from __future__ import annotations
+
+import os
+import secrets
+import threading
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+from weakref import WeakSet
+
+from .._game import Game
+from ._file import File, create_tables
+from ._log import Log
+from ._replica import Replica
+from ._setup import Setup, difference, learner_class, learner_name, options_text
+from ._update import add_game
+
+
+class Session:
+    def __init__(self, file: File, game: Game | None, *, read_only: bool) -> None:
+        self.file, self.log, self.lock = file, Log(), threading.RLock()
+        self.replica = Replica(self.log, game)
+        self._read_only, self._closed, self._wrote = read_only, False, False
+        _sessions.add(self)
+
+    @contextmanager
+    def transaction(self, *, write: bool, catch_up: bool = True, create: bool = False) -> Iterator[Log]:
+        with self.lock:
+            if self._closed:
+                raise ValueError(f"the study {self.file.path} is closed: open it again")
+            if write and self._read_only:
+                raise PermissionError(f"the study {self.file.path} was opened with read_only=True")
+            with self.file.transaction(write=write, create=create) as self.log.db:
+                if catch_up:
+                    self.replica.catch_up()
+                yield self.log
+                if write:
+                    self.replica.settle()
+            self._wrote |= write
+
+    @contextmanager
+    def current(self) -> Iterator[Replica]:
+        """The learner, up to date. The file is free again, so a long solve holds up no other process."""
+        with self.lock:
+            with self.transaction(write=False):
+                pass
+            yield self.replica
+
+    def create(self, game: Game, learner: Any, options: Any, seed: int | None) -> None:
+        """Start a study if there is none. What can be refused is tried before a file is made."""
+        if not self.file.missing:
+            with self.transaction(write=False, catch_up=False, create=True):
+                if not self.file.blank:
+                    return
+        seed = secrets.randbits(63) if seed is None else seed
+        learner = learner_class("Learner") if learner is None else learner
+        setup = Setup.checked(game, learner, {} if options is None else options)
+        setup.new_learner(seed)
+        with suppress(_Started), self.transaction(write=True, catch_up=False, create=True) as log:
+            if not self.file.blank:
+                raise _Started
+            create_tables(log.db)
+            log.insert("study", uid=uuid.uuid4().hex, seed=str(seed))
+            log.reread()
+            add_game(log, self.replica, setup, [])
+
+    def verify(self, game: Game | None, learner: Any, options: Any, seed: int | None) -> None:
+        """Refuse whatever is given and differs from what is stored."""
+        with self.transaction(write=False, catch_up=False) as log:
+            log.reread()
+            stored = log.last_game()
+        if seed is not None and seed != log.seed:
+            raise ValueError(f"seed is {seed}, but the study began with {log.seed}: leave it out")
+        if game is not None and (cause := difference(stored, game)):
+            problem = f"game is not the one in {self.file.path}: {cause}"
+        elif learner is not None and learner_name(learner) != stored["learner"]:
+            problem = f"learner is {learner_name(learner)}, but the study runs {stored['learner']}"
+        elif options is not None and options_text(options) != stored["options"]:
+            problem = f"options differ from the study's, which are {stored['options']:.200}"
+        else:
+            return
+        raise ValueError(
+            f"{problem}. To change it and keep what was learned, call update or pass update=True"
+        )
+
+    def close(self) -> None:
+        with self.lock:
+            if not self._closed and self._wrote and self.replica.worth_saving:
+                # Only a cache is lost if this fails.
+                with suppress(OSError, ValueError), self.transaction(write=True):
+                    self.replica.save()
+            self._closed = True
+
+
+class _Started(Exception):
+    """Another process created the study first."""
+
+
+# A child forked in the middle of another thread's transaction would inherit locks that nobody releases.
+_sessions: WeakSet[Session] = WeakSet()
+_forking = threading.local()
+
+
+def _hold_locks() -> None:
+    _forking.held = [session.lock for session in list(_sessions) if session.lock.acquire(timeout=60)]
+
+
+def _release_locks() -> None:
+    for lock in _forking.held:
+        lock.release()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(before=_hold_locks, after_in_parent=_release_locks, after_in_child=_release_locks)

@@ -1,0 +1,181 @@
+"""Feedback that was not asked for: single sums, and whole logs."""
+
+from __future__ import annotations
+
+import hashlib
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cache
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from .._tables import Record
+from ..oracles import Oracle, Subset
+from ..oracles._arrays import as_count, listing
+from ..oracles._labels import Grid, Labels
+from ._carry import renumbered
+from ._codec import as_json, dumps, rows_from
+from ._log import Log, Sums, UnknownItems
+from ._replica import Replica
+
+
+@dataclass(frozen=True)
+class ImportSummary:
+    """What `Study.import_log` took in, and how much of the game the log covers."""
+
+    added: int
+    """The records that were new."""
+    repeated: int
+    """The records that had been imported before."""
+    skipped: list[str] = field(repr=False)
+    """For each record left out by `skip_unknown`, its place and the reason."""
+    covered: int
+    """How many of the game's outcomes are in at least one record."""
+    uncovered: list[Any] = field(repr=False)
+    """The labels of the others."""
+
+    def __str__(self) -> str:
+        total, unseen = self.covered + len(self.uncovered), len(self.uncovered)
+        return (
+            f"{self.added:,} records added, {self.repeated:,} imported before, {len(self.skipped):,} skipped. "
+            f"The log covers {self.covered:,} of {total:,} outcomes"
+            + (f", and not {listing(self.uncovered, unseen, most=3)}" if unseen else "")
+        )
+
+
+def observe(log: Log, replica: Replica, items: Iterable[Any], y: Any) -> None:
+    replica.learner._require_adaptive("learn from feedback that it did not ask for")
+    version, positions = log.locate(items, replica.game, replica.version)
+    rows = rows_from([positions])
+    values = log.outline(version)._checked_feedback(rows, y)
+    log.insert(
+        "feedback",
+        event=log.add_event("observe", detail={"record": log.next_record()}),
+        game=version,
+        outcomes=as_json([positions]),
+        y=as_json(values.tolist()),
+        predicted=as_json((rows @ replica.learner.estimate).tolist()) if version == replica.version else None,
+    )
+    replica.observe(Sums.of(rows, values, version))
+
+
+def every_name(log: Log, version: int) -> Oracle:
+    """A stand-in with the names of all the game's versions, for reading a log that speaks of leavers."""
+    oracles = [log.outline(number).oracle for number in range(1, version + 1)]
+
+    def union(parts: Iterable[Labels]) -> Labels:
+        return Labels(list(dict.fromkeys(chain.from_iterable(parts))))
+
+    if oracles[-1].grid is None:
+        return Subset(union(oracle.labels for oracle in oracles), 1)
+    grids = [oracle.grid for oracle in oracles if oracle.grid is not None]
+    return Subset(Grid(union(grid.rows for grid in grids), union(grid.cols for grid in grids)), 1)
+
+
+def import_records(
+    log: Log, replica: Replica, records: list[Record], source: str | None, skip_unknown: bool
+) -> ImportSummary:
+    if not isinstance(source, str | None):
+        raise TypeError(f"source must be a name for the log, not {source!r}")
+    kept, places, skipped = [], [], []
+    for record in records:
+        try:
+            places.append(log.locate(record.items, replica.game, replica.version))
+            kept.append(record)
+        except UnknownItems as error:
+            if not skip_unknown:
+                raise ValueError(
+                    f"{record.place}: {error}. To leave such records out, use skip_unknown=True"
+                ) from None
+            skipped.append(f"{record.place}: {error}")
+        except ValueError as error:
+            raise ValueError(f"{record.place}: {error}") from None
+    sums = Sums(
+        rows_from([positions for _, positions in places]),
+        np.array([record.y for record in kept], dtype=float),
+        np.array([version for version, _ in places], dtype=np.intp),
+    )
+    _check_ranges(log, sums, kept)
+
+    identities = _identities(kept)
+    new = _new_records(log, kept, identities, source)
+    if new:
+        event = log.add_event("import", detail={"records": len(new)})
+        log.db.executemany(
+            "INSERT INTO feedback (event, game, outcomes, y, source, identity) VALUES (?, ?, ?, ?, ?, ?)",
+            [
+                (event, places[i][0], as_json([places[i][1]]), as_json([kept[i].y]), source, identities[i])
+                for i in new
+            ],
+        )
+        replica.absorb(sums.take(np.array(new)))
+
+    seen = np.isin(np.arange(replica.game.n), renumbered(log, sums, replica.game, replica.version)[0].indices)
+    uncovered = replica.game.oracle.labels.take(np.flatnonzero(~seen))
+    return ImportSummary(len(new), len(kept) - len(new), skipped, int(seen.sum()), uncovered)
+
+
+def retract(log: Log, replica: Replica, records: Iterable[int]) -> None:
+    if not isinstance(records, Iterable):
+        raise TypeError(f"records must be a list of numbers from the index of history(), not {records!r}")
+    standing = []
+    for record in sorted({as_count(record, "each of records") for record in records}):
+        found = record < 2**63 and log.one("SELECT action, retracted FROM feedback WHERE record = ?", record)
+        if not found:
+            raise ValueError(f"records has {record}, which is not in the index of history()")
+        if found["action"] is not None:
+            raise ValueError(f"record {record} is the feedback of action {found['action']}: use amend")
+        if found["retracted"] is None:
+            standing.append(record)
+    if standing:
+        event = log.add_event("retract")
+        log.db.executemany(
+            "UPDATE feedback SET retracted = ? WHERE record = ?", [(event, each) for each in standing]
+        )
+        replica.correct()
+
+
+def _check_ranges(log: Log, sums: Sums, records: list[Record]) -> None:
+    for version in np.unique(sums.games).tolist():
+        game, rows = log.outline(version), np.flatnonzero(sums.games == version)
+        least, most = sums.rows.take(rows).reach(*game.bounds)
+        for row in rows[~((least <= sums.y[rows]) & (sums.y[rows] <= most))].tolist():
+            try:  # which allows for rounding, and words the refusal
+                game._checked_feedback(sums.rows.take(np.array([row])), sums.y[row])
+            except ValueError as error:
+                raise ValueError(f"{records[row].place}: {error}") from None
+
+
+def _identities(records: list[Record]) -> list[str]:
+    """A record's id, or else its content with how many the same came before, so that true repeats all count."""
+    seen: Counter[str] = Counter()
+    identities, text = [], cache(dumps)
+    for record in records:
+        written = " ".join([*sorted(map(text, record.items)), repr(record.y)])
+        seen[content := hashlib.sha256(written.encode()).hexdigest()[:24]] += 1
+        identities.append(f"{content} #{seen[content]}" if record.id is None else f"{content} id {record.id}")
+    return identities
+
+
+def _new_records(log: Log, records: list[Record], identities: list[str], source: str | None) -> list[int]:
+    query = "SELECT identity FROM feedback WHERE identity IS NOT NULL AND retracted IS NULL AND source IS ?"
+    before = {identity for (identity,) in log.all(query, source)}
+    new = [place for place, identity in enumerate(identities) if identity not in before]
+    ids = {identity.partition(" ")[2] for identity in before}
+    for place in new:
+        if records[place].id is not None and f"id {records[place].id}" in ids:
+            raise ValueError(
+                f"{records[place].place}: a different record with the id {records[place].id!r} was imported "
+                "before. If this corrects it, retract that one; if this is another log, name it with source=..."
+            )
+    overlaps = 0 < len(new) < len(records) and not before <= set(identities)
+    if overlaps and source is None and records[0].id is None:
+        raise ValueError(
+            f"{len(records) - len(new):,} of these records equal some that were imported before, and with no "
+            "ids they may be repeats or a coincidence. If this is another log, name it with source=...; "
+            "otherwise import the whole log, old records included"
+        )
+    return new

@@ -1,0 +1,99 @@
+"""Move a study on to another game, learner or options."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from .._game import Game
+from ..oracles._arrays import Floats
+from ._carry import least_squares, positions_in, renumbered, translated
+from ._codec import Codec, dumps
+from ._log import Log
+from ._replica import Replica
+from ._setup import Setup, difference, learner_class, learner_name, options_text, self_contained
+
+
+def add_game(log: Log, replica: Replica, setup: Setup, departed: list[list[Any]]) -> None:
+    version = log.insert("games", departed=dumps(departed), **setup.columns)
+    log.add_event("game", detail={"version": version})
+    replica.adopt(setup)
+
+
+def update(log: Log, replica: Replica, game: Game, learner: Any, options: Any) -> None:
+    stored = log.last_game()
+    version, same_game = stored["version"], difference(stored, game) is None
+    if same_game:
+        replica.offered = game
+    # The old game may hold a function that the user no longer has.
+    at_hand = self_contained(stored) or (replica.offered and not difference(stored, replica.offered))
+    if at_hand:
+        replica.catch_up()
+    old = replica.game if at_hand else log.outline(version)
+
+    name = stored["learner"] if learner is None else learner_name(learner)
+    options_text(given := {} if options is None else options)
+    kept = Codec(old.oracle.labels).loads(stored["options"]) if name == stored["learner"] else {}
+    kept = {option: value for option, value in kept.items() if option not in given}
+    options = (kept if same_game else _carried(kept, old, game)) | dict(given)
+    if same_game and (name, options_text(options)) == (stored["learner"], stored["options"]):
+        return
+    setup = Setup.checked(game, learner_class(name), options)
+
+    adaptive = learner_class(stored["learner"])._adaptive
+    if adaptive and not setup.learner._adaptive and log.one("SELECT 1 FROM feedback"):
+        raise ValueError(f"{name} can use only its own observers' feedback: start a new study for it")
+    gone = np.flatnonzero(positions_in(game.oracle.labels, old.oracle.labels) < 0)
+    if len(gone) == old.n:
+        raise ValueError(
+            f"nothing would carry over: the new game has none of the old names, such as "
+            f"{old.oracle.labels[0]!r}, but has {game.oracle.labels[0]!r}"
+        )
+    if setup.columns["bounds"] != stored["bounds"]:
+        _check_bounds(log, game)
+    departed: list[list[Any]] = []
+    if len(gone):
+        if at_hand and adaptive:
+            means = replica.learner.estimate
+        else:
+            means = least_squares(*translated(log, log.sums(), old, version), old)
+        departed = [[*pair] for pair in zip(old.oracle.labels.take(gone), means[gone].tolist(), strict=True)]
+    add_game(log, replica, setup, departed)
+
+
+def _check_bounds(log: Log, game: Game) -> None:
+    sums = log.sums()
+    rows, _ = renumbered(log, sums, game, version=0)
+    whole = np.flatnonzero(rows.add_up((rows.indices < 0).astype(float)) == 0)
+    try:
+        game._checked_feedback(rows.take(whole), sums.y[whole])
+    except ValueError as error:
+        raise ValueError(f"the new bounds rule out earlier feedback: {error}") from None
+
+
+def _carried(options: Mapping[str, Any], old: Game, new: Game) -> dict[str, Any]:
+    """The options for the new game. Those with an entry per outcome follow the outcomes' names."""
+    carried = dict(options)
+    for name, value in options.items():
+        remedy = f"give options={{{name!r}: ...}} anew, or None for it"
+        if name == "observers":
+            raise ValueError(f"the observers belong to the old game: {remedy}")
+        if np.ndim(value) == 0:
+            continue
+        source, values = positions_in(old.oracle.labels, new.oracle.labels), _per_outcome(value, name, old)
+        if (source < 0).any() or len(values) != old.n:
+            raise ValueError(f"{name} has no entry for {new.oracle.labels[source.argmin()]!r}: {remedy}")
+        carried[name] = values[source]
+    return carried
+
+
+def _per_outcome(value: Any, name: str, game: Game) -> Floats:
+    try:
+        return game.oracle._flatten(value, name)
+    except ValueError:
+        array = np.asarray(value, dtype=float)
+    if array.ndim == 3 and (grid := game.oracle.grid) is not None:
+        return array[grid.coordinates()]
+    return array

@@ -1,0 +1,115 @@
+"""A study as DataFrames."""
+
+from __future__ import annotations
+
+from itertools import pairwise
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from .._game import Game
+from .._learners._base import BaseLearner
+from .._rows import offsets
+from ..oracles._arrays import Ints
+from ._carry import renumbered
+from ._codec import loads
+from ._log import Log, Sums, column
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+_HISTORY = """
+SELECT record, f.action, key, time, kind, f.game, f.outcomes, f.coefficients, y, f.predicted, source,
+    f.action IN (SELECT action FROM events WHERE kind = 'amend') AS amended
+FROM feedback f JOIN events ON event = number LEFT JOIN actions ON f.action = id
+WHERE retracted IS NULL ORDER BY record
+"""
+
+
+def history(log: Log, split: bool) -> DataFrame:
+    import pandas as pd
+
+    records = log.all(_HISTORY)
+    sums, y = Sums.read(records), column(records, "y")
+    predicted = [
+        given or [np.nan] * len(told) for given, told in zip(column(records, "predicted"), y, strict=True)
+    ]
+
+    def values(name: str, dtype: Any) -> Any:
+        return pd.Series([record[name] for record in records], dtype=dtype)
+
+    frame = pd.DataFrame(
+        {
+            "record": values("record", int),
+            "id": values("action", "Int64"),
+            "key": pd.Series(
+                [loads(record["key"]) if record["key"] else None for record in records], dtype=object
+            ),
+            "time": pd.to_datetime(values("time", object), utc=True, format="ISO8601"),
+            "kind": values("kind", str),
+            "amended": values("amended", bool),
+            "game": values("game", int),
+            "source": values("source", object),
+        }
+    ).set_index("record")
+    observed, sizes = _labels_by_row(log, sums), [len(told) for told in y]
+    if split:
+        frame = frame.take(np.arange(len(frame)).repeat(sizes))
+        numbers = sums.y, np.array([value for each in predicted for value in each], dtype=float)
+    else:
+        observed = [observed[start:stop] for start, stop in pairwise(offsets(sizes).tolist())]
+        numbers = _numbers(y), _numbers(predicted)
+    frame.insert(4, "observed", np.fromiter(observed, object, len(frame)))
+    frame.insert(5, "y", numbers[0])
+    frame.insert(6, "predicted", numbers[1])
+    return frame
+
+
+def _labels_by_row(log: Log, sums: Sums) -> list[Any]:
+    names = np.empty(len(sums.rows.indices), dtype=object)
+    games = sums.games[sums.rows.row_of_entry]
+    for version in np.unique(games).tolist():
+        distinct, which = np.unique(sums.rows.indices[games == version], return_inverse=True)
+        labels = log.outline(version).oracle.labels.take(distinct)
+        names[games == version] = np.fromiter(labels, object, len(labels))[which]
+    listed = names.tolist()
+    return [listed[start:stop] for start, stop in pairwise(sums.rows.indptr.tolist())]
+
+
+def _numbers(pieces: list[list[float]]) -> Any:
+    """A number where a piece has one, else a list."""
+    single = all(len(piece) == 1 for piece in pieces)
+    return np.fromiter(
+        (piece[0] if len(piece) == 1 else piece for piece in pieces), float if single else object
+    )
+
+
+def times_observed(log: Log, game: Game, version: int) -> Ints:
+    """How many reported sums each outcome was in."""
+    indices = renumbered(log, log.sums(), game, version)[0].indices
+    return np.bincount(indices[indices >= 0], minlength=game.n)
+
+
+def estimates(learner: BaseLearner, counts: Ints, confidence: float) -> DataFrame:
+    table = _outcomes(learner, np.arange(learner.game.n), counts, confidence)
+    return table.assign(chosen=learner.recommend().solution.x != 0)
+
+
+def plan(learner: BaseLearner, counts: Ints, confidence: float) -> DataFrame:
+    solution = learner.recommend().solution
+    order = solution.indices if solution._order is None else solution._order
+    return _outcomes(learner, order, counts, confidence).assign(amount=solution.x[order])
+
+
+def _outcomes(learner: BaseLearner, positions: Ints, counts: Ints, confidence: float) -> DataFrame:
+    import pandas as pd
+
+    oracle = learner.game.oracle
+    if (grid := oracle.grid) is None:
+        names = {"item": oracle.labels.take(positions)}
+    else:
+        row, col = grid.coordinates(positions)
+        names = {"row": grid.rows.take(row), "col": grid.cols.take(col)}
+    low, high = learner.intervals(confidence)
+    known = {"estimate": learner.estimate, "low": low, "high": high, "observed": counts}
+    return pd.DataFrame(names | {name: values[positions] for name, values in known.items()})

@@ -1,0 +1,14 @@
+import pytest
+
+from cpmsolve._study import _file
+
+
+@pytest.fixture(autouse=True)
+def _no_waiting_for_the_disk(monkeypatch):
+    """The processes in scenarios.py do wait for it."""
+    monkeypatch.setattr(_file, "_SYNCHRONOUS", "OFF")
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "roster.db"

@@ -1,0 +1,191 @@
+import json
+import os
+import sqlite3
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
+import pytest
+
+import cpmsolve as cpm
+from cpmsolve._study._replica import Replica
+from tests.conftest import ROOT
+from tests.study.helpers import play, roster, seen, sql
+
+posix = pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+
+
+def scenario(name, path):
+    """Forking is safe only in a process with no threads, which pytest's may not be."""
+    command = [sys.executable, "-m", "tests.study.scenarios", name, str(path)]
+    threads = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+    done = subprocess.run(
+        command, cwd=ROOT, env=os.environ | threads, capture_output=True, text=True, timeout=170
+    )
+    assert done.returncode == 0, done.stderr
+    return json.loads(done.stdout)
+
+
+def replayed_in_memory(path, learner):
+    """The learner that the study must equal: one given the logged calls in order."""
+    events = "SELECT kind, e.action, y FROM events e LEFT JOIN feedback ON event = number ORDER BY number"
+    for kind, action, y in sql(path, events):
+        if kind == "ask":
+            learner.ask()
+        elif kind == "tell":
+            learner.tell(action, json.loads(y))
+    return learner
+
+
+@posix
+def test_200_kills_lose_no_acknowledged_tell(path):
+    result = scenario("kills", path)
+    study = cpm.Study(path)
+    history = study.history().set_index("id")["y"]
+    assert result["kills"] == 200
+    assert result["torn"] > 0
+    assert len(result["acknowledged"]) > 50
+    assert history[result["acknowledged"]].tolist() == [number % 3 for number in result["acknowledged"]]
+    assert sql(path, "PRAGMA integrity_check") == [("ok",)]
+    assert seen(study.ask()) == seen(replayed_in_memory(path, cpm.Thompson(roster(), seed=0)).pending()[-1])
+
+
+@posix
+@pytest.mark.parametrize("name", ["processes", "inherited"])
+def test_four_processes_lose_and_repeat_nothing(path, name):
+    results, study = scenario(name, path), cpm.Study(path)
+    assert sorted(number for own, _ in results for number in own) == sorted(
+        set(range(105)) - set(results[0][1])
+    )
+    assert all(shared == results[0][1] for _, shared in results)
+    history = study.history()
+    assert sorted(history["id"]) == list(range(105))
+    assert (history["y"] == history["id"] % 3).all()
+    assert (
+        study.estimate.tolist() == replayed_in_memory(path, cpm.Learner(roster(), seed=0)).estimate.tolist()
+    )
+
+
+@posix
+def test_a_full_disk_is_named_and_damages_nothing(path):
+    result = scenario("full_disk", path)
+    assert all("disk is full" in message for message in result["errors"])
+    assert len(result["errors"]) >= 3
+    assert sql(path, "PRAGMA integrity_check") == [("ok",)]
+    assert [
+        list(map(list, action.observed[0])) for action in play(cpm.Learner(roster(), seed=0), 120)
+    ] == result["observed"]
+    assert cpm.Study(path).history()["id"].tolist() == list(range(120))
+
+
+@posix
+def test_a_read_only_file_can_be_read_and_refuses_a_write(path):
+    result = scenario("read_only", path)
+    assert result["told"] == 2
+    assert "read-only" in result["error"]
+
+
+@pytest.mark.parametrize("shared", [True, False], ids=["one object", "one each"])
+def test_four_threads_lose_and_repeat_nothing(path, shared):
+    study = cpm.Study(path, roster(), seed=0)
+    with ThreadPoolExecutor(4) as pool:
+        runs = list(pool.map(lambda _: play(study if shared else cpm.Study(path), 10), range(4)))
+    assert (
+        sorted(action.id for run in runs for action in run)
+        == sorted(study.history()["id"])
+        == list(range(40))
+    )
+    assert (
+        study.estimate.tolist() == replayed_in_memory(path, cpm.Learner(roster(), seed=0)).estimate.tolist()
+    )
+
+
+def test_an_interrupt_before_the_commit_leaves_the_learner_where_the_file_is(path, monkeypatch):
+    study, plain = cpm.Study(path, roster(), seed=0), cpm.Learner(roster(), seed=0)
+    play(study, 3), play(plain, 3)
+    action, _, settle = study.ask(), plain.ask(), Replica.settle
+
+    def interrupted(replica):
+        settle(replica)
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Replica, "settle", interrupted)
+        for call in study.ask, lambda: study.tell(action, 2), lambda: study.update(roster(s=1)):
+            with pytest.raises(KeyboardInterrupt):
+                call()
+    assert [*map(seen, play(study, 5))] == [*map(seen, play(plain, 5))]
+
+
+def test_a_lock_held_too_long_is_a_timeout(path):
+    study = cpm.Study(path, roster(), timeout=0.01)
+    with closing(sqlite3.connect(path)) as other:
+        other.execute("BEGIN IMMEDIATE")
+        with pytest.raises(TimeoutError, match="locked"):
+            study.ask()
+    assert study.ask().id == 0
+
+
+def spoil(path, how):
+    if how == "another program's":
+        sql(path, "CREATE TABLE notes (text)")
+    elif isinstance(how, bytes):
+        path.write_bytes(how)
+    else:
+        play(cpm.Study(path, roster()), 2)
+        if how == "newer":
+            sql(path, "PRAGMA user_version = 2")
+        else:
+            os.truncate(path, path.stat().st_size - how)
+
+
+@pytest.mark.parametrize(
+    ("how", "message"),
+    [
+        (b"worker,task\n" * 100, "not a cpmsolve study"),
+        (b"x", "not a cpmsolve study"),
+        ("another program's", "not a cpmsolve study"),
+        ("newer", "format version 2.*upgrade"),
+        (8192, "damaged"),
+        (512, "damaged"),
+        (1, "damaged"),
+    ],
+)
+def test_a_file_that_is_no_sound_study_is_named_and_left_alone(path, how, message):
+    spoil(path, how)
+    before = path.read_bytes()
+    for game in None, roster():
+        with pytest.raises(ValueError, match=message):
+            cpm.Study(path, game)
+    assert path.read_bytes() == before
+    assert list(path.parent.iterdir()) == [path]
+
+
+def test_a_missing_file_a_folder_and_an_empty_file(path):
+    with pytest.raises(FileNotFoundError, match="give a game"):
+        cpm.Study(path)
+    with pytest.raises(FileNotFoundError):
+        cpm.Study(path, roster(), read_only=True)
+    with pytest.raises(FileNotFoundError, match="no folder"):
+        cpm.Study(path / "deeper.db", roster())
+    with pytest.raises(IsADirectoryError):
+        cpm.Study(path.parent, roster())
+    assert not path.exists()
+    path.touch()
+    with pytest.raises(ValueError, match="empty"):
+        cpm.Study(path)
+    assert cpm.Study(path, roster()).ask().id == 0
+
+
+def test_a_study_is_one_file_of_any_name_and_read_only_never_writes(tmp_path):
+    path = tmp_path / "a #1 %20 é.db"
+    play(cpm.Study(path, roster()), 2)
+    sql(path, "DELETE FROM snapshot")
+    before = path.read_bytes()
+    with cpm.Study(path, read_only=True) as study:
+        assert len(study.history()) == 2
+        with pytest.raises(PermissionError, match="read_only"):
+            study.ask()
+    assert path.read_bytes() == before
+    assert list(tmp_path.iterdir()) == [path]

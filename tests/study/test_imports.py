@@ -1,0 +1,106 @@
+import pandas as pd
+import pytest
+
+import cpmsolve as cpm
+from tests.study.helpers import WORKERS, by_name, roster
+
+HEADER = "worker 1,task 1,worker 2,task 2,total\n"
+ROWS = ["ann,sales,bob,billing,2\n", "cy,sales,dee,repairs,0\n", "ann,sales,bob,billing,2\n"]
+
+
+@pytest.fixture
+def study(path):
+    return cpm.Study(path, roster(), seed=0)
+
+
+@pytest.fixture
+def log(tmp_path):
+    def write(*rows, header=HEADER):
+        (file := tmp_path / "log.csv").write_text(header + "".join(rows))
+        return file
+
+    return write
+
+
+def test_a_log_is_learned_summed_up_and_safe_to_repeat(path, study, log):
+    summary = study.import_log(log(*ROWS))
+    assert (summary.added, summary.repeated, summary.covered, len(summary.uncovered)) == (3, 0, 4, 8)
+    assert "covers 4 of 12 outcomes" in str(summary)
+    assert by_name(study)["ann", "sales"] > 0.5 > by_name(study)["dee", "repairs"]
+    before = path.read_bytes()
+    assert cpm.Study(path).import_log(pd.read_csv(log(*ROWS[::-1]))).repeated == 3
+    assert path.read_bytes() == before
+    assert cpm.Study(path).estimate.tolist() == study.estimate.tolist()
+    assert study.history()["predicted"].isna().all()
+
+
+def test_a_longer_version_adds_only_its_new_rows_even_after_an_update(study, log):
+    study.import_log(log(*ROWS))
+    study.update(roster(WORKERS[:0:-1]))
+    summary = study.import_log(log(*ROWS, ROWS[0], "bob,billing,ann,sales,2.0\n"))
+    assert (summary.added, summary.repeated, len(study.history())) == (2, 3, 5)
+
+
+def test_an_overlap_that_may_be_a_coincidence_needs_a_source(study, log):
+    study.import_log(log(*ROWS))
+    other = log(ROWS[1], "ann,repairs,cy,billing,1\n")
+    with pytest.raises(ValueError, match="coincidence"):
+        study.import_log(other)
+    assert [study.import_log(other, source="May").added for _ in range(2)] == [2, 0]
+
+
+def test_ids_tell_records_apart_and_expose_a_changed_one(study, log):
+    def numbered(**rows):
+        return log(*(f"{day},{row}" for day, row in rows.items()), header="day," + HEADER)
+
+    assert study.import_log(numbered(mon=ROWS[0], tue=ROWS[0]), id="day").added == 2
+    assert study.import_log(numbered(tue=ROWS[0], wed=ROWS[0]), id="day").added == 1
+    with pytest.raises(ValueError, match="line 2: a different record with the id 'wed'"):
+        study.import_log(numbered(wed=ROWS[1]), id="day")
+    study.retract(study.history().index[-1:])
+    assert study.import_log(numbered(wed=ROWS[1]), id="day").added == 1
+    assert study.history()["y"].tolist() == [2, 2, 0]
+
+
+@pytest.mark.parametrize(
+    ("row", "message"),
+    [
+        ("zed,sales,bob,billing,1\n", "zed.*skip_unknown"),
+        ("ann,sales,bob,billing,3\n", "outside its possible range"),
+        ("ann,sales,ann,sales,1\n", "more than once"),
+        ("ann,sales,bob,billing,\n", "empty"),
+    ],
+)
+def test_one_bad_row_is_named_and_nothing_is_imported(path, study, log, row, message):
+    before = path.read_bytes()
+    with pytest.raises(ValueError, match=f"line 5: .*{message}"):
+        study.import_log(log(*ROWS, row))
+    assert path.read_bytes() == before
+    assert (study.estimate == 0.5).all()
+
+
+def test_unknown_names_can_be_skipped_and_come_in_once_they_are_known(study, log):
+    file = log(*ROWS, "zed,sales,bob,billing,1\n")
+    (skipped,) = study.import_log(file, skip_unknown=True).skipped
+    assert "line 5" in skipped
+    study.update(roster([*WORKERS, "zed"]))
+    assert study.import_log(file).added == 1
+
+
+def test_names_that_are_numbers_are_found_in_a_file_after_their_owner_has_left(path, log):
+    study = cpm.Study(path, roster([1, 2, 3], [7, 8]))
+    study.update(roster([2, 3], [7, 8]))
+    assert study.import_log(log("1,7,2,8,2\n")).added == 1
+
+
+def test_retracted_feedback_is_forgotten_but_an_answer_must_be_amended(path, study, log):
+    study.import_log(log(*ROWS))
+    study.observe([("ann", "repairs")], 1)
+    study.retract(study.history().index)
+    assert cpm.Study(path).history().empty
+    assert (cpm.Study(path).estimate == 0.5).all()
+    study.tell(study.ask(), 1)
+    with pytest.raises(ValueError, match="use amend"):
+        study.retract(study.history().index)
+    with pytest.raises(ValueError, match="99"):
+        study.retract([99])

@@ -1,0 +1,270 @@
+import math
+from collections import namedtuple
+from datetime import date
+from uuid import UUID
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+import pytest
+
+import cpmsolve as cpm
+from cpmsolve import oracles
+from cpmsolve._study import _replica
+from tests.study.helpers import TASKS, WORKERS, exact, play, roster, seen, skills, sql
+
+LEARNERS = {
+    "Learner": {"horizon": 200},
+    "Thompson": {},
+    "GCB": {"alpha": 0.002},
+    "PEGE": {},
+    "PEGE2": {"horizon": 60},
+    "BestSearch": {"epsilon": 2.9},
+}
+
+
+def script(learner_at, steps, adaptive):
+    """Feedback that is noisy, late, out of order, cancelled or lost. `learner_at()` serves each call."""
+    rng, waiting, actions = np.random.default_rng(1), [], []
+    for step in range(steps):
+        absent = [WORKERS[step % 4]] if adaptive and step % 5 == 0 else []
+        waiting.append(learner_at().ask(unavailable=absent))
+        actions.append(seen(waiting[-1]))
+        while waiting and rng.random() < 0.6:
+            action = waiting.pop(rng.integers(len(waiting)))
+            if rng.random() < 0.1:
+                learner_at().cancel(action.id)
+            else:
+                learner_at().tell(action.id, rng.binomial(2, exact(action) / 2))
+        if adaptive and step % 7 == 0:
+            learner_at().observe([("cy", "sales")], 1)
+    return actions, learner_at().estimate.tolist()
+
+
+@pytest.mark.parametrize("closed", [True, False], ids=["closed", "abandoned"])
+@pytest.mark.parametrize("name", LEARNERS)
+def test_a_study_reopened_before_every_call_acts_as_a_learner_in_memory(path, name, closed):
+    learner, options = getattr(cpm, name), LEARNERS[name]
+    studies = [cpm.Study(path, roster(), learner=learner, options=options, seed=3)]
+
+    def reopened():
+        if closed:
+            studies[0].close()
+        studies[0] = cpm.Study(path)
+        return studies[0]
+
+    plain = learner(roster(), seed=3, **options)
+    assert script(reopened, 32, learner._adaptive) == script(lambda: plain, 32, learner._adaptive)
+
+
+@pytest.mark.parametrize("steps_per_snapshot", [0, math.inf])
+def test_studies_that_share_a_file_act_as_one_learner(path, monkeypatch, steps_per_snapshot):
+    monkeypatch.setattr(_replica, "_STEPS_PER_SNAPSHOT", steps_per_snapshot)
+    studies, rng = [cpm.Study(path, roster(), seed=3) for _ in range(3)], np.random.default_rng(0)
+    plain = cpm.Learner(roster(), seed=3)
+    assert script(lambda: studies[rng.integers(3)], 30, True) == script(lambda: plain, 30, True)
+
+
+def test_looking_at_a_study_changes_no_action(path):
+    study, plain = cpm.Study(path, roster(), seed=1), cpm.Learner(roster(), seed=1)
+
+    def looked_at():
+        study.recommend(), study.intervals(), study.learner.ask()
+        return study
+
+    assert script(looked_at, 15, True) == script(lambda: plain, 15, True)
+
+
+def test_a_study_with_no_seed_draws_one_and_keeps_it(path, tmp_path):
+    cpm.Study(path, roster(), learner=cpm.Thompson)
+    (copy := tmp_path / "copy.db").write_bytes(path.read_bytes())
+    assert [*map(seen, play(cpm.Study(path), 5))] == [*map(seen, play(cpm.Study(copy), 5))]
+
+
+GRID = nx.grid_2d_graph(2, 3)
+ODD_NAMES = [
+    "007",
+    7,
+    7.5,
+    None,
+    ("a", (1, 2)),
+    date(2025, 1, 2),
+    UUID(int=5),
+    b"\0",
+    frozenset("ab"),
+    "'; --é",
+]
+GAMES = {
+    "assignment": lambda: cpm.Game(
+        oracles.Assignment(WORKERS, TASKS, allowed=np.arange(12).reshape(4, 3) != 4, demand=[2, 1, 1]),
+        cpm.GroupSums({"z": ["ann", "cy"], 1: ["bob", "dee"]}),
+    ),
+    "milp": lambda: cpm.Game(
+        oracles.MILP(([[1, 2, 1]], -np.inf, 3), bounds=(0, 2), unknown=[0, 1], objective=[0, 0, 0.3]),
+        cpm.TotalReward(),
+    ),
+    "path": lambda: cpm.Game(oracles.ShortestPath(GRID, (0, 0), (1, 2)), cpm.TotalReward()),
+    "tree": lambda: cpm.Game(oracles.SpanningTree(nx.MultiGraph([(0, 1), (0, 1), (1, 2)])), cpm.SemiBandit()),
+    "matching": lambda: cpm.Game(oracles.Matching(GRID), cpm.SemiBandit()),
+    "subset": lambda: cpm.Game(oracles.Subset(ODD_NAMES, 3), cpm.AuditedSum(2), (0, np.arange(1, 11))),
+    "ranking": lambda: cpm.Game(oracles.Ranking(list("abcd")), cpm.TopItems(2)),
+    "explicit": lambda: cpm.Game(oracles.Explicit([[1, 0.5, 0], [0, -1, 2], [1, 1, 1]]), cpm.TotalReward()),
+}
+
+
+@pytest.mark.parametrize("name", GAMES)
+def test_a_game_of_built_in_parts_reopens_from_the_file_alone(path, name):
+    game = GAMES[name]()
+    plain = cpm.Thompson(game, seed=0)
+    with cpm.Study(path, game, learner=cpm.Thompson, seed=0) as study:
+        assert [*map(seen, play(study, 2))] == [*map(seen, play(plain, 2))]
+        study.ask()
+    expected, study = plain.ask(), cpm.Study(path)
+    (stored,) = study.pending()
+    assert seen(stored) == seen(expected)
+    assert (stored.matrix != expected.matrix).nnz == 0
+    for field in "value", "offset", "optimal", "bound", "variables":
+        assert getattr(stored.solution, field) == getattr(expected.solution, field)
+    assert [*map(type, study.game.oracle.labels)] == [*map(type, game.oracle.labels)]
+    assert seen(study.ask()) == seen(plain.ask())
+    assert len(cpm.Study(path, GAMES[name]()).history()) == 2
+    assert len(study.plan()) == sum(study.explain(label).chosen for label in game.oracle.labels)
+
+
+@pytest.mark.parametrize("label", [object(), namedtuple("Pair", "a b")(1, 2), float("nan")])
+def test_a_label_that_would_not_come_back_is_refused_before_a_file_is_made(path, label):
+    with pytest.raises((TypeError, ValueError), match="cannot store"):
+        cpm.Study(path, cpm.Game(oracles.Subset(["a", label], 1), cpm.SemiBandit()))
+    assert not path.exists()
+
+
+def best_of(k):
+    return cpm.Game(oracles.Custom(lambda w: w >= np.sort(w)[-k], 5), cpm.SemiBandit())
+
+
+def showing(factor):
+    return cpm.Game(oracles.Subset(4, 2), cpm.Linear(lambda solution: factor * np.diag(solution.x)))
+
+
+@pytest.mark.parametrize("game", [best_of, showing])
+def test_a_game_with_a_function_is_needed_again_and_another_is_refused(path, game):
+    plain = cpm.Thompson(game(2), seed=0)
+    play(cpm.Study(path, game(2), learner=cpm.Thompson, seed=0), 3), play(plain, 3)
+    with pytest.raises(ValueError, match="pass the game again"):
+        cpm.Study(path)
+    with pytest.raises(ValueError, match="function answers differently"):
+        cpm.Study(path, game(3))
+    assert seen(cpm.Study(path, game(2)).ask()) == seen(plain.ask())
+
+
+def test_a_function_that_answers_at_random_does_not_lock_its_owner_out(path):
+    rng = np.random.default_rng(0)
+    game = cpm.Game(oracles.Custom(lambda w: w + rng.normal(size=40) > 0.5, 40), cpm.SemiBandit())
+    asked = cpm.Study(path, game, learner=cpm.Thompson).ask()
+    assert cpm.Study(path, game).pending() == [asked]
+
+
+@pytest.mark.parametrize(
+    ("given", "message"),
+    [
+        ({"game": roster(WORKERS[::-1])}, "labels differ"),
+        ({"game": roster(capacity=2)}, "oracle differs"),
+        ({"game": roster(s=1)}, "feedback differs"),
+        ({"game": roster(bounds=(0, 2))}, "bounds differ"),
+        ({"learner": cpm.PEGE}, "learner is PEGE, but the study runs GCB"),
+        ({"options": {"alpha": 2}}, "options differ"),
+        ({"seed": 5}, "began with 4"),
+    ],
+)
+def test_reopening_with_anything_different_is_refused(path, given, message):
+    cpm.Study(path, roster(), learner=cpm.GCB, options={"alpha": 1}, seed=4)
+    before = path.read_bytes()
+    with pytest.raises(ValueError, match=message):
+        cpm.Study(path, **given)
+    assert path.read_bytes() == before
+    assert cpm.Study(path, roster(), learner=cpm.GCB, options={"alpha": 1}, seed=4).learner.alpha == 1
+
+
+@pytest.mark.parametrize(
+    ("given", "message"),
+    [
+        ({"game": "roster"}, "game must be a Game"),
+        ({"learner": lambda game: None}, "learner must be one of"),
+        ({"options": {"alhpa": 1}}, "alhpa"),
+        ({"options": {"seed": 1}}, "seed to the study"),
+        ({"options": [1]}, "options must map"),
+        ({"learner": cpm.PEGE2}, "horizon"),
+        ({"learner": cpm.GCB, "options": {"alpha": -1}}, "alpha"),
+        ({"seed": -1}, "seed"),
+    ],
+)
+def test_a_bad_argument_leaves_no_file(path, given, message):
+    with pytest.raises((TypeError, ValueError), match=message):
+        cpm.Study(path, **{"game": roster()} | given)
+    assert not path.exists()
+
+
+def test_tables_and_observers_are_stored_as_options(path, tmp_path):
+    game = roster()
+    prior = pd.DataFrame(skills(game).reshape(4, 3), WORKERS, TASKS).iloc[::-1]
+    cpm.Study(path, game, options={"prior": prior})
+    assert (
+        cpm.Study(path, options={"prior": prior}).estimate.tolist()
+        == cpm.Learner(game, prior=prior).estimate.tolist()
+    )
+
+    observers = cpm.observers.rank_greedy(game)
+    cpm.Study(tmp_path / "gcb.db", game, learner=cpm.GCB, options={"observers": observers})
+    reopened = cpm.Study(tmp_path / "gcb.db", options={"observers": observers})
+    assert [*map(seen, play(reopened, 5))] == [*map(seen, play(cpm.GCB(game, observers=observers), 5))]
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        "DELETE FROM snapshot",
+        "UPDATE snapshot SET code = 'another version', state = '{}'",
+        "UPDATE snapshot SET arrays = zeroblob(length(arrays))",
+    ],
+)
+@pytest.mark.parametrize("name", ["Learner", "GCB", "PEGE"])
+def test_the_log_alone_restores_what_was_learned(path, name, damage):
+    with cpm.Study(path, roster(), learner=getattr(cpm, name), seed=0) as study:
+        play(study, 30)
+        waiting, before = study.ask(), study.learner
+    sql(path, damage)
+    study = cpm.Study(path)
+    assert study.estimate == pytest.approx(before.estimate, abs=0.1 if name == "Learner" else 1e-12)
+    assert study.pending() == [waiting]
+    study.tell(waiting, exact(waiting))
+    assert study.ask().id == 31
+
+
+def test_a_recount_goes_on_with_the_observers_that_were_due(path):
+    study = cpm.Study(path, roster(), learner=cpm.GCB)
+    play(study, 15)
+    study.cancel(study.ask())
+    study.ask()
+    plain = study.learner
+    sql(path, "DELETE FROM snapshot")
+    assert [*map(seen, play(cpm.Study(path), 14))] == [*map(seen, play(plain, 14))]
+
+
+def test_the_stored_action_wins_over_a_replay_that_differs(path, monkeypatch):
+    monkeypatch.setattr(_replica, "_STEPS_PER_SNAPSHOT", math.inf)
+    cpm.Study(path, roster(s=1), seed=0).ask()
+    ((outcomes,),) = sql(path, "SELECT outcomes FROM actions")
+    other = 0 if outcomes != "[[0]]" else 1
+    sql(path, "UPDATE actions SET outcomes = ?", f"[[{other}]]")
+    study = cpm.Study(path)
+    study.tell(0, 1)
+    assert study.estimate.argmax() == other
+
+
+def test_an_open_study_follows_a_file_restored_from_a_backup(path):
+    study = cpm.Study(path, roster(), seed=0)
+    play(study, 2)
+    backup = path.read_bytes()
+    later = play(study, 3)
+    path.write_bytes(backup)
+    assert [*map(seen, play(study, 3))] == [*map(seen, later)]
