@@ -55,7 +55,7 @@ def as_problem(
     return _with_switches(problem, np.flatnonzero(kinds >= 2), variables), variables
 
 
-def one_each(values: Any, labels: Labels, name: str) -> Floats:
+def one_each(values: Any, labels: Labels, name: str, *, finite: bool = False) -> Floats:
     """A new array with a number for each label, from that or from one number for all."""
     array = as_floats(values, name)
     if array.shape not in ((), (1,), (len(labels),)):
@@ -63,6 +63,8 @@ def one_each(values: Any, labels: Labels, name: str) -> Floats:
     array = np.broadcast_to(array, len(labels)).copy()
     if np.isnan(array).any():
         raise ValueError(f"{name} has NaN or None for {labels[np.argmax(np.isnan(array))]!r}")
+    if finite and np.isinf(array).any():
+        raise ValueError(f"{name} must be finite, but is not for {labels[np.argmax(np.isinf(array))]!r}")
     return array
 
 
@@ -99,11 +101,9 @@ def _listed(constraints: Any) -> list[Any]:
 
 def _is_triple(value: Any) -> bool:
     """Tell (A, lb, ub) from a matrix or from limits that are written as tuples."""
-    return isinstance(value, tuple | list) and len(value) == 3 and _depth(value[0]) > 0
-
-
-def _depth(value: Any) -> int:
-    return 1 if isinstance(value, tuple | list) else int(np.ndim(value))
+    if not isinstance(value, tuple | list) or len(value) != 3:
+        return False
+    return isinstance(value[0], tuple | list) or np.ndim(value[0]) > 0
 
 
 def _block(constraint: Any) -> tuple[Any, Floats, Floats]:
@@ -114,7 +114,7 @@ def _block(constraint: Any) -> tuple[Any, Floats, Floats]:
     if not isinstance(constraint, tuple | list) or len(constraint) != 3:
         raise TypeError(
             "constraints must be a LinearConstraint, a tuple (A, lb, ub) or a list of these, not "
-            f"{type(constraint).__name__}; MILP.from_file and MILP.from_model take files and models"
+            f"{constraint!r:.60}; MILP.from_file and MILP.from_model take files and models"
         )
     matrix, low, high = constraint
     if not sparse.issparse(matrix):
@@ -135,9 +135,8 @@ def _pair(bounds: Any) -> tuple[Any, Any]:
         low, high = bounds
     except (TypeError, ValueError):
         raise TypeError(f"bounds must be a Bounds or a pair (lower, upper), not {bounds!r:.80}") from None
-    return as_floats(-math.inf if low is None else low, "bounds"), as_floats(
-        math.inf if high is None else high, "bounds"
-    )
+    low, high = -math.inf if low is None else low, math.inf if high is None else high
+    return as_floats(low, "bounds"), as_floats(high, "bounds")
 
 
 def _infinite(limits: Floats) -> Floats:

@@ -41,9 +41,8 @@ def row_factors(problem: Problem) -> Floats | None:
     whole = np.zeros(len(factors), dtype=bool)
     for decimals in range(6, -1, -1):
         scaled = sizes * 10**decimals
-        fits = (problem.row_sums(np.abs(scaled - np.rint(scaled)) > 1e-15 * scaled) == 0) & (
-            totals * 10**decimals < 2**53
-        )
+        fractions = problem.row_sums(np.abs(scaled - np.rint(scaled)) > 1e-15 * scaled)
+        fits = (fractions == 0) & (totals * 10**decimals < 2**53)
         factors[fits], whole[fits] = 10**decimals, True
     return factors if (whole[rows] | (sizes * factors[rows] > 2**16)).all() else None
 
@@ -63,10 +62,8 @@ class CpSat:
         # Widened, so that rounding loses no solution. The search rejects any that it gains.
         margin = factors * problem.allowance(problem.reach)
         margin += problem.row_sums(np.abs(scaled - coefficients) * problem.reach[matrix.indices])
-        lower, upper = (
-            -_floor(margin - problem.row_lower * factors),
-            _floor(margin + problem.row_upper * factors),
-        )
+        lower = -_floor(margin - problem.row_lower * factors)
+        upper = _floor(margin + problem.row_upper * factors)
         for (start, end), low, high in zip(pairwise(matrix.indptr), lower, upper, strict=True):
             domain = [low, high] if low <= high else []
             _add_row(self._model, matrix.indices[start:end], coefficients[start:end], domain)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import math
 import os
 import time
@@ -14,13 +15,13 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._arrays import NO_INDICES, Floats, Ints, as_number, frozen
+from .._arrays import Floats, Ints, as_number, frozen
 from .._errors import Infeasible, TimeLimit, Unbounded
-from .._labels import Labels, as_labels
 from .._oracle import Oracle
 from .._solution import Solution
-from ._arguments import as_columns, as_problem, one_each
+from ._arguments import as_problem
 from ._bounds import finite, in_order
+from ._objective import Objective
 from ._problem import Answer, Problem, Query
 
 if TYPE_CHECKING:
@@ -59,7 +60,8 @@ class MILP(Oracle):
         constant: float = 0.0,
     ) -> None:
         problem, variables = as_problem(constraints, integrality, bounds, objective, names)
-        self._adopt(problem, variables, unknown, objective, constant, maximize, time_limit)
+        goal = Objective(variables, unknown, objective, constant, columns=len(problem.lower))
+        self._adopt(problem, goal, maximize, time_limit)
 
     @classmethod
     def from_file(
@@ -100,41 +102,19 @@ class MILP(Oracle):
         return oracle
 
     def _adopt(
-        self,
-        problem: Problem,
-        names: Labels,
-        unknown: Any,
-        objective: Any,
-        constant: float,
-        maximize: bool,
-        time_limit: float | None,
+        self, problem: Problem, objective: Objective, maximize: bool, time_limit: float | None
     ) -> None:
-        self._problem, self._names = problem, names
-        self._unknown = as_columns(unknown, self._names)
-        self.labels = as_labels(self._names.take(self._unknown), "unknown")
         if not isinstance(maximize, bool | np.bool_):
             raise TypeError(f"maximize must be True or False, not {maximize!r}")
-        self.maximize = bool(maximize)
-        self.time_limit = None if time_limit in (None, math.inf) else as_number(time_limit, "time_limit")
-        self.repeatable = self.time_limit is None
-
-        self._known = np.zeros(len(self._problem.lower))
-        self._known[: len(self._names)] = one_each(
-            0 if objective is None else objective, self._names, "objective"
+        self.maximize, self._sign = bool(maximize), 1 if maximize else -1
+        self.repeatable = time_limit is None or np.array_equal(time_limit, math.inf)
+        self.time_limit = None if self.repeatable else as_number(time_limit, "time_limit")
+        self._problem, self._objective, self._unknown = problem, objective, objective.unknown
+        self.labels, self.weights = objective.labels, frozen(objective.coefficients[self._unknown])
+        self._integer = problem.integer[self._unknown]
+        self.binary = bool(
+            (problem.integer & (problem.lower >= 0) & (problem.upper <= 1))[self._unknown].all()
         )
-        self._constant = float(one_each(constant, Labels(["constant"]), "constant")[0])
-        if len(bad := np.flatnonzero(np.isinf(self._known))):
-            raise ValueError(
-                f"objective must be finite, not {self._known[bad[0]]} for {self._names[bad[0]]!r}"
-            )
-        if math.isinf(self._constant):
-            raise ValueError(f"constant must be finite, not {constant}")
-        self.weights = frozen(self._known[self._unknown])
-        self._known[self._unknown] = 0
-
-        lower, upper = self._problem.lower[self._unknown], self._problem.upper[self._unknown]
-        self._integer = self._problem.integer[self._unknown]
-        self.binary = bool((self._integer & (lower >= 0) & (upper <= 1)).all())
 
     @cached_property
     def log_size(self) -> float:
@@ -172,12 +152,14 @@ class MILP(Oracle):
     def extreme(self, direction: ArrayLike) -> Solution:
         flat = self._weights(direction, "direction")
         answer = self._find(self._query(flat, 1, known=False))
-        solution = self._wrap(answer, flat, 1)
+        solution = self._objective.solution(answer, flat, 1)
         return solution._replace(value=solution._dot(flat), _bound=finite(answer.bound))
 
-    @property
-    def _sign(self) -> int:
-        return 1 if self.maximize else -1
+    def without(self, names: Iterable[Any]) -> Self:
+        absent = self._indices(self.labels.positions(names, "unavailable"), "unavailable")
+        smaller = copy.copy(self)
+        smaller._problem = self._problem.with_zero_sum(self._unknown[absent])
+        return smaller
 
     @cached_property
     def _search(self) -> Search:
@@ -189,25 +171,15 @@ class MILP(Oracle):
         return {name: value for name, value in vars(self).items() if name not in ("_search", "_last")}
 
     def _describe(self) -> dict[str, Any]:
-        objective = self._known[: len(self._names)].copy()
-        objective[self._unknown] = self.weights
-        return {
-            "problem": self._problem.describe(),
-            "names": self._names,
-            "unknown": self._unknown,
-            "objective": objective,
-            "constant": self._constant,
-            "maximize": self.maximize,
-            "time_limit": self.time_limit,
-        }
+        parts: dict[str, Any] = {"problem": self._problem.describe(), "objective": self._objective.describe()}
+        return parts | {"maximize": self.maximize, "time_limit": self.time_limit}
 
     @classmethod
     def _rebuild(cls, description: dict[str, Any]) -> Self:
+        problem = Problem.rebuild(description["problem"])
+        objective = Objective(**description["objective"], columns=len(problem.lower))
         oracle = cls.__new__(cls)
-        settings = dict(description)
-        oracle._adopt(
-            Problem.rebuild(settings.pop("problem")), as_labels(settings.pop("names"), "names"), **settings
-        )
+        oracle._adopt(problem, objective, description["maximize"], description["time_limit"])
         return oracle
 
     def _best(self, weights: Floats, include: Ints, exclude: Ints) -> Solution:
@@ -215,30 +187,30 @@ class MILP(Oracle):
         asked, last = (weights.tobytes(), include.tobytes(), exclude.tobytes()), self._last
         if last is not None and last[0] == asked:
             return last[1]
-        best = self._solve(self._query(weights, self._sign, include, exclude), weights, self._sign)
+        best = self._solve(self._restricted(weights, include, exclude), weights, self._sign)
         if best.optimal:
             self._last = asked, best
         return best
 
     def _other_than(self, weights: Floats, other: Solution, include: Ints, exclude: Ints) -> Solution:
-        query = self._query(weights, self._sign, include, exclude)
+        query = self._restricted(weights, include, exclude)
         try:
-            return self._solve(self._without(query, other), weights, self._sign)
+            return self._solve(self._excluding(query, other), weights, self._sign)
         except Infeasible:
             self._find(replace(query, gain=0 * query.gain))
             raise Infeasible("other_than is the only solution") from None
 
     def _top(self, weights: Floats, k: int, include: Ints, exclude: Ints) -> list[Solution]:
         sign = self._sign
-        query = self._query(weights, sign, include, exclude)
+        query = self._restricted(weights, include, exclude)
         ranked = [self._best(weights, include, exclude)]
         with suppress(Infeasible):
             while len(ranked) < k:
-                query = self._without(query, ranked[-1])
+                query = self._excluding(query, ranked[-1])
                 ranked.append(self._solve(query, weights, sign))
         if all(each.optimal for each in ranked):
             return ranked
-        determined = self._integer.sum() == len(self._known)
+        determined = self._integer.sum() == len(self._problem.lower)
         return in_order(ranked, sign, exhausted=len(ranked) < k, determined=determined)
 
     def _solution(self, x: Floats) -> Solution:
@@ -253,28 +225,22 @@ class MILP(Oracle):
             raise Infeasible(_NO_SOLUTION)
         return reach
 
-    def _query(
-        self,
-        weights: Floats,
-        sign: int,
-        include: Ints = NO_INDICES,
-        exclude: Ints = NO_INDICES,
-        *,
-        known: bool = True,
-    ) -> Query:
-        gain = self._known * known
-        gain[self._unknown] = weights
-        query = Query(sign * gain, self._problem.lower, self._problem.upper)
+    def _query(self, weights: Floats, sign: int, *, known: bool = True) -> Query:
+        gain = sign * self._objective.completed(weights, known=known)
+        return Query(gain, self._problem.lower, self._problem.upper)
+
+    def _restricted(self, weights: Floats, include: Ints, exclude: Ints) -> Query:
+        query = self._query(weights, self._sign)
         return query.within(self._unknown[include], 1, 1).within(self._unknown[exclude], 0, 0)
 
-    def _without(self, query: Query, solution: Solution) -> Query:
+    def _excluding(self, query: Query, solution: Solution) -> Query:
         values = solution.x[self._integer]
         if (values != np.rint(values)).any():
             return query
         return query.excluding(self._unknown[self._integer], values)
 
     def _solve(self, query: Query, weights: Floats, sign: int) -> Solution:
-        return self._wrap(self._find(query), weights, sign)
+        return self._objective.solution(self._find(query), weights, sign)
 
     def _find(self, query: Query) -> Answer:
         search = self._search  # built before the clock starts
@@ -286,19 +252,3 @@ class MILP(Oracle):
             raise Infeasible(_NO_SOLUTION + (" with the given variables fixed" if narrowed else ""))
         sought = "further solution" if query.exclusions else "solution"
         raise TimeLimit(f"no {sought} was found within time_limit={self.time_limit} s, but one may exist")
-
-    def _wrap(self, answer: Answer, weights: Floats, sign: int) -> Solution:
-        point = np.asarray(answer.x) + 0.0  # no negative zeros
-        x = point[self._unknown]
-        indices = np.flatnonzero(x)
-        offset = float(self._known @ point) + self._constant
-        return Solution._of(
-            self.labels,
-            indices,
-            float(x @ weights) + offset,
-            offset=offset,
-            optimal=answer.proved,
-            _bound=finite(sign * answer.bound + self._constant),
-            _amounts=None if self.binary else frozen(x[indices]),
-            _variables=dict(zip(self._names, point.tolist(), strict=False)),
-        )

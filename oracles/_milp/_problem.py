@@ -41,6 +41,16 @@ class Problem:
         shape = len(plain["row_lower"]), len(plain["lower"])
         return cls(**plain | {"matrix": sparse.csr_array(tuple(plain["matrix"]), shape=shape)})
 
+    def with_zero_sum(self, columns: Ints) -> Self:
+        """One more row, which holds these variables' sum at 0."""
+        from scipy import sparse
+
+        row = sparse.csr_array([np.bincount(columns, minlength=len(self.lower))])
+        lower, upper = np.append(self.row_lower, 0), np.append(self.row_upper, 0)
+        return replace(
+            self, matrix=sparse.vstack([self.matrix, row], format="csr"), row_lower=lower, row_upper=upper
+        )
+
     @cached_property
     def entry_rows(self) -> Ints:
         """The row of each stored entry."""

@@ -109,6 +109,15 @@ def test_include_exclude_and_other_than_combine(solver):
         oracle.best(weights, include=[0, 1])
 
 
+def test_leaving_items_out_keeps_the_known_objective_and_the_original():
+    oracle = MILP(KNAPSACK, names=["a", "b", "c"], unknown=["a", "b"], objective=[0, 0, 3])
+    assert oracle.best([5, 4]).value == 8
+    smaller = oracle.without(["a"])
+    assert [each.value for each in smaller.top([5, 4], 3)] == [7, 3]
+    assert (smaller.worst([5, 4]).value, smaller.extreme([5, 4]).value) == (0, 4)
+    assert oracle.best([5, 4]).value == 8
+
+
 @each_solver
 @pytest.mark.parametrize("limits", [(1, 1), (3, 2), (np.inf, np.inf)])
 def test_an_empty_set_is_infeasible(solver, limits, capfd):
@@ -156,7 +165,8 @@ def test_a_time_limit_gives_a_bound_or_says_that_nothing_was_found(solver, capfd
     best = oracle.best(-weights)
     assert not best.optimal
     assert not oracle.repeatable
-    assert 5 - weights.sum() - 1e-6 <= best.bound < best.value
+    assert best.bound < best.value
+    assert best.bound == pytest.approx(5 - half.sum(), abs=2)  # the value of an exact split
     assert (matrix @ best.x <= half).all()
     with pytest.raises(TimeLimit):
         solved_by(solver, market_split(6, 50), time_limit=0.05).second_best(weights)
