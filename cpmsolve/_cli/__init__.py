@@ -11,9 +11,9 @@ from collections.abc import Sequence
 from importlib import metadata
 from typing import Any, NoReturn
 
+from .._wording import name_of
 from ..oracles import SolverError
-from . import _simulate, _solve
-from ._text import printable
+from . import _report, _simulate, _solve
 
 _FAILED, _MISUSED, _INTERRUPTED, _PIPE_CLOSED = 1, 2, 130, 141
 
@@ -44,7 +44,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _say(message: str) -> None:
-    print(f"cpmsolve: {printable(message)}", file=sys.stderr, flush=True)
+    print(f"cpmsolve: {name_of(message)}", file=sys.stderr, flush=True)
 
 
 class _Parser(argparse.ArgumentParser):
@@ -70,7 +70,7 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     parser.set_defaults(run=lambda _: parser.error("give a command: simulate, solve or report"))
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
-    for name, module in ("simulate", _simulate), ("solve", _solve):
+    for name, module in ("simulate", _simulate), ("solve", _solve), ("report", _report):
         summary = module.__doc__ or ""
         command = commands.add_parser(name, help=summary, description=summary)
         module.add_arguments(command)

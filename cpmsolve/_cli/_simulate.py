@@ -17,11 +17,12 @@ from .._learners._pege import PEGE, PEGE2
 from .._learners._thompson import Thompson
 from .._simulation._compare import Comparison, Ending, compare
 from .._simulation._environments import Bernoulli
+from .._wording import count, decimals, name_of
 from ..oracles import Assignment
 from ..oracles._arrays import Floats
 from ._baseline import random_total
 from ._options import add_table_arguments, check_output, positive, read_assignment
-from ._text import bar, count, decimals, printable, table
+from ._text import bar, table
 
 _LEARNERS: dict[str, Any] = {kind.__name__.lower(): kind for kind in (Learner, Thompson, GCB, PEGE, PEGE2)}
 _LOG_AXES_FROM = 1_000_000  # steps
@@ -91,7 +92,7 @@ def run(options: Namespace) -> str:
     forbidden = f", {count(scores.size - oracle.n, 'forbidden pair')}" if oracle.n < scores.size else ""
     seen = "1 audited pair" if options.audit == 1 else f"the sum of {options.audit} audited pairs"
     lines = [
-        f"{printable(Path(options.table).name)}: {count(len(scores), 'worker')}, "
+        f"{name_of(Path(options.table).name)}: {count(len(scores), 'worker')}, "
         f"{count(scores.shape[1], 'task')}{forbidden}",
         f"Each step plays a matching. The learner sees only {seen}, never the table.",
         "",

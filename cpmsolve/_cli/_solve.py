@@ -8,10 +8,11 @@ from pathlib import Path
 
 import numpy as np
 
+from .._wording import count, name_of
 from ..oracles import MILP, Solution
 from ..oracles._arrays import as_number
 from ._options import TABLE_OPTIONS, add_table_arguments, positive, read_assignment
-from ._text import count, printable, table
+from ._text import table
 
 Describe = Callable[[Solution], list[str]]
 
@@ -32,7 +33,7 @@ def run(options: Namespace) -> str:
         as_number(options.time_limit, "--time-limit")
     is_model = options.file.lower().removesuffix(".gz").endswith((".mps", ".lp"))
     problem, ranked, describe = _solve_model(options) if is_model else _solve_table(options)
-    lines = [f"{printable(Path(options.file).name)}: {problem}"]
+    lines = [f"{name_of(Path(options.file).name)}: {problem}"]
     for rank, solution in enumerate(ranked, 1):
         lines += ["", _heading(rank, solution, ranked[0]), *describe(solution)]
     if len(ranked) < options.top:

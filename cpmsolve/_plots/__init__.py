@@ -33,5 +33,4 @@ def plot_feedback(study: Any, path: str | os.PathLike[str] | None = None) -> Fig
 
     if not hasattr(study, "history"):
         raise TypeError(f"study must be a Study, which keeps its feedback, not {type(study).__name__}")
-    history = study.history(split=True).dropna(subset="predicted")
-    return _feedback.draw(history["predicted"].to_numpy(float), history["y"].to_numpy(float), path)
+    return _feedback.draw(study.history(split=True), path)

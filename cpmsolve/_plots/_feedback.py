@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 from matplotlib.figure import Figure
+from pandas import DataFrame
 
 from ..oracles._arrays import Floats
 from ._style import BLUE, GREY, RED, Path, finish, new_figure, plain
@@ -12,8 +13,9 @@ _MOST_DOTS = 5000
 _GROUPS = 10
 
 
-def draw(predicted: Floats, reported: Floats, path: Path) -> Figure:
+def draw(history: DataFrame, path: Path) -> Figure:
     """Single reports are noisy, so each panel also shows the means of groups of them."""
+    predicted, reported = history[["predicted", "y"]].dropna().to_numpy(float).T
     figure = new_figure(10, 4.3)
     by_value, by_time = (plain(ax) for ax in figure.subplots(1, 2, sharey=True))
     by_value.set(xlabel="predicted when asked", ylabel="reported")

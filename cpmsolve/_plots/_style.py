@@ -9,6 +9,8 @@ from typing import Any, TypeAlias
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from .._wording import name_of
+
 Path: TypeAlias = str | os.PathLike[str] | None
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
@@ -40,8 +42,7 @@ def plain(ax: Axes, grid: Any = "both") -> Axes:
 
 def short(name: Any, most: int = 28) -> str:
     """A name on one line. A long one loses its middle, as names tend to differ at an end."""
-    text = " × ".join(map(str, name)) if isinstance(name, tuple) else str(name)
-    text = "".join(character if character.isprintable() else " " for character in text)
+    text = name_of(name)
     return text if len(text) <= most else f"{text[: most // 2]}…{text[1 - most // 2 :]}"
 
 

@@ -17,7 +17,7 @@ from .._learners._base import BaseLearner, as_generator
 from ..oracles import Solution
 from ..oracles._arrays import Floats, Ints, as_count
 from ._environments import Environment
-from ._simulate import play, prepare
+from ._simulate import play, prepare, progress_bar
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -114,7 +114,6 @@ def compare(
     cluster of an enclosing `joblib.parallel_config`. The results do not depend on which.
     """
     from joblib import Parallel, delayed, effective_n_jobs
-    from tqdm import tqdm
 
     factories, runs, horizon = _by_name(learners), as_count(runs, "runs"), as_count(horizon, "horizon")
     if not isinstance(game, Game):
@@ -128,10 +127,11 @@ def compare(
     alone = effective_n_jobs(n_jobs) == 1
     run = delayed(partial(_run, game, environment, horizon, alone, progress if alone else False))
     tasks = [run(factory, run_seed) for factory in factories.values() for run_seed in seeds]
-    hidden = len(tasks) == 1 or (None if progress is None else not progress)
-    finished = Parallel(n_jobs, return_as="generator")(tasks)
-    with tqdm(finished, total=len(tasks), unit="run", delay=2, leave=False, disable=hidden) as bar:
-        endings = list(bar)
+    endings = []
+    with progress_bar(len(tasks) > 1 and progress, total=len(tasks), unit="run") as advance:
+        for ending in Parallel(n_jobs, return_as="generator")(tasks):
+            endings.append(ending)
+            advance(1)
     by_name = {name: endings[place * runs : (place + 1) * runs] for place, name in enumerate(factories)}
     return Comparison(horizon, seeds, by_name)
 

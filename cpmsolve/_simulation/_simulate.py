@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import os
 import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -97,14 +99,23 @@ def play(
     rng: np.random.Generator,
     progress: bool | None,
 ) -> Simulation:
+    run = _Run(learner, environment, horizon, rng)
+    with progress_bar(progress, total=horizon, unit="step", unit_scale=True) as advance:
+        while run.step < horizon:
+            advance(run.advance())
+    return Simulation(run.regret, horizon, run.best, learner, run.means, run.checkpoints, np.array(run.curve))
+
+
+@contextmanager
+def progress_bar(progress: bool | None, **style: Any) -> Iterator[Callable[[int], object]]:
+    """Gives the function that moves the bar on. By default, it shows on a terminal after two seconds."""
+    if progress is False:  # even a disabled bar takes a lock, which an interrupted worker process leaks
+        yield lambda _: None
+        return
     from tqdm import tqdm
 
-    run = _Run(learner, environment, horizon, rng)
-    hidden = None if progress is None else not progress
-    with tqdm(total=horizon, unit="step", unit_scale=True, delay=2, leave=False, disable=hidden) as bar:
-        while run.step < horizon:
-            bar.update(run.advance())
-    return Simulation(run.regret, horizon, run.best, learner, run.means, run.checkpoints, np.array(run.curve))
+    with tqdm(delay=2, leave=False, disable=False if progress else None, **style) as bar:
+        yield bar.update
 
 
 def _warn_if_never_exploiting(learner: Any, means: Floats, horizon: int) -> None:

@@ -211,6 +211,13 @@ class Study:
             counts = self._times_observed()
             return explain(self._replica.learner, counts, item, confidence)
 
+    def report(self, path: str | os.PathLike[str]) -> None:
+        """Write one self-contained web page: the plan, what is known, and how well feedback was predicted."""
+        from .._report import write_report
+
+        with self._session.lock:
+            write_report(self, path)
+
     def close(self) -> None:
         """Nothing is lost without it, but it makes the next opening quicker."""
         self._session.close()

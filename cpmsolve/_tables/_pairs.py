@@ -71,6 +71,8 @@ def read_allowed(
     """
     sheet = _sheet(source, layout, columns, sep, encoding, skip_rows)
     layout = layout or ("long" if columns or _is_long(sheet, is_flag, (2, 3)) else "wide")
+    if layout == "long" and not is_frame(source) and _header_is_a_pair(sheet):
+        raise sheet.error(0, "the line above holds a pair. Put a header first, such as worker,task")
     if layout == "long" and len(sheet.header) == 2:
         cells = np.column_stack([sheet.cells, np.full(len(sheet.cells), "yes", dtype=object)])
         sheet = Sheet([*sheet.header, "allowed"], cells, sheet.origin, sheet.lines)
@@ -116,6 +118,10 @@ def _is_long(sheet: Sheet, is_value: Callable[[Any], bool], widths: tuple[int, .
     names = [cell != "" and not is_value(cell) for cell in sheet.cells[:, 1]]
     workers_repeat = _first_repeat(sheet.cells[:, 0].tolist()) is not None
     return all(names) or (any(names) and workers_repeat) or str(sheet.header[1]).casefold() == "task"
+
+
+def _header_is_a_pair(sheet: Sheet) -> bool:
+    return any(name in cells for name, cells in zip(sheet.header, sheet.cells.T.tolist(), strict=True))
 
 
 def _table(sheet: Sheet, layout: str, convert: Convert, absent: Any) -> DataFrame:

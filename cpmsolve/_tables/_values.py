@@ -65,7 +65,9 @@ def flags(sheet: Sheet) -> Bools:
 
 
 def _number(cell: Any, decimal: str) -> float | None:
-    if isinstance(cell, Real):
+    if isinstance(cell, str) and cell.replace(decimal, "", 1).isdecimal():  # the usual case, kept quick
+        value = float(cell.replace(",", "."))
+    elif isinstance(cell, float | Real):
         value = float(cell)
     elif parts := _NUMBER[decimal].fullmatch(str(cell)):
         sign, whole, fraction, power, percent = parts.groups("")
@@ -81,10 +83,10 @@ def _decimal_mark(sheet: Sheet) -> str:
     usual = "," if sheet.sep == ";" else "."
     doubtful = None
     for (row, _), cell in np.ndenumerate(sheet.cells):
-        if isinstance(cell, str) and (marks := re.findall("[.,]", cell)) and is_number(cell):
+        if isinstance(cell, str) and ("." in cell or "," in cell) and is_number(cell):
             if not _THOUSANDS_OR_DECIMALS.fullmatch(cell):
                 return next(mark for mark in _NUMBER if _number(cell, mark) is not None)
-            if marks != [usual]:
+            if usual not in cell:
                 doubtful = doubtful or (row, cell)
     if doubtful:
         row, cell = doubtful

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import os
 from numbers import Number
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
 
-def write_table(table: DataFrame, path: str | os.PathLike[str]) -> None:
+def write_table(table: DataFrame, path: str | os.PathLike[str] | BinaryIO) -> None:
     """Save a DataFrame as CSV, with an apostrophe before any text that a spreadsheet would run as a formula.
 
     The index is written unless it only numbers the rows.

@@ -124,6 +124,11 @@ def test_a_score_is_no_answer_to_whether_a_pair_is_allowed(file):
         cpm.read_allowed(file("worker,a,b\nv,1,0.7\n"))
 
 
+def test_a_list_of_pairs_does_not_lose_its_first_to_a_missing_header(file):
+    with pytest.raises(ValueError, match="Put a header first"):
+        cpm.read_allowed(file("v,a\nv,b\nw,b\n"))
+
+
 def test_a_written_table_holds_no_formula_and_keeps_its_numbers(tmp_path):
     table = pd.DataFrame({"=1+1": [-0.5, 2], "note": ["@SUM(A1)", "\t-x"]}, index=["+v", "w"])
     cpm.write_table(table, tmp_path / "out.csv")
