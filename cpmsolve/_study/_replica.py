@@ -26,7 +26,7 @@ from ._setup import Setup, difference, self_contained
 # The learner sees the pending actions among so many last asks, so those never answered cost nothing.
 _WINDOW = 500
 # A snapshot is due once the steps since the last have taken so many times what one costs to write.
-_STEPS_PER_SNAPSHOT = 8
+_WORK_PER_SNAPSHOT = 4
 _DISK_BYTES_PER_SECOND = 200e6
 
 
@@ -41,6 +41,7 @@ class Replica:
     def __init__(self, log: Log, game: Game | None) -> None:
         self._log = log
         self.offered = game  # for when the stored game holds a function
+        self._match: tuple[dict[str, Any], Game] | None = None
         self._known: tuple[dict[str, Any], Setup] | None = None
         # The last event taken in, or None while the learner changes. After a failed transaction it is
         # None or an event that the file lacks, and either makes the next one start from the file.
@@ -51,6 +52,14 @@ class Replica:
     @property
     def game(self) -> Game:
         return self.setup.game
+
+    def difference(self, stored: dict[str, Any], game: Game) -> str | None:
+        """What tells `game` from the stored one. A match is remembered, as it can take several solves."""
+        if self._match != (stored, game):
+            if cause := difference(stored, game):
+                return cause
+            self._match = stored, game
+        return None
 
     def catch_up(self) -> None:
         """Take in what other processes have written."""
@@ -72,13 +81,13 @@ class Replica:
 
     def adopt(self, setup: Setup) -> None:
         """Start on the game that was just added to the log."""
-        self._position = None
-        self.setup, self.version = setup, self._log.one("SELECT max(version) FROM games")[0]
+        self._position, stored = None, self._log.last_game()
+        self.setup, self.version, self._match = setup, stored["version"], (stored, setup.game)
         self.rebuild()
 
     def settle(self) -> None:
         """End a transaction that wrote."""
-        if self._position is None and (self._rebuilt or self._work > _STEPS_PER_SNAPSHOT * self._save_cost):
+        if self._position is None and (self._rebuilt or self._work > _WORK_PER_SNAPSHOT * self._save_cost):
             self.save()
         self._position = self._log.head()
 
@@ -171,7 +180,7 @@ class Replica:
         stored = self._log.last_game()
         if self._known is None or self._known[0] != stored:
             game = None if self_contained(stored) else self.offered
-            if game is not None and (cause := difference(stored, game)):
+            if game is not None and (cause := self.difference(stored, game)):
                 raise ValueError(f"the study has moved on to another game ({cause}): open it again with that")
             self._known = stored, Setup.read(stored, game)
         self.setup, self.version = self._known[1], stored["version"]
@@ -189,18 +198,23 @@ class Replica:
     def _load_snapshot(self, after: int) -> int | None:
         """The event that the snapshot stands at, if it is later than `after` and fits."""
         started = time.perf_counter()
-        stored = self._log.one("SELECT * FROM snapshot WHERE event > ?", after)
+        stored = self._log.one(
+            "SELECT event, code, checksum, CAST(state AS BLOB) AS state, arrays FROM snapshot WHERE event > ?",
+            after,
+        )
         if stored is None:
             return None
         if not after:
             self._renew()
         if stored["code"] != self._code():
             return None
-        if stored["checksum"] != zlib.crc32(stored["arrays"], zlib.crc32(stored["state"].encode())):
+        if stored["checksum"] != zlib.crc32(stored["arrays"], zlib.crc32(stored["state"])):
             return None
         if after:
             self._renew()
-        self.learner._restore(Codec(self.game.oracle.labels, stored["arrays"]).loads(stored["state"]))
+        self.learner._restore(
+            Codec(self.game.oracle.labels, stored["arrays"]).loads(stored["state"].decode())
+        )
         self._load_pending(stored["event"])
         self._saved(started, len(stored["arrays"]))
         return int(stored["event"])

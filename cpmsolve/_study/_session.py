@@ -15,7 +15,7 @@ from .._game import Game
 from ._file import File, create_tables
 from ._log import Log
 from ._replica import Replica
-from ._setup import Setup, difference, learner_class, learner_name, options_text
+from ._setup import Setup, learner_class, learner_name, same_options
 from ._update import add_game
 
 
@@ -24,7 +24,8 @@ class Session:
         self.file, self.log, self.lock = file, Log(), threading.RLock()
         self.replica = Replica(self.log, game)
         self._read_only, self._closed, self._wrote = read_only, False, False
-        _sessions.add(self)
+        with _sessions_lock:
+            _sessions.add(self)
 
     @contextmanager
     def transaction(self, *, write: bool, catch_up: bool = True, create: bool = False) -> Iterator[Log]:
@@ -57,7 +58,7 @@ class Session:
                     return
         seed = secrets.randbits(63) if seed is None else seed
         learner = learner_class("Learner") if learner is None else learner
-        setup = Setup.checked(game, learner, {} if options is None else options)
+        setup = Setup.checked(game, learner, options)
         setup.new_learner(seed)
         with suppress(_Started), self.transaction(write=True, catch_up=False, create=True) as log:
             if not self.file.blank:
@@ -74,11 +75,11 @@ class Session:
             stored = log.last_game()
         if seed is not None and seed != log.seed:
             raise ValueError(f"seed is {seed}, but the study began with {log.seed}: leave it out")
-        if game is not None and (cause := difference(stored, game)):
+        if game is not None and (cause := self.replica.difference(stored, game)):
             problem = f"game is not the one in {self.file.path}: {cause}"
         elif learner is not None and learner_name(learner) != stored["learner"]:
             problem = f"learner is {learner_name(learner)}, but the study runs {stored['learner']}"
-        elif options is not None and options_text(options) != stored["options"]:
+        elif options is not None and not same_options(options, stored):
             problem = f"options differ from the study's, which are {stored['options']:.200}"
         else:
             return
@@ -101,15 +102,17 @@ class _Started(Exception):
 
 # A child forked in the middle of another thread's transaction would inherit locks that nobody releases.
 _sessions: WeakSet[Session] = WeakSet()
-_forking = threading.local()
+_sessions_lock = threading.RLock()
+_held: list[threading.RLock] = []
 
 
 def _hold_locks() -> None:
-    _forking.held = [session.lock for session in list(_sessions) if session.lock.acquire(timeout=60)]
+    _sessions_lock.acquire()
+    _held[:] = [session.lock for session in _sessions if session.lock.acquire(timeout=60)]
 
 
 def _release_locks() -> None:
-    for lock in _forking.held:
+    for lock in *_held, _sessions_lock:
         lock.release()
 
 

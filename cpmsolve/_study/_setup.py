@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+import json
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -97,14 +98,23 @@ def learner_name(learner: Any) -> str:
     return str(learner.__name__)
 
 
-def options_text(options: Any) -> str:
-    if not isinstance(options, Mapping):
+def given_options(options: Any) -> dict[str, Any]:
+    if not isinstance(options, Mapping | None):
         raise TypeError(f"options must map the learner's argument names to values, not {options!r}")
+    return dict(options or {})
+
+
+def options_text(options: Any) -> str:
+    options = given_options(options)
     given = {name: options[name] for name in sorted(options) if options[name] is not None}
     if isinstance(observers := given.get("observers"), ObserverSet):
         parts = {name: getattr(observers, f"_{name}") for name in ("plays", "rows", "starts")}
         given["observers"] = parts | {"solutions": list(observers._solutions)}
     return dumps(given)
+
+
+def same_options(options: Any, stored: Mapping[str, Any]) -> bool:
+    return bool(json.loads(options_text(options)) == json.loads(stored["options"]))  # so that 1 equals 1.0
 
 
 def self_contained(stored: Mapping[str, Any]) -> bool:

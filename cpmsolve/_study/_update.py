@@ -13,7 +13,14 @@ from ._carry import least_squares, positions_in, renumbered, translated
 from ._codec import Codec, dumps
 from ._log import Log
 from ._replica import Replica
-from ._setup import Setup, difference, learner_class, learner_name, options_text, self_contained
+from ._setup import (
+    Setup,
+    given_options,
+    learner_class,
+    learner_name,
+    same_options,
+    self_contained,
+)
 
 
 def add_game(log: Log, replica: Replica, setup: Setup, departed: list[list[Any]]) -> None:
@@ -24,21 +31,21 @@ def add_game(log: Log, replica: Replica, setup: Setup, departed: list[list[Any]]
 
 def update(log: Log, replica: Replica, game: Game, learner: Any, options: Any) -> None:
     stored = log.last_game()
-    version, same_game = stored["version"], difference(stored, game) is None
+    version, same_game = stored["version"], replica.difference(stored, game) is None
     if same_game:
         replica.offered = game
     # The old game may hold a function that the user no longer has.
-    at_hand = self_contained(stored) or (replica.offered and not difference(stored, replica.offered))
+    at_hand = self_contained(stored) or (replica.offered and not replica.difference(stored, replica.offered))
     if at_hand:
         replica.catch_up()
     old = replica.game if at_hand else log.outline(version)
 
     name = stored["learner"] if learner is None else learner_name(learner)
-    options_text(given := {} if options is None else options)
+    given = given_options(options)
     kept = Codec(old.oracle.labels).loads(stored["options"]) if name == stored["learner"] else {}
     kept = {option: value for option, value in kept.items() if option not in given}
-    options = (kept if same_game else _carried(kept, old, game)) | dict(given)
-    if same_game and (name, options_text(options)) == (stored["learner"], stored["options"]):
+    options = (kept if same_game else _carried(kept, old, game)) | given
+    if same_game and name == stored["learner"] and same_options(options, stored):
         return
     setup = Setup.checked(game, learner_class(name), options)
 

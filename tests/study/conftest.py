@@ -5,7 +5,7 @@ from cpmsolve._study import _file
 
 @pytest.fixture(autouse=True)
 def _no_waiting_for_the_disk(monkeypatch):
-    """The processes in scenarios.py do wait for it."""
+    """The processes that are killed do wait for it."""
     monkeypatch.setattr(_file, "_SYNCHRONOUS", "OFF")
 
 

@@ -14,6 +14,7 @@ import time
 from pathlib import Path
 
 import cpmsolve as cpm
+from cpmsolve._study import _file
 from tests.study.helpers import exact, play, roster
 
 FORK = multiprocessing.get_context("fork")
@@ -41,8 +42,8 @@ def kills(path):
         if turn % 20 == 0:  # the time of an ask and a tell on this disk
             started = time.perf_counter()
             result["acknowledged"].append(reader.recv())
-            step = time.perf_counter() - started
-        time.sleep(rng.uniform(0, 2 * step))
+            step = min(time.perf_counter() - started, 2 * step)
+        time.sleep(rng.uniform(0, step))
         child.kill()
         child.join()
         result["kills"] += child.exitcode == -signal.SIGKILL
@@ -143,4 +144,6 @@ def read_only(_):
 
 
 if __name__ == "__main__":
+    if sys.argv[1] != "kills":
+        _file._SYNCHRONOUS = "OFF"
     print(json.dumps(globals()[sys.argv[1]](Path(sys.argv[2]))))

@@ -1,9 +1,6 @@
 import math
 from collections import namedtuple
-from datetime import date
-from uuid import UUID
 
-import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
@@ -11,6 +8,7 @@ import pytest
 import cpmsolve as cpm
 from cpmsolve import oracles
 from cpmsolve._study import _replica
+from tests.study.games import GAMES, best_of, showing
 from tests.study.helpers import TASKS, WORKERS, exact, play, roster, seen, skills, sql
 
 LEARNERS = {
@@ -57,12 +55,40 @@ def test_a_study_reopened_before_every_call_acts_as_a_learner_in_memory(path, na
     assert script(reopened, 32, learner._adaptive) == script(lambda: plain, 32, learner._adaptive)
 
 
-@pytest.mark.parametrize("steps_per_snapshot", [0, math.inf])
-def test_studies_that_share_a_file_act_as_one_learner(path, monkeypatch, steps_per_snapshot):
-    monkeypatch.setattr(_replica, "_STEPS_PER_SNAPSHOT", steps_per_snapshot)
+@pytest.mark.parametrize("work_per_snapshot", [0, math.inf])
+def test_studies_that_share_a_file_act_as_one_learner(path, monkeypatch, work_per_snapshot):
+    monkeypatch.setattr(_replica, "_WORK_PER_SNAPSHOT", work_per_snapshot)
     studies, rng = [cpm.Study(path, roster(), seed=3) for _ in range(3)], np.random.default_rng(0)
     plain = cpm.Learner(roster(), seed=3)
     assert script(lambda: studies[rng.integers(3)], 30, True) == script(lambda: plain, 30, True)
+
+
+@pytest.mark.parametrize("learner", [cpm.Learner, cpm.PEGE])
+def test_reopening_changes_no_action_after_an_amendment_or_an_update(tmp_path, learner):
+    def run(path, reopen):
+        study, actions = cpm.Study(path, roster(partial=True), learner=learner, seed=0), []
+        for step in range(24):
+            study = cpm.Study(path) if reopen else study
+            actions.append(study.ask())
+            if step >= 3:
+                study.tell(actions[-3], exact(actions[-3]))
+            if step % 8 == 5:
+                study.amend(actions[-4], exact(actions[-4]) / 2)
+            if step == 14:
+                study.update(roster(["eve", *WORKERS[1:]], partial=True))
+        return [*map(seen, actions)], study.estimate.tolist()
+
+    assert run(tmp_path / "a.db", True) == run(tmp_path / "b.db", False)
+
+
+def test_a_large_problem_reopens_as_exactly_as_a_small_one(path):
+    game = roster(40, 40)
+    cpm.Study(path, game, seed=0)
+    actions = []
+    for _ in range(4):
+        with cpm.Study(path) as study:
+            actions += play(study, 2)
+    assert [*map(seen, actions)] == [*map(seen, play(cpm.Learner(game, seed=0), 8))]
 
 
 def test_looking_at_a_study_changes_no_action(path):
@@ -79,37 +105,6 @@ def test_a_study_with_no_seed_draws_one_and_keeps_it(path, tmp_path):
     cpm.Study(path, roster(), learner=cpm.Thompson)
     (copy := tmp_path / "copy.db").write_bytes(path.read_bytes())
     assert [*map(seen, play(cpm.Study(path), 5))] == [*map(seen, play(cpm.Study(copy), 5))]
-
-
-GRID = nx.grid_2d_graph(2, 3)
-ODD_NAMES = [
-    "007",
-    7,
-    7.5,
-    None,
-    ("a", (1, 2)),
-    date(2025, 1, 2),
-    UUID(int=5),
-    b"\0",
-    frozenset("ab"),
-    "'; --é",
-]
-GAMES = {
-    "assignment": lambda: cpm.Game(
-        oracles.Assignment(WORKERS, TASKS, allowed=np.arange(12).reshape(4, 3) != 4, demand=[2, 1, 1]),
-        cpm.GroupSums({"z": ["ann", "cy"], 1: ["bob", "dee"]}),
-    ),
-    "milp": lambda: cpm.Game(
-        oracles.MILP(([[1, 2, 1]], -np.inf, 3), bounds=(0, 2), unknown=[0, 1], objective=[0, 0, 0.3]),
-        cpm.TotalReward(),
-    ),
-    "path": lambda: cpm.Game(oracles.ShortestPath(GRID, (0, 0), (1, 2)), cpm.TotalReward()),
-    "tree": lambda: cpm.Game(oracles.SpanningTree(nx.MultiGraph([(0, 1), (0, 1), (1, 2)])), cpm.SemiBandit()),
-    "matching": lambda: cpm.Game(oracles.Matching(GRID), cpm.SemiBandit()),
-    "subset": lambda: cpm.Game(oracles.Subset(ODD_NAMES, 3), cpm.AuditedSum(2), (0, np.arange(1, 11))),
-    "ranking": lambda: cpm.Game(oracles.Ranking(list("abcd")), cpm.TopItems(2)),
-    "explicit": lambda: cpm.Game(oracles.Explicit([[1, 0.5, 0], [0, -1, 2], [1, 1, 1]]), cpm.TotalReward()),
-}
 
 
 @pytest.mark.parametrize("name", GAMES)
@@ -136,14 +131,6 @@ def test_a_label_that_would_not_come_back_is_refused_before_a_file_is_made(path,
     with pytest.raises((TypeError, ValueError), match="cannot store"):
         cpm.Study(path, cpm.Game(oracles.Subset(["a", label], 1), cpm.SemiBandit()))
     assert not path.exists()
-
-
-def best_of(k):
-    return cpm.Game(oracles.Custom(lambda w: w >= np.sort(w)[-k], 5), cpm.SemiBandit())
-
-
-def showing(factor):
-    return cpm.Game(oracles.Subset(4, 2), cpm.Linear(lambda solution: factor * np.diag(solution.x)))
 
 
 @pytest.mark.parametrize("game", [best_of, showing])
@@ -251,7 +238,7 @@ def test_a_recount_goes_on_with_the_observers_that_were_due(path):
 
 
 def test_the_stored_action_wins_over_a_replay_that_differs(path, monkeypatch):
-    monkeypatch.setattr(_replica, "_STEPS_PER_SNAPSHOT", math.inf)
+    monkeypatch.setattr(_replica, "_WORK_PER_SNAPSHOT", math.inf)
     cpm.Study(path, roster(s=1), seed=0).ask()
     ((outcomes,),) = sql(path, "SELECT outcomes FROM actions")
     other = 0 if outcomes != "[[0]]" else 1

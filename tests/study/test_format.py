@@ -1,0 +1,100 @@
+"""Files of format 1 open for good. If a change breaks these tests, add a migration: never remake the files."""
+
+import shutil
+from datetime import date
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import cpmsolve as cpm
+from cpmsolve._study._codec import Codec, dumps, loads
+from tests.study.format_1.make import LOG
+from tests.study.games import GAMES, best_of
+from tests.study.helpers import by_name, exact, play, roster, skill, skills, sql
+
+
+@pytest.fixture
+def stored(path):
+    return lambda name: Path(shutil.copyfile(Path(__file__).parent / "format_1" / f"{name}.db", path))
+
+
+def test_a_file_with_every_kind_of_event_opens_whole_and_goes_on(stored):
+    study = cpm.Study(stored("events"), roster(["dee", "cy", "ann"]), learner=cpm.Learner, seed=7)
+    history = study.history()
+    assert history["kind"].tolist() == ["import"] * 20 + ["observe", "tell", "tell"]
+    assert history.tail(2)[["id", "y", "amended"]].to_numpy().tolist() == [[2, 1, True], [4, 0, False]]
+    assert history["observed"].iloc[0] == [[("ann", "sales"), ("bob", "billing")]]
+    assert by_name(study)["ann", "sales"] > 0.8
+    assert study.learner.horizon == 365
+    assert study.import_log(LOG, source="last year").repeated == 20
+    assert study.pending() == [study.ask(date(2025, 1, 2))]
+    study.tell(1, 1)
+    assert study.ask().id == 5
+
+
+def test_a_file_of_gcb_keeps_its_rounds(stored):
+    study = cpm.Study(stored("rounds"))
+    assert (study.learner.rounds, study.learner.alpha) == (2, 5)
+    assert study.estimate == pytest.approx(skills(study.game))
+    play(study, 6)
+    assert study.learner.rounds == 3
+
+
+@pytest.mark.parametrize("name", GAMES)
+def test_a_file_of_each_kind_of_game_opens_alone_and_knows_its_game(stored, name):
+    study, game = cpm.Study(path := stored(name)), GAMES[name]()
+    assert study.game.oracle.top(skills(game), 3) == game.oracle.top(skills(game), 3)
+    assert study.history()["id"].tolist() == [0, 1, 2]
+    (action,) = study.pending()
+    assert game.oracle.solution(action.solution.x) == action.solution
+    cpm.Study(path, game).tell(action, exact(action))
+    assert study.ask().id == 4
+
+
+def test_a_file_with_a_function_still_tells_its_game_from_another(stored):
+    history = cpm.Study(path := stored("function"), best_of(2)).history(split=True)
+    assert history["y"].tolist() == [skill(item) for (item,) in history["observed"]]
+    with pytest.raises(ValueError, match="answers differently"):
+        cpm.Study(path, best_of(3))
+
+
+def test_new_files_have_the_tables_of_format_1(stored, tmp_path):
+    new = cpm.Study(tmp_path / "new.db", roster()).path
+    for query in (
+        "SELECT sql FROM sqlite_master ORDER BY name",
+        "PRAGMA user_version",
+        "PRAGMA application_id",
+    ):
+        assert sql(new, query) == sql(stored("events"), query)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ("learner = 'simulate'", "does not have"),
+        ("""options = '{"prior":{"$":"eval","is":"1"}}'""", "unknown kind"),
+    ],
+)
+def test_a_file_can_name_nothing_outside_the_fixed_lists(stored, change, message):
+    sql(path := stored("events"), f"UPDATE games SET {change}")
+    with pytest.raises(ValueError, match=message):
+        cpm.Study(path)
+
+
+def test_values_come_back_exactly_from_standard_json(path):
+    value = {"$": [(), 2**100, -np.inf, 0.1 + 0.2, "\ud800"], (1, "a"): {"$": "tuple", "is": []}}
+    assert loads(dumps(value)) == value
+    assert sql(path, "SELECT json_valid(?)", dumps([value, np.array([np.nan])])) == [(1,)]
+
+
+def test_raw_arrays_keep_their_memory_order_and_can_be_written_to():
+    codec, array = Codec(buffer=bytearray()), np.arange(24.0).reshape(4, 6)
+    for given in array, array.T, array.T[::2], array[:0], array > 3:
+        back = codec.loads(codec.dumps(given))
+        assert (back.tolist(), back.dtype, np.isfortran(back)) == (
+            given.tolist(),
+            given.dtype,
+            np.isfortran(given),
+        )
+        assert back.flags.writeable
