@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
@@ -48,7 +49,8 @@ def read_log(
     Args:
         id: The column that names each record. By default the one called id or record, if any.
         y: The column of sums. By default the one called y, sum or total.
-        items: The columns that name the items, in order. By default all the others but date, day and time.
+        items: The columns that name the items, in order. By default those called worker and task,
+            numbered or not; failing that, all the others but date, day and time.
     """
     if is_frame(source):
         sheet = frame_sheet(source, with_index=any(source.index.names))  # type: ignore[union-attr]
@@ -112,6 +114,12 @@ def _item_columns(sheet: Sheet, others: list[int], names: Sequence[Any] | None) 
         return [sheet.column(name, "items") for name in ([names] if isinstance(names, str) else names)]
     if "items" in sheet.header:
         return [sheet.header.index("items")]
+    workers, tasks = (
+        [column for column in others if re.fullmatch(rf"(?i){side}[ _]?\d*", str(sheet.header[column]))]
+        for side in ("worker", "task")
+    )
+    if len(workers) == len(tasks) > 0:
+        return [column for pair in zip(workers, tasks, strict=True) for column in pair]
     return [column for column in others if str(sheet.header[column]).casefold() not in _TIME_NAMES]
 
 

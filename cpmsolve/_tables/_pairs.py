@@ -193,7 +193,8 @@ def _check_spelling(sheet: Sheet, names: list[Any], by_row: list[int]) -> None:
     if (repeat := _first_repeat(plain)) is not None:
         first = names[plain.index(plain[repeat])]
         raise sheet.error(
-            by_row.index(repeat), f"{names[repeat]!a} and {first!a} look like one name: spell them alike"
+            by_row.index(repeat),
+            f"{names[repeat]!r} and {first!r} look like one name: type them alike, in case and accents",
         )
 
 

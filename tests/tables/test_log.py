@@ -20,6 +20,7 @@ def read(source, oracle=PAIRS, **options):
     [
         "id,worker1,task1,worker2,task2,y\na,007,0,NA,1,1.5\nb,NA,0,,,0\n",
         "\ufeffRecord;worker;task;Total\r\na;007;0;1,5\r\nb;NA;0;0\r\na;NA;1;1,5\r\n",
+        "y,Task 1,Task 2,Worker 1,Worker 2,note,id\n1.5,0,1,007,NA,late,a\n0,0,,NA,,,b\n",
         "id,worker,task,sum\na,007,0,\na,NA,1,1.5\nb,NA,0,0\n",
     ],
 )
@@ -52,7 +53,7 @@ def test_without_ids_each_row_is_a_record(file):
     [
         ("worker,task,score\nNA,0,1\n", "y="),
         ("day,worker,task,y\n1,NA,0,1\n1,007,1,1\n", "id=.*items="),
-        ("site,worker,task,y\nx,NA,0,1\n", "takes 2 columns.*items="),
+        ("site,who,what,y\nx,NA,0,1\n", "takes 2 columns.*items="),
         ("id,worker,task,y\na,NA,0,1\na,007,1,0\n", "line 3: record 'a' has one sum"),
         ("id,worker,task,y\na,NA,0,\n", "line 2: the sum is empty"),
         ("id,worker,task,y\na,NA,0,1\n,007,1,1\n", "line 3: the id is empty"),
