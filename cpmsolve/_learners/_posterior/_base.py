@@ -57,6 +57,7 @@ class Posterior(Stateful, ABC):
             if self.count < self._refit_at:
                 self._update(rows, average, prior.dispersion / weights)
             else:
+                prior.fit_synergy()
                 self._refit(thorough=self.count > 2 * self._refit_at)
                 self._refit_at = self.count * _REFIT_GROWTH + 4
 

@@ -30,7 +30,7 @@ _SYNERGY_PRECISION = 0.25
 class Prior(Stateful):
     """The structure above, with the scales that the data have shown so far."""
 
-    _remembered: ClassVar[tuple[str, ...]] = ("variances", "dispersion", "effects", "_synergy_evidence")
+    _remembered: ClassVar[tuple[str, ...]] = ("variances", "dispersion", "effects", "synergy", "_synergy_evidence")
 
     def __init__(self, game: Game, means: Any = None, features: Any = None) -> None:
         self.n = game.n
@@ -49,6 +49,7 @@ class Prior(Stateful):
         self.variances: Floats = _GUESSES.copy()
         self.dispersion = 1.0  # the noise, as a multiple of a coin flip's
         self.effects: Floats = np.zeros(len(self.kinds))
+        self.synergy = 0.0
         self._synergy_evidence = (0.0, 0.0)
 
     def share(self, means: Floats, outcomes: Any = slice(None)) -> Floats:
@@ -74,13 +75,12 @@ class Prior(Stateful):
         products: Floats = self.effects[rows[outcomes]] * self.effects[columns[outcomes]]
         return products
 
-    @property
-    def synergy(self) -> float:
-        """The weight of the rank-one term. It starts from what effects that add up in log-odds would give."""
+    def fit_synergy(self) -> None:
+        """It starts from what effects that add up in log-odds would give."""
         level = min(max(0.5 + float(self.effects[LEVEL]), 0.2), 0.8)
         guess = (1 - 2 * level) / (level * (1 - level))
         moment, precision = self._synergy_evidence
-        return (moment + _SYNERGY_PRECISION * guess) / (precision + _SYNERGY_PRECISION)
+        self.synergy = (moment + _SYNERGY_PRECISION * guess) / (precision + _SYNERGY_PRECISION)
 
     def test_synergy(self, products: Floats, unexplained: Floats, precisions: Floats) -> None:
         """Regress new rows on products fitted without them. A joint fit would inflate the synergy."""
