@@ -58,7 +58,7 @@ class Learner(BayesianLearner):
         if not whole:
             oracle.best(self._posterior.mean)  # raises `Infeasible` before anything changes
         self._end_stretch()
-        choice = self._planner.plan(oracle, self._steps_left())
+        choice = self._planner.plan(oracle, self._steps, self._steps_left())
         if whole:
             self._plan = choice.solution, choice.rows, choice.exploring
             self._stretch = self._next_id, self._next_id + self._stretch_length(choice.rows)

@@ -20,7 +20,6 @@ Sampler = Callable[[np.random.Generator], Floats]
 """Draws one possible error of the mean."""
 
 _LEAST_NOISE = 0.05  # of a squared range; a mean that looks close to a bound may not be
-_REFIT_GROWTH = 1.15
 
 
 class Posterior(Stateful, ABC):
@@ -28,6 +27,7 @@ class Posterior(Stateful, ABC):
 
     _remembered: ClassVar[tuple[str, ...]] = ("prior", "mean", "variance", "count", "_refit_at")
     variance: Floats
+    _refit_growth: ClassVar[float] = 1.15
     draws: ClassVar[int]
     """How many draws a gap bound can afford to solve."""
 
@@ -48,18 +48,14 @@ class Posterior(Stateful, ABC):
             return
         average = reports.mean(axis=0)
         weights = len(reports) / coin
-        products = rows.add_up(rows.data * prior.width[rows.indices] * prior.products(rows.indices))
         with one_thread():
-            unexplained = average - rows @ self.mean + prior.synergy * products
-            prior.test_synergy(products, unexplained, weights / max(prior.dispersion, 1))
             self.count += reports.size
             self._record(rows, average, weights, ((reports - average) ** 2).sum(axis=0) / coin, len(reports))
             if self.count < self._refit_at:
                 self._update(rows, average, prior.dispersion / weights)
             else:
-                prior.fit_synergy()
                 self._refit(thorough=self.count > 2 * self._refit_at)
-                self._refit_at = self.count * _REFIT_GROWTH + 4
+                self._refit_at = self.count * self._refit_growth + 4
 
     def preview(self, rows: Rows, reports: Floats) -> Self:
         """A copy that has taken in this feedback too."""

@@ -29,6 +29,7 @@ class LargePosterior(Posterior):
         *("_window", "_room", "_summary", "_effect_doubt", "_own_doubt"),
     )
     draws = 20
+    _refit_growth = 1.07  # the effects move only at a refit
 
     def __init__(self, prior: Prior) -> None:
         super().__init__(prior)
@@ -36,10 +37,16 @@ class LargePosterior(Posterior):
         self._window: list[tuple[Rows, Floats]] = []
         self._capacity = self._room = max(_LEAST_WINDOW, prior.n)
         self._summary = np.zeros((2, prior.n))  # weight, and weight times value
-        self._set_doubts(prior.linearised()[0], np.zeros(prior.n), np.zeros(OWN + 1))
+        self._set_doubts(prior.design(), np.zeros(prior.n), np.zeros(OWN + 1))
 
     def covariances(self, directions: Floats, outcomes: Ints) -> Floats:
-        return directions * self.variance[outcomes]
+        prior, own = self.prior, self._own_doubt[outcomes]
+        design, width = prior.design(outcomes), prior.width[outcomes]
+        exposure = width * own / prior.variances[OWN]
+        shared = design @ (self._effect_doubt[:, None] * (design.T @ (directions * exposure).T))
+        covariances: Floats = directions * np.minimum(width**2 * own, self.variance[outcomes])
+        covariances += shared.T * exposure
+        return covariances
 
     def row_variances(self, rows: Rows) -> Floats:
         return rows.add_up(rows.data**2 * self.variance[rows.indices])

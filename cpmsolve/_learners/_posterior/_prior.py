@@ -21,16 +21,16 @@ from .._base import Stateful
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
-LEVEL, FEATURE, ROW, COLUMN, OWN = range(5)
-_GUESSES = np.array([0.2, 0.1, 0.1, 0.1, 0.2]) ** 2  # each kind's variance, worth one effect seen exactly
+LEVEL, SYNERGY, FEATURE, ROW, COLUMN, OWN = range(6)
+_GUESSES = np.array([0.2, 1, 0.1, 0.1, 0.1, 0.2]) ** 2  # each kind's variance, worth one effect seen exactly
+_NU = 1.0
 _NOISE_GUESS_ROWS = 4  # noise starts at that of coin flips, worth this many rows
-_SYNERGY_PRECISION = 0.25
 
 
 class Prior(Stateful):
     """The structure above, with the scales that the data have shown so far."""
 
-    _remembered: ClassVar[tuple[str, ...]] = ("variances", "dispersion", "effects", "synergy", "_synergy_evidence")
+    _remembered: ClassVar[tuple[str, ...]] = ("variances", "dispersion", "effects")
 
     def __init__(self, game: Game, means: Any = None, features: Any = None) -> None:
         self.n = game.n
@@ -40,17 +40,18 @@ class Prior(Stateful):
         # The prior means are a feature too, so that the data can stretch them or flatten them.
         self._features = _standardised(np.column_stack([given, self.share(self.centre)]))
         grid = game.oracle.grid
-        counts = [1, self._features.shape[1], *((0, 0) if grid is None else grid.shape)]
+        counts = [1, 1, self._features.shape[1], *((0, 0) if grid is None else grid.shape)]
         self.kinds = np.arange(OWN).repeat(counts)
         self._lines = None  # where each outcome's row and column stand among the effects
         if grid is not None:
             row, column = grid.coordinates()
             self._lines = row + sum(counts[:ROW]), column + sum(counts[:COLUMN])
-        self.variances: Floats = _GUESSES.copy()
+        # In a joint fit every row and column effect pulls the synergy outwards, so more of them need a firmer prior.
+        self._guesses = _GUESSES.copy()
+        self._guesses[SYNERGY] /= 1 + sum(counts[ROW:]) / 20
+        self.variances: Floats = self._guesses
         self.dispersion = 1.0  # the noise, as a multiple of a coin flip's
         self.effects: Floats = np.zeros(len(self.kinds))
-        self.synergy = 0.0
-        self._synergy_evidence = (0.0, 0.0)
 
     def share(self, means: Floats, outcomes: Any = slice(None)) -> Floats:
         """How far up its range each mean lies."""
@@ -61,49 +62,31 @@ class Prior(Stateful):
         """Each outcome's mean less its centre and its own part, under these effects or the fitted ones."""
         effects = self.effects if effects is None else effects
         total: Floats = effects[LEVEL] + self._features @ effects[self.kinds == FEATURE]
-        if self._lines is None:
-            return total
-        row, column = (effects[line] for line in self._lines)
-        total += row + column * (1 + self.synergy * row)
+        if self._lines is not None:
+            row, column = (effects[line] for line in self._lines)
+            total += row + column * (1 + _synergy(effects) * row)
         return total
 
-    def products(self, outcomes: Any = slice(None)) -> Floats:
-        """The row effect times the column effect."""
-        if self._lines is None:
-            return np.zeros(len(self.width[outcomes]))
-        rows, columns = self._lines
-        products: Floats = self.effects[rows[outcomes]] * self.effects[columns[outcomes]]
-        return products
-
-    def fit_synergy(self) -> None:
-        """It starts from what effects that add up in log-odds would give."""
-        level = min(max(0.5 + float(self.effects[LEVEL]), 0.2), 0.8)
-        guess = (1 - 2 * level) / (level * (1 - level))
-        moment, precision = self._synergy_evidence
-        self.synergy = (moment + _SYNERGY_PRECISION * guess) / (precision + _SYNERGY_PRECISION)
-
-    def test_synergy(self, products: Floats, unexplained: Floats, precisions: Floats) -> None:
-        """Regress new rows on products fitted without them. A joint fit would inflate the synergy."""
-        weighted = precisions * products
-        moment, precision = self._synergy_evidence
-        self._synergy_evidence = (
-            moment + float(weighted @ unexplained),
-            precision + float(weighted @ products),
-        )
-
-    def linearised(self) -> tuple[csr_array, Floats]:
-        """`design` and `offset`, such that near the current effects the shared part is `design @ effects + offset`."""
+    def design(self, outcomes: Any = slice(None)) -> csr_array:
+        """The slope of each outcome's shared part in each effect, at the fitted effects."""
         from scipy.sparse import csr_array
 
-        synergy = self.synergy
-        values = [np.ones(self.n), *self._features.T]
-        places = [np.full(self.n, place) for place in range(len(values))]
+        features = self._features[outcomes]
+        count = len(features)
+        slopes = [np.ones(count), np.zeros(count), *features.T]
+        places = [np.full(count, place) for place in range(len(slopes))]
         if self._lines is not None:
-            values += [1 + synergy * self.effects[other] for other in reversed(self._lines)]
-            places += self._lines
-        entries = np.column_stack(values).ravel(), np.column_stack(places).ravel()
-        design = csr_array((*entries, np.arange(self.n + 1) * len(values)), shape=(self.n, len(self.kinds)))
-        return design, -synergy * self.products()
+            places += [line[outcomes] for line in self._lines]
+            row, column = self.effects[places[-2]], self.effects[places[-1]]
+            slopes[SYNERGY] = row * column
+            slopes += [1 + _synergy(self.effects) * other for other in (column, row)]
+        entries = np.column_stack(slopes).ravel(), np.column_stack(places).ravel()
+        return csr_array((*entries, np.arange(count + 1) * len(slopes)), shape=(count, len(self.kinds)))
+
+    def linearised(self) -> tuple[csr_array, Floats]:
+        """`design` and `offset`, such that `shared(effects)` is near `design @ effects + offset`."""
+        design = self.design()
+        return design, self.shared() - design @ self.effects
 
     def rescale(self, squares: ArrayLike, seen: ArrayLike, misfit: float, spare_rows: float) -> None:
         """MacKay's step towards the most likely scales.
@@ -111,8 +94,15 @@ class Prior(Stateful):
         Each kind's variance is its fitted `squares` over the number of its effects that the data have in
         effect `seen`. The dispersion is the `misfit` over the rows that were not spent on seeing them.
         """
-        self.variances = (_GUESSES + np.asarray(squares)) / (1 + np.asarray(seen))
+        self.variances = (_NU * self._guesses + np.asarray(squares)) / (_NU + np.asarray(seen))
+        self.variances[:FEATURE] = self._guesses[:FEATURE]  # one effect cannot show its own spread
         self.dispersion = max((_NOISE_GUESS_ROWS + misfit) / (_NOISE_GUESS_ROWS + spare_rows), 1e-6)
+
+
+def _synergy(effects: Floats) -> float:
+    """What effects that add up in log-odds would give at this level, and the fitted departure from that."""
+    level = min(max(0.5 + float(effects[LEVEL]), 0.2), 0.8)
+    return (1 - 2 * level) / (level * (1 - level)) + float(effects[SYNERGY])
 
 
 def _as_features(features: Any, game: Game) -> Floats:
