@@ -1,0 +1,80 @@
+"""The time and memory that `Learner` takes, what it learns at scale, and that it does not get stuck.
+
+python benchmarks/learner_speed.py
+"""
+
+import resource
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from scipy.optimize import linear_sum_assignment
+
+import cpmsolve as cpm
+from cpmsolve.oracles import Assignment, Ranking
+
+EXAMPLES = Path(__file__).parent.parent / "examples"
+
+
+def report(job, figure, goal, met):
+    print(f"| {job} | {figure} | {goal} | {'met' if met else 'missed'} |", flush=True)
+
+
+def seconds_per_step(learner, means, steps):
+    """Ask plus tell, without the drawing of outcomes."""
+    rng, spent = np.random.default_rng(1), 0.0
+    for _ in range(steps):
+        outcomes = 1.0 * (rng.random(means.size) < means.ravel())
+        start = time.perf_counter()
+        action = learner.ask()
+        learner.tell(action, action.matrix @ outcomes)
+        spent += time.perf_counter() - start
+    return spent / steps
+
+
+def audited(means, steps, goal):
+    learner = cpm.Learner(cpm.Game(Assignment(*means.shape), cpm.AuditedSum(3)), horizon=steps, seed=0)
+    taken = 1e3 * seconds_per_step(learner, means, steps)
+    job = f"ask plus tell, {len(means)} x {means.shape[1]}, audit 3, {steps:,} steps"
+    report(job, f"{taken:.2f} ms", f"under {goal} ms", taken < goal)
+
+
+def teams(size=1000, steps=300):
+    rng = np.random.default_rng(0)
+    means = np.clip(np.outer(rng.random(size), rng.random(size)) + rng.normal(0, 0.02, (size, size)), 0, 1)
+    start = time.perf_counter()
+    best = means[linear_sum_assignment(means, maximize=True)].sum()
+    solve = time.perf_counter() - start
+    groups = {first: range(first, first + 10) for first in range(0, size, 10)}
+    learner = cpm.Learner(cpm.Game(Assignment(size, size), cpm.GroupSums(groups)), horizon=steps, seed=0)
+    taken = seconds_per_step(learner, means, steps)
+    random = size * means.mean()
+    closed = (learner.recommend().solution.x @ means.ravel() - random) / (best - random)
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e9 if sys.platform == "darwin" else 1e6)
+    job = f"ask plus tell, {size} x {size}, teams of 10, {steps} steps"
+    report(job, f"{taken:.2f} s", f"under one scipy solve, {solve:.2f} s", taken < solve)
+    report("its peak memory", f"{peak:.2f} GB", "under 2 GB", peak < 2)
+    report("its recommendation, from random (0) to best (1)", f"{closed:.2f}", "over 1/3", closed > 1 / 3)
+
+
+def late_regret(name, game, runs=5):
+    """With no horizon given, so that exploration does not simply stop."""
+    early = late = 0.0
+    for seed in range(runs):
+        learner, world = cpm.Learner(game, seed=seed), cpm.Bernoulli(np.random.default_rng(seed).random(game.n))
+        early += cpm.simulate(learner, world, 20_000, seed=runs + seed).regret / 20_000
+        late += cpm.simulate(learner, world, 80_000, seed=2 * runs + seed).regret / 80_000
+    job = f"{name}: regret per step from 20,000 to 100,000, over that before"
+    report(job, f"{late / early:.2f}", "at most 0.5", late <= early / 2)
+
+
+if __name__ == "__main__":
+    print("| job | measured | goal | |\n|---|---|---|---|")
+    audited(np.random.default_rng(0).random((10, 10)), 3000, goal=1)
+    audited(pd.read_csv(EXAMPLES / "skills_57x16.csv", index_col=0).to_numpy(), 1000, goal=5)
+    teams()
+    late_regret("ranking of 20, top 1", cpm.Game(Ranking(20), cpm.TopItems(1)))
+    lone_pairs = cpm.Linear(lambda s: [s.x] if len(s.indices) == 1 else [], np.eye(25))
+    late_regret("silent 5 x 5", cpm.Game(Assignment(5, 5, partial=True), lone_pairs))
