@@ -53,12 +53,17 @@ def main():
     print("|---|---|---|---|---|---|---|---|")
     for name, (game, draw_means) in PROBLEMS.items():
         for make, steps in LOOKS.items():
-            bounds, holds, intervals = np.mean([run(make, game, draw_means, s) for s in range(runs)], axis=0).T
+            bounds, holds, intervals = np.mean(
+                [run(make, game, draw_means, s) for s in range(runs)], axis=0
+            ).T
             goal = 0.95 if make(game).recommend().proved else 0.9
             met = min(holds) >= goal and bounds[1] < bounds[0]
             columns = (steps, ",d"), (bounds, ".2f"), (holds, ".1%"), (intervals, ".1%")
             cells = " | ".join(f"{early:{form}} → {late:{form}}" for (early, late), form in columns)
-            print(f"| {name} | `{make.__name__}` | {cells} | {goal:.0%} | {'met' if met else 'missed'} |", flush=True)
+            print(
+                f"| {name} | `{make.__name__}` | {cells} | {goal:.0%} | {'met' if met else 'missed'} |",
+                flush=True,
+            )
 
 
 if __name__ == "__main__":

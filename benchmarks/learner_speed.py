@@ -63,7 +63,10 @@ def late_regret(name, game, runs=5):
     """With no horizon given, so that exploration does not simply stop."""
     early = late = 0.0
     for seed in range(runs):
-        learner, world = cpm.Learner(game, seed=seed), cpm.Bernoulli(np.random.default_rng(seed).random(game.n))
+        learner, world = (
+            cpm.Learner(game, seed=seed),
+            cpm.Bernoulli(np.random.default_rng(seed).random(game.n)),
+        )
         early += cpm.simulate(learner, world, 20_000, seed=runs + seed).regret / 20_000
         late += cpm.simulate(learner, world, 80_000, seed=2 * runs + seed).regret / 80_000
     job = f"{name}: regret per step from 20,000 to 100,000, over that before"

@@ -59,7 +59,9 @@ class Problem:
             return cpm.Game(Assignment(*self.shape, partial=True), lone_pairs)
         if self.kind == "audit":
             return cpm.Game(Assignment(*self.shape), cpm.AuditedSum(self.audited))
-        return cpm.Game(Assignment(*self.shape), cpm.SemiBandit() if self.kind == "semi" else cpm.TotalReward())
+        return cpm.Game(
+            Assignment(*self.shape), cpm.SemiBandit() if self.kind == "semi" else cpm.TotalReward()
+        )
 
 
 def uniform(low, high):
@@ -136,7 +138,9 @@ def main():
         rival = finals.mean().drop("Learner").idxmin()
         ours, theirs = (f"{finals[key].mean():,.0f} ± {finals[key].sem():,.0f}" for key in ("Learner", rival))
         ratios.append(finals["Learner"].mean() / finals[rival].mean())
-        print(f"| {name} | {problem.horizon:,} | {ours} | {rival} | {theirs} | {ratios[-1]:.2f} |", flush=True)
+        print(
+            f"| {name} | {problem.horizon:,} | {ours} | {rival} | {theirs} | {ratios[-1]:.2f} |", flush=True
+        )
         draw(ax, name, curves, rival)
     mean, worst = math.exp(np.log(ratios).mean()), max(ratios)
     for what, ratio, goal in ("geometric mean", mean, MEAN_GOAL), ("worst", worst, WORST_GOAL):

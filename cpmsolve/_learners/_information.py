@@ -39,11 +39,9 @@ class Contest:
         self._rows = Rows.stack(views) if views else Rows.none()
         self._outcomes, places = np.unique(np.append(items, self._rows.indices), return_inverse=True)
         self._row_places = places[len(items) :]
-        self._items = Rows(
-            offsets([len(solution.indices) for solution in solutions]),
-            places[: len(items)],
-            np.concatenate([solution.amounts for solution in solutions]),
-        )
+        sets = all(solution._amounts is None for solution in solutions)
+        amounts = np.ones(len(items)) if sets else np.concatenate([each.amounts for each in solutions])
+        self._items = Rows(offsets([len(each.indices) for each in solutions]), places[: len(items)], amounts)
         vectors = self._items.dense(len(self._outcomes))
         known = np.array([solution.offset for solution in solutions])
         gains = sign * (vectors @ posterior.mean[self._outcomes] + known)

@@ -27,7 +27,7 @@ class Posterior(Stateful, ABC):
 
     _remembered: ClassVar[tuple[str, ...]] = ("prior", "mean", "variance", "count", "_refit_at")
     variance: Floats
-    _refit_growth: ClassVar[float] = 1.15
+    _refit_growth: float
     draws: ClassVar[int]
     """How many draws a gap bound can afford to solve."""
 

@@ -29,14 +29,14 @@ class DensePosterior(Posterior):
 
     def __init__(self, prior: Prior) -> None:
         super().__init__(prior)
+        self._refit_growth = 1.15 + prior.n / 8000  # a refit costs n³
         # A'WA, A'Wy and y'Wy, for outcomes measured from the prior's centre in units of their range.
         self._gram = np.zeros((prior.n, prior.n))
         self._moment = np.zeros(prior.n)
         self._squares = 0.0
         self._sites = np.zeros((2, prior.n))
         with one_thread():
-            self._solve(*self._model())
-        self.mean = prior.centre
+            self._set_root(_prior_root(prior))
 
     def covariances(self, directions: Floats, outcomes: Ints) -> Floats:
         root = self._root[outcomes]
@@ -142,8 +142,22 @@ class DensePosterior(Posterior):
         )
         root = dtrtri(lower, lower=True, overwrite_c=True)[0].T
         self.mean = prior.centre + prior.width * (root @ ((pull + self._sites[1]) @ root))
-        self._root = np.ascontiguousarray(prior.width[:, None] * root)
+        self._set_root(root)
+
+    def _set_root(self, root: Floats) -> None:
+        self._root = np.multiply(self.prior.width[:, None], root, order="C")
         self.variance = _row_squares(self._root)
+
+
+def _prior_root(prior: Prior) -> Floats:
+    """The prior is a multiple of the identity plus a few directions, which spares an n x n factorisation."""
+    own = prior.variances[OWN] ** 0.5
+    shared = prior.design().toarray() * np.sqrt(prior.variances[prior.kinds])
+    squares, basis = np.linalg.eigh(shared.T @ shared)
+    directions = shared @ basis
+    root: Floats = directions / (np.sqrt(own**2 + squares) + own) @ directions.T
+    root[np.diag_indices(prior.n)] += own
+    return root
 
 
 def _packed(rows: Rows) -> tuple[Ints, Floats]:

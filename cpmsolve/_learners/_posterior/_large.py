@@ -166,7 +166,8 @@ def _ridge(system: csr_array, targets: Floats, start: Floats) -> Floats:
     normal = LinearOperator((len(start),) * 2, lambda x: transposed @ (system @ x) + x, dtype=float)
     jacobi = diags_array(1 / (1 + system.power(2).sum(axis=0)))
     gradient = transposed @ (targets - system @ start) - start
-    step: Floats = cg(normal, gradient, rtol=1e-3, maxiter=100, M=jacobi)[0]
+    # The tolerance is absolute, or strong data would hide how the prior divides it among the effects.
+    step: Floats = cg(normal, gradient, rtol=0, atol=0.03 * len(start) ** 0.5, maxiter=300, M=jacobi)[0]
     return start + step
 
 

@@ -22,9 +22,9 @@ if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
 LEVEL, SYNERGY, FEATURE, ROW, COLUMN, OWN = range(6)
-_GUESSES = np.array([0.2, 1, 0.1, 0.1, 0.1, 0.2]) ** 2  # each kind's variance, worth one effect seen exactly
-_NU = 1.0
-_NOISE_GUESS_ROWS = 4  # noise starts at that of coin flips, worth this many rows
+_GUESSES = np.array([0.2, 1, 0.1, 0.1, 0.1, 0.2]) ** 2  # each kind's variance before any data
+_GUESS_EFFECTS, _GUESS_ROWS = 2, 8  # the data that those guesses are worth, and that of coin-flip noise
+_YIELD = 0.5
 
 
 class Prior(Stateful):
@@ -94,9 +94,15 @@ class Prior(Stateful):
         Each kind's variance is its fitted `squares` over the number of its effects that the data have in
         effect `seen`. The dispersion is the `misfit` over the rows that were not spent on seeing them.
         """
-        self.variances = (_NU * self._guesses + np.asarray(squares)) / (_NU + np.asarray(seen))
+        self.variances = _blend(self._guesses, _GUESS_EFFECTS, self.variances, squares, seen)
         self.variances[:FEATURE] = self._guesses[:FEATURE]  # one effect cannot show its own spread
-        self.dispersion = max((_NOISE_GUESS_ROWS + misfit) / (_NOISE_GUESS_ROWS + spare_rows), 1e-6)
+        self.dispersion = float(_blend(1.0, _GUESS_ROWS, self.dispersion, misfit, spare_rows))
+
+
+def _blend(guess: Any, weight: float, current: Any, squares: Any, count: Any) -> Floats:
+    """A variance from `count` squares and a guess. The guess yields halfway, so it may be far too large."""
+    blended: Floats = np.divide(weight * guess ** (1 - _YIELD) * current**_YIELD + squares, weight + count)
+    return blended.clip(min=1e-6 * guess)
 
 
 def _synergy(effects: Floats) -> float:

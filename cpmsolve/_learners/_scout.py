@@ -1,0 +1,112 @@
+"""Find solutions that may be best, or may teach much, in a few calls of the oracle."""
+
+from __future__ import annotations
+
+import contextlib
+from typing import ClassVar
+
+import numpy as np
+
+from .._game import Game
+from .._rows import Rows
+from ..observers import Unobservable
+from ..observers._default import default_observers
+from ..observers._rank_greedy import _listed_observer
+from ..oracles import Oracle, Solution, TimeLimit
+from ..oracles._arrays import Floats, Ints
+from ._base import Stateful
+from ._bayesian import solve
+from ._posterior import DENSE_LIMIT, Posterior
+
+Entry = tuple[float, Solution, Rows]
+"""A fingerprint, which is far quicker to compare than a solution; the solution; and what it shows."""
+
+_DRAW_SCALES = 0.7, 2.5  # wide draws find the long shots
+_PUSH = 4  # in ranges of an outcome
+_FIRST_DRAWS = 6
+_OBSERVERS_TRIED = 24
+_SLOW_FROM = 50_000  # outcomes
+
+
+class Scout(Stateful):
+    _remembered: ClassVar[tuple[str, ...]] = ("_turn", "_target", "_observers")
+
+    def __init__(self, game: Game, posterior: Posterior, rng: np.random.Generator) -> None:
+        self._game, self._posterior, self._rng = game, posterior, rng
+        self._turn = 0
+        self._target: int | None = None
+        hints = game.feedback._informative
+        self._observers = None if hints is None else [self._entry(_listed_observer(game, x)) for x in hints]
+
+    def find(self, oracle: Oracle, *, fresh: bool, busy: bool) -> list[Entry]:
+        """The best solution under the mean, under a draw, and with one item pushed in; and some observers.
+
+        A `fresh` pool needs more. Where solves are slow they take turns, and rare ones if the step is
+        `busy` with another solve.
+        """
+        ways = [self._greedy, self._long_shot, self._pushed]
+        self._turn += 1
+        if self._game.n < _SLOW_FROM:
+            ways += ways[1:] * _FIRST_DRAWS * fresh
+        elif not fresh:
+            ways = [] if busy and self._turn % 4 else [ways[self._turn % 3]]
+        return [way(oracle) for way in ways] + self._some_observers(oracle)
+
+    def drawn(self, oracle: Oracle, scale: float) -> Entry:
+        return self._best(self._posterior.mean + scale * self._posterior.draw(self._rng), oracle)
+
+    def aim(self, outcomes: Ints, worth: Floats, leader: Solution) -> None:
+        """Pick the next item to push in: one that the leader lacks or ranks low, and that is worth seeing."""
+        odds, amounts = worth.copy(), leader.amounts
+        odds[outcomes.searchsorted(leader.indices[amounts == amounts.max(initial=0)])] = 0
+        self._target = int(outcomes[self._lottery(odds)]) if odds.any() else None
+
+    def search_for_observers(self) -> None:
+        """For when nothing found so far shows what is in doubt. It is tried once, and may find none."""
+        if self._observers is None:
+            found: list[Solution] = []
+            if self._game.n <= DENSE_LIMIT:
+                with contextlib.suppress(Unobservable, TimeLimit):
+                    found = [action.solution for action in default_observers(self._game).actions]
+            self._observers = [self._entry(solution) for solution in dict.fromkeys(found)]
+
+    def _greedy(self, oracle: Oracle) -> Entry:
+        return self._best(self._posterior.mean, oracle)
+
+    def _long_shot(self, oracle: Oracle) -> Entry:
+        return self.drawn(oracle, self._rng.uniform(*_DRAW_SCALES))
+
+    def _pushed(self, oracle: Oracle) -> Entry:
+        """A bonus brings an item in, or up, under any oracle. Half the time the item is any doubtful one."""
+        item, self._target = self._target, None
+        if item is None or self._rng.random() < 0.5:
+            item = self._lottery(self._posterior.variance)
+        weights = self._posterior.mean.copy()
+        weights[item] += self._game._sign * _PUSH * self._game._scale
+        return self._best(weights, oracle)
+
+    def _some_observers(self, oracle: Oracle) -> list[Entry]:
+        observers = self._observers or []
+        if len(observers) > _OBSERVERS_TRIED:
+            observers = [observers[i] for i in self._rng.permutation(len(observers))[:_OBSERVERS_TRIED]]
+        if oracle is self._game.oracle:
+            return observers
+        return [entry for entry in observers if _allows(oracle, entry[1])]
+
+    def _lottery(self, odds: Floats) -> int:
+        totals = odds.cumsum()
+        return int(totals.searchsorted(self._rng.random() * totals[-1]))
+
+    def _best(self, weights: Floats, oracle: Oracle) -> Entry:
+        return self._entry(solve(self._game, weights, oracle))
+
+    def _entry(self, solution: Solution) -> Entry:
+        return solution._dot(self._game._jitter), solution, self._game._view(solution)
+
+
+def _allows(oracle: Oracle, solution: Solution) -> bool:
+    try:
+        oracle.solution(solution.x)
+    except ValueError:
+        return False
+    return True
