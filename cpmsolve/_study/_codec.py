@@ -95,6 +95,8 @@ class Codec:
             case _ if hasattr(value, "iloc") and hasattr(value, "columns"):
                 cells = value.to_numpy(float, na_value=np.nan)
                 return "table", self._plain([cells, list(value.index), list(value.columns)])
+            case _ if hasattr(value, "iloc"):  # a Series, which learners read by position
+                return "array", self._array(value.to_numpy(float))
         raise TypeError(
             f"a study cannot store {value!r:.80}, of type {type(value).__name__}: use strings, numbers, "
             "dates, UUIDs or plain tuples of these"

@@ -18,7 +18,7 @@ CREATE TABLE study (uid TEXT NOT NULL, seed TEXT NOT NULL);
 CREATE TABLE games (
     version INTEGER PRIMARY KEY, learner TEXT NOT NULL, options TEXT NOT NULL,
     labels TEXT NOT NULL, bounds TEXT NOT NULL, oracle TEXT, feedback TEXT, probes TEXT,
-    departed TEXT NOT NULL);
+    observers TEXT, departed TEXT NOT NULL);
 CREATE TABLE events (
     number INTEGER PRIMARY KEY, time TEXT NOT NULL, kind TEXT NOT NULL, action INTEGER, detail TEXT);
 CREATE TABLE actions (

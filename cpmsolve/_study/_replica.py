@@ -14,13 +14,12 @@ from typing import Any
 from .._action import Action
 from .._game import Game
 from .._learners._base import BaseLearner
-from .._learners._rounds import RoundLearner
 from ..oracles import SolverError
 from ..oracles._arrays import Floats
 from ._carry import translated
 from ._codec import Codec, loads, rows_text
 from ._log import Entry, Log, Sums
-from ._rebuild import ObserverIndex, rebuild_from, recount
+from ._rebuild import rebuild_from, recount
 from ._setup import Setup, difference, self_contained
 
 # The learner sees the pending actions among so many last asks, so those never answered cost nothing.
@@ -36,7 +35,6 @@ class Replica:
     setup: Setup
     version: int
     learner: BaseLearner
-    _index: ObserverIndex | None
 
     def __init__(self, log: Log, game: Game | None) -> None:
         self._log = log
@@ -130,16 +128,16 @@ class Replica:
 
     def correct(self) -> None:
         """Follow a change to past feedback. A learner in rounds keeps its place in its schedule."""
-        if self._index is None:
+        if self.learner._adaptive:
             self.rebuild()
         else:
             self._position, self._rebuilt = None, True
-            recount(self._index, self._log, self.version)
+            recount(self._log, self.learner, self.version)
 
     def rebuild(self) -> None:
         self._position, self._rebuilt = None, True
         self._renew()
-        rebuild_from(self._log, self.learner, self._index, self.version)
+        rebuild_from(self._log, self.learner, self.version)
         self._load_pending(self._log.head()[0])
 
     def save(self) -> None:
@@ -149,7 +147,7 @@ class Replica:
         self._log.insert(
             "snapshot",
             event=self._log.head()[0],
-            code=self._code(),
+            code=_source_digest(),
             checksum=zlib.crc32(arrays, zlib.crc32(state.encode())),
             state=state,
             arrays=arrays,
@@ -170,11 +168,7 @@ class Replica:
         self._work += time.perf_counter() - started
 
     def _put_back(self, entry: Entry) -> int:
-        if entry.action.id not in self.learner._pending:
-            self.learner._pending[entry.action.id] = (
-                self._index.placed(entry) if self._index else entry
-            ).action
-        return entry.action.id
+        return self.learner._pending.setdefault(entry.action.id, entry.action).id
 
     def _read_setup(self) -> None:
         stored = self._log.last_game()
@@ -188,7 +182,6 @@ class Replica:
     def _renew(self) -> None:
         self.learner = self.setup.new_learner(self._log.seed)
         self.learner._issuer = self._log.uid
-        self._index = ObserverIndex(self.learner) if isinstance(self.learner, RoundLearner) else None
 
     def _load_pending(self, event: int) -> None:
         recent = "id >= ? AND game = ? AND asked <= ? AND (closed IS NULL OR closed > ?) ORDER BY id"
@@ -196,25 +189,15 @@ class Replica:
             self._put_back(entry)
 
     def _load_snapshot(self, after: int) -> int | None:
-        """The event that the snapshot stands at, if it is later than `after` and fits."""
-        started = time.perf_counter()
-        stored = self._log.one(
-            "SELECT event, code, checksum, CAST(state AS BLOB) AS state, arrays FROM snapshot WHERE event > ?",
-            after,
-        )
-        if stored is None:
+        """The event that the snapshot stands at, if it is later than `after` and this code wrote it."""
+        columns = "event, checksum, CAST(state AS BLOB) AS state, arrays"
+        started, query = time.perf_counter(), f"SELECT {columns} FROM snapshot WHERE event > ? AND code = ?"
+        stored = self._log.one(query, after, _source_digest())
+        if stored is None or stored["checksum"] != zlib.crc32(stored["arrays"], zlib.crc32(stored["state"])):
             return None
-        if not after:
-            self._renew()
-        if stored["code"] != self._code():
-            return None
-        if stored["checksum"] != zlib.crc32(stored["arrays"], zlib.crc32(stored["state"])):
-            return None
-        if after:
-            self._renew()
-        self.learner._restore(
-            Codec(self.game.oracle.labels, stored["arrays"]).loads(stored["state"].decode())
-        )
+        state = Codec(self.game.oracle.labels, stored["arrays"]).loads(stored["state"].decode())
+        self._renew()
+        self.learner._restore(state)
         self._load_pending(stored["event"])
         self._saved(started, len(stored["arrays"]))
         return int(stored["event"])
@@ -223,25 +206,26 @@ class Replica:
         self._save_cost = time.perf_counter() - started + size / _DISK_BYTES_PER_SECOND
         self._work, self._rebuilt = 0.0, False
 
-    def _code(self) -> str:
-        """A snapshot fits only the code that wrote it, and the same observers."""
-        return _source_digest() + (self._index.digest if self._index else "")
-
     def _replay(self, after: int) -> bool:
         """False if that cannot lead to what the log says."""
         log = self._log
-        events = log.all("SELECT number, kind, action, detail FROM events WHERE number > ?", after)
-        for _, kind, number, detail in events:
-            if kind == "ask":
-                if not self._ask_again(log.find(number).action):
-                    return False
-            elif kind == "tell" and ((entry := log.find(number)).game == self.version or not self._index):
-                self.tell(entry, log.answer(number))
-            elif kind in ("cancel", "expire"):
-                self.cancel(log.find(number))
-            elif kind == "observe":
+        for kind, number, detail in log.all(
+            "SELECT kind, action, detail FROM events WHERE number > ?", after
+        ):
+            if kind == "observe":
                 self.observe(log.sums("record = ?", loads(detail)["record"]))
-            else:
+                continue
+            if kind not in ("ask", "tell", "cancel", "expire"):
+                return False
+            entry = log.find(number)
+            if kind == "ask":
+                if not self._ask_again(entry.action):
+                    return False
+            elif kind != "tell":
+                self.cancel(entry)
+            elif entry.game == self.version or self.learner._adaptive:
+                self.tell(entry, log.answer(number))
+            else:  # it takes a recount, which would read ahead
                 return False
         return True
 
@@ -256,6 +240,7 @@ class Replica:
 
 @cache
 def _source_digest() -> str:
+    """Any change to a learner may change what its state means, so a snapshot fits only its own code."""
     digest = hashlib.sha256()
     package = Path(__file__).parent.parent
     for path in sorted(path for part in ("_learners", "_study") for path in (package / part).rglob("*.py")):

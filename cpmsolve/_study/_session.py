@@ -59,7 +59,6 @@ class Session:
         seed = secrets.randbits(63) if seed is None else seed
         learner = learner_class("Learner") if learner is None else learner
         setup = Setup.checked(game, learner, options)
-        setup.new_learner(seed)
         with suppress(_Started), self.transaction(write=True, catch_up=False, create=True) as log:
             if not self.file.blank:
                 raise _Started

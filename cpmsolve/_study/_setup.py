@@ -4,21 +4,18 @@ from __future__ import annotations
 
 import inspect
 import json
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from importlib import import_module
 from typing import Any
 
-import numpy as np
-
 from .._game import Game
 from .._learners._base import BaseLearner
 from ..observers import ObserverSet
 from ..oracles import Oracle
-from ..oracles._arrays import Floats
 from ._codec import Codec, dumps, loads
+from ._probes import answers_alike, steady_probes
 
 # All that a file can name, and the public module that has it.
 _LEARNERS = ("Learner", "Thompson", "GCB", "PEGE", "PEGE2", "BestSearch")
@@ -30,7 +27,6 @@ _PARTS = {
         ("Assignment", "Explicit", "MILP", "Matching", "Ranking", "ShortestPath", "SpanningTree", "Subset"),
     ),
 }
-_PROBES = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,23 +34,25 @@ class Setup:
     game: Game
     learner: type[BaseLearner]
     options: dict[str, Any]
+    observers: ObserverSet | None
+    """Stored, as finding them can take thousands of solves, and a later release might find others."""
 
     @classmethod
     def checked(cls, game: Any, learner: Any, options: Any) -> Setup:
         """What a user gave, as it will be read back: a new study then behaves as a reopened one."""
         check_game(game)
-        name = learner_name(learner)
-        columns = {"learner": name, "options": options_text(options), **_game_columns(game)}
-        if loads(columns["labels"]) != game.oracle.labels:
-            raise ValueError("a study cannot store these labels exactly: is one of them NaN?")
-        setup = cls.read(columns, game)
-        if "seed" in setup.options:
+        name, options = learner_name(learner), given_options(options)
+        if "seed" in options:
             raise ValueError("give the seed to the study, not in options")
         try:
-            inspect.signature(setup.learner).bind(game, **setup.options)
+            inspect.signature(learner).bind(game, **options)
         except TypeError as error:
             raise TypeError(f"options do not fit {name}: {error}") from None
-        return setup
+        columns = {"learner": name, "options": _options_text(options), **_game_columns(game)}
+        if loads(columns["labels"]) != game.oracle.labels:
+            raise ValueError("a study cannot store these labels exactly: is one of them NaN?")
+        observers = getattr(learner(game, **options), "observers", None)
+        return cls.read(columns | {"observers": _observers_text(observers)}, game)
 
     @classmethod
     def read(cls, stored: Mapping[str, Any], game: Game | None) -> Setup:
@@ -63,20 +61,23 @@ class Setup:
             game = Game(_oracle(stored), _feedback(stored), loads(stored["bounds"]))
         elif game is None:
             raise ValueError("this study's game holds a function, which a file cannot: pass the game again")
-        options = Codec(game.oracle.labels).loads(stored["options"])
-        if options.get("observers") is not None:
-            options["observers"] = ObserverSet(game, **options["observers"])
-        return cls(game, learner_class(stored["learner"]), options)
+        observers = _observers_from(stored["observers"], game) if stored["observers"] else None
+        return cls(game, learner_class(stored["learner"]), loads(stored["options"]), observers)
 
     @cached_property
     def columns(self) -> dict[str, Any]:
         """Its row in the table `games`."""
         columns = _game_columns(self.game)
-        columns["probes"] = None if self_contained(columns) else dumps(_steady_probes(self.game))
-        return columns | {"learner": self.learner.__name__, "options": options_text(self.options)}
+        return columns | {
+            "probes": None if self_contained(columns) else dumps(steady_probes(self.game)),
+            "learner": self.learner.__name__,
+            "options": _options_text(self.options),
+            "observers": _observers_text(self.observers),
+        }
 
     def new_learner(self, seed: int) -> BaseLearner:
-        return self.learner(self.game, seed=seed, **self.options)
+        observers = {} if self.observers is None else {"observers": self.observers}
+        return self.learner(self.game, seed=seed, **self.options, **observers)
 
 
 def check_game(game: Any) -> None:
@@ -104,17 +105,13 @@ def given_options(options: Any) -> dict[str, Any]:
     return dict(options or {})
 
 
-def options_text(options: Any) -> str:
-    options = given_options(options)
-    given = {name: options[name] for name in sorted(options) if options[name] is not None}
-    if isinstance(observers := given.get("observers"), ObserverSet):
-        parts = {name: getattr(observers, f"_{name}") for name in ("plays", "rows", "starts")}
-        given["observers"] = parts | {"solutions": list(observers._solutions)}
-    return dumps(given)
-
-
 def same_options(options: Any, stored: Mapping[str, Any]) -> bool:
-    return bool(json.loads(options_text(options)) == json.loads(stored["options"]))  # so that 1 equals 1.0
+    options = given_options(options)
+    if (observers := options.get("observers")) is not None and not (
+        isinstance(observers, ObserverSet) and _observers_text(observers) == stored["observers"]
+    ):
+        return False
+    return bool(json.loads(_options_text(options)) == json.loads(stored["options"]))  # so that 1 equals 1.0
 
 
 def self_contained(stored: Mapping[str, Any]) -> bool:
@@ -134,11 +131,9 @@ def difference(stored: Mapping[str, Any], game: Game) -> str | None:
     for part, text in expected.items():
         if given[part] != text:
             return f"its {part} {'differ' if part.endswith('s') else 'differs'}"
-    for number, answer in loads(stored["probes"] or "[]"):
-        now = _probe(game, number)
-        if now is not None and not _agree(now, answer):
-            return "its function answers differently"
-    return None
+    return (
+        None if answers_alike(game, loads(stored["probes"] or "[]")) else "its function answers differently"
+    )
 
 
 def _part(role: str, name: str) -> Any:
@@ -178,25 +173,18 @@ def _game_columns(game: Game) -> dict[str, Any]:
     }
 
 
-def _steady_probes(game: Game) -> list[list[Any]]:
-    """An answer that does not repeat, as a heuristic's may not, would lock users out of their own study."""
-    answers = [(number, _probe(game, number), _probe(game, number)) for number in range(_PROBES)]
-    return [[number, first] for number, first, again in answers if first and again and _agree(first, again)]
+def _options_text(options: dict[str, Any]) -> str:
+    given = {name: options[name] for name in sorted(options.keys() - {"observers"})}
+    return dumps({name: value for name, value in given.items() if value is not None})
 
 
-def _probe(game: Game, number: int) -> list[float] | None:
-    """The best value under some fixed weights, and what that solution would show of them."""
-    weights = game._low + (game._high - game._low) * _scattered(game.n, number)
-    solution = game._greedy(weights)
-    return [solution.value, *(game._view(solution) @ weights).tolist()] if solution.optimal else None
+def _observers_text(observers: ObserverSet | None) -> str | None:
+    if observers is None:
+        return None
+    parts = {name: getattr(observers, f"_{name}") for name in ("plays", "rows", "starts")}
+    return dumps(parts | {"solutions": list(observers._solutions)})
 
 
-def _scattered(n: int, number: int) -> Floats:
-    """Part of the file format, so not from numpy's generators, whose streams may change."""
-    position = np.arange(1.0, n + 1)
-    fractions: Floats = np.sqrt(position + math.sqrt(2 + number)) * 9973 % 1
-    return fractions
-
-
-def _agree(first: list[float], second: list[float]) -> bool:
-    return len(first) == len(second) and np.allclose(first, second, rtol=1e-6, atol=0)
+def _observers_from(text: str, game: Game) -> ObserverSet:
+    parts = Codec(game.oracle.labels).loads(text)
+    return ObserverSet(game, parts["solutions"], parts["plays"], parts["rows"], parts["starts"])

@@ -10,7 +10,7 @@ import numpy as np
 from .._game import Game
 from ..oracles._arrays import Floats
 from ._carry import least_squares, positions_in, renumbered, translated
-from ._codec import Codec, dumps
+from ._codec import dumps, loads
 from ._log import Log
 from ._replica import Replica
 from ._setup import (
@@ -42,11 +42,13 @@ def update(log: Log, replica: Replica, game: Game, learner: Any, options: Any) -
 
     name = stored["learner"] if learner is None else learner_name(learner)
     given = given_options(options)
-    kept = Codec(old.oracle.labels).loads(stored["options"]) if name == stored["learner"] else {}
+    kept = loads(stored["options"]) if name == stored["learner"] else {}
     kept = {option: value for option, value in kept.items() if option not in given}
     options = (kept if same_game else _carried(kept, old, game)) | given
     if same_game and name == stored["learner"] and same_options(options, stored):
         return
+    if same_game and stored["observers"] and not learner_class(name)._adaptive:
+        options = {"observers": replica.setup.observers} | options
     setup = Setup.checked(game, learner_class(name), options)
 
     adaptive = learner_class(stored["learner"])._adaptive
@@ -84,14 +86,13 @@ def _carried(options: Mapping[str, Any], old: Game, new: Game) -> dict[str, Any]
     """The options for the new game. Those with an entry per outcome follow the outcomes' names."""
     carried = dict(options)
     for name, value in options.items():
-        remedy = f"give options={{{name!r}: ...}} anew, or None for it"
-        if name == "observers":
-            raise ValueError(f"the observers belong to the old game: {remedy}")
         if np.ndim(value) == 0:
             continue
         source, values = positions_in(old.oracle.labels, new.oracle.labels), _per_outcome(value, name, old)
         if (source < 0).any() or len(values) != old.n:
-            raise ValueError(f"{name} has no entry for {new.oracle.labels[source.argmin()]!r}: {remedy}")
+            raise ValueError(
+                f"{name} has no entry for {new.oracle.labels[source.argmin()]!r}: give it anew in options, or as None"
+            )
         carried[name] = values[source]
     return carried
 

@@ -49,6 +49,16 @@ def test_an_overlap_that_may_be_a_coincidence_needs_a_source(study, log):
     assert [study.import_log(other, source="May").added for _ in range(2)] == [2, 0]
 
 
+def test_dates_tell_records_apart_but_the_same_dates_spelled_anew_are_noticed(study, log):
+    def dated(days):
+        return log(*(f"2025-01-{day:02},{ROWS[day % 3]}" for day in days), header="date," + HEADER)
+
+    assert study.import_log(dated(range(1, 13))).added == 12
+    assert study.import_log(dated(range(10, 16))).added == 3
+    with pytest.raises(ValueError, match="written differently"):
+        study.import_log(pd.read_csv(dated(range(1, 16))).replace("-", "/", regex=True))
+
+
 def test_ids_tell_records_apart_and_expose_a_changed_one(study, log):
     def numbered(**rows):
         return log(*(f"{day},{row}" for day, row in rows.items()), header="day," + HEADER)

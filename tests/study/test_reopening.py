@@ -206,6 +206,22 @@ def test_tables_and_observers_are_stored_as_options(path, tmp_path):
     assert [*map(seen, play(reopened, 5))] == [*map(seen, play(cpm.GCB(game, observers=observers), 5))]
 
 
+def test_reopening_does_not_search_for_observers_again(path):
+    solves = []
+
+    def best(weights):
+        solves.append(weights)
+        return weights >= np.sort(weights)[-2]
+
+    def game():
+        return cpm.Game(oracles.Custom(best, 12), cpm.TotalReward())
+
+    cpm.Study(path, game(), learner=cpm.PEGE)
+    solves.clear()
+    assert len(cpm.Study(path, game()).learner.observers) == 12
+    assert len(solves) < 12
+
+
 @pytest.mark.parametrize(
     "damage",
     [
