@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import copy
+import math
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from functools import cached_property
 from typing import Any, Self
 
@@ -11,18 +13,19 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._arrays import NO_INDICES, Floats, Ints, frozen, listing
-from .._errors import Infeasible
+from .._errors import Infeasible, SolverError
 from .._labels import Grid, as_labels
 from .._oracle import Oracle
 from .._solution import Solution
 from . import _feasibility
 from ._backend import Backend
-from ._choice import choose_backend, load_backend
+from ._choice import choose_backend, load_backend, ranks_slowly
 from ._problem import Problem
 from ._tables import allowed_cells, as_limits, flat_weights
 
 _MOST_LINES = 10_000_000
 _MOST_PAIRS = 500_000_000
+_MOST_RANKED = 100_000_000  # k times the rows and columns, at tens of bytes each
 
 
 class Assignment(Oracle):
@@ -140,23 +143,27 @@ class Assignment(Oracle):
 
     def _best(self, weights: Floats, include: Ints, exclude: Ints) -> Solution:
         exclude = self._with_absent(include, exclude)
-        try:
+        with suppress(Infeasible):
             return self._solver.best(weights, include, exclude)
-        except Infeasible:
-            pass
-        raise self._reason(include, exclude)
+        raise self._failure(include, exclude)
 
     def _top(self, weights: Floats, k: int, include: Ints, exclude: Ints) -> list[Solution]:
         exclude = self._with_absent(include, exclude)
-        try:
-            return self._solver.top(weights, k, include, exclude)
-        except Infeasible:
-            pass
-        raise self._reason(include, exclude)
+        most = max(_MOST_RANKED // (sum(self.labels.shape) + self.max_items + 100), 2)
+        if k > most and self.log_size > math.log(most):
+            raise ValueError(f"k is limited to {most:,} for a problem of this size, by memory, not {k:,}")
+        with suppress(Infeasible):
+            if self.backend != "auto" or not ranks_slowly(self._backend_name, self._problem, k):
+                return _in_order(self._solver.top(weights, k, include, exclude), self._solver.sign)
+            best = self._solver.best(weights, include, exclude)  # which of several ties comes first stays put
+            ranked = load_backend("hungarian")(self._problem, self.maximize).top(weights, k, include, exclude)
+            return _in_order([best, *(other for other in ranked if other != best)][:k], self._solver.sign)
+        raise self._failure(include, exclude)
 
-    def _reason(self, include: Ints, exclude: Ints) -> Infeasible:
+    def _failure(self, include: Ints, exclude: Ints) -> SolverError:
+        """Raises `Infeasible`, with names, unless the back end was wrong to find no matching."""
         _feasibility.check(self._problem, include, exclude)
-        return Infeasible("no feasible matching")
+        return SolverError(f"backend={self._backend_name!r} found no matching, though one exists")
 
     def _with_absent(self, include: Ints, exclude: Ints) -> Ints:
         if not len(self._absent):
@@ -209,3 +216,11 @@ class Assignment(Oracle):
     def __repr__(self) -> str:
         height, width = self.labels.shape
         return f"<Assignment of {height:,} rows to {width:,} columns, {self.n:,} pairs>"
+
+
+def _in_order(ranked: list[Solution], sign: float) -> list[Solution]:
+    """Equal values can differ in the last digit once summed. None may then seem to beat the one before."""
+    for place in range(1, len(ranked)):
+        if sign * ranked[place].value < sign * ranked[place - 1].value:
+            ranked[place] = ranked[place]._replace(value=ranked[place - 1].value)
+    return ranked

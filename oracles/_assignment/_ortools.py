@@ -14,7 +14,7 @@ from ._problem import Problem
 class OrTools(Backend):
     def __init__(self, problem: Problem, maximize: bool) -> None:
         super().__init__(problem, maximize)
-        self._row, self._col = problem.grid.coordinates()
+        self._row, self._col = problem.ends
 
     def pairs(self, weights: Floats, include: Ints, exclude: Ints) -> Ints:
         room = self.problem.room_after(include)

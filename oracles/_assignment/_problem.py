@@ -23,12 +23,19 @@ class Problem:
     partial: bool
 
     @cached_property
+    def ends(self) -> tuple[Ints, Ints]:
+        """The row and the column of every allowed pair."""
+        cells = np.arange(len(self.grid)) if self.grid.cells is None else self.grid.cells
+        row = cells // len(self.demand)
+        return row, cells - row * len(self.demand)
+
+    @cached_property
     def degrees(self) -> tuple[Ints, Ints]:
         """The number of allowed pairs of each row, and of each column."""
         height, width = self.grid.shape
         if self.grid.cells is None:
             return np.full(height, width), np.full(width, height)
-        row, col = self.grid.coordinates()
+        row, col = self.ends
         return np.bincount(row, minlength=height), np.bincount(col, minlength=width)
 
     @cached_property

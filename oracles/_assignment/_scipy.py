@@ -105,7 +105,7 @@ class Scipy(Backend):
         if len(pairs) == self.problem.size:
             return []
         capacity, demand = self.problem.room_after(pairs)
-        row, col = self.problem.grid.coordinates()
+        row, col = self.problem.ends
         fitting = np.flatnonzero(capacity[row] * demand[col])
         return [np.append(pairs, fitting[np.argmin(self.sign * weights[fitting])])] if len(fitting) else []
 

@@ -18,8 +18,10 @@ def allowed_cells(allowed: Any, grid: Grid) -> Ints | None:
     if _is_sparse(allowed):
         _check_shape(allowed, grid, "allowed")
         stored = allowed.tocoo()
-        cells = np.sort(stored.row.astype(np.intp) * len(grid.cols) + stored.col)
-        cells = cells[np.diff(cells, prepend=-1) > 0]
+        cells = stored.row.astype(np.intp) * len(grid.cols) + stored.col
+        if not (cells[1:] > cells[:-1]).all():
+            cells.sort()
+            cells = cells[np.diff(cells, prepend=-1) > 0]
     else:
         table = _aligned(allowed, grid, "allowed") if _is_frame(allowed) else allowed
         if getattr(table, "dtype", None) != np.bool_:
@@ -49,13 +51,15 @@ def as_limits(limits: Any, names: Labels, argument: str) -> Ints:
 
 
 def flat_weights(weights: Any, grid: Grid, argument: str) -> Floats:
-    """One number per allowed pair, from a flat array, a table, a DataFrame or a sparse matrix."""
+    """One number per allowed pair, from a flat array, a table, a DataFrame, a Series or a sparse matrix."""
     if not isinstance(weights, np.ndarray):
         if _is_sparse(weights):
             _check_shape(weights, grid, argument)
             return as_floats(weights.tocsr()[grid.coordinates()], argument).ravel()
         if _is_frame(weights):
             weights = _aligned(weights, grid, argument)
+        elif hasattr(weights, "iloc") and weights.index.nlevels == 2:  # a Series by row and column
+            weights = _by_pair(weights, grid, argument)
     array = as_floats(weights, argument)
     if array.shape == (len(grid),):
         return array
@@ -83,7 +87,23 @@ def _check_shape(table: Any, grid: Grid, argument: str) -> None:
 def _aligned(frame: Any, grid: Grid, argument: str) -> Floats:
     rows = _order(frame.index, grid.rows, f"the index of {argument}")
     cols = _order(frame.columns, grid.cols, f"the header of {argument}")
-    return as_floats(frame.to_numpy(na_value=np.nan), argument)[np.ix_(rows, cols)]
+    return _numbers(frame, argument)[np.ix_(rows, cols)]
+
+
+def _by_pair(series: Any, grid: Grid, argument: str) -> Floats:
+    """Its entries for forbidden pairs are ignored, as in a table."""
+    given = as_labels(series.index, f"the index of {argument}")
+    Grid(grid.rows, grid.cols).positions(given, argument)
+    if missing := [pair for pair in grid if pair not in given]:
+        raise ValueError(f"{argument} lacks {listing(missing, len(missing))}")
+    return _numbers(series, argument)[given.positions(grid, argument)]
+
+
+def _numbers(labelled: Any, argument: str) -> Floats:
+    try:
+        return np.asarray(labelled.to_numpy(dtype=float, na_value=np.nan), dtype=np.float64)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{argument} must hold only numbers: {error}") from None
 
 
 def _order(given: Any, names: Labels, argument: str) -> Ints:

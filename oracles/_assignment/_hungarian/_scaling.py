@@ -1,0 +1,94 @@
+"""The rounds of the auction: ever smaller steps, sized from the weights themselves."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ..._arrays import Floats, Ints
+from ._auction import bid, clear_seats, open_market
+from ._compile import SLICE
+from ._network import EMPTY, Flow, Graph, priced_flow
+from ._shortlists import Shortlists
+
+_SHRINK = 6  # of the step, from round to round
+_FINE = 0.01  # a step this small beside the spacing of the values leaves few slots misplaced
+_MOST_ROUNDS = 40
+
+
+class Auction:
+    """Ever better guesses at the optimal flow, starting from one that shortest paths gave up on."""
+
+    def __init__(self, graph: Graph, lists: Shortlists, flow: Flow) -> None:
+        self._graph, self._lists, self._flow = graph, lists, flow
+        self._market = open_market(graph, flow.price)
+
+    def __iter__(self) -> Iterator[Flow]:
+        """Each guess that may be good enough. It ends when the bidding stalls or the step is too small."""
+        step = self._first_step()
+        for _ in range(_MOST_ROUNDS):
+            least = self._resolution()
+            if not self._round(max(step, least)) or step <= least:
+                break
+            if step <= _FINE * self._spacing():
+                yield self._guess()
+                self._lists.floor[self._lists.floor < np.inf] = -np.inf  # now built under other prices
+            step /= _SHRINK
+        yield self._guess()
+
+    def _round(self, step: float) -> bool:
+        """Seat every bidder afresh. A bidding war raises the step, and the round fails if it goes on."""
+        graph, market = self._graph, self._market
+        lowest = market.price.min()
+        market.price[:] -= lowest
+        self._lists.floor[:] -= lowest
+        clear_seats(market, self._flow)
+        budget = 800 * len(market.owner) + 4 * len(graph.weights)
+        return any(
+            bid(graph, self._lists, self._flow, market, step * rise, min(budget, SLICE))
+            for rise in (1, 4, 32, 1024)
+            for _ in range(0, budget, SLICE)
+        )
+
+    def _guess(self) -> Flow:
+        flow = priced_flow(self._graph, self._market.price)
+        flow.col[:], flow.cost[:] = np.minimum(self._flow.col, len(self._graph.demand)), self._flow.cost
+        return flow
+
+    def _first_step(self) -> float:
+        """The more slots lack a place, the further down its list a row has to go."""
+        graph, price, empty = self._graph, self._market.price, self._flow.col == EMPTY
+        share, reaches = min(empty.mean(), 0.25), []
+        for row in _sample(graph.slot_row[empty]):
+            arcs = slice(graph.first_arc[row], graph.first_arc[row + 1])
+            prices = price[graph.arc_col[arcs]] if len(graph.arc_col) else price[: len(graph.demand)]
+            values = _levels(graph.sign * graph.weights[arcs] + prices)
+            if len(values) > 1:
+                reaches.append(values[1 + int(share * (len(values) - 1))] - values[0])
+        return 0.4 * _middle(reaches)
+
+    def _spacing(self) -> float:
+        """The usual distance between neighbouring values at the top of a row."""
+        lists, gaps = self._lists, []
+        for row in _sample(self._graph.slot_row):
+            entries = slice(lists.first[row], lists.first[row + 1])
+            values = _levels(lists.cost[entries] + self._market.price[lists.col[entries]])
+            if len(values) > 1:
+                gaps.append(float(values[-1] - values[0]) / (len(values) - 1))
+        return _middle(gaps)
+
+    def _resolution(self) -> float:
+        """The least step that rounding would not swallow."""
+        prices = self._market.price[self._market.price < np.inf]
+        return 2.0**-46 * float(max(prices.max(initial=0), np.abs(self._flow.cost).max(), 1e-290))
+
+
+def _sample(rows: Ints) -> Ints:
+    return rows[:: 1 + len(rows) // 16]
+
+
+def _middle(numbers: list[float]) -> float:
+    return float(sorted(numbers)[len(numbers) // 2]) if numbers else 0.0
+
+
+def _levels(values: Floats) -> Floats:
+    return np.unique(values[values < np.inf])

@@ -1,0 +1,100 @@
+"""Which method to use when: shortest paths while they are short, and an auction once they are not."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from ..._errors import Infeasible
+from ._compile import SLICE
+from ._network import Flow, Graph, empty_flow, priced_flow, seats
+from ._paths import STUCK, augment, empty_search
+from ._scaling import Auction
+from ._shortlists import check_duals, empty_shortlists, reduce_columns
+
+_TOLERANCE = 2.0**-48
+
+
+class Solver:
+    """One solve, and the workspace that its ranking goes on to use."""
+
+    def __init__(self, graph: Graph) -> None:
+        self.graph, self.lists = graph, empty_shortlists(graph)
+        self.search = empty_search(len(graph.demand) + len(graph.first_slot))
+
+    def solve(self, warm: Flow | None) -> Flow:
+        """The optimal flow. However it was guessed at, it has passed the check of its duals."""
+        graph = self.graph
+        # About what an auction would cost, in arcs looked at. Its idle bidders count too.
+        patience = len(graph.weights) // 4 + 100 * int(seats(graph).sum() - len(graph.slot_row)) + 50_000
+        if warm is not None and self._complete(warm, patience) and _is_precise(warm):
+            return warm
+        flow = empty_flow(graph)
+        if self._complete(flow, patience):
+            return flow
+        for guess, effort in self._guesses(flow, patience):
+            if self._complete(guess, effort):
+                if _is_precise(guess):
+                    return guess
+                break
+        flow = empty_flow(graph)  # shortest paths alone raise no price further than they must
+        self._complete(flow, math.inf)
+        return flow
+
+    def _guesses(self, flow: Flow, patience: float) -> Iterator[tuple[Flow, float]]:
+        """Better starts than an abandoned flow, each with the work that it is worth spending on it."""
+        graph = self.graph
+        if 2 * np.count_nonzero(np.bincount(self.lists.col)) < len(self.lists.floor):
+            # All rows want the same columns, as when weights are a row's effect plus a column's.
+            price = np.full(len(graph.demand), -np.inf)
+            reduce_columns(graph, self.lists, price)
+            price[price == -np.inf] = 0.0
+            flow = priced_flow(graph, price)
+            yield flow, patience
+        for guess in Auction(graph, self.lists, flow):
+            patience = 2 * patience + 100 * len(graph.slot_row)
+            yield guess, patience
+        yield guess, math.inf
+
+    def _complete(self, flow: Flow, patience: float) -> bool:
+        """Mend a flow until its duals pass the check against all arcs. False if that takes too long."""
+        graph, checks = self.graph, 0
+        while True:
+            _ground(graph, flow)
+            # Should rounding keep failing the check, it gives way.
+            check_duals(graph, self.lists, flow, _TOLERANCE * 2.0 ** max(checks - 3, 0))
+            checks += 1
+            if not flow.excess.any():
+                return True
+            # Where shortlists are full of ties, paths are short and an auction is at its worst.
+            tied = 2 * np.count_nonzero(self.lists.floor <= flow.price[len(graph.demand) + 1 :]) > len(
+                self.lists.floor
+            )
+            if not self.balance(graph, flow, patience * (16 if tied else 1)):
+                return False
+
+    def balance(self, graph: Graph, flow: Flow, patience: float = math.inf) -> bool:
+        """Route every excess along shortest paths. False once the rest looks like too much work."""
+        sources, spent = np.flatnonzero(flow.excess > 0)[::-1].copy(), 0
+        left = flow.excess[sources].sum()
+        while left:
+            work = augment(graph, self.lists, flow, self.search, sources, int(min(patience / 4, SLICE)))
+            if work == STUCK:
+                raise Infeasible
+            before, left, spent = left, flow.excess[sources].sum(), spent + work
+            if left and (left * work / (before - left) > 2 * patience or spent > 8 * patience):
+                return False
+        return True
+
+
+def _ground(graph: Graph, flow: Flow) -> None:
+    """Shift the prices so that the sink's is 0, as is that of any column with room."""
+    price, has_room = flow.price[: len(graph.demand) + 1], flow.spare > 0
+    price -= price[-1] if graph.partial or has_room.any() or not len(flow.col) else price[:-1].min()
+    np.maximum(price, 0.0, out=price)
+    price[-1] = price[:-1][has_room] = 0.0
+
+
+def _is_precise(flow: Flow) -> bool:
+    """Whether the prices are small enough, beside the chosen costs, not to have rounded those away."""
+    return bool(flow.price[flow.col].sum() <= 2**14 * np.abs(flow.cost).sum())

@@ -1,0 +1,172 @@
+"""The compiled back end, at sizes that reach its shortlists, its auction and its sifted ranking."""
+
+import signal
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from scipy import sparse
+from scipy.optimize import linear_sum_assignment
+
+from cpmsolve.oracles import Assignment, Infeasible
+from cpmsolve.oracles._assignment._hungarian import _solve
+
+FAMILIES = {
+    "uniform": lambda rng, a, b: rng.random((len(a), len(b))),
+    "product": lambda rng, a, b: np.clip(a * b + 0.02 * rng.normal(size=(len(a), len(b))), 0, 1),
+    "distance": lambda rng, a, b: -np.hypot(a - b, rng.random(a.shape) - rng.random(b.shape)),
+    "squared distance": lambda rng, a, b: (a - b) ** 2,
+    "ties": lambda rng, a, b: rng.integers(-5, 6, (len(a), len(b))) / 10,
+    "constant": lambda rng, a, b: np.ones((len(a), len(b))),
+    "rank one": lambda rng, a, b: (a - 0.3) * b,
+    "rounded rank one": lambda rng, a, b: np.round(a * b, 1),
+    "additive": lambda rng, a, b: a + b,
+    "jittered additive": lambda rng, a, b: a + b + 1e-7 * rng.random((len(a), len(b))),
+    "jittered levels": lambda rng, a, b: np.round(a * b, 1) + 1e-7 * rng.random((len(a), len(b))),
+    "wide": lambda rng, a, b: 10 ** rng.uniform(-12, 12, (len(a), len(b))),
+    "wide rank one": lambda rng, a, b: 10 ** (12 * (a + b - 1)),
+    "penalties": lambda rng, a, b: np.where(rng.random((len(a), len(b))) < 0.7, -1e12, 1e-6 * a * b),
+}
+
+
+def draw(family, rng, rows, cols):
+    return FAMILIES[family](rng, rng.random((rows, 1)), rng.random(cols))
+
+
+def random_options(rng, rows, cols):
+    allowed = (rng.random((rows, cols)) < rng.choice([0.1, 0.7])) | np.eye(rows, cols, dtype=bool)
+    return {
+        "allowed": allowed if rng.random() < 0.4 else None,
+        "partial": rng.random() < 0.3,
+        "maximize": rng.random() < 0.6,
+    }
+
+
+def assert_same_values(found, expected, weights):
+    """To 1e-12 of the chosen weights, however large the others are."""
+    scale = np.abs(weights[expected[0].indices]).sum()
+    assert [one.value for one in found] == pytest.approx([one.value for one in expected], abs=1e-12 * scale)
+    assert len(set(found)) == len(found)
+
+
+def compare(rng, family, shape, k, **options):
+    """A first solve, a solve after a small change in place, and one with pairs forced in and out."""
+    ours, theirs = (Assignment(*shape, **options, backend=name) for name in ("hungarian", "scipy"))
+    weights = draw(family, rng, *shape)[ours.labels.coordinates()]
+    for _ in range(2):
+        found = ours.top(weights, k)
+        assert_same_values(found, theirs.top(weights, k), weights)
+        assert found[0] == ours.best(weights)
+        assert all(ours.solution(one.x) == one for one in found)
+        weights[found[0].indices[:5]] *= rng.choice([0.5, 2])
+    forced = {"include": theirs.worst(weights).indices[:3], "exclude": found[0].indices[-1:]}
+    try:
+        expected = theirs.best(weights, **forced)
+    except Infeasible:
+        with pytest.raises(Infeasible):
+            ours.best(weights, **forced)
+    else:
+        assert_same_values([ours.best(weights, **forced)], [expected], weights)
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_best_equals_scipy_on_every_shape(family):
+    rng = np.random.default_rng(0)
+    for shape in (200, 200), (150, 170), (260, 130):
+        compare(rng, family, shape, 1)
+        compare(rng, family, shape, 1, **random_options(rng, *shape))
+    compare(rng, family, (250, 40), 1, demand=rng.integers(0, 12, 40))
+    compare(rng, family, (70, 200), 1, capacity=rng.integers(0, 6, 70), partial=True)
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_top_equals_lawlers_partition(family, monkeypatch):
+    monkeypatch.setattr("cpmsolve.oracles._assignment._hungarian._murty._MANY_SLOTS", 5)
+    rng = np.random.default_rng(1)
+    compare(rng, family, (30, 30), 5)
+    compare(rng, family, (12, 70), 4, maximize=False)
+    compare(rng, family, (22, 20), 3, **random_options(rng, 22, 20))
+
+
+@pytest.mark.parametrize("family", ["uniform", "rank one", "ties", "additive"])
+@pytest.mark.parametrize("partial", [False, True])
+def test_many_to_many_equals_ortools(family, partial):
+    rng = np.random.default_rng(2)
+    limits = {"capacity": rng.integers(0, 6, 120), "demand": rng.integers(0, 7, 100), "partial": partial}
+    weights = draw(family, rng, 120, 100)
+    ours, theirs = (Assignment(120, 100, **limits, backend=name) for name in ("hungarian", "ortools"))
+    best = ours.best(weights)
+    assert ours.solution(best.x) == best
+    assert best.value == pytest.approx(theirs.best(weights).value, abs=1e-7)
+
+
+def test_a_sparse_problem_equals_ortools():
+    rng, n = np.random.default_rng(3), 3000
+    allowed = sparse.random_array((n, n), density=4 / n, rng=rng) + sparse.eye_array(n)
+    ours, theirs = (Assignment(n, n, allowed=allowed, backend=name) for name in ("auto", "ortools"))
+    weights = rng.integers(1000, size=ours.n)
+    best, second = ours.top(weights, 2)
+    assert best.value == theirs.best(weights).value
+    assert second.value == theirs.best(weights, exclude=np.setdiff1d(best.indices, second.indices)[:1]).value
+
+
+def test_the_solve_names_the_rows_that_block_a_large_problem():
+    allowed = np.ones((400, 400), bool)
+    allowed[:3, 2:] = False
+    oracle = Assignment(400, 400, allowed=allowed)
+    with pytest.raises(
+        Infeasible, match=r"rows 0, 1, 2 need 3 pairs but can get 2, from only the columns 0, 1"
+    ):
+        oracle.best(draw("rank one", np.random.default_rng(4), 400, 400))
+
+
+def test_weights_of_one_scale_leave_no_trace_on_the_next():
+    weights = draw("product", np.random.default_rng(5), 120, 120)
+    oracle = Assignment(120, 120, backend="hungarian")
+    expected = weights[linear_sum_assignment(weights, maximize=True)].sum()
+    for scale in 1e305, 1e-300, 1e12, 1e-12, 1:
+        assert oracle.best(weights * scale).value / scale == pytest.approx(expected, rel=1e-13)
+
+
+def test_threads_can_share_an_oracle():
+    rng = np.random.default_rng(6)
+    tables = [draw("product", rng, 150, 150) for _ in range(4)] * 4
+    oracle = Assignment(150, 150, backend="hungarian")
+    with ThreadPoolExecutor(4) as pool:
+        values = [solution.value for solution in pool.map(oracle.best, tables)]
+    assert values == pytest.approx(
+        [table[linear_sum_assignment(table, maximize=True)].sum() for table in tables]
+    )
+
+
+def test_ctrl_c_stops_a_solve_and_spoils_nothing(monkeypatch):
+    rng = np.random.default_rng(7)
+    oracle, before, after = Assignment(300, 300), *(draw("rank one", rng, 300, 300) for _ in range(2))
+    oracle.best(before)
+    augment = _solve.augment
+    with monkeypatch.context() as patch:
+        patch.setattr(_solve, "augment", lambda *args: (augment(*args), signal.raise_signal(signal.SIGINT)))
+        with pytest.raises(KeyboardInterrupt):
+            oracle.best(after)
+    assert oracle.best(after).value == pytest.approx(after[linear_sum_assignment(after, maximize=True)].sum())
+
+
+def test_a_kernel_runs_where_no_cache_can_be_written():
+    from cpmsolve.oracles._assignment._hungarian._compile import kernel
+
+    assert kernel(eval("lambda x: x + 1"))(1) == 2  # numba finds no cache folder for code without a file
+
+
+def test_a_long_ranking_of_a_small_problem_starts_with_its_best():
+    weights = draw("ties", np.random.default_rng(8), 150, 150)
+    oracle = Assignment(150, 150)
+    ranked = oracle.top(weights, 300)
+    assert ranked[0] == oracle.best(weights)
+    assert len(set(ranked)) == 300
+    assert [one.value for one in ranked] == pytest.approx([75.0] * 300)
+
+
+def test_every_kind_of_problem_shares_one_compilation():
+    Assignment(3, 2, backend="hungarian").best(np.broadcast_to(1.0, 6))
+    Assignment(2, 2, allowed=np.eye(2), backend="hungarian").best([1, 2], include=[0])
+    assert len(_solve.augment.signatures) == 1
