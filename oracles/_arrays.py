@@ -55,6 +55,13 @@ def as_number(value: Any, name: str, *, zero: bool = False) -> float:
     return number
 
 
+def as_flag(value: object, name: str) -> bool:
+    """Nothing but a boolean will do: `maximize="min"` is true."""
+    if not isinstance(value, bool | np.bool_):
+        raise TypeError(f"{name} must be True or False, not {value!r}")
+    return bool(value)
+
+
 def listing(values: Iterable[object], total: int, *, most: int = 8) -> str:
     """The first few of `total` values, for a message."""
     shown = ", ".join(repr(value) for value in islice(values, most))

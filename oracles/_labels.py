@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from ._arrays import Ints, as_count, listing
+from ._arrays import Ints, as_count, as_floats, listing
 
 
 class Labels(Sequence[Any]):
@@ -89,6 +89,22 @@ def as_labels(names: Any, argument: str) -> Labels:
     if repeated:
         raise ValueError(f"{argument} has duplicate names: {listing(repeated, len(repeated))}")
     return Labels(plain)
+
+
+def in_order_of(labels: Labels, values: Any, argument: str) -> Any:
+    """The values of a mapping or a pandas Series, put in order by name. Anything else comes back as it is."""
+    is_series = hasattr(values, "iloc") and values.ndim == 1
+    if not is_series and (not isinstance(values, Mapping) or hasattr(values, "tocoo")):
+        return values
+    names = list(values.keys())
+    if is_series and values.index.dtype.kind in "iu" and not all(name in labels for name in names):
+        return values  # its index only numbers the rows of a table
+    positions = labels.positions(names, argument)
+    counts = np.bincount(positions, minlength=len(labels))
+    for fault, bad in ("lacks", np.flatnonzero(counts == 0)), ("repeats", np.flatnonzero(counts > 1)):
+        if len(bad):
+            raise ValueError(f"{argument} {fault} {listing(labels.take(bad), len(bad))}")
+    return as_floats([value for _, value in values.items()], argument)[np.argsort(positions)]
 
 
 @dataclass(frozen=True, eq=False, repr=False)

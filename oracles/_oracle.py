@@ -13,13 +13,13 @@ from numpy.typing import ArrayLike
 
 from ._arrays import NO_INDICES, Floats, Ints, as_count, as_floats, listing
 from ._errors import Infeasible
-from ._labels import Grid, Labels
+from ._labels import Grid, Labels, in_order_of
 from ._lawler import lawler
 from ._solution import Solution
 
 
 class Oracle(ABC):
-    """The base of the built-in oracles. Your own needs only `n` and `best`, and may declare the rest."""
+    """The base of the built-in oracles. Your own does not inherit from it, and needs only `n` and `best`."""
 
     labels: Labels
     """A name for each outcome."""
@@ -86,11 +86,14 @@ class Oracle(ABC):
 
     def worst(self, weights: ArrayLike) -> Solution:
         """The best solution in the opposite direction."""
-        return _negated(self.best(-self._weights(weights)))
+        return _negated(
+            without_offset(self.best(-self._weights(weights)), "`worst`, `extreme` and `without`")
+        )
 
     def extreme(self, direction: ArrayLike) -> Solution:
         """The solution with the largest `x @ direction`, whatever `maximize` and any known objective say."""
-        return self.best(direction) if self.maximize else self.worst(direction)
+        found = self.best(direction) if self.maximize else self.worst(direction)
+        return without_offset(found, "`extreme` and `without`")
 
     def value(self, solution: Solution, means: Floats) -> float:
         """The expected reward of a solution under flat `means`."""
@@ -138,6 +141,10 @@ class Oracle(ABC):
             return math.sqrt(self.max_items)
         return float(np.linalg.norm(np.abs(self.ranges).max(axis=0)))
 
+    @property
+    def _ranks_beyond_two(self) -> bool:
+        return True
+
     @abstractmethod
     def _best(self, weights: Floats, include: Ints, exclude: Ints) -> Solution:
         """Arguments are checked, and `include` and `exclude` are disjoint, in any order."""
@@ -170,8 +177,14 @@ class Oracle(ABC):
         bound = self.extreme(direction).bound
         return math.inf if bound is None else bound
 
+    def _worst_bound(self, weights: Floats) -> float | None:
+        """A value that no solution is worse than, or None if none is known."""
+        return self.worst(weights).bound
+
     def _weights(self, weights: ArrayLike, name: str = "weights") -> Floats:
         """One finite number per outcome. It may be the caller's own array: never write to it."""
+        if not isinstance(weights, np.ndarray):
+            weights = in_order_of(self.labels, weights, name)
         flat = self._flatten(weights, name)
         if not np.isfinite(flat).all():
             bad = int(np.argmin(np.isfinite(flat)))
@@ -199,13 +212,20 @@ class Oracle(ABC):
         return np.unique(array).astype(np.intp, copy=False)
 
 
+def without_offset(solution: Solution, remedy: str) -> Solution:
+    """Guards whatever is derived from `best` by changing the weights."""
+    if solution.offset:
+        raise ValueError(f"the objective has a known part that weights cannot override: declare {remedy}")
+    return solution
+
+
 def _negated(solution: Solution) -> Solution:
     bound = solution.bound
     return solution._replace(value=-solution.value, _bound=None if bound is None else -bound)
 
 
 class _Without(Oracle):
-    """An oracle with some items always excluded."""
+    """An oracle with some items always excluded. One with a known objective needs a `without` of its own."""
 
     def __init__(self, whole: Oracle, absent: Ints) -> None:
         self._whole, self._absent = whole, absent

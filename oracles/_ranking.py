@@ -12,9 +12,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ._arrangements import arrangements
-from ._arrays import Floats, Ints, as_floats, frozen
+from ._arrays import Floats, Ints, as_flag, as_floats, frozen
 from ._errors import Infeasible
-from ._flags import as_flag
 from ._labels import as_labels
 from ._oracle import Oracle
 from ._solution import Solution

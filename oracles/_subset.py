@@ -11,9 +11,8 @@ from typing import Any
 import numpy as np
 
 from ._arrangements import arrangements
-from ._arrays import Floats, Ints, as_count
+from ._arrays import Floats, Ints, as_count, as_flag
 from ._errors import Infeasible
-from ._flags import as_flag
 from ._labels import as_labels
 from ._oracle import Oracle
 from ._solution import Solution

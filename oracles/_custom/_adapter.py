@@ -53,6 +53,10 @@ class _Adapter(Custom):
         for low, high in _declared(inner, "ranges").values():
             self.ranges = self._weights(low, "ranges"), self._weights(high, "ranges")
 
+    @property
+    def _ranks_beyond_two(self) -> bool:
+        return "top" in self._methods or super()._ranks_beyond_two
+
     def value(self, solution: Solution, means: Floats) -> float:
         if self.linear or self.reward is not None:
             return super().value(solution, means)

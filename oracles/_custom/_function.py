@@ -9,11 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._arrays import Floats, Ints, as_count, as_number
+from .._arrays import Floats, Ints, as_count, as_flag, as_number
 from .._errors import Infeasible, SolverError, TimeLimit
-from .._flags import as_flag
 from .._labels import as_labels
-from .._oracle import Oracle
+from .._oracle import Oracle, without_offset
 from .._solution import Solution
 
 _ROUNDING = 1e-6  # how far from 0 or 1 a user's solver may leave an entry
@@ -70,6 +69,10 @@ class Custom(Oracle):
     def log_size(self) -> float:
         return super().log_size if self._log_size is None else self._log_size
 
+    @property
+    def _ranks_beyond_two(self) -> bool:
+        return self.binary and self.linear
+
     def value(self, solution: Solution, means: Floats) -> float:
         if self.reward is None:
             return super().value(solution, means)
@@ -80,11 +83,11 @@ class Custom(Oracle):
 
     def worst(self, weights: ArrayLike) -> Solution:
         self._need_linear("worst")
-        return self._without_offset(super().worst(weights), "`worst` and `extreme` methods")
+        return super().worst(weights)
 
     def extreme(self, direction: ArrayLike) -> Solution:
         self._need_linear("extreme")
-        return self._without_offset(super().extreme(direction), "an `extreme` method")
+        return super().extreme(direction)
 
     def without(self, names: Iterable[Any]) -> Oracle:
         self._need_linear("leaving items out")
@@ -105,7 +108,7 @@ class Custom(Oracle):
         prize = (2 * np.abs(tilted).sum() or 1.0) * (1 if self.maximize else -1)
         tilted[include], tilted[exclude] = prize, -prize
         found = self._checked(self._function(tilted.copy()), tilted, self._source)
-        self._without_offset(found, "`include` and `exclude` parameters of `best`")
+        without_offset(found, "`include` and `exclude` parameters of `best`")
         if not obeys(found, include, exclude):
             if not found.optimal:
                 raise TimeLimit("the search stopped before it found a solution that meets the constraints")
@@ -192,11 +195,6 @@ class Custom(Oracle):
     def _need_linear(self, what: str) -> None:
         if not self.linear:
             raise ValueError(f"{what} needs a linear reward, but this oracle has its own `reward`")
-
-    def _without_offset(self, solution: Solution, remedy: str) -> Solution:
-        if solution.offset:
-            raise ValueError(f"the objective has a known part that weights cannot override: declare {remedy}")
-        return solution
 
     def __repr__(self) -> str:
         return f"Custom({getattr(self._function, '__qualname__', self._function)}, {self.n})"

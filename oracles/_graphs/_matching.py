@@ -8,9 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from .._arrays import Floats, Ints
+from .._arrays import Floats, Ints, as_flag
 from .._errors import Infeasible
-from .._flags import as_flag
 from .._lawler import lawler
 from .._solution import Solution
 from ._network import GraphOracle

@@ -85,6 +85,12 @@ class ShortestPath(GraphOracle):
             )
         return self._of_edges([edge for _, edge in route], weights)
 
+    def _worst_bound(self, weights: Floats) -> float | None:
+        if self._acyclic or self._listed is not None:
+            return super()._worst_bound(weights)
+        # The longest path is NP-hard, but none has more edges than `max_items`.
+        return float(np.sort(weights * self.ranges[1])[::-1][: self.max_items].clip(min=0).sum())
+
     def _search(self, weights: Floats, include: Ints, exclude: Ints) -> Route | None:
         # No sum of costs may overflow, as infinity stands for a missing edge.
         low, high = weights.min(), weights.max()

@@ -10,9 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from .._arrays import NO_INDICES, Floats, Ints
+from .._arrays import NO_INDICES, Floats, Ints, as_flag
 from .._errors import Infeasible
-from .._flags import as_flag
 from .._solution import Solution
 from ._network import GraphOracle
 

@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._arrays import Floats, Ints, as_number, frozen
+from .._arrays import Floats, Ints, as_flag, as_number, frozen
 from .._errors import Infeasible, TimeLimit, Unbounded
 from .._oracle import Oracle
 from .._solution import Solution
@@ -104,9 +104,7 @@ class MILP(Oracle):
     def _adopt(
         self, problem: Problem, objective: Objective, maximize: bool, time_limit: float | None
     ) -> None:
-        if not isinstance(maximize, bool | np.bool_):
-            raise TypeError(f"maximize must be True or False, not {maximize!r}")
-        self.maximize, self._sign = bool(maximize), 1 if maximize else -1
+        self.maximize, self._sign = as_flag(maximize, "maximize"), 1 if maximize else -1
         self.repeatable = time_limit is None or np.array_equal(time_limit, math.inf)
         self.time_limit = None if self.repeatable else as_number(time_limit, "time_limit")
         self._problem, self._objective, self._unknown = problem, objective, objective.unknown
@@ -224,6 +222,12 @@ class MILP(Oracle):
         if reach == -math.inf:
             raise Infeasible(_NO_SOLUTION)
         return reach
+
+    def _worst_bound(self, weights: Floats) -> float | None:
+        try:
+            return super()._worst_bound(weights)
+        except (Unbounded, TimeLimit):  # the penalty on a slack variable often has no end
+            return None
 
     def _query(self, weights: Floats, sign: int, *, known: bool = True) -> Query:
         gain = sign * self._objective.completed(weights, known=known)

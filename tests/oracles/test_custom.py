@@ -190,3 +190,11 @@ def test_a_best_that_ignores_its_constraints_is_caught():
     user = SimpleNamespace(n=3, best=lambda weights, include=(), exclude=(): Listed(ROWS).best(weights))
     with pytest.raises(SolverError, match="breaks"):
         as_oracle(user).best(WEIGHTS, exclude=[0])
+
+
+@pytest.mark.parametrize("call", ["worst", "extreme"])
+def test_leaving_items_out_does_not_flip_a_known_objective(call):
+    inner = MILP(([[1, 1, 1]], 1, 1), unknown=[0, 1], objective=[0, 0, 100])
+    smaller = as_oracle(SimpleNamespace(n=2, best=inner.best)).without([0])
+    with pytest.raises(ValueError, match="known part"):
+        getattr(smaller, call)([1, 2])

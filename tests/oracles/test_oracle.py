@@ -3,6 +3,7 @@
 from itertools import product
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from cpmsolve.oracles import Explicit, Infeasible, Oracle, Solution
@@ -75,3 +76,17 @@ def test_a_bad_argument_is_named(arguments, error, message):
 def test_only_sets_of_items_take_include():
     with pytest.raises(ValueError, match="sets of items"):
         Explicit(2 * CUBE).best([1, 2, 3], include=[0])
+
+
+def test_a_mapping_or_a_series_is_read_by_label():
+    oracle, weights = Explicit(CUBE, labels=["a", "b", "c"]), {"c": 1, "a": -1, "b": -2}
+    assert oracle.best(weights).items == oracle.best(pd.Series(weights)).items == ["c"]
+    assert oracle.best(pd.Series([1, -1, -1], index=[7, 3, 5])).items == ["a"]
+
+
+@pytest.mark.parametrize(
+    ("names", "message"), [("ab", "lacks 'c'"), ("abd", "unknown names: 'd'"), ("abca", "repeats 'a'")]
+)
+def test_weights_by_label_must_name_each_outcome_once(names, message):
+    with pytest.raises(ValueError, match=f"weights .*{message}"):
+        Bare().best(pd.Series(1, index=list(names)))
