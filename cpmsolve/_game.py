@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
 
@@ -18,7 +19,11 @@ _TIE_BREAK = 1e-7
 
 
 class Game:
-    """An oracle, a feedback model, and `bounds`: the (low, high) range of an outcome, for all or one each."""
+    """An oracle, a feedback model, and `bounds`: the range of an outcome.
+
+    `bounds` is `(low, high)`, each one number for all outcomes or one for each; or a list with a
+    `(low, high)` tuple for each outcome.
+    """
 
     def __init__(self, oracle: Any, feedback: Feedback, bounds: Any = (0, 1)) -> None:
         if not isinstance(feedback, Feedback):
@@ -112,17 +117,22 @@ class Game:
         return f"Game({type(self.oracle).__name__} with {self.n:,} outcomes, {type(self.feedback).__name__})"
 
 
+def require_game(game: object) -> None:
+    if not isinstance(game, Game):
+        raise TypeError(f"game must be a Game(oracle, feedback), not {type(game).__name__}")
+
+
 def _as_bounds(bounds: Any, oracle: Oracle) -> tuple[Floats, Floats]:
     if not hasattr(bounds, "__len__") or len(bounds) not in (2, oracle.n):
         raise ValueError(f"bounds must be (low, high), each a number or one per outcome, not {bounds!r}")
-    if len(bounds) != 2:
+    # With two outcomes, only the types tell a list of pairs from (lows, highs).
+    listed_pairs = isinstance(bounds, list) and all(isinstance(pair, tuple) for pair in bounds)
+    if len(bounds) != 2 or (oracle.n == 2 and listed_pairs):
         bounds = as_floats(bounds, "bounds").T
         if bounds.shape != (2, oracle.n):
             raise ValueError(f"bounds must be (low, high), or a pair per outcome, not shape {bounds.T.shape}")
-    low, high = (
-        frozen(oracle._weights(np.full(oracle.n, end) if np.ndim(end) == 0 else end, "bounds").copy())
-        for end in bounds
-    )
+    ends = (end if isinstance(end, Mapping) or np.ndim(end) else np.full(oracle.n, end) for end in bounds)
+    low, high = (frozen(oracle._weights(end, "bounds").copy()) for end in ends)
     if not (low < high).all():
         bad = int(np.argmin(low < high))
         raise ValueError(

@@ -51,3 +51,8 @@ def test_a_learners_actions_do_not_depend_on_how_its_oracle_breaks_ties():
 
     assert not actions(0)[-1].exploring
     assert actions(0) == actions(1) == actions(2)
+
+
+@pytest.mark.parametrize("bounds", [([0, 1], [5, 6]), [(0, 5), (1, 6)], ({1: 1, 0: 0}, [5, 6])])
+def test_two_outcomes_take_bounds_in_the_same_forms(bounds):
+    assert np.array_equal(cpm.Game(Subset(2, 1), cpm.SemiBandit(), bounds).bounds, [[0, 1], [5, 6]])

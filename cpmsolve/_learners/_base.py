@@ -10,7 +10,7 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 
 from .._action import Action
-from .._game import Game
+from .._game import Game, require_game
 from .._rows import Rows
 from ..oracles import Oracle, Solution
 from ..oracles._arrays import Floats, as_count
@@ -63,8 +63,7 @@ class BaseLearner(Stateful, ABC):
     _adaptive: ClassVar[bool] = True  # False if a guarantee rests on fixed observers
 
     def __init__(self, game: Game, *, seed: int | None = None) -> None:
-        if not isinstance(game, Game):
-            raise TypeError(f"game must be a Game(oracle, feedback), not {type(game).__name__}")
+        require_game(game)
         self.game = game
         self._rng = as_generator(seed)
         self._issuer = uuid.uuid4().hex

@@ -12,7 +12,7 @@ import numpy as np
 from .._action import Action
 from .._game import Game
 from ..observers import ObserverSet
-from ..observers._default import default_observers
+from ..observers._default import default_observers, fitting
 from ..oracles import Oracle, Solution
 from ..oracles._arrays import Floats
 from ._base import BaseLearner, Choice
@@ -37,7 +37,7 @@ class RoundLearner(BaseLearner):
     def __init__(self, game: Game, *, observers: ObserverSet | None = None, seed: int | None = None) -> None:
         super().__init__(game, seed=seed)
         self._check_game()
-        self.observers = default_observers(game) if observers is None else _fitting(observers, game)
+        self.observers = default_observers(game) if observers is None else fitting(observers, game)
         self._tally = Tally(self.observers)
         self._in_round = True
         self._planned_at = 0  # the number of rounds that the plan knows of
@@ -166,16 +166,3 @@ def last_true(holds: Callable[[int], bool], limit: int) -> int:
         middle = (good + bad) // 2
         good, bad = (middle, bad) if holds(middle) else (good, middle)
     return good
-
-
-def _fitting(observers: ObserverSet, game: Game) -> ObserverSet:
-    if not isinstance(observers, ObserverSet):
-        raise TypeError(
-            f"observers must come from cpmsolve.observers.rotation or rank_greedy, not be a {type(observers).__name__}"
-        )
-    labels = game.oracle.labels
-    if observers._feedback != game.feedback or (
-        observers._labels is not labels and observers._labels != labels
-    ):
-        raise ValueError("observers were built for another game: its outcomes or its feedback differ")
-    return observers

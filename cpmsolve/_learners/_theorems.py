@@ -14,15 +14,17 @@ from ._lead import proved_lead
 def largest_gap(game: Game, observers: ObserverSet) -> float:
     """R_max: an upper bound on the regret of one step, whatever the means."""
     oracle, sign = game.oracle, game._sign
-    if oracle.linear and oracle.ranges[0].min() >= 0:
-        good, bad = game.bounds[::-sign]
-        return sign * (_proved(oracle.best(good)) - _proved(oracle.worst(bad)))
     swing = game._lipschitz * float(np.linalg.norm(game._high - game._low))  # of a gap, from the middle
-    optimum = _proved(oracle.best(game._middle))
     if oracle.linear:
-        return sign * (optimum - _proved(oracle.worst(game._middle))) + swing
-    # No oracle gives the worst solution here, but only observers and the best under some means are played.
-    return swing + max(swing, float(observers._gaps(game, game._middle, optimum).max()))
+        monotone = oracle.ranges[0].min() >= 0
+        good, bad = game.bounds[::-sign] if monotone else (game._middle, game._middle)
+        if (worst := oracle._worst_bound(bad)) is not None:
+            return sign * (_proved(oracle.best(good)) - worst) + (0 if monotone else swing)
+    # No worst solution is known, but only observers and the best under some estimate are played.
+    exploring = swing + observers._gaps(game, game._middle, _proved(oracle.best(game._middle))).max()
+    clipped = observers.rank == game.n
+    exploiting = 2 * (swing if clipped else game._lipschitz * observers.beta * game._scale)
+    return float(max(exploring, exploiting))
 
 
 def worst_case_regret(game: Game, observers: ObserverSet, horizon: int) -> float:
@@ -42,10 +44,8 @@ def instance_regret(game: Game, observers: ObserverSet, alpha: float, horizon: i
             "Theorem 4.2 needs a unique best solution, and under these means none is proved to be"
         )
     least_gap = lead / game._scale
-    if oracle.linear:
-        most_gap = game._sign * (best.value - _proved(oracle.worst(means)))
-    else:
-        most_gap = largest_gap(game, observers)
+    worst = oracle._worst_bound(means) if oracle.linear else None
+    most_gap = largest_gap(game, observers) if worst is None else game._sign * (best.value - worst)
     log_t = math.log(horizon)
     rounds = 4 * alpha / least_gap**2 * (log_t + 2 * oracle.log_size) + 4 * _rare(game) * log_t + 1
     early_steps = 3 * _rare(game) + 941 * (alpha / 24) ** 1.5 / least_gap**3

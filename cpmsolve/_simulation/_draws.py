@@ -19,7 +19,8 @@ class Draws:
 
     def uniform(self, steps: Ints | int, outcomes: Ints) -> Floats:
         """The SplitMix64 sequence at position step * n + outcome: numpy's generators cannot jump in bulk."""
-        bits = (steps * self._n + outcomes).view(np.uint64) * _STRIDE + self._key
+        position = np.atleast_1d(steps) * self._n + outcomes  # an array wraps around, where an int overflows
+        bits = position.view(np.uint64) * _STRIDE + self._key
         bits = (bits ^ bits >> 30) * _MIXERS[0]
         bits = (bits ^ bits >> 27) * _MIXERS[1]
         uniform: Floats = ((bits ^ bits >> 31) >> 11) * 2.0**-53

@@ -88,7 +88,8 @@ class Beta(Environment):
 class Replay(Environment):
     """Each step is one of the recorded `samples`, drawn at random, so outcomes keep their correlations.
 
-    A sample has a value for every outcome, in any layout that the oracle takes for weights.
+    A sample has a value for every outcome, in any layout that the oracle takes for weights. If a
+    DataFrame's columns are the outcomes' labels, they may come in any order.
     """
 
     def __init__(self, samples: ArrayLike) -> None:
@@ -98,12 +99,14 @@ class Replay(Environment):
                 f"samples must hold a row of outcomes per sample, not shape {self.samples.shape}"
             )
         self.means = self.samples.mean(axis=0)
+        self._columns = list(getattr(samples, "columns", ()))
 
     def _fitted(self, game: Game) -> Self:
-        samples = np.array([game._checked_means(sample, "samples") for sample in self.samples])
-        fitted = super()._fitted(game)
-        fitted.samples = samples
-        return fitted
+        samples, labels = self.samples, game.oracle.labels
+        if len(self._columns) == game.n and all(name in labels for name in self._columns):
+            samples = samples[:, np.argsort(labels.positions(self._columns, "samples"))]
+        flat = type(self)([game._checked_means(sample, "samples") for sample in samples])
+        return Environment._fitted(flat, game)
 
     def _once(self, draws: Draws, steps: Ints | int, outcomes: Ints) -> Floats:
         chosen = draws.uniform(steps, np.zeros_like(outcomes)) * len(self.samples)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from .._game import Game
-from ..oracles import Oracle, Solution, TimeLimit
+from ..oracles import Infeasible, Oracle, Solution, TimeLimit
 from ..oracles._arrays import Floats, Ints
 from ._inverse import require_room
 from ._rotation import audit_rows, audits_within, leave_one_out
@@ -17,7 +17,7 @@ from ._set import ObserverSet
 
 def semi_bandit_cover(game: Game) -> ObserverSet | None:
     actions, entries = [], 0
-    for solution, _ in _covering_solutions(game.oracle):
+    for solution, _ in _covering_solutions(game.oracle, 1):
         require_room(entries := entries + len(solution.indices))
         actions.append((game.oracle.solution(solution.x), game._view(solution)))
     return ObserverSet._from_actions(game, actions) if actions else None
@@ -26,9 +26,10 @@ def semi_bandit_cover(game: Game) -> ObserverSet | None:
 def audited_cover(game: Game, s: int) -> ObserverSet | None:
     """One audit per item. None if some item turns up in a solution too small to isolate it."""
     require_room(game.n * (s + 1))
+    enough = 1 if s == 1 else s + 1
     solutions, known, audits = _StoredAsChanges(game.oracle), _KnownItems(game.n), []
-    for solution, new in _covering_solutions(game.oracle):
-        if s > 1 and len(solution.indices) <= s:
+    for solution, new in _covering_solutions(game.oracle, enough):
+        if len(solution.indices) < enough:
             return None
         audits.append(known.determine(new, solution.indices, s))
         solutions.append(solution)
@@ -38,9 +39,14 @@ def audited_cover(game: Game, s: int) -> ObserverSet | None:
     return ObserverSet(game, solutions, plays, audit_rows(np.vstack(audits)), np.arange(len(plays) + 1))
 
 
-def _covering_solutions(oracle: Oracle) -> Iterator[tuple[Solution, Ints]]:
-    """Solutions, each with the items that it is the first to use, until no solution has another."""
+def _covering_solutions(oracle: Oracle, enough: int) -> Iterator[tuple[Solution, Ints]]:
+    """Solutions, each with the items that it is the first to use, until no solution has another.
+
+    They have `enough` items where that is easy.
+    """
     uncovered = np.ones(oracle.n)
+    if oracle._signs_are_slow:
+        yield from _through_each_item(oracle, enough, uncovered)
     # Too small to outweigh a new item. It breaks ties, and prefers large solutions close to the first.
     unit = 0.3 / max(oracle.max_items, 1)
     nudge = unit * np.random.default_rng(0).random(oracle.n)
@@ -57,6 +63,22 @@ def _covering_solutions(oracle: Oracle) -> Iterator[tuple[Solution, Ints]]:
             nudge[new] += 2 * unit
         uncovered[new] = 0
         yield solution, new
+
+
+def _through_each_item(oracle: Oracle, enough: int, uncovered: Floats) -> Iterator[tuple[Solution, Ints]]:
+    """Cheap routes through new items, as the route with the most is a longest path. Updates `uncovered`."""
+    for item in range(oracle.n):
+        if not uncovered[item]:
+            continue
+        try:
+            solution = oracle.best(1.1 - uncovered, include=[item])
+        except Infeasible:
+            uncovered[item] = 0
+            continue
+        if len(solution.indices) >= enough:
+            new = solution.indices[uncovered[solution.indices] > 0]
+            uncovered[new] = 0
+            yield solution, new
 
 
 class _KnownItems:

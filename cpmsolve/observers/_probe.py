@@ -23,6 +23,8 @@ class Prober:
     def extremes(self, direction: Floats) -> tuple[Solution, Solution]:
         """The solutions furthest along a direction and against it."""
         unit, noise = direction / np.abs(direction).max(), _NOISE * self.rng.standard_normal(self.game.n)
+        if self.game.oracle._signs_are_slow:  # where the direction is no guide, leave an easy problem
+            noise = self.game._sign * np.abs(noise)
         return self._furthest(noise + unit), self._furthest(noise - unit)
 
     def detours(self, direction: Floats) -> list[Solution]:
@@ -46,9 +48,11 @@ class Prober:
                 yield from self.extremes(focus)
         for _ in range(50):
             yield from self.extremes(self.rng.standard_normal(game.n))
-        if game.oracle.ranks and not game.feedback._searchable:
+        if game.oracle.ranks and not (game.feedback._searchable and game.oracle.binary):
             # An informative solution may lie inside the hull of the others, where no weights make it best.
-            yield from game.oracle.top(game._low + (game._high - game._low) * self.rng.random(game.n), 100)
+            yield from game.oracle.top(
+                self.rng.uniform(*game.bounds), 100 if game.oracle._ranks_beyond_two else 2
+            )
 
     def view(self, solution: Solution, direction: Floats) -> Rows:
         """The solution's rows. Where there is a choice of audit, the one that sees most of `direction`."""

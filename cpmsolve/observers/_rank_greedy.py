@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from .._game import Game
+from .._game import Game, require_game
 from .._rows import Rows
 from ..oracles import Solution, TimeLimit
 from ..oracles._arrays import Floats, listing
@@ -24,6 +24,7 @@ def rank_greedy(game: Game) -> ObserverSet:
     For a linear reward it is enough that the rows span the differences of solutions; a non-linear one
     needs full rank. Raises `Unobservable` where the feedback does not give that.
     """
+    require_game(game)
     if (sparse := _sparse_construction(game)) is not None:
         return sparse
     if game.n > MAX_DENSE_OUTCOMES:
@@ -37,15 +38,15 @@ def rank_greedy(game: Game) -> ObserverSet:
     if swapped := improved_by_swaps(search.prober, search.actions, search.basis):
         versions.append(swapped)
     # An extreme ignores the known part of an objective; `solution` completes it in the best way.
-    return min(
-        (
-            ObserverSet._from_actions(
-                game, [(game.oracle.solution(found.x), rows) for found, rows in actions]
-            )
-            for actions in versions
-        ),
-        key=lambda observers: observers.beta,
-    )
+    built = [
+        ObserverSet._from_actions(game, [(game.oracle.solution(found.x), rows) for found, rows in actions])
+        for actions in versions
+    ]
+    if not (whole := [observers for observers in built if observers.rank >= len(search.basis)]):
+        raise ValueError(
+            "the feedback is too badly scaled to invert: bring the entries of its matrices closer in size"
+        )
+    return min(whole, key=lambda observers: observers.beta)
 
 
 def _sparse_construction(game: Game) -> ObserverSet | None:

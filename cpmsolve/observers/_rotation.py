@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .._game import Game
+from .._game import Game, require_game
 from .._rows import Rows
 from ..oracles import Solution
 from ..oracles._arrays import Ints
@@ -15,6 +15,7 @@ def rotation(game: Game) -> ObserverSet:
 
     Rotation splits the pairs into max(N, M) complete matchings, and each is played once per pair.
     """
+    require_game(game)
     grid, s = game.oracle.grid, game.feedback._audit_size
     if (obstacle := rotation_obstacle(game)) or grid is None or s is None:
         raise ValueError(f"rotation {obstacle}: use rank_greedy")

@@ -35,7 +35,7 @@ class ObserverSet:
         self, game: Game, solutions: Sequence[Solution], plays: Ints, rows: Rows, starts: Ints
     ) -> None:
         """Action i plays `solutions[plays[i]]`, and shows the rows from `starts[i]` to `starts[i + 1]`."""
-        self._labels, self._feedback = game.oracle.labels, game.feedback
+        self._oracle, self._feedback = game.oracle, game.feedback
         self._solutions, self._plays, self._rows, self._starts = solutions, plays, rows, starts
         self._inverse, self._identified, self.rank, self.beta, exact = invert(rows, game.n)
         # The rows of one action count as free to vary apart, which they are unless they share an outcome.
@@ -56,7 +56,7 @@ class ObserverSet:
     @property
     def matrix(self) -> csr_array:
         """M_σ: the actions' matrices, stacked."""
-        return self._rows.sparse(len(self._labels))
+        return self._rows.sparse(self._oracle.n)
 
     def __len__(self) -> int:
         return len(self._plays)
@@ -81,7 +81,7 @@ class ObserverSet:
     @cached_property
     def _draws(self) -> tuple[Ints, Ints, Ints]:
         """The distinct (action, outcome) pairs that a round looks at, and which one each entry reads."""
-        n = len(self._labels)
+        n = self._oracle.n
         pairs = self._action_of_row[self._rows.row_of_entry] * n + self._rows.indices
         distinct, read = np.unique(pairs, return_inverse=True)
         return *np.divmod(distinct, n), read

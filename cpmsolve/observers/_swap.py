@@ -29,6 +29,8 @@ def improved_by_swaps(
         for place, old in enumerate(shown):
             # What this action alone shows: a replacement should reach further along it.
             direction = prober.rng.choice([-1.0, 1.0], len(old)) @ old @ covariance @ basis
+            if not direction.any():  # its rows cancelled
+                continue
             for solution in prober.detours(direction) or prober.extremes(direction):
                 rows = prober.view(solution, direction)
                 matrix = _per_unit_of_noise(rows, basis.shape[1])

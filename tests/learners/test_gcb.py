@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import cpmsolve as cpm
-from cpmsolve.oracles import Assignment, Custom, Explicit, Solution, Subset
+from cpmsolve.oracles import MILP, Assignment, Custom, Explicit, Solution, Subset
 from tests.reference import bernoulli, matchings, plain_gcb, play
 
 DIAGONAL = 0.1 + 0.8 * np.eye(3)
@@ -202,3 +202,18 @@ def test_a_single_solution_is_exploited_after_one_round():
 def test_bad_arguments_are_refused_with_the_cause(build, message):
     with pytest.raises((ValueError, TypeError), match=message):
         build()
+
+
+def test_the_bounds_hold_for_a_milp_with_no_worst_solution():
+    overtime = MILP(
+        ([2, 3, 1, -1], -np.inf, 4),
+        integrality=[1, 1, 1, 0],
+        bounds=(0, [1, 1, 1, np.inf]),
+        unknown=[0, 1, 2],
+        objective=[0, 0, 0, -0.4],
+    )
+    game, means = cpm.Game(overtime, cpm.SemiBandit()), [0.9, 0.1, 0.5]
+    learner = cpm.GCB(game)
+    assert learner.regret_bound(1) >= 2.2 * len(learner.observers)  # all three, less the overtime, or none
+    assert math.isfinite(learner.regret_bound(1000, means))
+    assert cpm.PEGE2(game, horizon=100).ask().exploring

@@ -166,3 +166,63 @@ def test_route_totals_span_all_the_simple_paths():
     ).astype(float)
     observers = rank_greedy(cpm.Game(oracle, cpm.TotalReward()))
     assert len(observers) == rank(paths) == rank(np.vstack([paths, observers.matrix.toarray()]))
+
+
+def test_groups_that_show_the_same_sum_do_no_harm():
+    feedback = cpm.GroupSums({"all": range(6), "also all": range(6)})
+    assert rank_greedy(cpm.Game(Subset(6, 1), feedback)).rank == 6
+
+
+def test_a_search_stalls_cleanly_on_an_oracle_that_knows_only_two_solutions():
+    rows = np.array([[1, 0], [0, 2], [1, 1.5]])
+    oracle = Custom(
+        lambda w: rows[np.argmax(rows @ w)],
+        2,
+        binary=False,
+        second_best=lambda w: rows[np.argsort(-rows @ w, kind="stable")[1]],
+    )
+    with pytest.raises(cpm.Unobservable, match="observers="):
+        rank_greedy(cpm.Game(oracle, cpm.Linear(lambda s: [1, 0])))
+
+
+def test_an_item_that_is_on_top_only_inside_the_hull_is_seen():
+    oracle = Explicit([[3, 0, 2], [0, 3, 2.1], [1.5, 1.5, 2.05]])
+    assert rank_greedy(cpm.Game(oracle, cpm.TopItems(1))).rank == 3
+
+
+def test_rows_that_cannot_be_inverted_are_refused_and_not_dropped():
+    with pytest.raises(ValueError, match="badly scaled"):
+        rank_greedy(cpm.Game(Subset(2, 1), cpm.Linear(lambda s: [[1e7, 1e7], [1e-7, 0]])))
+
+
+@pytest.mark.parametrize("feedback", [cpm.SemiBandit(), cpm.AuditedSum(2)])
+def test_a_large_road_grid_is_covered_and_bounded_with_no_longest_path(feedback, monkeypatch):
+    monkeypatch.delattr(ShortestPath, "_general")
+    oracle = ShortestPath(nx.grid_2d_graph(10, 10), (0, 0), (9, 9))
+    learner = cpm.GCB(cpm.Game(oracle, feedback))
+    assert learner.observers.rank == oracle.n
+    assert learner.regret_bound(1) >= 98 * len(learner.observers)  # the edges of a longest path
+
+
+@pytest.mark.parametrize(
+    ("built_on", "used_on", "message"),
+    [
+        (Subset(4, 2), Subset(4, 3), "not a solution"),
+        (Assignment(3, 3), Assignment(3, 3, partial=True), "cannot tell"),
+        (Assignment(3, 3), Assignment(3, 3, maximize=False), None),
+    ],
+)
+def test_observers_serve_another_oracle_only_if_they_fit_its_solutions(built_on, used_on, message):
+    observers = rank_greedy(cpm.Game(built_on, cpm.TotalReward()))
+    game = cpm.Game(used_on, cpm.TotalReward())
+    if message is None:
+        assert cpm.GCB(game, observers=observers).ask().solution == observers.actions[0].solution
+    else:
+        with pytest.raises(ValueError, match=f"another game.*{message}"):
+            cpm.GCB(game, observers=observers)
+
+
+@pytest.mark.parametrize("build", [rank_greedy, cpm.observers.rotation])
+def test_an_oracle_in_place_of_a_game_is_refused(build):
+    with pytest.raises(TypeError, match="game must be"):
+        build(Assignment(3, 3))

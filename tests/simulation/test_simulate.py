@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 
@@ -101,3 +102,14 @@ def test_it_warns_when_gcb_would_never_exploit():
 def test_bad_arguments_are_refused_with_the_cause(environment, horizon, message):
     with pytest.raises((ValueError, TypeError), match=message):
         cpm.simulate(cpm.PEGE(game()), environment, horizon)
+
+
+def test_late_steps_of_a_large_game_still_have_draws():
+    draws = Draws(np.random.default_rng(0), n=10**6)
+    assert draws.uniform(10**15, np.arange(10_000)).mean() == pytest.approx(0.5, abs=0.02)
+
+
+def test_replayed_columns_are_read_by_label():
+    learner = cpm.PEGE(cpm.Game(Subset(["a", "b", "c"], 1), cpm.SemiBandit()))
+    result = cpm.simulate(learner, cpm.Replay(pd.DataFrame({"c": [1, 0.8], "a": [0, 0.1], "b": [0, 0]})), 50)
+    assert result.best.items == learner.recommend().solution.items == ["c"]
