@@ -7,7 +7,6 @@ import time
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -147,7 +146,7 @@ class Replica:
         self._log.insert(
             "snapshot",
             event=self._log.head()[0],
-            code=_source_digest(),
+            code=_CODE,
             checksum=zlib.crc32(arrays, zlib.crc32(state.encode())),
             state=state,
             arrays=arrays,
@@ -192,7 +191,7 @@ class Replica:
         """The event that the snapshot stands at, if it is later than `after` and this code wrote it."""
         columns = "event, checksum, CAST(state AS BLOB) AS state, arrays"
         started, query = time.perf_counter(), f"SELECT {columns} FROM snapshot WHERE event > ? AND code = ?"
-        stored = self._log.one(query, after, _source_digest())
+        stored = self._log.one(query, after, _CODE)
         if stored is None or stored["checksum"] != zlib.crc32(stored["arrays"], zlib.crc32(stored["state"])):
             return None
         state = Codec(self.game.oracle.labels, stored["arrays"]).loads(stored["state"].decode())
@@ -238,7 +237,6 @@ class Replica:
         return action == stored and rows_text(action._rows) == rows_text(stored._rows)
 
 
-@cache
 def _source_digest() -> str:
     """Any change to a learner may change what its state means, so a snapshot fits only its own code."""
     digest = hashlib.sha256()
@@ -246,3 +244,6 @@ def _source_digest() -> str:
     for path in sorted(path for part in ("_learners", "_study") for path in (package / part).rglob("*.py")):
         digest.update(path.read_bytes())
     return digest.hexdigest()[:32]
+
+
+_CODE = _source_digest()  # at once, before an upgrade can change the files under a running process

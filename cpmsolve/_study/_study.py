@@ -13,7 +13,7 @@ from .._game import Game
 from .._learners._base import BaseLearner
 from .._learners._recommendation import Recommendation
 from .._tables import read_log
-from ..oracles._arrays import Floats, as_count, as_number
+from ..oracles._arrays import Floats, Ints, as_count, as_number
 from . import _actions, _unasked, _update, _views
 from ._explain import Explanation, explain
 from ._file import File
@@ -231,6 +231,6 @@ class Study:
     def __repr__(self) -> str:
         return f"Study({str(self.path)!r}, {self._replica.game!r}, {self._replica.setup.learner.__name__})"
 
-    def _times_observed(self) -> Any:
+    def _times_observed(self) -> Ints:
         with self._session.transaction(write=False) as log:
             return _views.times_observed(log, self._replica.game, self._replica.version)

@@ -13,14 +13,7 @@ from ._carry import least_squares, positions_in, renumbered, translated
 from ._codec import dumps, loads
 from ._log import Log
 from ._replica import Replica
-from ._setup import (
-    Setup,
-    given_options,
-    learner_class,
-    learner_name,
-    same_options,
-    self_contained,
-)
+from ._setup import Setup, given_options, learner_class, learner_name, same_options, self_contained
 
 
 def add_game(log: Log, replica: Replica, setup: Setup, departed: list[list[Any]]) -> None:
@@ -31,9 +24,9 @@ def add_game(log: Log, replica: Replica, setup: Setup, departed: list[list[Any]]
 
 def update(log: Log, replica: Replica, game: Game, learner: Any, options: Any) -> None:
     stored = log.last_game()
-    version, same_game = stored["version"], replica.difference(stored, game) is None
-    if same_game:
-        replica.offered = game
+    # A few probes cannot show that a function is unchanged, so a new one always makes a new version.
+    comparable = self_contained(stored) or game is replica.offered
+    version, same_game = stored["version"], comparable and not replica.difference(stored, game)
     # The old game may hold a function that the user no longer has.
     at_hand = self_contained(stored) or (replica.offered and not replica.difference(stored, replica.offered))
     if at_hand:
@@ -90,9 +83,8 @@ def _carried(options: Mapping[str, Any], old: Game, new: Game) -> dict[str, Any]
             continue
         source, values = positions_in(old.oracle.labels, new.oracle.labels), _per_outcome(value, name, old)
         if (source < 0).any() or len(values) != old.n:
-            raise ValueError(
-                f"{name} has no entry for {new.oracle.labels[source.argmin()]!r}: give it anew in options, or as None"
-            )
+            label = new.oracle.labels[source.argmin()]
+            raise ValueError(f"{name} has no entry for {label!r}: give it anew in options, or as None")
         carried[name] = values[source]
     return carried
 

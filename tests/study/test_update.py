@@ -153,6 +153,19 @@ def test_another_open_study_follows_an_update(path):
     assert {worker for worker, _ in second.ask().solution.items} == set(WORKERS[:3])
 
 
+def test_an_update_takes_a_new_function_even_if_it_answers_the_probes_alike(path):
+    calls = []
+
+    def game(name):
+        return cpm.Game(Custom(lambda w: calls.append(name) or w >= w.max(), 3), cpm.SemiBandit())
+
+    study = cpm.Study(path, game("old"), learner=cpm.Thompson)
+    study.update(game("new"))
+    calls.clear()
+    study.ask()
+    assert set(calls) == {"new"}
+
+
 def test_opening_with_update_moves_on_even_if_the_old_function_is_gone(path):
     def game(names):
         return cpm.Game(
