@@ -96,15 +96,19 @@ def in_order_of(labels: Labels, values: Any, argument: str) -> Any:
     is_series = hasattr(values, "iloc") and values.ndim == 1
     if not is_series and (not isinstance(values, Mapping) or hasattr(values, "tocoo")):
         return values
-    names = list(values.keys())
+    names, numbers = list(values.keys()), [number for _, number in values.items()]
     if is_series and values.index.dtype.kind in "iu" and not all(name in labels for name in names):
         return values  # its index only numbers the rows of a table
+    if isinstance(labels, Grid):  # entries for forbidden pairs are ignored, as in a table
+        Grid(labels.rows, labels.cols).positions(names, argument)
+        numbers = [number for name, number in zip(names, numbers, strict=True) if name in labels]
+        names = [name for name in names if name in labels]
     positions = labels.positions(names, argument)
     counts = np.bincount(positions, minlength=len(labels))
     for fault, bad in ("lacks", np.flatnonzero(counts == 0)), ("repeats", np.flatnonzero(counts > 1)):
         if len(bad):
             raise ValueError(f"{argument} {fault} {listing(labels.take(bad), len(bad))}")
-    return as_floats([value for _, value in values.items()], argument)[np.argsort(positions)]
+    return as_floats(numbers, argument)[np.argsort(positions)]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
