@@ -24,7 +24,7 @@ from ._setup import Setup, difference, self_contained
 # The learner sees the pending actions among so many last asks, so those never answered cost nothing.
 _WINDOW = 500
 # A snapshot is due once the steps since the last have taken so many times what one costs to write.
-_WORK_PER_SNAPSHOT = 4
+_WORK_PER_SNAPSHOT = 3
 _DISK_BYTES_PER_SECOND = 200e6
 
 
@@ -140,10 +140,9 @@ class Replica:
         self._load_pending(self._log.head()[0])
 
     def save(self) -> None:
-        started, arrays = time.perf_counter(), bytearray()
+        started, arrays = time.thread_time(), bytearray()
         state = Codec(buffer=arrays).dumps(self.learner._state())
-        self._log.db.execute("DELETE FROM snapshot")
-        self._log.insert(
+        new = self._log.insert(
             "snapshot",
             event=self._log.head()[0],
             code=_CODE,
@@ -151,6 +150,8 @@ class Replica:
             state=state,
             arrays=arrays,
         )
+        # Only now: pages that are freed and used again in one transaction must be copied to the journal.
+        self._log.db.execute("DELETE FROM snapshot WHERE rowid != ?", (new,))
         self._saved(started, len(arrays))
 
     def copy(self) -> BaseLearner:
@@ -190,7 +191,7 @@ class Replica:
     def _load_snapshot(self, after: int) -> int | None:
         """The event that the snapshot stands at, if it is later than `after` and this code wrote it."""
         columns = "event, checksum, CAST(state AS BLOB) AS state, arrays"
-        started, query = time.perf_counter(), f"SELECT {columns} FROM snapshot WHERE event > ? AND code = ?"
+        started, query = time.thread_time(), f"SELECT {columns} FROM snapshot WHERE event > ? AND code = ?"
         stored = self._log.one(query, after, _CODE)
         if stored is None or stored["checksum"] != zlib.crc32(stored["arrays"], zlib.crc32(stored["state"])):
             return None
@@ -202,15 +203,14 @@ class Replica:
         return int(stored["event"])
 
     def _saved(self, started: float, size: int) -> None:
-        self._save_cost = time.perf_counter() - started + size / _DISK_BYTES_PER_SECOND
+        self._save_cost = time.thread_time() - started + size / _DISK_BYTES_PER_SECOND
         self._work, self._rebuilt = 0.0, False
 
     def _replay(self, after: int) -> bool:
         """False if that cannot lead to what the log says."""
         log = self._log
-        for kind, number, detail in log.all(
-            "SELECT kind, action, detail FROM events WHERE number > ?", after
-        ):
+        events = log.all("SELECT kind, action, detail FROM events WHERE number > ? ORDER BY number", after)
+        for kind, number, detail in events:
             if kind == "observe":
                 self.observe(log.sums("record = ?", loads(detail)["record"]))
                 continue
