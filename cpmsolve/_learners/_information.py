@@ -12,7 +12,6 @@ from ..oracles._arrays import Floats, Ints
 from ._posterior import Posterior, density
 
 _DOUBT = 1.25  # widens the rivals' chances: a mean seen low a few times has a longer tail than a Gaussian's
-_CENTRE = 1
 _TINY = 1e-100
 
 
@@ -54,16 +53,13 @@ class Contest:
         deviations = np.sqrt(np.maximum(between.diagonal(), _TINY))
         z = np.minimum(self.gaps / (_DOUBT * deviations), 8)
         heights = deviations * density(z)
-        chances = ndtr(-z)
-        chances[self.leader] = 1
-        improvements = heights - deviations * z * chances
+        improvements = heights - deviations * z * ndtr(-z)
         overlaps = (np.maximum(between, 0) / deviations / deviations[:, None]) ** 2
         shares = improvements / np.maximum(overlaps @ improvements, improvements)
         shares[self.leader] = 0
         self.stakes: Floats = shares * improvements
 
         # An expected improvement falls by height / 2 for each part of the rival's variance that is removed.
-        covariances = covariances - _CENTRE * chances @ covariances / chances.sum()
         self._noise = posterior.noise(self._outcomes)
         unclaimed = 1 / (1 + awaited(self._outcomes))
         self._bearing = (covariances.T * (np.sqrt(shares * heights / 2) / deviations)) * unclaimed[:, None]

@@ -22,9 +22,8 @@ from ._posterior import Posterior, one_thread
 from ._scout import Entry, Scout
 
 _RIVALS, _PROBES = 24, 8  # solutions kept because they may be best, and because they teach cheaply
-_PAYBACK = 3.0  # one report is worth more than its own effect, since it can be followed up
-_SHAKE = 0.5  # of a draw from the posterior
-_RHO = 1.0
+_PAYBACK = 1.0
+_SHAKE = 0.4  # of a draw from the posterior
 
 
 class Planner(Stateful):
@@ -54,7 +53,7 @@ class Planner(Stateful):
             contest = Contest(self._posterior, solutions, () if size else views, game._sign, self._awaited)
             audits, worth = contest.best_audits(size) if size else (None, contest.worth_of_views())
         leader, gaps, regret = contest.leader, contest.gaps, contest.stakes.sum()
-        price = (_RHO * regret + gaps) / (worth + 1e-200)
+        price = (regret + gaps) / (worth + 1e-200)
         repays = _PAYBACK * steps_left * (worth - worth[leader]) > gaps
         cheapest = min([leader, *np.flatnonzero(repays).tolist()], key=price.__getitem__)
         pick = max([cheapest, *(keys.index(entry[0]) for entry in shaken)], key=gaps.__getitem__)

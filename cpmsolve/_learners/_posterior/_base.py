@@ -19,7 +19,7 @@ from ._threads import one_thread
 Sampler = Callable[[np.random.Generator], Floats]
 """Draws one possible error of the mean."""
 
-_LEAST_NOISE = 0.05  # of a squared range; a mean that looks close to a bound may not be
+_LEAST_NOISE = 0.07  # of a squared range; a mean that looks close to a bound may not be
 
 
 class Posterior(Stateful, ABC):
