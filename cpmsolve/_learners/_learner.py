@@ -12,7 +12,7 @@ from .._rows import Rows
 from ..oracles import Oracle, Solution
 from ..oracles._arrays import Floats, as_count
 from ._base import Choice
-from ._bayesian import BayesianLearner
+from ._bayesian import BayesianLearner, solve
 from ._planner import Planner
 from ._posterior import Posterior
 
@@ -56,7 +56,7 @@ class Learner(BayesianLearner):
         if self._plan is not None and whole and told == self._next_id < self._stretch[1]:
             return Choice(*self._plan)
         if not whole:
-            oracle.best(self._posterior.mean)  # raises `Infeasible` before anything changes
+            solve(self.game, self._posterior.mean, oracle)  # raises `Infeasible` before anything changes
         self._end_stretch()
         choice = self._planner.plan(oracle, self._steps, self._steps_left())
         if whole:

@@ -22,7 +22,7 @@ from ._posterior import Posterior, one_thread
 from ._scout import Entry, Scout
 
 _RIVALS, _PROBES = 24, 8  # solutions kept because they may be best, and because they teach cheaply
-_PAYBACK = 1.0
+_PAYBACK = 1.4  # a report is worth more than its own effect, since it can be followed up
 _SHAKE = 0.4  # of a draw from the posterior
 
 

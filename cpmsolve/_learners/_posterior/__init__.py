@@ -13,4 +13,4 @@ DENSE_LIMIT = 1300  # outcomes; here a step takes a few milliseconds, and a refi
 
 
 def posterior_for(prior: Prior) -> Posterior:
-    return DensePosterior(prior) if prior.n <= DENSE_LIMIT else LargePosterior(prior)
+    return DensePosterior(prior) if max(prior.n, len(prior.kinds)) <= DENSE_LIMIT else LargePosterior(prior)
