@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
 LEVEL, SYNERGY, FEATURE, ROW, COLUMN, OWN = range(6)
-_GUESSES = np.array([0.2, 1, 0.1, 0.1, 0.1, 0.2]) ** 2  # each kind's variance before any data
+_GUESSES = np.array([0.2, 1, 0.1, 0.13, 0.12, 0.18]) ** 2  # each kind's variance before any data
 _GUESS_EFFECTS, _GUESS_ROWS = 2, 8  # the data that those guesses are worth, and that of coin-flip noise
 _YIELD = 0.5
 
