@@ -22,6 +22,8 @@ _RECENT_ASKS = 64
 
 
 class BayesianLearner(BaseLearner):
+    """A learner whose estimates and bounds are a model's belief. A subclass only chooses the actions."""
+
     _remembered: ClassVar[tuple[str, ...]] = (*BaseLearner._remembered, "_posterior")
 
     def __init__(

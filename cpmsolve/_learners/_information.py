@@ -31,16 +31,14 @@ class Contest:
         sign: int,
         awaited: Callable[[Ints], Floats],
     ) -> None:
-        from scipy.special import ndtr
-
         self._posterior, self._views = posterior, views
-        items = np.concatenate([solution.indices for solution in solutions])
         self._rows = Rows.stack(views) if views else Rows.none()
-        self._outcomes, places = np.unique(np.append(items, self._rows.indices), return_inverse=True)
-        self._row_places = places[len(items) :]
-        sets = all(solution._amounts is None for solution in solutions)
-        amounts = np.ones(len(items)) if sets else np.concatenate([each.amounts for each in solutions])
-        self._items = Rows(offsets([len(each.indices) for each in solutions]), places[: len(items)], amounts)
+        # All that follows is over `_outcomes`, the few that the pool touches, and indexed by place in them.
+        items = _stacked(solutions)
+        self._outcomes, places = np.unique(np.append(items.indices, self._rows.indices), return_inverse=True)
+        self._items = Rows(items.indptr, places[: len(items.indices)], items.data)
+        self._row_places = places[len(items.indices) :]
+
         vectors = self._items.dense(len(self._outcomes))
         known = np.array([solution.offset for solution in solutions])
         gains = sign * (vectors @ posterior.mean[self._outcomes] + known)
@@ -49,20 +47,10 @@ class Contest:
 
         differences = vectors - vectors[self.leader]
         covariances = posterior.covariances(differences, self._outcomes)
-        between = covariances @ differences.T
-        deviations = np.sqrt(np.maximum(between.diagonal(), _TINY))
-        z = np.minimum(self.gaps / (_DOUBT * deviations), 8)
-        heights = deviations * density(z)
-        improvements = heights - deviations * z * ndtr(-z)
-        overlaps = (np.maximum(between, 0) / deviations / deviations[:, None]) ** 2
-        shares = improvements / np.maximum(overlaps @ improvements, improvements)
-        shares[self.leader] = 0
-        self.stakes: Floats = shares * improvements
-
-        # An expected improvement falls by height / 2 for each part of the rival's variance that is removed.
-        self._noise = posterior.noise(self._outcomes)
+        self.stakes, weights = _stakes(self.gaps, covariances @ differences.T, self.leader)
         unclaimed = 1 / (1 + awaited(self._outcomes))
-        self._bearing = (covariances.T * (np.sqrt(shares * heights / 2) / deviations)) * unclaimed[:, None]
+        self._bearing = covariances.T * weights * unclaimed[:, None]  # of each outcome on each rival
+        self._noise = posterior.noise(self._outcomes)
         self._spread = self._noise + posterior.variance[self._outcomes]
         self._relevance: Floats = (self._bearing**2).sum(axis=1)
 
@@ -90,9 +78,9 @@ class Contest:
         present = np.arange(counts.max()) < counts[:, None]
         places = np.zeros(present.shape, dtype=np.intp)
         places[present] = self._items.indices
-        bearing, spread = self._bearing[places], self._spread[places]
-        # With each item added to the audit so far: its squared bearing on the rivals, and its variance.
-        signal, variance = np.where(present, self._relevance[places], -np.inf), spread
+        bearing = self._bearing[places]
+        # What each item would add to the audit's squared bearing on the rivals, and to its variance.
+        signal, variance = np.where(present, self._relevance[places], -np.inf), self._spread[places]
         each, audits = np.arange(len(counts)), np.empty((len(counts), size), dtype=np.intp)
         total_signal, total_variance = np.zeros((2, len(counts), 1))
         for turn in range(size):
@@ -103,3 +91,24 @@ class Contest:
             signal = signal + 2 * (bearing @ bearing[each, pick, :, None])[..., 0]
             signal[each, pick] = -np.inf
         return self._outcomes[audits], np.maximum(total_signal / total_variance, 0)[:, 0]
+
+
+def _stacked(solutions: Sequence[Solution]) -> Rows:
+    items = np.concatenate([solution.indices for solution in solutions])
+    sets = all(solution._amounts is None for solution in solutions)
+    amounts = np.ones(len(items)) if sets else np.concatenate([solution.amounts for solution in solutions])
+    return Rows(offsets([len(solution.indices) for solution in solutions]), items, amounts)
+
+
+def _stakes(gaps: Floats, covariance: Floats, leader: int) -> tuple[Floats, Floats]:
+    """Each rival's stake, and its weight: the stake falls by weight² per unit of its gap's variance removed."""
+    from scipy.special import ndtr
+
+    deviations = np.sqrt(np.maximum(covariance.diagonal(), _TINY))
+    z = np.minimum(gaps / (_DOUBT * deviations), 8)
+    heights = deviations * density(z)
+    improvements = heights - deviations * z * ndtr(-z)
+    overlaps = (np.maximum(covariance, 0) / deviations / deviations[:, None]) ** 2
+    shares = improvements / np.maximum(overlaps @ improvements, improvements)
+    shares[leader] = 0
+    return shares * improvements, np.sqrt(shares * heights / 2) / deviations

@@ -16,17 +16,18 @@ from ._bayesian import BayesianLearner, solve
 from ._planner import Planner
 from ._posterior import Posterior
 
-# An action is repeated until it has added this much to the precision of what it shows, or to the steps so far.
+# An action is repeated until it adds this share to the precision of what it shows, or to the steps so far.
 _STRETCH_PRECISION, _STRETCH_STEPS = 0.15, 0.05
+_LONGEST_STRETCH = 1000
 
 
 class Learner(BayesianLearner):
     """The recommended learner. It takes any feedback, needs no tuning, and of the oracle needs only `best`.
 
     It weighs what an action costs now against what its feedback saves later. `horizon` is the number of
-    steps planned: it explores early, and not once that cannot be repaid. With none, or past it, it plans as
-    if the run were young. `prior` is a guess at the means, and `features` has a row of numbers per outcome;
-    the data decide how far either is trusted.
+    steps planned: it explores early, and not once that cannot be repaid. With none, or past it, it never
+    stops learning. `prior` is a guess at the means, and `features` has a row of numbers per outcome; the
+    data decide how far either is trusted.
     """
 
     _remembered: ClassVar[tuple[str, ...]] = (
@@ -67,12 +68,12 @@ class Learner(BayesianLearner):
     def _steps_left(self) -> int:
         if self.horizon is not None and self._steps < self.horizon:
             return self.horizon - self._steps - 1
-        return self._steps + 10 * self.game.n
+        return self._steps + 10 * self.game.n  # as long again, and long enough to learn something
 
     def _stretch_length(self, rows: Rows) -> int:
         noise = rows.add_up(rows.data**2 * self._posterior.noise(rows.indices))
         rate = (self._posterior.row_variances(rows)[noise > 0] / noise[noise > 0]).max(initial=1e-9)
-        return max(1, int(min(_STRETCH_PRECISION / rate, _STRETCH_STEPS * self._steps, 1000)))
+        return max(1, int(min(_STRETCH_PRECISION / rate, _STRETCH_STEPS * self._steps, _LONGEST_STRETCH)))
 
     def _learn(self, action: Action, y: Floats) -> None:
         if self._plan is not None and self._stretch[0] <= action.id < self._stretch[1]:

@@ -21,12 +21,15 @@ from ._information import Contest
 from ._posterior import Posterior, one_thread
 from ._scout import Entry, Scout
 
-_RIVALS, _PROBES = 24, 8  # solutions kept because they may be best, and because they teach cheaply
+_RIVALS = 24  # solutions kept because they may be best; a third as many are kept because they teach cheaply
+_RIVAL_ITEMS = 50_000  # fewer are kept where they would have more items than this between them
 _PAYBACK = 1.4  # a report is worth more than its own effect, since it can be followed up
 _SHAKE = 0.4  # of a draw from the posterior
 
 
 class Planner(Stateful):
+    """Keeps the pool from one plan to the next. `awaited` counts the pending reports on some outcomes."""
+
     _remembered: ClassVar[tuple[str, ...]] = ("_scout", "_pool", "_sees_all")
 
     def __init__(
@@ -58,11 +61,13 @@ class Planner(Stateful):
         cheapest = min([leader, *np.flatnonzero(repays).tolist()], key=price.__getitem__)
         pick = max([cheapest, *(keys.index(entry[0]) for entry in shaken)], key=gaps.__getitem__)
 
+        # Feedback that bears on the doubt settles about 1 / count of it. This is far less.
         if worth.max() * (1 + self._posterior.count) < 1e-4 * regret:
             scout.search_for_observers()
         self._sees_all = len(views[leader].indices) >= len(solutions[leader].indices) > 0
         if whole:
-            useful = {leader, *(-contest.stakes).argsort()[:_RIVALS], *price.argsort()[:_PROBES]}
+            room = max(3, min(_RIVALS, _RIVAL_ITEMS // (1 + len(solutions[leader].indices))))
+            useful = {leader, *(-contest.stakes).argsort()[:room], *price.argsort()[: room // 3]}
             self._pool = [pool[keys[place]] for place in sorted(useful)]
             scout.aim(*contest.worth_of_each_outcome(), solutions[leader])
 

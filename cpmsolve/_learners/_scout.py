@@ -29,6 +29,8 @@ _SLOW_FROM = 50_000  # outcomes
 
 
 class Scout(Stateful):
+    """Proposes solutions for the pool."""
+
     _remembered: ClassVar[tuple[str, ...]] = ("_turn", "_target", "_observers")
 
     def __init__(self, game: Game, posterior: Posterior, rng: np.random.Generator) -> None:

@@ -61,8 +61,11 @@ def test_a_misleading_prior_is_overcome():
 
 
 def test_it_loses_less_than_thompson_sampling_when_few_pairs_are_audited():
-    game, means = cpm.Game(Assignment(8, 8), cpm.AuditedSum(2)), np.random.default_rng(0).random(64)
-    ours, theirs = (regrets(make(game, seed=0), means, 500).sum() for make in (cpm.Learner, cpm.Thompson))
+    game, tables = cpm.Game(Assignment(8, 8), cpm.AuditedSum(2)), np.random.default_rng(0).random((4, 64))
+    ours, theirs = (
+        sum(regrets(make(game, seed=0), means, 500).sum() for means in tables)
+        for make in (cpm.Learner, cpm.Thompson)
+    )
     assert ours < 0.85 * theirs
 
 

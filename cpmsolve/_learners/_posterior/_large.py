@@ -24,6 +24,8 @@ _LEAST_WINDOW = 100_000  # entries of the feedback matrices
 
 
 class LargePosterior(Posterior):
+    """A doubt is a variance in units of the range. Between refits, only the outcomes that are seen move."""
+
     _remembered: ClassVar[tuple[str, ...]] = (
         *Posterior._remembered,
         *("_window", "_room", "_summary", "_effect_doubt", "_own_doubt"),

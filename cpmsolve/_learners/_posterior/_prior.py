@@ -24,7 +24,6 @@ if TYPE_CHECKING:
 LEVEL, SYNERGY, FEATURE, ROW, COLUMN, OWN = range(6)
 _GUESSES = np.array([0.2, 1, 0.1, 0.13, 0.12, 0.18]) ** 2  # each kind's variance before any data
 _GUESS_EFFECTS, _GUESS_ROWS = 2, 8  # the data that those guesses are worth, and that of coin-flip noise
-_YIELD = 0.5
 
 
 class Prior(Stateful):
@@ -46,7 +45,7 @@ class Prior(Stateful):
         if grid is not None:
             row, column = grid.coordinates()
             self._lines = row + sum(counts[:ROW]), column + sum(counts[:COLUMN])
-        # In a joint fit every row and column effect pulls the synergy outwards, so more of them need a firmer prior.
+        # Every row and column effect pulls the fitted synergy outwards, so more of them need a firmer prior.
         self._guesses = _GUESSES.copy()
         self._guesses[SYNERGY] /= 1 + sum(counts[ROW:]) / 20
         self.variances: Floats = self._guesses
@@ -100,8 +99,8 @@ class Prior(Stateful):
 
 
 def _blend(guess: Any, weight: float, current: Any, squares: Any, count: Any) -> Floats:
-    """A variance from `count` squares and a guess. The guess yields halfway, so it may be far too large."""
-    blended: Floats = np.divide(weight * guess ** (1 - _YIELD) * current**_YIELD + squares, weight + count)
+    """A variance from `count` squares and a guess. The guess meets the fit halfway, as it may be far off."""
+    blended: Floats = np.divide(weight * guess**0.5 * current**0.5 + squares, weight + count)
     return blended.clip(min=1e-6 * guess)
 
 
