@@ -1,5 +1,7 @@
 """Whether a matching exists and, if none does, who blocks it."""
 
+from typing import Any
+
 import numpy as np
 
 from .._arrays import NO_INDICES, Ints, listing
@@ -24,15 +26,19 @@ def check(problem: Problem, include: Ints = NO_INDICES, exclude: Ints = NO_INDIC
     room = problem.room_after(include)
     if problem.partial:
         return
-    ends = problem.grid.coordinates(np.delete(np.arange(len(problem.grid)), np.append(include, exclude)))
+    from scipy.sparse.csgraph import breadth_first_order
+
+    ends = problem.grid.coordinates(_open_pairs(problem, include, exclude))
     limits = problem.capacity, problem.demand
     sides = (0, 1) if limits[0].sum() == limits[1].sum() else (problem.filled_side,)
     blocks = []
     for side in sides:
         need = limits[side] - (problem.room[side] - room[side])
-        blocked, missing = _hall_violator(ends[side], ends[1 - side], need, room[1 - side])
+        residual, missing = _maximum_flow(ends[side], ends[1 - side], need, room[1 - side])
         if not missing:
             return
+        reached = breadth_first_order(residual, residual.shape[0] - 2, return_predecessors=False)
+        blocked = np.sort(reached[reached < len(need)])
         blocks.append((len(blocked), side, blocked, int(need[blocked].sum())))
     count, side, blocked, needed = min(blocks)
     partners = np.unique(ends[1 - side][np.isin(ends[side], blocked)])
@@ -45,8 +51,28 @@ def check(problem: Problem, include: Ints = NO_INDICES, exclude: Ints = NO_INDIC
     )
 
 
-def _hall_violator(tail: Ints, head: Ints, need: Ints, room: Ints) -> tuple[Ints, int]:
-    """The tails on the source's side of a minimum cut, and how much of their need stays unmet."""
+def unusable_pairs(problem: Problem, include: Ints, exclude: Ints) -> Ints:
+    """The pairs that are in no matching: unused in one, and on no cycle of its residual graph."""
+    from scipy.sparse.csgraph import connected_components
+
+    if problem.partial:
+        return NO_INDICES
+    pairs, room = _open_pairs(problem, include, exclude), problem.room_after(include)
+    row, col = problem.grid.coordinates(pairs)
+    residual, missing = _maximum_flow(row, col, *room)
+    if room[0].sum() - missing < problem.size - len(include):
+        raise Infeasible
+    _, component = connected_components(residual, connection="strong")
+    col += len(room[0])
+    return np.compress((component[row] != component[col]) & residual[row, col], pairs)
+
+
+def _open_pairs(problem: Problem, include: Ints, exclude: Ints) -> Ints:
+    return np.delete(np.arange(len(problem.grid)), np.append(include, exclude))
+
+
+def _maximum_flow(tail: Ints, head: Ints, need: Ints, room: Ints) -> tuple[Any, int]:
+    """Its residual graph, on the tails, the heads, the source and the sink; and the need that stays unmet."""
     from scipy.sparse import csgraph, csr_array
 
     tails, heads = np.arange(len(need)), len(need) + np.arange(len(room))
@@ -56,5 +82,4 @@ def _hall_violator(tail: Ints, head: Ints, need: Ints, room: Ints) -> tuple[Ints
     limits = np.concatenate([need, np.ones_like(tail), room])
     graph = csr_array((limits, (starts, ends)), shape=(sink + 1, sink + 1), dtype=np.int32)
     result = csgraph.maximum_flow(graph, source, sink)
-    reached = csgraph.breadth_first_order(graph - result.flow > 0, source, return_predecessors=False)
-    return np.sort(reached[reached < len(need)]), int(need.sum() - result.flow_value)
+    return graph - result.flow > 0, int(need.sum() - result.flow_value)

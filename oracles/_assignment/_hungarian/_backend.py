@@ -5,6 +5,7 @@ import numpy as np
 from ..._arrays import Floats, Ints, frozen
 from ..._solution import Solution
 from .._backend import Backend
+from .._feasibility import unusable_pairs
 from .._problem import Problem
 from ._murty import runners_up
 from ._network import Flow, Graph, empty_flow, is_huge, used_arcs
@@ -39,10 +40,13 @@ class Hungarian(Backend):
         return [self.solution(pairs, weights) for pairs in self._ranked(weights, k, include, exclude)]
 
     def _ranked(self, weights: Floats, k: int, include: Ints, exclude: Ints) -> list[Ints]:
-        graph = self._graph(weights, include, exclude)
-        solver = Solver(graph)
-        flow = solver.solve(self._warm_flow(graph))
-        best = used_arcs(graph, flow)
+        solver = Solver(self._graph(weights, include, exclude))
+        flow = solver.solve(self._warm_flow(solver.graph))
+        if flow is None:  # an auction stalls where there is no matching, or on pairs that none can use
+            exclude = np.append(exclude, unusable_pairs(self.problem, include, exclude))
+            solver = Solver(self._graph(weights, include, exclude))
+            flow = solver.solve_by_paths()
+        best = used_arcs(solver.graph, flow)
         if not len(include):
             self._warm = best, flow.price[: self._width].copy()
         return [np.append(self._pairs_of(arcs), include) for arcs in [best, *runners_up(solver, flow, k - 1)]]

@@ -24,16 +24,23 @@ class Auction:
 
     def __iter__(self) -> Iterator[Flow]:
         """Each guess that may be good enough. It ends when the bidding stalls or the step is too small."""
-        step = self._first_step()
+        step, unit, restarted = self._first_step(), self._unit(), False
         for _ in range(_MOST_ROUNDS):
             least = self._resolution()
-            if not self._round(max(step, least)) or step <= least:
-                break
-            if step <= _FINE * self._spacing():
-                yield self._guess()
-                self._lists.floor[self._lists.floor < np.inf] = -np.inf  # now built under other prices
+            if not self._round(max(step, least)):
+                if restarted:
+                    return
+                # Some row may have to take an arc far dearer than the usual ones.
+                step, restarted = float(np.ptp(self._graph.sign * self._graph.weights)), True
+                continue
+            if step <= _FINE * unit:  # on a lattice the exact prices are, too, and ties stay ties
+                yield from self._guess(np.rint(self._market.price / unit) * unit)
+                unit = -1.0
+            if step <= least or step <= _FINE * self._spacing():
+                yield from self._guess(self._market.price)
+            if step <= least:
+                return
             step /= _SHRINK
-        yield self._guess()
 
     def _round(self, step: float) -> bool:
         """Seat every bidder afresh. A bidding war raises the step, and the round fails if it goes on."""
@@ -42,17 +49,32 @@ class Auction:
         market.price[:] -= lowest
         self._lists.floor[:] -= lowest
         clear_seats(market, self._flow)
-        budget = 800 * len(market.owner) + 4 * len(graph.weights)
+        budget = 400 * len(market.owner) + 4 * len(graph.weights)
         return any(
             bid(graph, self._lists, self._flow, market, step * rise, min(budget, SLICE))
             for rise in (1, 4, 32, 1024)
             for _ in range(0, budget, SLICE)
         )
 
-    def _guess(self) -> Flow:
-        flow = priced_flow(self._graph, self._market.price)
+    def _guess(self, prices: Floats) -> Iterator[Flow]:
+        flow = priced_flow(self._graph, prices)
         flow.col[:], flow.cost[:] = np.minimum(self._flow.col, len(self._graph.demand)), self._flow.cost
-        return flow
+        yield flow
+        self._lists.floor[self._lists.floor < np.inf] = -np.inf  # it had them rebuilt under its own prices
+
+    def _unit(self) -> float:
+        """What the shortlisted costs seem to differ by multiples of, as scores and prices do; or -1."""
+        costs = self._lists.cost[:: 1 + len(self._lists.cost) // 2000]
+        levels = _levels(np.append(costs, 0.0) if self._graph.partial else costs)
+        gaps = np.diff(levels)
+        gaps = gaps[gaps > 1e-9 * np.abs(levels[1:])]
+        if not len(gaps):
+            return 1e280  # all alike, so any unit will do, and this one flattens the prices
+        span = float(levels[-1] - levels[0])
+        if span > 1e6 * gaps.min():
+            return -1.0
+        unit = span / round(span / float(gaps.min()))
+        return unit if np.allclose(gaps / unit, np.rint(gaps / unit), rtol=0, atol=1e-6) else -1.0
 
     def _first_step(self) -> float:
         """The more slots lack a place, the further down its list a row has to go."""
@@ -71,7 +93,7 @@ class Auction:
         lists, gaps = self._lists, []
         for row in _sample(self._graph.slot_row):
             entries = slice(lists.first[row], lists.first[row + 1])
-            values = _levels(lists.cost[entries] + self._market.price[lists.col[entries]])
+            values = _levels(lists.cost[entries] + self._market.price[lists.col[entries]])[:5]
             if len(values) > 1:
                 gaps.append(float(values[-1] - values[0]) / (len(values) - 1))
         return _middle(gaps)

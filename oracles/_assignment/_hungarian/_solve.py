@@ -22,22 +22,28 @@ class Solver:
         self.graph, self.lists = graph, empty_shortlists(graph)
         self.search = empty_search(len(graph.demand) + len(graph.first_slot))
 
-    def solve(self, warm: Flow | None) -> Flow:
-        """The optimal flow. However it was guessed at, it has passed the check of its duals."""
+    def solve(self, warm: Flow | None) -> Flow | None:
+        """The optimal flow, with duals that passed their check; None if the quick methods all fail."""
         graph = self.graph
         # About what an auction would cost, in arcs looked at. Its idle bidders count too.
-        patience = len(graph.weights) // 4 + 100 * int(seats(graph).sum() - len(graph.slot_row)) + 50_000
-        if warm is not None and self._complete(warm, patience) and _is_precise(warm):
+        patience = len(graph.weights) // 4 + 20 * int(seats(graph).sum() - len(graph.slot_row)) + 50_000
+        if (
+            warm is not None
+            and self._complete(warm, patience + 200 * len(graph.slot_row))
+            and _is_precise(warm)
+        ):
             return warm
         flow = empty_flow(graph)
         if self._complete(flow, patience):
             return flow
         for guess, effort in self._guesses(flow, patience):
             if self._complete(guess, effort):
-                if _is_precise(guess):
-                    return guess
-                break
-        flow = empty_flow(graph)  # shortest paths alone raise no price further than they must
+                return guess if _is_precise(guess) else None
+        return None
+
+    def solve_by_paths(self) -> Flow:
+        """Slow at worst, but it always ends, and raises no price further than it must."""
+        flow = empty_flow(self.graph)
         self._complete(flow, math.inf)
         return flow
 
@@ -51,10 +57,12 @@ class Solver:
             price[price == -np.inf] = 0.0
             flow = priced_flow(graph, price)
             yield flow, patience
+        guess = None
         for guess in Auction(graph, self.lists, flow):
             patience = 2 * patience + 100 * len(graph.slot_row)
             yield guess, patience
-        yield guess, math.inf
+        if guess is not None:
+            yield guess, math.inf
 
     def _complete(self, flow: Flow, patience: float) -> bool:
         """Mend a flow until its duals pass the check against all arcs. False if that takes too long."""

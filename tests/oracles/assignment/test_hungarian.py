@@ -100,6 +100,16 @@ def test_many_to_many_equals_ortools(family, partial):
     assert best.value == pytest.approx(theirs.best(weights).value, abs=1e-7)
 
 
+def test_the_last_resort_is_exact_too(monkeypatch):
+    monkeypatch.setattr(_solve.Solver, "solve", lambda *_: None)
+    rng = np.random.default_rng(9)
+    for shape in (20, 20), (15, 20), (20, 15):
+        allowed = np.triu(rng.random(shape) < 0.4, -1) | np.eye(
+            *shape, dtype=bool
+        )  # many pairs are of no use
+        compare(rng, "uniform", shape, 3, allowed=allowed)
+
+
 def test_a_sparse_problem_equals_ortools():
     rng, n = np.random.default_rng(3), 3000
     allowed = sparse.random_array((n, n), density=4 / n, rng=rng) + sparse.eye_array(n)
