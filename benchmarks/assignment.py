@@ -41,7 +41,7 @@ def sparse_problem(n):
     cols = rng.integers(n, size=(n, 10))
     cols[:, 0] = rng.permutation(n)
     allowed = sparse.csr_array((np.ones(10 * n, bool), (np.arange(n).repeat(10), cols.ravel())), (n, n))
-    return allowed, rng.integers(10**9, size=allowed.nnz) / 1e9  # so that OR-Tools rounds nothing
+    return allowed, rng.random(allowed.nnz)
 
 
 def timed(job, runs=7, prepare=lambda: None):
@@ -72,14 +72,14 @@ def time_scipy(weights, runs=5):
     return seconds, weights[pairs].sum()
 
 
-def time_ortools(row, col, weights):
-    costs = np.rint(weights * -1e9).astype(np.int64)
+def time_ortools(row, col, weights, scale=1e9):
+    costs = np.rint(weights * -scale).astype(np.int64)
 
     def solve():
         solver = SimpleLinearSumAssignment()
         solver.add_arcs_with_cost(row, col, costs)
         solver.solve()
-        return solver.optimal_cost() / -1e9
+        return solver.optimal_cost() / -scale
 
     return timed(solve, 3)
 
@@ -174,8 +174,8 @@ def dense_jobs():
 def sparse_job(n, has_goal):
     allowed, weights = sparse_problem(n)
     ours, ranked = timed(lambda: Assignment(n, n, allowed=allowed).top(weights, 2), 5 if has_goal else 1)
-    theirs, value = time_ortools(*allowed.tocoo().coords, weights)
-    check(ranked[0].value, value)
+    theirs, value = time_ortools(*allowed.tocoo().coords, weights, 1e6)  # 1e9 overflows here
+    check(ranked[0].value, value, 1e-7)
     verdict = ("≤ 1", ours <= theirs) if has_goal else ()
     job = f"`top(w, 2)`, sparse {n:,} × {n:,}"
     report(job, ours, "OR-Tools, best alone", theirs, f"{ours / theirs:.2f} × the time", *verdict)

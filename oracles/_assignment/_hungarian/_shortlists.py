@@ -87,7 +87,7 @@ def _narrow(values: Floats, lists: Shortlists, row: int, count: int) -> int:
     for turn in range(_LANES):
         lane = (turn + row) & (_LANES - 1)  # rows start at different lanes, to spread their ties
         lanes[found] = (lane + len(rest)) & (_LANES - 1)
-        found += last[lane] <= cutoff
+        found += (last[lane] < cutoff) | ((last[lane] == cutoff) & (found < count))
     for lane in lanes[:found]:
         for at in range(np.uintp(lane), np.uintp(len(values)), np.uintp(_LANES)):
             near[np.uintp(kept)] = at
@@ -103,7 +103,10 @@ def refresh(graph: Graph, lists: Shortlists, price: Floats, row: int) -> None:
     found, keys = lists.col[entries], lists.cost[entries]
     _fill_values(graph, price, row, values)
     count, bar = 0, np.inf
-    for at in lists.near[: _narrow(values, lists, row, len(found))]:
+    near = lists.near[: _narrow(values, lists, row, len(found))]
+    skip = row // _LANES % max(len(near), 1)  # rows that share a first lane start at different places in it
+    for turn in range(skip - len(near), skip):
+        at = near[turn]
         value = values[at]
         if value < bar:
             count += count < len(found)
