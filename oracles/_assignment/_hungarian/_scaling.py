@@ -8,7 +8,7 @@ from ..._arrays import Floats, Ints
 from ._auction import bid, clear_seats, open_market
 from ._compile import SLICE
 from ._network import EMPTY, Flow, Graph, priced_flow
-from ._shortlists import Shortlists
+from ._shortlists import Shortlists, expire
 
 _SHRINK = 6  # of the step, from round to round
 _FINE = 0.01  # a step this small beside the spacing of the values leaves few slots misplaced
@@ -60,7 +60,7 @@ class Auction:
         flow = priced_flow(self._graph, prices)
         flow.col[:], flow.cost[:] = np.minimum(self._flow.col, len(self._graph.demand)), self._flow.cost
         yield flow
-        self._lists.floor[self._lists.floor < np.inf] = -np.inf  # it had them rebuilt under its own prices
+        expire(self._lists)  # they were rebuilt under the guess's prices
 
     def _unit(self) -> float:
         """What the shortlisted costs seem to differ by multiples of, as scores and prices do; or -1."""

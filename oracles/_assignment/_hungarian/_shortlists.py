@@ -44,6 +44,11 @@ def empty_shortlists(graph: Graph) -> Shortlists:
     )
 
 
+def expire(lists: Shortlists) -> None:
+    """Void the floors, before prices change other than by rising."""
+    lists.floor[lists.floor < np.inf] = -np.inf
+
+
 @inlined
 def _fill_values(graph: Graph, price: Floats, row: int, values: Floats) -> None:
     start, stop = graph.first_arc[row], graph.first_arc[row + 1]
@@ -150,6 +155,22 @@ def _rival(graph: Graph, lists: Shortlists, flow: Flow, row: int) -> tuple[float
     return rival, scale
 
 
+@inlined
+def _still_best(graph: Graph, lists: Shortlists, flow: Flow, row: int, tolerance: float) -> bool:
+    """Whether no arc beats the only slot of a dense row. That is quicker to see than its next best are."""
+    slot = graph.first_slot[row]
+    if len(graph.arc_col) or graph.first_slot[row + 1] != slot + 1 or flow.col[slot] == EMPTY:
+        return False
+    cost, price = flow.cost[slot], flow.price[flow.col[slot]]
+    bar, under = cost + price - tolerance * (abs(cost) + price), 0
+    if lists.floor[row] < bar:
+        return False
+    weights = graph.weights[graph.first_arc[row] : graph.first_arc[row + 1]]
+    for col in range(len(weights)):
+        under += graph.sign * weights[col] + flow.price[col] < bar
+    return under == 0
+
+
 @kernel
 def check_duals(graph: Graph, lists: Shortlists, flow: Flow, tolerance: float) -> None:
     """Look at every arc, price each row, empty the slots that an unused arc beats, and count the excesses.
@@ -163,7 +184,7 @@ def check_duals(graph: Graph, lists: Shortlists, flow: Flow, tolerance: float) -
         flow.after[start] = flow.before[start] = start
         flow.excess[node] = 0
     for row in range(len(lists.floor)):
-        if lists.floor[row] < np.inf:
+        if lists.floor[row] < np.inf and not _still_best(graph, lists, flow, row, tolerance):
             refresh(graph, lists, price, row)
         rival, scale = _rival(graph, lists, flow, row)
         empty, dearest = 0, -np.inf

@@ -10,7 +10,7 @@ from ._compile import SLICE
 from ._network import Flow, Graph, empty_flow, priced_flow, seats
 from ._paths import STUCK, augment, empty_search
 from ._scaling import Auction
-from ._shortlists import check_duals, empty_shortlists, reduce_columns
+from ._shortlists import check_duals, empty_shortlists, expire, reduce_columns
 
 _TOLERANCE = 2.0**-48
 
@@ -67,8 +67,9 @@ class Solver:
     def _complete(self, flow: Flow, patience: float) -> bool:
         """Mend a flow until its duals pass the check against all arcs. False if that takes too long."""
         graph, checks = self.graph, 0
+        expire(self.lists)
         while True:
-            _ground(graph, flow)
+            self.lists.floor[:] -= _ground(graph, flow)
             # Should rounding keep failing the check, it gives way.
             check_duals(graph, self.lists, flow, _TOLERANCE * 2.0 ** max(checks - 3, 0))
             checks += 1
@@ -95,12 +96,13 @@ class Solver:
         return True
 
 
-def _ground(graph: Graph, flow: Flow) -> None:
-    """Shift the prices so that the sink's is 0, as is that of any column with room."""
+def _ground(graph: Graph, flow: Flow) -> float:
+    """Lower all prices so that the sink's is 0, as is that of any column with room. Returns by how much."""
     price, has_room = flow.price[: len(graph.demand) + 1], flow.spare > 0
-    price -= price[-1] if graph.partial or has_room.any() or not len(flow.col) else price[:-1].min()
-    np.maximum(price, 0.0, out=price)
+    level = price[-1] if graph.partial or has_room.any() or not len(flow.col) else price[:-1].min()
+    np.maximum(price - level, 0.0, out=price)
     price[-1] = price[:-1][has_room] = 0.0
+    return float(level)
 
 
 def _is_precise(flow: Flow) -> bool:
