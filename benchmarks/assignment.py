@@ -173,7 +173,7 @@ def dense_jobs():
 
 def sparse_job(n, has_goal):
     allowed, weights = sparse_problem(n)
-    ours, ranked = timed(lambda: Assignment(n, n, allowed=allowed).top(weights, 2), 5 if has_goal else 1)
+    ours, ranked = timed(lambda: Assignment(n, n, allowed=allowed).top(weights, 2), 5)
     theirs, value = time_ortools(*allowed.tocoo().coords, weights, 1e6)  # 1e9 overflows here
     check(ranked[0].value, value, 1e-7)
     verdict = ("≤ 1", ours <= theirs) if has_goal else ()

@@ -29,8 +29,8 @@ class Hungarian(Backend):
                 self._arc_col, self._cells = row[order], (col * self._width + row)[order]
             else:
                 self._arc_col, self._cells = col, problem.grid.cells
-        # The last answer's arcs, row by row, and its prices. It is replaced whole and never written to, so threads can
-        # share it and a failed call cannot spoil it. Every use checks it against the new weights.
+        # The last answer's arcs, row by row, and its prices. Replaced whole and never written to, so threads
+        # can share it and a failed call cannot spoil it. Every use checks it against the new weights.
         self._warm: tuple[Ints, Floats] | None = None
 
     def pairs(self, weights: Floats, include: Ints, exclude: Ints) -> Ints:

@@ -37,7 +37,7 @@ class _Part:
 
 
 def runners_up(solver: Solver, best: Flow, wanted: int) -> list[Ints]:
-    """The arcs of the next best flows. Searches are short under a low ceiling on the loss: try those first."""
+    """The arcs of the next best flows. A low ceiling on the loss keeps searches short, so it starts low."""
     if not wanted:
         return []
     usual = _usual_reduced_cost(solver, best)

@@ -33,9 +33,9 @@ class Auction:
                 # Some row may have to take an arc far dearer than the usual ones.
                 step, restarted = float(np.ptp(self._graph.sign * self._graph.weights)), True
                 continue
-            if step <= _FINE * unit:  # on a lattice the exact prices are, too, and ties stay ties
+            if unit and step <= _FINE * unit:  # the exact prices are multiples of it too
                 yield from self._guess(np.rint(self._market.price / unit) * unit)
-                unit = -1.0
+                unit = None
             if step <= least or step <= _FINE * self._spacing():
                 yield from self._guess(self._market.price)
             if step <= least:
@@ -62,8 +62,8 @@ class Auction:
         yield flow
         expire(self._lists)  # they were rebuilt under the guess's prices
 
-    def _unit(self) -> float:
-        """What the shortlisted costs seem to differ by multiples of, as scores and prices do; or -1."""
+    def _unit(self) -> float | None:
+        """What the shortlisted costs seem to differ by multiples of, as rounded scores do."""
         costs = self._lists.cost[:: 1 + len(self._lists.cost) // 2000]
         levels = _levels(np.append(costs, 0.0) if self._graph.partial else costs)
         gaps = np.diff(levels)
@@ -72,9 +72,9 @@ class Auction:
             return 1e280  # all alike, so any unit will do, and this one flattens the prices
         span = float(levels[-1] - levels[0])
         if span > 1e6 * gaps.min():
-            return -1.0
+            return None
         unit = span / round(span / float(gaps.min()))
-        return unit if np.allclose(gaps / unit, np.rint(gaps / unit), rtol=0, atol=1e-6) else -1.0
+        return unit if np.allclose(gaps / unit, np.rint(gaps / unit), rtol=0, atol=1e-6) else None
 
     def _first_step(self) -> float:
         """The more slots lack a place, the further down its list a row has to go."""

@@ -27,12 +27,10 @@ class Solver:
         graph = self.graph
         # About what an auction would cost, in arcs looked at. Its idle bidders count too.
         patience = len(graph.weights) // 4 + 20 * int(seats(graph).sum() - len(graph.slot_row)) + 50_000
-        if (
-            warm is not None
-            and self._complete(warm, patience + 200 * len(graph.slot_row))
-            and _is_precise(warm)
-        ):
-            return warm
+        if warm is not None:
+            mended = self._complete(warm, patience + 200 * len(graph.slot_row))
+            if mended and _is_precise(warm):
+                return warm
         flow = empty_flow(graph)
         if self._complete(flow, patience):
             return flow
@@ -76,10 +74,8 @@ class Solver:
             if not flow.excess.any():
                 return True
             # Where shortlists are full of ties, paths are short and an auction is at its worst.
-            tied = 2 * np.count_nonzero(self.lists.floor <= flow.price[len(graph.demand) + 1 :]) > len(
-                self.lists.floor
-            )
-            if not self.balance(graph, flow, patience * (16 if tied else 1)):
+            tied = self.lists.floor <= flow.price[len(graph.demand) + 1 :]
+            if not self.balance(graph, flow, 16 * patience if tied.mean() > 0.5 else patience):
                 return False
 
     def balance(self, graph: Graph, flow: Flow, patience: float = math.inf) -> bool:
