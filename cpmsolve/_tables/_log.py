@@ -5,16 +5,21 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Callable, Sequence
+from datetime import datetime
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from ..oracles import Oracle
 from ..oracles._arrays import listing
-from ._sheet import Sheet, Source, file_sheet, frame_sheet, is_frame
+from ._sheet import Sheet, Source, file_sheet, frame_sheet, is_frame, normalised
 from ._values import numbers
 
 _ID_NAMES = ("id", "record")
 _SUM_NAMES = ("y", "sum", "total")
 _TIME_NAMES = ("date", "day", "time")
+_INDEX_NAMES = ("", "Unnamed: 0")  # as pandas writes an index, and reads it back
+_SIDES = ("worker", "task")
 
 
 class Record(NamedTuple):
@@ -25,7 +30,7 @@ class Record(NamedTuple):
     place: str
     """Where the record starts, for a message: "log.csv, line 5"."""
     notes: tuple[str, ...]
-    """Its other cells there, such as a date, which tell equal records apart."""
+    """Its other filled cells there, such as a date, which tell equal records apart. They are sorted."""
 
 
 def read_log(
@@ -60,12 +65,13 @@ def read_log(
     if sum_column is None:
         raise ValueError(
             f"the log has no column called y, sum or total among {listing(sheet.header, len(sheet.header))}: "
-            "name the column of sums with y=..."
+            f"name the column of sums with y='NAME'{sheet.if_title}"
         )
+    items = "items" if items is None and "items" in sheet.header else items
     others = [column for column in range(len(sheet.header)) if column not in (id_column, sum_column)]
     item_columns = _item_columns(sheet, others, items)
     listed = _items_by_row(sheet.take(item_columns), oracle)
-    notes = sheet.cells[:, [column for column in others if column not in item_columns]]
+    notes = sheet.cells[:, [i for i in others if i not in item_columns and not _numbers_the_rows(sheet, i)]]
     sums = numbers(sheet.take([sum_column]), decimal)[:, 0].tolist()
     long = all(len(row) <= 1 for row in listed)
     if long and id_column is None and items is None and notes.size and len(listed) > 1:
@@ -82,7 +88,8 @@ def read_log(
         if not named:
             raise sheet.error(row, "no item is named")
         if name not in records:
-            records[name or row] = Record(named, total, name, sheet.place(row), tuple(map(_text, notes[row])))
+            noted = tuple(sorted(filter(None, map(_text, notes[row]))))
+            records[name or row] = Record(named, total, name, sheet.place(row), noted)
             continue
         record = records[name]
         if not long:
@@ -112,21 +119,34 @@ def _column(sheet: Sheet, given: Any, argument: str, usual: tuple[str, ...]) -> 
 def _item_columns(sheet: Sheet, others: list[int], names: Sequence[Any] | None) -> list[int]:
     if names is not None:
         return [sheet.column(name, "items") for name in ([names] if isinstance(names, str) else names)]
-    if "items" in sheet.header:
-        return [sheet.header.index("items")]
-    workers, tasks = (
-        [column for column in others if re.fullmatch(rf"(?i){side}[ _]?\d*", str(sheet.header[column]))]
-        for side in ("worker", "task")
+    headings = {column: str(sheet.header[column]).casefold() for column in others}
+    workers, tasks = (_numbered(headings, side) for side in _SIDES)
+    if not len(workers) == len(tasks) > 0:
+        return [column for column in others if headings[column] not in _TIME_NAMES]
+    rest = [heading for column, heading in headings.items() if column not in workers + tasks]
+    if all(any(side in heading for heading in rest) for side in _SIDES):
+        raise ValueError(f"the columns {rest} may name more pairs: list all that do with items=[...]")
+    return [column for pair in zip(workers, tasks, strict=True) for column in pair]
+
+
+def _numbered(headings: dict[int, str], side: str) -> list[int]:
+    """The columns with headings such as "task", "task 2" or "task.3", in the order of their numbers."""
+    matches = {column: re.fullmatch(rf"{side}[\W_]*(\d*)", heading) for column, heading in headings.items()}
+    found = {column: int(match[1] or -1) for column, match in matches.items() if match}
+    return sorted(found, key=found.__getitem__)
+
+
+def _numbers_the_rows(sheet: Sheet, column: int) -> bool:
+    return sheet.header[column] in _INDEX_NAMES and all(
+        str(cell).isdigit() for cell in sheet.cells[:, column]
     )
-    if len(workers) == len(tasks) > 0:
-        return [column for pair in zip(workers, tasks, strict=True) for column in pair]
-    return [column for column in others if str(sheet.header[column]).casefold() not in _TIME_NAMES]
 
 
 def _items_by_row(sheet: Sheet, oracle: Oracle) -> list[list[Any]]:
-    if len(sheet.header) == 1 and all(isinstance(cell, list) for cell in sheet.cells[:, 0]):
+    if len(sheet.header) == 1 and all(_lists_items(cell, oracle) for cell in sheet.cells[:, 0]):
         return [
-            [tuple(item) if isinstance(item, list) else item for item in cell] for cell in sheet.cells[:, 0]
+            [tuple(item) if isinstance(item, list | np.ndarray) else item for item in cell]
+            for cell in sheet.cells[:, 0]
         ]
     width, label = _labeller(oracle)
     if not sheet.header or len(sheet.header) % width:
@@ -141,6 +161,12 @@ def _items_by_row(sheet: Sheet, oracle: Oracle) -> list[list[Any]]:
             raise sheet.error(row, f"the item {tuple(halves[0])!r} lacks a name")
         listed.append([label(part) for part in parts])
     return listed
+
+
+def _lists_items(cell: Any, oracle: Oracle) -> bool:
+    if isinstance(cell, tuple):  # which may be one label
+        return any(isinstance(part, list) for part in cell) or cell not in oracle.labels
+    return isinstance(cell, list | set | np.ndarray)
 
 
 def _labeller(oracle: Oracle) -> tuple[int, Callable[[list[Any]], Any]]:
@@ -159,5 +185,10 @@ def _labeller(oracle: Oracle) -> tuple[int, Callable[[list[Any]], Any]]:
 
 
 def _text(name: Any) -> str:
-    """pandas turns whole numbers into floats in a column with gaps."""
-    return str(int(name) if isinstance(name, float) and name.is_integer() else name)
+    """As a file would have it. pandas turns dates into midnights, and whole numbers among gaps into floats.
+
+    A study knows imported records again by this text, so it is part of the file format.
+    """
+    if isinstance(name, datetime):
+        return str(name).removesuffix(" 00:00:00")
+    return normalised(str(int(name) if isinstance(name, float) and name.is_integer() else name))

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -75,7 +76,7 @@ def read_allowed(
         raise sheet.error(0, "the line above holds a pair. Put a header first, such as worker,task")
     if layout == "long" and len(sheet.header) == 2:
         cells = np.column_stack([sheet.cells, np.full(len(sheet.cells), "yes", dtype=object)])
-        sheet = Sheet([*sheet.header, "allowed"], cells, sheet.origin, sheet.lines)
+        sheet = replace(sheet, header=[*sheet.header, "allowed"], cells=cells)
     return _table(sheet, layout, flags, False)
 
 
@@ -97,11 +98,17 @@ def _sheet(
     if columns is not None:
         return sheet.take([sheet.column(name, "columns") for name in columns])
     header = [str(name).casefold() for name in sheet.header]
+    if sheet.if_title and (headings := _headings(sheet.cells[0]) - _headings(header)):
+        raise sheet.error(0, f"{min(headings)!r} looks like a heading, but is below the header")
     values = [name for name in header if name not in ("worker", "task")]
     values = ["score"] if "score" in values else values
     if "worker" in header and "task" in header and len(values) <= 1 and layout != "wide":
         return sheet.take([header.index(name) for name in ("worker", "task", *values)])
     return sheet
+
+
+def _headings(cells: Iterable[Any]) -> set[str]:
+    return {str(cell).casefold() for cell in cells} & {"worker", "task"}
 
 
 def _index_holds_names(frame: DataFrame, layout: str | None, columns: Any) -> bool:

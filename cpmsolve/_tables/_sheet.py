@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import csv
 import os
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -38,18 +39,20 @@ class Sheet:
     lines: Sequence[Any]
     """The end of each row's place."""
     sep: str = ","
+    if_title: str = ""
+    """Ends a complaint about the header or the row below it, which a title in a file would explain."""
 
     def place(self, row: int) -> str:
         return f"{self.origin} {self.lines[row]}"
 
     def error(self, row: int, problem: str) -> ValueError:
-        return ValueError(f"{self.place(row)}: {problem}")
+        return ValueError(f"{self.place(row)}: {problem}{self.if_title if row == 0 else ''}")
 
     def column(self, name: Any, argument: str) -> int:
         if self.header.count(name) != 1:
             raise ValueError(
                 f"{argument} names {name!r}, which must be exactly one of the columns "
-                f"{listing(self.header, len(self.header))}"
+                f"{listing(self.header, len(self.header))}{self.if_title}"
             )
         return self.header.index(name)
 
@@ -77,6 +80,11 @@ def _stripped(value: Any) -> Any:
     return value.strip() if isinstance(value, str) else value
 
 
+def normalised(text: str) -> str:
+    """An accent saved apart from its letter, or a no-break space, must not make another name."""
+    return unicodedata.normalize("NFC", text).replace("\xa0", " ")
+
+
 def file_sheet(path: Any, sep: str | None, encoding: str, skip_rows: int, *, header: bool = True) -> Sheet:
     """Read delimited text. The csv module does it, as pandas pads a short row and loses line numbers."""
     if not isinstance(path, str | os.PathLike):
@@ -93,18 +101,16 @@ def file_sheet(path: Any, sep: str | None, encoding: str, skip_rows: int, *, hea
     if not header:
         return Sheet(list(range(cells.shape[1])), cells, f"{path}, line", lines, sep)
     names = cells[0].tolist()
+    if_title = f". If line {lines[0]} is a title and not the header, use skip_rows={lines[1] - 1}"
     if "" in names[1:]:
-        raise ValueError(
-            f"{path}, line {lines[0]}: column {names.index('', 1) + 1} has no name. "
-            f"If this line is a title and not the header, use skip_rows={lines[1] - 1}"
-        )
-    return Sheet(names, cells[1:], f"{path}, line", lines[1:], sep)
+        raise ValueError(f"{path}, line {lines[0]}: column {names.index('', 1) + 1} has no name{if_title}")
+    return Sheet(names, cells[1:], f"{path}, line", lines[1:], sep, if_title)
 
 
 def _lines(path: Any, encoding: str, skip_rows: int) -> list[str]:
     try:
         with open(path, encoding=encoding, newline="") as file:
-            return [line.removeprefix("\ufeff") for line in islice(file, skip_rows, None)]
+            return [normalised(line.removeprefix("\ufeff")) for line in islice(file, skip_rows, None)]
     except UnicodeError:
         raise ValueError(
             f"{path} is not {encoding} text: save it as CSV in UTF-8, or name its encoding, "
@@ -129,15 +135,18 @@ def _separator(path: Any, text: list[str], skip_rows: int) -> str:
 
 def _rows(path: Any, text: list[str], sep: str, skip_rows: int) -> dict[int, list[str]]:
     """The rows that hold anything, by line number."""
-    rows, reader = {}, csv.reader(text, delimiter=sep, skipinitialspace=True)
+    # An open quote would swallow the rest of the file in silence, and this last empty line with it.
+    reader = csv.reader([*text, "\n"], delimiter=sep, skipinitialspace=True)
+    rows, line = {}, skip_rows + 1
     try:
         for row in reader:
+            if row and reader.line_num > len(text):
+                raise csv.Error("the row never ends")
             if any(cells := [cell.strip() for cell in row]):
-                rows[skip_rows + reader.line_num] = cells
+                rows[line] = cells
+            line = skip_rows + reader.line_num + 1
     except csv.Error as error:
-        raise ValueError(
-            f"{path}, line {skip_rows + reader.line_num}: {error}; is a quote left open?"
-        ) from None
+        raise ValueError(f"{path}, line {line}: {error}; is a quote left open?") from None
     return rows
 
 

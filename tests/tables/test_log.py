@@ -1,10 +1,11 @@
 from types import SimpleNamespace
 
+import numpy as np
 import pandas as pd
 import pytest
 
 from cpmsolve._tables import read_log
-from cpmsolve.oracles import Subset
+from cpmsolve.oracles import Assignment, Subset
 from cpmsolve.oracles._labels import Grid, as_labels
 
 PAIRS = SimpleNamespace(grid=Grid(as_labels(["007", "NA"], "rows"), as_labels(2, "cols")))
@@ -21,6 +22,8 @@ def read(source, oracle=PAIRS, **options):
         "id,worker1,task1,worker2,task2,y\na,007,0,NA,1,1.5\nb,NA,0,,,0\n",
         "\ufeffRecord;worker;task;Total\r\na;007;0;1,5\r\nb;NA;0;0\r\na;NA;1;1,5\r\n",
         "y,Task 1,Task 2,Worker 1,Worker 2,note,id\n1.5,0,1,007,NA,late,a\n0,0,,NA,,,b\n",
+        "id,worker 1,worker 2,task 2,task 1,y\na,007,NA,1,0,1.5\nb,NA,,,0,0\n",
+        "id,worker,task,worker.1,task.1,y\na,007,0,NA,1,1.5\nb,NA,0,,,0\n",
         "id,worker,task,sum\na,007,0,\na,NA,1,1.5\nb,NA,0,0\n",
     ],
 )
@@ -39,6 +42,17 @@ def test_a_dataframe_may_hold_lists_of_labels_or_columns_with_gaps():
     assert read(pd.DataFrame(wide, index=pd.Index(["a", "b"], name="id"))) == RECORDS
 
 
+@pytest.mark.parametrize("kind", [tuple, set, lambda pairs: np.array(pairs, dtype=object)])
+def test_any_collection_will_do_for_a_list_of_labels(kind):
+    frame = pd.DataFrame({"items": [kind([("NA", 0)])], "y": 0})
+    assert read(frame, Assignment(["NA"], 2)) == [([("NA", 0)], 0, None)]
+
+
+@pytest.mark.parametrize(("label", "written"), [("Zoë", "Zoe\u0308"), ("Zoe\u0308", "Zoë")])
+def test_a_name_is_found_however_its_accents_are_encoded(file, label, written):
+    assert read(file(f"item,y\n{written},1\n"), Subset([label], 1)) == [([label], 1, None)]
+
+
 def test_a_date_is_kept_beside_its_record(file):
     (record,) = read_log(file("Date,w1,t1,w2,t2,total\n2026-01-05,007,0,NA,1,2\n"), PAIRS)
     assert (record.items, record.notes) == (RECORDS[0][0], ("2026-01-05",))
@@ -53,6 +67,9 @@ def test_without_ids_each_row_is_a_record(file):
     [
         ("worker,task,score\nNA,0,1\n", "y="),
         ("day,worker,task,y\n1,NA,0,1\n1,007,1,1\n", "id=.*items="),
+        ("Audits,May,2025,draft\nid,worker,task,y\na,NA,0,1\n", "skip_rows=1"),
+        ("id,worker,task,other worker,other task,y\na,NA,0,007,1,1\n", "more pairs.*items="),
+        ('id,worker,task,y,note\na,NA,0,1,"late\nb,NA,1,1,\n', "line 2: .*quote left open"),
         ("site,who,what,y\nx,NA,0,1\n", "takes 2 columns.*items="),
         ("id,worker,task,y\na,NA,0,1\na,007,1,0\n", "line 3: record 'a' has one sum"),
         ("id,worker,task,y\na,NA,0,\n", "line 2: the sum is empty"),

@@ -23,6 +23,7 @@ def as_dict(table):
         '\n,,,\n worker , "007" ,café,\n\nNA,\xa00.5 ,0.25,\n,,,\n Bo Li,0.125, ,\n',
         '"worker","007","café"\n"NA","0,5","0,25"\n"Bo Li","0,125",""\n',
         ",worker,007,café\n,NA,50%,25 %\n,Bo Li,12.5%,\n",
+        "worker,007,cafe\u0301\nNA,0.5,0.25\nBo\xa0Li,0.125,\n",
         "worker,task,score\nNA,007,0.5\nNA,café,0.25\nBo Li,007,0.125\n",
         "Score,Task,Note,Worker\n0.5,007,,NA\n0.25,café,new,NA\n0.125,007,,Bo Li\n",
         "worker|task|score\nNA|007|0,5\nNA|café|0,25\nBo Li|007|0,125\nBo Li|café|\n",
@@ -40,6 +41,9 @@ def test_a_file_as_a_spreadsheet_saves_it_needs_no_option(file, text):
         ("Skills\nworker,a,b\nw,1,2\n", "line 1.*skip_rows=1"),
         ("Skills,,\n,,\nworker,a,b\nw,1,2\n", "line 1.*skip_rows=2"),
         ("Skills, March\nworker,a,b\nw,1,2\n", "skip_rows=1"),
+        ("Skills, March, 2025\nworker,1,2\nw,1,2\n", "skip_rows=1"),
+        ("Skills, March, 2025\nname,a,b\nw,1,2\n", "skip_rows=1"),
+        ('"Skills, March"\nname;a;b\nw;1;2\n', "skip_rows=1"),
         ("worker,a,b\nv,1,2\nw,1\nx,1,2\n", "line 3: 2 cells"),
         ("worker,a,b\nv,0,5,0,25\n", "line 2: 5 cells"),
         ("worker;a, b\nv;0,5\n", "sep=';'"),
@@ -127,6 +131,11 @@ def test_a_score_is_no_answer_to_whether_a_pair_is_allowed(file):
 def test_a_list_of_pairs_does_not_lose_its_first_to_a_missing_header(file):
     with pytest.raises(ValueError, match="Put a header first"):
         cpm.read_allowed(file("v,a\nv,b\nw,b\n"))
+
+
+def test_a_title_does_not_turn_the_header_into_an_allowed_pair(file):
+    with pytest.raises(ValueError, match="skip_rows=1"):
+        cpm.read_allowed(file("Exported,2025-01-01\nworker,task\nv,a\n"))
 
 
 def test_a_written_table_holds_no_formula_and_keeps_its_numbers(tmp_path):
