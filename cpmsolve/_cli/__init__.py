@@ -12,7 +12,7 @@ from importlib import metadata
 from typing import Any, NoReturn
 
 from .._wording import name_of
-from ..oracles import SolverError
+from ..oracles import Infeasible, SolverError
 from . import _report, _simulate, _solve
 
 _FAILED, _MISUSED, _INTERRUPTED, _PIPE_CLOSED = 1, 2, 130, 141
@@ -35,6 +35,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return _INTERRUPTED
     except MemoryError:
         _say("error: out of memory")
+        return _FAILED
+    except Infeasible as error:
+        _say(f"error: {error}".replace("partial=True", "--partial"))
         return _FAILED
     except (OSError, ValueError, TypeError, SolverError) as error:
         name = getattr(error, "filename", None)

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
+_STYLES = {">": {"class_": "number"}, "=": {"class_": "tight"}}
 
 
 class Markup(str):
@@ -43,10 +44,10 @@ def document(title: str, *body: Markup) -> str:
 
 
 def table(header: Sequence[str], align: str, rows: Iterable[Sequence[Any]]) -> Markup:
-    """`align` has "<" or ">" for each column."""
+    """`align` has ">" for each column of numbers, "<" for text, and "=" for text that must not wrap."""
 
     def line(name: str, cells: Sequence[Any]) -> Markup:
-        sides = ({"class_": "number"} if side == ">" else {} for side in align)
+        sides = (_STYLES.get(side, {}) for side in align)
         return tag("tr", *(tag(name, cell, **side) for cell, side in zip(cells, sides, strict=True)))
 
     body = tag("tbody", *(line("td", row) for row in rows))

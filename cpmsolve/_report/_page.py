@@ -41,7 +41,7 @@ def write_report(study: Study, path: str | os.PathLike[str]) -> None:
         ),
         f"or less from the best plan, with 95% confidence: {basis}": f"{recommendation.gap_bound():{style}}",
         "numbers reported": f"{len(history):,}",
-        "actions awaiting feedback": f"{len(pending):,}",
+        "awaiting feedback": f"{len(pending):,}",
     }
     page = document(
         f"{study.path.name}: study report",
@@ -116,8 +116,8 @@ def _feedback(history: DataFrame) -> list[Markup]:
     style = decimals(history["y"].abs().max(), 3)
     rows = [
         (
-            f"{row.time:%Y-%m-%d\xa0%H:%M}",
-            f"action\xa0{row.id}" if row.kind == "tell" else row.kind,
+            f"{row.time:%Y-%m-%d %H:%M}",
+            f"action {row.id}" if row.kind == "tell" else row.kind,
             _names(row.observed),
             "" if math.isnan(row.predicted) else f"{row.predicted:{style}}",
             f"{row.y:.6g}",
@@ -127,7 +127,7 @@ def _feedback(history: DataFrame) -> list[Markup]:
     latest = _section(
         "Latest feedback",
         _cut(len(history), _MOST_RECENT, "last"),
-        table(["time (UTC)", "source", "sum over", "predicted", "reported"], "<<<>>", rows),
+        table(["time (UTC)", "source", "sum over", "predicted", "reported"], "==<>>", rows),
     )
     if history["predicted"].isna().all():
         return [latest]
@@ -144,7 +144,7 @@ def _pending(pending: list[Any]) -> list[Markup]:
         for action in pending[:_MOST_RECENT]
     ]
     note = _cut(len(pending), _MOST_RECENT, "oldest")
-    return [_section("Awaiting feedback", note, table(["action", "observes"], "<<", rows))] if rows else []
+    return [_section("Awaiting feedback", note, table(["action", "observes"], "=<", rows))] if rows else []
 
 
 def _downloads(frames: dict[str, DataFrame]) -> Markup:

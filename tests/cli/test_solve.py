@@ -33,7 +33,9 @@ def test_a_reading_error_names_the_flag_that_mends_it(run):
 
 
 def test_an_impossible_table_names_who_blocks_it(run):
-    assert run("solve t.csv", "worker,a,b\nAna,1,\nBo,2,\n").refused("'b'")
+    ran = run("solve t.csv", "worker,a,b\nAna,1,\nBo,2,\n")
+    assert ran.refused("'b'")
+    assert ran.refused("--partial")
 
 
 def test_a_name_sends_no_control_code_to_the_terminal(run):
