@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from .._game import Game
+from .._game import Game, require_game
 from .._learners._base import BaseLearner, as_generator
 from ..oracles import Solution
 from ..oracles._arrays import Floats, Ints, as_count
@@ -116,8 +116,7 @@ def compare(
     from joblib import Parallel, delayed, effective_n_jobs
 
     factories, runs, horizon = _by_name(learners), as_count(runs, "runs"), as_count(horizon, "horizon")
-    if not isinstance(game, Game):
-        raise TypeError(f"game must be a Game(oracle, feedback), not {type(game).__name__}")
+    require_game(game)
     if n_jobs is not None and (not isinstance(n_jobs, int | np.integer) or n_jobs == 0):
         raise ValueError(f"n_jobs must be a number of processes, or -1 for one a core, not {n_jobs!r}")
     seeds = tuple(as_generator(seed).integers(2**32, size=runs).tolist())

@@ -85,9 +85,30 @@ def expire(log: Log, replica: Replica, older_than: Any, keep: int | None) -> lis
 
 def _key_text(key: Any) -> str:
     try:
-        return dumps(key)
+        return dumps(_standard(key))
     except TypeError as error:
         raise TypeError(f"key: {error}") from None
+
+
+def _standard(key: Any) -> Any:
+    """One form for keys that are equal, as they are compared as text. It is part of the file format."""
+    match key:
+        case tuple() | list():
+            return tuple(map(_standard, key))
+        case frozenset():
+            return frozenset(map(_standard, key))
+        case Mapping():
+            pairs = [(_standard(name), _standard(value)) for name, value in key.items()]
+            return dict(sorted(pairs, key=dumps))
+        case float() | np.floating() | datetime() | np.datetime64() if key != key:
+            raise ValueError(f"key holds the missing value {key!r}, which names no decision")
+        case float() | np.floating() if float(key).is_integer():
+            return int(key)
+        case datetime() if key.tzinfo:
+            return key.astimezone(UTC)
+        case np.datetime64():
+            return (key if np.can_cast(key.dtype, "M8[us]") else key.astype("M8[us]")).item()
+    return key
 
 
 def _listed(unavailable: Any) -> Any:

@@ -95,8 +95,8 @@ class Codec:
             case _ if hasattr(value, "iloc") and hasattr(value, "columns"):
                 cells = value.to_numpy(float, na_value=np.nan)
                 return "table", self._plain([cells, list(value.index), list(value.columns)])
-            case _ if hasattr(value, "iloc"):  # a Series, which learners read by position
-                return "array", self._array(value.to_numpy(float))
+            case _ if hasattr(value, "iloc"):
+                return "series", self._plain([value.to_numpy(float, na_value=np.nan), list(value.index)])
         raise TypeError(
             f"a study cannot store {value!r:.80}, of type {type(value).__name__}: use strings, numbers, "
             "dates, UUIDs or plain tuples of these"
@@ -125,10 +125,11 @@ class Codec:
             return view.reshape(content["shape"], order=content["order"]).copy("K")
         if tag == "solution" and self.labels is not None:
             return solution_from(content, self.labels)
-        if tag == "table":
+        if tag in ("table", "series"):
             import pandas as pd
 
-            return pd.DataFrame(*content)
+            values, *axes = content
+            return (pd.DataFrame if tag == "table" else pd.Series)(values, *map(pd.Index, axes))
         if tag not in _READERS:
             raise ValueError(f"the study holds a value of an unknown kind, {tag!r}")
         return _READERS[tag](content)

@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._game import Game
+from .._game import Game, require_game
 from .._learners._base import BaseLearner, as_generator
 from .._simulation._environments import Bernoulli
 from .._simulation._simulate import simulate
 from ..oracles._arrays import Floats, as_count, as_number
-from ._setup import check_game, learner_class
+from ._setup import learner_class
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -85,7 +85,7 @@ def forecast(
             assignment, a third of the variance each comes from the row, the column and the pair.
         learner: A learner's class, `Learner` by default. `options` are its keyword arguments.
     """
-    check_game(game)
+    require_game(game)
     horizons = sorted(
         {as_count(each, "steps") for each in (steps if isinstance(steps, Iterable) else [steps])}
     )

@@ -173,7 +173,7 @@ class Log:
         """The last version that had all these items, and their positions there. `game` is the current one."""
         if isinstance(items, str) or not isinstance(items, Iterable):
             raise TypeError(f"items must be a list of names, not {items!r}")
-        names = [tuple(name) if isinstance(name, list) else name for name in items]
+        names = [tuple(name) if isinstance(name, list | np.ndarray) else name for name in items]
         if not names:
             raise ValueError("items is empty")
         for number in range(version, 0, -1):

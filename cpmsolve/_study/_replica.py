@@ -222,7 +222,7 @@ class Replica:
                     return False
             elif kind != "tell":
                 self.cancel(entry)
-            elif entry.game == self.version or self.learner._adaptive:
+            elif entry.game == self.version or self.learner._adaptive or entry.action._observer is None:
                 self.tell(entry, log.answer(number))
             else:  # it takes a recount, which would read ahead
                 return False

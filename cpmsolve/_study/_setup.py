@@ -10,7 +10,7 @@ from functools import cached_property
 from importlib import import_module
 from typing import Any
 
-from .._game import Game
+from .._game import Game, require_game
 from .._learners._base import BaseLearner
 from ..observers import ObserverSet
 from ..oracles import Oracle
@@ -40,7 +40,7 @@ class Setup:
     @classmethod
     def checked(cls, game: Any, learner: Any, options: Any) -> Setup:
         """What a user gave, as it will be read back: a new study then behaves as a reopened one."""
-        check_game(game)
+        require_game(game)
         name, options = learner_name(learner), given_options(options)
         if "seed" in options:
             raise ValueError("give the seed to the study, not in options")
@@ -78,11 +78,6 @@ class Setup:
     def new_learner(self, seed: int) -> BaseLearner:
         observers = {} if self.observers is None else {"observers": self.observers}
         return self.learner(self.game, seed=seed, **self.options, **observers)
-
-
-def check_game(game: Any) -> None:
-    if not isinstance(game, Game):
-        raise TypeError(f"game must be a Game(oracle, feedback), not {type(game).__name__}")
 
 
 def learner_class(name: str) -> type[BaseLearner]:

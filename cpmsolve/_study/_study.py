@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from .._action import Action
-from .._game import Game
+from .._game import Game, require_game
 from .._learners._base import BaseLearner
 from .._learners._recommendation import Recommendation
 from .._tables import read_log
@@ -18,7 +18,6 @@ from . import _actions, _unasked, _update, _views
 from ._explain import Explanation, explain
 from ._file import File
 from ._session import Session
-from ._setup import check_game
 from ._unasked import ImportSummary
 
 if TYPE_CHECKING:
@@ -55,8 +54,10 @@ class Study:
     ) -> None:
         if not isinstance(path, str | os.PathLike):
             raise TypeError(f"path must name the study's file, not be a {type(path).__name__}")
+        if path == ":memory:":
+            raise ValueError("path must name a file: to learn in memory, use a learner without a study")
         if game is not None:
-            check_game(game)
+            require_game(game)
         elif update:
             raise ValueError("update=True needs the game to update to")
         seed = None if seed is None else as_count(seed, "seed", least=0)
@@ -145,7 +146,7 @@ class Study:
         `options` replace those of the same name, and None removes one. Another `learner` takes over the
         feedback. GCB and PEGE keep their estimate, but start their proofs anew where their observers change.
         """
-        check_game(game)
+        require_game(game)
         with self._session.lock:
             with self._session.transaction(write=True, catch_up=False) as log:
                 _update.update(log, self._replica, game, learner, options)

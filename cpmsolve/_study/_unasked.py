@@ -2,11 +2,8 @@
 
 from __future__ import annotations
 
-import hashlib
-from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from functools import cache
 from itertools import chain
 from typing import Any
 
@@ -17,11 +14,10 @@ from ..oracles import Oracle, Subset
 from ..oracles._arrays import as_count, listing
 from ..oracles._labels import Grid, Labels
 from ._carry import renumbered
-from ._codec import as_json, dumps, rows_from
+from ._codec import as_json, rows_from
 from ._log import Log, Sums, UnknownItems
+from ._repeats import identities_of, new_records
 from ._replica import Replica
-
-_TELLING_RUN = 10  # so many equal records in a row are no coincidence
 
 
 @dataclass(frozen=True)
@@ -102,8 +98,8 @@ def import_records(
     )
     _check_ranges(log, sums, kept)
 
-    identities = _identities(kept)
-    new = _new_records(log, kept, identities, source)
+    identities = identities_of(kept)
+    new = new_records(log, kept, identities, source)
     if new:
         event = log.add_event("import", detail={"records": len(new)})
         log.db.executemany(
@@ -149,54 +145,3 @@ def _check_ranges(log: Log, sums: Sums, records: list[Record]) -> None:
                 game._checked_feedback(sums.rows.take(np.array([row])), sums.y[row])
             except ValueError as error:
                 raise ValueError(f"{records[row].place}: {error}") from None
-
-
-def _identities(records: list[Record]) -> list[str]:
-    """A record's content, then its id; or else its notes and how many the same came before, so that all count."""
-    seen: Counter[str] = Counter()
-    identities, text = [], cache(dumps)
-    for record in records:
-        content = _digest([*sorted(map(text, record.items)), repr(record.y)])
-        if record.id is None:
-            seen[noted := f"{content} {_digest(list(record.notes))}"] += 1
-            identities.append(f"{noted} #{seen[noted]}")
-        else:
-            identities.append(f"{content} id {record.id}")
-    return identities
-
-
-def _digest(parts: list[str]) -> str:
-    return hashlib.sha256("\0".join(parts).encode()).hexdigest()[:16] if parts else "-"
-
-
-def _new_records(log: Log, records: list[Record], identities: list[str], source: str | None) -> list[int]:
-    query = "SELECT identity FROM feedback WHERE identity IS NOT NULL AND retracted IS NULL AND source IS ?"
-    earlier = [identity for (identity,) in log.all(f"{query} ORDER BY record", source)]
-    known, ids = set(earlier), {identity.partition(" ")[2] for identity in earlier}
-    new = [place for place, identity in enumerate(identities) if identity not in known]
-    for place in new:
-        if records[place].id is not None and f"id {records[place].id}" in ids:
-            raise ValueError(
-                f"{records[place].place}: a different record with the id {records[place].id!r} was imported "
-                "before. If this corrects it, retract that one; if this is another log, name it with source=..."
-            )
-    if source is not None or known <= set(identities) or not new:
-        return new
-    if len(new) < len(records) and records[0].id is None and not records[0].notes:
-        raise ValueError(
-            f"{len(records) - len(new):,} of these records equal some that were imported before, and with no "
-            "ids or dates they may be repeats or a coincidence. If this is another log, name it with "
-            "source=...; otherwise import the whole log, old records included"
-        )
-    if len(new) >= _TELLING_RUN and _contents(identities[i] for i in new[:_TELLING_RUN]) in _contents(
-        earlier
-    ):
-        raise ValueError(
-            f"{records[new[0]].place}: from here on the records were imported before, but their ids, dates or "
-            "other columns were written differently. If this is another log, name it with source=..."
-        )
-    return new
-
-
-def _contents(identities: Iterable[str]) -> str:
-    return " ".join(identity.partition(" ")[0] for identity in identities)

@@ -2,18 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
 
 from .._game import Game
+from .._learners._posterior._prior import _as_features
 from ..oracles._arrays import Floats
 from ._carry import least_squares, positions_in, renumbered, translated
 from ._codec import dumps, loads
 from ._log import Log
 from ._replica import Replica
 from ._setup import Setup, given_options, learner_class, learner_name, same_options, self_contained
+
+# The options with an entry per outcome, and how the learners read them.
+_PER_OUTCOME: dict[str, Callable[[Any, Game], Floats]] = {
+    "prior": lambda means, game: game._checked_means(means, "prior"),
+    "features": _as_features,
+}
 
 
 def add_game(log: Log, replica: Replica, setup: Setup, departed: list[list[Any]]) -> None:
@@ -78,22 +85,10 @@ def _check_bounds(log: Log, game: Game) -> None:
 def _carried(options: Mapping[str, Any], old: Game, new: Game) -> dict[str, Any]:
     """The options for the new game. Those with an entry per outcome follow the outcomes' names."""
     carried = dict(options)
-    for name, value in options.items():
-        if np.ndim(value) == 0:
-            continue
-        source, values = positions_in(old.oracle.labels, new.oracle.labels), _per_outcome(value, name, old)
-        if (source < 0).any() or len(values) != old.n:
+    for name in sorted(options.keys() & _PER_OUTCOME):
+        source = positions_in(old.oracle.labels, new.oracle.labels)
+        if (source < 0).any():
             label = new.oracle.labels[source.argmin()]
             raise ValueError(f"{name} has no entry for {label!r}: give it anew in options, or as None")
-        carried[name] = values[source]
+        carried[name] = _PER_OUTCOME[name](options[name], old)[source]
     return carried
-
-
-def _per_outcome(value: Any, name: str, game: Game) -> Floats:
-    try:
-        return game.oracle._flatten(value, name)
-    except ValueError:
-        array = np.asarray(value, dtype=float)
-    if array.ndim == 3 and (grid := game.oracle.grid) is not None:
-        return array[grid.coordinates()]
-    return array

@@ -49,6 +49,7 @@ def test_a_factory_is_given_the_horizon_unless_it_has_its_own():
     assert set(result.summary().index) == {"factory", "factory(horizon=7)"}
 
 
+@pytest.mark.release
 def test_processes_and_threads_give_the_results_of_one_worker():
     alone = mixed()
     assert mixed(n_jobs=2).equals(alone)

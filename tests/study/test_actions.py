@@ -1,6 +1,7 @@
 from datetime import UTC, date, datetime, timedelta
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import cpmsolve as cpm
@@ -22,6 +23,27 @@ def test_a_key_gives_the_same_action_before_and_after_its_feedback(path, study, 
     study.tell(action, 1)
     assert seen(cpm.Study(path).ask(key=key)) == seen(action)
     assert study.history()["key"].tolist() == [key]
+
+
+@pytest.mark.parametrize(
+    ("key", "equal"),
+    [
+        (3, np.int64(3)),
+        (("day", 3), ["day", 3.0]),
+        ({"site": "a", "day": 3}, {"day": 3, "site": "a"}),
+        (date(2025, 1, 2), np.datetime64("2025-01-02")),
+        (datetime(2025, 1, 2, 9), np.datetime64("2025-01-02T09", "ns")),
+        (datetime(2025, 1, 2, 9, tzinfo=UTC), datetime.fromisoformat("2025-01-02T10:00+01:00")),
+    ],
+)
+def test_equal_keys_are_one_key(study, key, equal):
+    assert study.ask(key) == study.ask(equal)
+
+
+@pytest.mark.parametrize("key", [np.nan, pd.NaT, ("day", np.datetime64("NaT", "D"))])
+def test_a_missing_value_is_no_key(study, key):
+    with pytest.raises(ValueError, match="key holds the missing value"):
+        study.ask(key)
 
 
 def test_a_key_is_refused_only_if_its_action_uses_someone_newly_absent(study):
@@ -61,22 +83,23 @@ def test_the_same_value_twice_does_nothing_and_another_points_to_amend(path, stu
     assert path.read_bytes() == before
 
 
-@pytest.mark.parametrize(("name", "tolerance"), [("Learner", 0.1), ("GCB", 1e-12), ("PEGE", 1e-12)])
-def test_an_amended_study_has_forgotten_the_wrong_value(path, name, tolerance):
+@pytest.mark.parametrize("name", ["Learner", "GCB", "PEGE"])
+def test_an_amended_study_has_forgotten_the_wrong_value(path, name):
     game = roster(bounds=(0, 10))
     study = cpm.Study(path, game, learner=getattr(cpm, name), seed=0)
     first = study.ask()
     study.tell(first, 20)
     actions = [first, *play(study, 25)]
-    right = getattr(cpm, name)(game)
-    if right._adaptive:
-        for action in actions:
-            right.observe(action.observed[0], exact(action))
+    right = cpm.Study(path.with_name("right.db"), game, learner=getattr(cpm, name))
+    if name == "Learner":
+        right.import_log(
+            pd.DataFrame([(*each.observed, *exact(each)) for each in actions], columns=["items", "y"])
+        )
     else:
         play(right, 26)
     assert study.estimate != pytest.approx(right.estimate, abs=1)
     study.amend(first, exact(first))
-    assert cpm.Study(path).estimate == pytest.approx(right.estimate, abs=tolerance)
+    assert cpm.Study(path).estimate == pytest.approx(right.estimate, abs=1e-9)
     assert study.history()["amended"].tolist() == [True] + [False] * 25
     assert sql(path, "SELECT detail FROM events WHERE kind = 'amend'") == [('{"was":[20.0]}',)]
 

@@ -52,7 +52,7 @@ def test_200_kills_lose_no_acknowledged_tell(path):
 
 
 @posix
-@pytest.mark.parametrize("name", ["processes", "inherited"])
+@pytest.mark.parametrize("name", ["processes", pytest.param("inherited", marks=pytest.mark.release)])
 def test_four_processes_lose_and_repeat_nothing(path, name):
     results, study = scenario(name, path), cpm.Study(path)
     assert sorted(number for own, _ in results for number in own) == sorted(
@@ -80,6 +80,7 @@ def test_a_full_disk_is_named_and_damages_nothing(path):
 
 
 @posix
+@pytest.mark.release
 def test_a_read_only_file_can_be_read_and_refuses_a_write(path):
     result = scenario("read_only", path)
     assert result["told"] == 2
@@ -171,6 +172,8 @@ def test_a_missing_file_a_folder_and_an_empty_file(path):
         cpm.Study(path / "deeper.db", roster())
     with pytest.raises(IsADirectoryError):
         cpm.Study(path.parent, roster())
+    with pytest.raises(ValueError, match="must name a file"):
+        cpm.Study(":memory:", roster())
     assert not path.exists()
     path.touch()
     with pytest.raises(ValueError, match="empty"):

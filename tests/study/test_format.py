@@ -9,7 +9,7 @@ import pytest
 
 import cpmsolve as cpm
 from cpmsolve._study._codec import Codec, dumps, loads
-from tests.study.format_1.make import LOG
+from tests.study.format_1.make import DATED, KEYS, LOG, NUMBERED
 from tests.study.games import GAMES, best_of
 from tests.study.helpers import by_name, exact, play, roster, skill, skills, sql
 
@@ -31,6 +31,15 @@ def test_a_file_with_every_kind_of_event_opens_whole_and_goes_on(stored):
     assert study.pending() == [study.ask(date(2025, 1, 2))]
     study.tell(1, 1)
     assert study.ask().id == 5
+
+
+def test_a_file_knows_its_logs_and_keys_again_and_keeps_its_prior(stored):
+    study = cpm.Study(stored("repeats"), learner=cpm.Thompson)
+    assert study.import_log(DATED).repeated == study.import_log(NUMBERED, source="numbered").repeated == 2
+    assert [study.ask(key) for key in KEYS] == study.pending()
+    assert len(study.pending()) == len(KEYS)
+    study.retract(study.history().index)
+    assert study.estimate == pytest.approx(skills(study.game))
 
 
 def test_a_file_of_gcb_keeps_its_rounds(stored):

@@ -59,6 +59,28 @@ def test_dates_tell_records_apart_but_the_same_dates_spelled_anew_are_noticed(st
         study.import_log(pd.read_csv(dated(range(1, 16))).replace("-", "/", regex=True))
 
 
+def dated_frame():
+    frame = pd.DataFrame([row.split(",") for row in ROWS], columns=HEADER.strip().split(","))
+    return frame.assign(date=pd.date_range("2025-01-01", periods=3), site="north")
+
+
+def test_a_dataframe_and_the_files_saved_from_it_are_one_log(study, tmp_path):
+    study.import_log(frame := dated_frame())
+    frame.to_csv(file := tmp_path / "log.csv")
+    for again in file, pd.read_csv(file), frame.iloc[:, ::-1], frame.assign(comment=None):
+        assert study.import_log(again).added == 0
+
+
+@pytest.mark.parametrize(("column", "value"), [("total", "1"), ("worker 1", "ann"), ("site", "south")])
+def test_an_edited_row_does_not_count_beside_its_original(study, column, value):
+    study.import_log(frame := dated_frame())
+    frame.loc[1, column] = value
+    with pytest.raises(ValueError, match=r"row 1: .*changed copy"):
+        study.import_log(frame)
+    study.retract(study.history().index[[1]])
+    assert (study.import_log(frame).added, len(study.history())) == (1, 3)
+
+
 def test_ids_tell_records_apart_and_expose_a_changed_one(study, log):
     def numbered(**rows):
         return log(*(f"{day},{row}" for day, row in rows.items()), header="day," + HEADER)

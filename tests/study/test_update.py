@@ -1,8 +1,10 @@
 import networkx as nx
 import numpy as np
+import pandas as pd
 import pytest
 
 import cpmsolve as cpm
+from cpmsolve._study._replica import Replica
 from cpmsolve.oracles import Custom, SpanningTree, Subset
 from tests.study.helpers import TASKS, WORKERS, by_name, exact, play, roster, skill, skills, sql, teach
 
@@ -128,6 +130,27 @@ def test_options_per_outcome_follow_names_and_are_asked_for_where_they_cannot(pa
     study.update(items(*"cax"), options={"prior": [0.9, 0.1, 0.3], "features": None})
     assert cpm.Study(path).estimate == pytest.approx([0.9, 0.1, 0.3])
     assert study.learner.horizon == 50
+
+
+@pytest.mark.parametrize("kind", [dict, pd.Series])
+def test_a_prior_by_name_is_stored_and_carried_by_name(path, kind):
+    cpm.Study(path, items(*"abc"), options={"prior": kind({"c": 0.9, "a": 0.1, "b": 0.5})})
+    assert cpm.Study(path).estimate == pytest.approx([0.1, 0.5, 0.9])
+    assert cpm.Study(path, items(*"ca"), update=True).estimate == pytest.approx([0.9, 0.1])
+
+
+def test_a_late_report_on_an_exploiting_step_of_an_old_game_is_replayed(path, monkeypatch):
+    study = cpm.Study(path, roster(s=1), learner=cpm.PEGE, seed=0)
+    play(study, 12)
+    late = study.ask()
+    assert not late.exploring
+    study.update(roster(["eve", *WORKERS], s=1))
+    monkeypatch.setattr(Replica, "save", lambda _: None)
+    play(study, 3)
+    study.tell(late, 1)
+    assert cpm.Study(path).estimate.tolist() == study.estimate.tolist()
+    monkeypatch.setattr(Replica, "rebuild", lambda _: pytest.fail("a replay is enough"))
+    assert cpm.Study(path).ask().id == 16
 
 
 def test_a_refused_or_empty_update_changes_nothing(path):
