@@ -12,7 +12,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._arrays import NO_INDICES, Floats, Ints, frozen, listing
+from .._arrays import NO_INDICES, Floats, Ints, as_flag, frozen, listing
 from .._errors import Infeasible, SolverError
 from .._labels import Grid, as_labels
 from .._oracle import Oracle
@@ -66,12 +66,10 @@ class Assignment(Oracle):
                 f"{self.n:,} pairs are past the limit of {_MOST_PAIRS:,}: their weights alone would take "
                 f"{self.n * 8e-9:,.0f} GB. List the pairs that matter in a sparse matrix, as allowed"
             )
-        for name, flag in ("partial", partial), ("maximize", maximize):
-            if flag not in (True, False):
-                raise TypeError(f"{name} must be True or False, not {flag!r}")
-        self.maximize, self.backend, self._nested = bool(maximize), backend, bool(partial)
+        self.maximize, self.backend = as_flag(maximize, "maximize"), backend
+        self._nested = as_flag(partial, "partial")
         limits = as_limits(capacity, whole.rows, "capacity"), as_limits(demand, whole.cols, "demand")
-        self._pose(Problem(self.labels, *limits, bool(partial)), NO_INDICES)
+        self._pose(Problem(self.labels, *limits, self._nested), NO_INDICES)
 
     def _pose(self, problem: Problem, absent: Ints) -> None:
         self._problem, self._absent = problem, absent

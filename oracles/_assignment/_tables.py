@@ -38,9 +38,8 @@ def allowed_cells(allowed: Any, grid: Grid) -> Ints | None:
 def as_limits(limits: Any, names: Labels, argument: str) -> Ints:
     """One whole number a name, from one for all, a list, or a mapping or Series by name."""
     if isinstance(limits, Mapping) or hasattr(limits, "iloc"):
-        limits = as_floats([limit for _, limit in limits.items()], argument)[
-            _order(limits.keys(), names, argument)
-        ]
+        values = [limit for _, limit in limits.items()]
+        limits = [values[place] for place in _order(limits.keys(), names, argument)]
     numbers = as_floats(limits, argument)
     if numbers.shape not in ((), (len(names),)):
         raise ValueError(f"{argument} must be one number or {len(names)} of them, not shape {numbers.shape}")
@@ -51,15 +50,13 @@ def as_limits(limits: Any, names: Labels, argument: str) -> Ints:
 
 
 def flat_weights(weights: Any, grid: Grid, argument: str) -> Floats:
-    """One number per allowed pair, from a flat array, a table, a DataFrame, a Series or a sparse matrix."""
+    """One number per allowed pair, from a flat array, a table, a DataFrame or a sparse matrix."""
     if not isinstance(weights, np.ndarray):
         if _is_sparse(weights):
             _check_shape(weights, grid, argument)
             return as_floats(weights.tocsr()[grid.coordinates()], argument).ravel()
         if _is_frame(weights):
             weights = _aligned(weights, grid, argument)
-        elif hasattr(weights, "iloc") and weights.index.nlevels == 2:  # a Series by row and column
-            weights = _by_pair(weights, grid, argument)
     array = as_floats(weights, argument)
     if array.shape == (len(grid),):
         return array
@@ -87,23 +84,11 @@ def _check_shape(table: Any, grid: Grid, argument: str) -> None:
 def _aligned(frame: Any, grid: Grid, argument: str) -> Floats:
     rows = _order(frame.index, grid.rows, f"the index of {argument}")
     cols = _order(frame.columns, grid.cols, f"the header of {argument}")
-    return _numbers(frame, argument)[np.ix_(rows, cols)]
-
-
-def _by_pair(series: Any, grid: Grid, argument: str) -> Floats:
-    """Its entries for forbidden pairs are ignored, as in a table."""
-    given = as_labels(series.index, f"the index of {argument}")
-    Grid(grid.rows, grid.cols).positions(given, argument)
-    if missing := [pair for pair in grid if pair not in given]:
-        raise ValueError(f"{argument} lacks {listing(missing, len(missing))}")
-    return _numbers(series, argument)[given.positions(grid, argument)]
-
-
-def _numbers(labelled: Any, argument: str) -> Floats:
     try:
-        return np.asarray(labelled.to_numpy(dtype=float, na_value=np.nan), dtype=np.float64)
+        table: Floats = frame.to_numpy(dtype=float, na_value=np.nan)
     except (TypeError, ValueError) as error:
         raise ValueError(f"{argument} must hold only numbers: {error}") from None
+    return table[np.ix_(rows, cols)]
 
 
 def _order(given: Any, names: Labels, argument: str) -> Ints:

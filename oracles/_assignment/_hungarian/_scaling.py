@@ -52,7 +52,7 @@ class Auction:
         budget = 400 * len(market.owner) + 4 * len(graph.weights)
         return any(
             bid(graph, self._lists, self._flow, market, step * rise, min(budget, SLICE))
-            for rise in (1, 4, 32, 1024)
+            for rise in (1, 8, 512)
             for _ in range(0, budget, SLICE)
         )
 
@@ -93,7 +93,7 @@ class Auction:
         lists, gaps = self._lists, []
         for row in _sample(self._graph.slot_row):
             entries = slice(lists.first[row], lists.first[row + 1])
-            values = _levels(lists.cost[entries] + self._market.price[lists.col[entries]])[:5]
+            values = _levels(lists.cost[entries] + self._market.price[lists.col[entries]])[:4]
             if len(values) > 1:
                 gaps.append(float(values[-1] - values[0]) / (len(values) - 1))
         return _middle(gaps)

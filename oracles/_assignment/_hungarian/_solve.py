@@ -57,8 +57,7 @@ class Solver:
             yield flow, patience
         guess = None
         for guess in Auction(graph, self.lists, flow):
-            patience = 2 * patience + 100 * len(graph.slot_row)
-            yield guess, patience
+            yield guess, 2 * patience + 50 * len(graph.slot_row)  # beyond that, another round is cheaper
         if guess is not None:
             yield guess, math.inf
 
