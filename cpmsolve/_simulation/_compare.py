@@ -14,6 +14,7 @@ import numpy as np
 
 from .._game import Game, require_game
 from .._learners._base import BaseLearner, as_generator
+from .._wording import count
 from ..oracles import Solution
 from ..oracles._arrays import Floats, Ints, as_count
 from ._environments import Environment
@@ -93,7 +94,7 @@ class Comparison:
 
     def __str__(self) -> str:
         table = self.summary().to_string(float_format="{:.4g}".format)
-        return f"{len(self.seeds):,} runs of {self.horizon:,} steps\n{table}"
+        return f"{count(len(self.seeds), 'run')} of {count(self.horizon, 'step')}\n{table}"
 
 
 def compare(
@@ -180,7 +181,7 @@ def _build(factory: Factory, game: Game, horizon: int, seed: int) -> BaseLearner
 
 def _by_name(learners: Any) -> dict[str, Factory]:
     if isinstance(learners, Mapping):
-        named = list(learners.items())
+        named = [(str(name), factory) for name, factory in learners.items()]
     elif isinstance(learners, Iterable) and not isinstance(learners, str):
         named = [(_name(factory), factory) for factory in learners]
     else:

@@ -14,6 +14,7 @@ from .._game import Game, require_game
 from .._learners._base import BaseLearner, as_generator
 from .._simulation._environments import Bernoulli
 from .._simulation._simulate import simulate
+from .._wording import count
 from ..oracles._arrays import Floats, as_count, as_number
 from ._setup import learner_class
 
@@ -50,7 +51,8 @@ class Forecast:
 
     def __str__(self) -> str:
         lines = [
-            f"A forecast from {len(self._plan)} simulations, not a guarantee. It assumes {self.assumption}.",
+            f"A forecast from {count(len(self._plan), 'simulation')}, not a guarantee. "
+            f"It assumes {self.assumption}.",
             f"The best solution beats a random one by {self.possible_gain:.3g} a step. The share of that gain",
             f"{'steps':>8}  {'earned until then':<22}  in the plan by then (80% of runs)",
         ]

@@ -93,3 +93,10 @@ def test_a_short_horizon_for_gcb_warns_once():
 def test_bad_arguments_are_refused_before_any_run(learners, options, message):
     with pytest.raises((TypeError, ValueError), match=message):
         cpm.compare(learners, *WORLD, 10**14, **{"runs": 1} | options)
+
+
+def test_any_key_of_the_dict_names_a_learner():
+    game = cpm.Game(cpm.oracles.Subset(3, 1), cpm.SemiBandit())
+    learners = {None: cpm.PEGE, ("rate", 2): cpm.PEGE}
+    result = cpm.compare(learners, game, cpm.Bernoulli([0.1, 0.5, 0.9]), 5, runs=1, seed=0)
+    assert set(result.to_frame()["learner"]) == set(result.summary().index) == {"None", "('rate', 2)"}
