@@ -25,9 +25,9 @@ class Auction:
     def __iter__(self) -> Iterator[Flow]:
         """Each guess that may be good enough. It ends when the bidding stalls or the step is too small."""
         step, unit, restarted = self._first_step(), self._unit(), False
-        for _ in range(_MOST_ROUNDS):
+        for done in range(_MOST_ROUNDS):
             least = self._resolution()
-            if not self._round(max(step, least)):
+            if not self._round(max(step, least), (1, 8, 512) if done else (1,)):
                 if restarted:
                     return
                 # Some row may have to take an arc far dearer than the usual ones.
@@ -42,8 +42,8 @@ class Auction:
                 return
             step /= _SHRINK
 
-    def _round(self, step: float) -> bool:
-        """Seat every bidder afresh. A bidding war raises the step, and the round fails if it goes on."""
+    def _round(self, step: float, rises: tuple[int, ...]) -> bool:
+        """Seat every bidder afresh. While a bidding war lasts, the step is multiplied by the next rise."""
         graph, market = self._graph, self._market
         lowest = market.price.min()
         market.price[:] -= lowest
@@ -52,7 +52,7 @@ class Auction:
         budget = 400 * len(market.owner) + 4 * len(graph.weights)
         return any(
             bid(graph, self._lists, self._flow, market, step * rise, min(budget, SLICE))
-            for rise in (1, 8, 512)
+            for rise in rises
             for _ in range(0, budget, SLICE)
         )
 

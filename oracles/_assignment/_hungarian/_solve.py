@@ -27,10 +27,8 @@ class Solver:
         graph = self.graph
         # About what an auction would cost, in arcs looked at. Its idle bidders count too.
         patience = len(graph.weights) // 4 + 20 * int(seats(graph).sum() - len(graph.slot_row)) + 50_000
-        if warm is not None:
-            mended = self._complete(warm, patience + 200 * len(graph.slot_row))
-            if mended and _is_precise(warm):
-                return warm
+        if warm is not None and self._complete(warm, patience) and _is_precise(warm):
+            return warm
         flow = empty_flow(graph)
         if self._complete(flow, patience):
             return flow
@@ -72,6 +70,8 @@ class Solver:
             checks += 1
             if not flow.excess.any():
                 return True
+            if flow.excess.clip(0).sum() <= len(flow.col) / 100:  # the last few paths are the longest
+                patience += 200 * len(flow.col)
             # Where shortlists are full of ties, paths are short and an auction is at its worst.
             tied = self.lists.floor <= flow.price[len(graph.demand) + 1 :]
             if not self.balance(graph, flow, 16 * patience if tied.mean() > 0.5 else patience):
