@@ -111,6 +111,10 @@ def _synergy(effects: Floats) -> float:
 
 
 def _as_features(features: Any, game: Game) -> Floats:
+    if hasattr(features, "iloc"):  # a pandas table goes by name, as weights do
+        by_outcome = features.ndim == 2 and len(features) == game.n
+        columns = [column for _, column in features.items()] if by_outcome else [features]
+        features = np.column_stack([game.oracle._weights(column, "features") for column in columns])
     table, grid = as_floats(features, "features"), game.oracle.grid
     if grid is not None and table.shape[:1] != (game.n,) and table.shape[:2] == grid.shape:
         table = table[grid.coordinates()]

@@ -3,6 +3,7 @@
 import tracemalloc
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import sparse, stats
 
@@ -97,6 +98,15 @@ def test_features_may_be_laid_out_as_the_table_is():
         prior_for(Assignment(3, 3, allowed=allowed), features=f) for f in (table, table[allowed])
     )
     assert (laid_out.design() != flat.design()).nnz == 0
+
+
+def test_pandas_features_go_by_name():
+    oracle, values = Assignment(["a", "b"], ["x", "y"]), np.array([1.0, 2, 4, 8])
+    long = pd.Series(values, pd.MultiIndex.from_tuples(oracle.labels))
+    for features in long[::-1], long[::-1].to_frame(), long.unstack().iloc[::-1, ::-1]:
+        assert (
+            prior_for(oracle, features=features).design() != prior_for(oracle, features=values).design()
+        ).nnz == 0
 
 
 @both_forms

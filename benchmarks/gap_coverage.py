@@ -1,6 +1,6 @@
 """How often the 95% gap bound and the 95% intervals hold, and whether the bound shrinks.
 
-python benchmarks/coverage.py [--runs 200]
+python benchmarks/gap_coverage.py [--runs 200]
 """
 
 import argparse
