@@ -106,7 +106,7 @@ def first_solve(family, rows, cols, goal=None):
     report(
         f"first solve, {family} {rows} × {cols}", ours, peer, peers[peer], f"{ratio:.1f} × as fast", *verdict
     )
-    return weights, ours, peers["scipy"]
+    return weights, peers["scipy"]
 
 
 def check_ranking(oracle, weights, ranked):
@@ -118,12 +118,19 @@ def check_ranking(oracle, weights, ranked):
     check(ranked[1].value, time_scipy(banned, 1)[1])
 
 
-def top_two(family, weights, peer, seconds, goal):
-    ours, ranked = timed(lambda: Assignment(*weights.shape).top(weights, 2), 15)
+def top_two(family, weights, goal, scipy_seconds=None):
+    """Against scipy or, without its time, against our own `best`, run in turn so that drift hits both."""
+    firsts, seconds = [], []
+    for _ in range(15):
+        firsts.append(timed(lambda: Assignment(*weights.shape).best(weights), 1)[0])
+        elapsed, ranked = timed(lambda: Assignment(*weights.shape).top(weights, 2), 1)
+        seconds.append(elapsed)
+    ours = min(seconds)
+    peer, theirs = ("scipy", scipy_seconds) if scipy_seconds else ("our `best`", min(firsts))
     check_ranking(Assignment(*weights.shape), weights, ranked)
-    ratio = ours / seconds
+    ratio = ours / theirs
     job = f"`top(w, 2)`, {family} {len(weights)} × {len(weights)}"
-    report(job, ours, peer, seconds, f"{ratio:.2f} × the time", f"≤ {goal}", ratio <= goal)
+    report(job, ours, peer, theirs, f"{ratio:.2f} × the time", f"≤ {goal}", ratio <= goal)
 
 
 def solve_again(family, weights):
@@ -139,23 +146,23 @@ def solve_again(family, weights):
 def dense_jobs():
     again = []
     for family in SMOOTH:
-        weights, ours, _ = first_solve(family, 2000, 2000, 3)
-        top_two(family, weights, "our `best`", ours, 1.25)
+        weights, _ = first_solve(family, 2000, 2000, 3)
+        top_two(family, weights, 1.25)
         again.append(solve_again(family, weights))
     ours, theirs = (geometric_mean(times) for times in zip(*again, strict=True))
     ratio = theirs / ours
     report(
         "solve again, geometric mean", ours, "scipy", theirs, f"{ratio:.0f} × as fast", "≥ 20", ratio >= 20
     )
-    weights, _, scipy_seconds = first_solve("ties", 2000, 2000, 0.9)
-    top_two("ties", weights, "scipy", scipy_seconds, 2)
+    weights, scipy_seconds = first_solve("ties", 2000, 2000, 0.9)
+    top_two("ties", weights, 2, scipy_seconds)
     first_solve("uniform", 500, 4000, 0.9)
     first_solve("rank one", 1000, 1000)
     first_solve("row plus column", 1000, 1000)
 
     weights = draw("uniform", 1000, 1000)
     theirs, value = time_scipy(weights)
-    top_two("uniform", weights, "scipy", theirs, 1.5)
+    top_two("uniform", weights, 1.5, theirs)
     ours, ranked = timed(lambda: Assignment(1000, 1000).top(weights, 100))
     check(ranked[0].value, value)
     check_ranking(Assignment(1000, 1000), weights, ranked)
