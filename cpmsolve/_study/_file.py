@@ -56,7 +56,9 @@ class File:
         """Commits at the end, unless there is an exception. With `create`, the file may be missing or empty."""
         address = f"{self.path.as_uri()}?mode={'rwc' if create and write else 'rw'}"
         try:
-            with closing(sqlite3.connect(address, self._timeout, isolation_level=None, uri=True)) as db:
+            with closing(
+                sqlite3.connect(address, timeout=self._timeout, isolation_level=None, uri=True)
+            ) as db:
                 db.row_factory = sqlite3.Row
                 if write:
                     db.execute(f"PRAGMA synchronous = {_SYNCHRONOUS}")
