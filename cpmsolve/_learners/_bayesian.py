@@ -17,7 +17,9 @@ from ._base import BaseLearner
 from ._posterior import Posterior, Prior, Sampler, posterior_for
 from ._recommendation import Recommendation
 
-_CAUTION = 1.15  # widens stated beliefs, since the scales are fitted and real tables are not Gaussian
+# Stated beliefs are widened: the scales are only fitted, and a rarely seen mean has a long tail.
+# A gap feels that more, since it comes from whichever means were underrated most.
+_INTERVAL_CAUTION, _GAP_CAUTION = 1.3, 1.5
 _RECENT_ASKS = 64
 
 
@@ -51,7 +53,7 @@ class BayesianLearner(BaseLearner):
     def _intervals(self, confidence: float) -> tuple[Floats, Floats]:
         belief = self._belief()
         centre = np.clip(belief.mean, *self.game.bounds)
-        radius = _CAUTION * NormalDist().inv_cdf((1 + confidence) / 2) * np.sqrt(belief.variance)
+        radius = _INTERVAL_CAUTION * NormalDist().inv_cdf((1 + confidence) / 2) * np.sqrt(belief.variance)
         return centre - radius, centre + radius
 
     def _observe(self, rows: Rows, y: Floats) -> None:
@@ -94,7 +96,9 @@ class _BelievedGap:
     @cached_property
     def _gaps(self) -> Floats:
         rng = np.random.default_rng(0)
-        return np.array([self._gap(self._mean + _CAUTION * self._sampler(rng)) for _ in range(self._draws)])
+        return np.array(
+            [self._gap(self._mean + _GAP_CAUTION * self._sampler(rng)) for _ in range(self._draws)]
+        )
 
     def _gap(self, means: Floats) -> float:
         game = self._game

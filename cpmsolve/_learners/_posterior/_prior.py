@@ -42,11 +42,13 @@ class Prior(Stateful):
         counts = [1, 1, self._features.shape[1], *((0, 0) if grid is None else grid.shape)]
         self.kinds = np.arange(OWN).repeat(counts)
         self._lines = None  # where each outcome's row and column stand among the effects
-        if grid is not None:
+        self._guesses = _GUESSES.copy()
+        if grid is None:
+            self._guesses[OWN] = _GUESSES[ROW:].sum()  # outcomes differ as much, with no lines to explain it
+        else:
             row, column = grid.coordinates()
             self._lines = row + sum(counts[:ROW]), column + sum(counts[:COLUMN])
         # Every row and column effect pulls the fitted synergy outwards, so more of them need a firmer prior.
-        self._guesses = _GUESSES.copy()
         self._guesses[SYNERGY] /= 1 + sum(counts[ROW:]) / 20
         self.variances: Floats = self._guesses
         self.dispersion = 1.0  # the noise, as a multiple of a coin flip's
