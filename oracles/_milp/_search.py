@@ -66,8 +66,8 @@ class Search:
             x = np.clip(np.where(self._problem.integer, np.rint(answer.x), answer.x), part.lower, part.upper)
             holds = self._holds(part, x)
             if holds and query.gain @ x > value:
-                best, value = x, query.gain @ x
-            claimed = query.gain @ answer.x - np.abs(query.gain) @ (TOLERANCE * np.abs(x) + 1e-13)
+                best, value = x, float(query.gain @ x)
+            claimed = float(query.gain @ answer.x - np.abs(query.gain) @ (TOLERANCE * np.abs(x) + 1e-13))
             if holds and (query.gain @ x >= claimed or not self._free(part).any()):
                 bound = max(bound, answer.bound)
             else:
