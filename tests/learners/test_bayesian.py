@@ -160,7 +160,7 @@ def test_intervals_hold_most_means(form):
     for seed in range(5):
         means = np.random.default_rng(seed).random(20)
         learner = cpm.Learner(audited(), seed=seed)
-        play(learner, means, 100, seed=seed)
+        play(learner, means, 200, seed=seed)
         low, high = learner.intervals(0.95)
         held += list((low <= means) & (means <= high))
         assert np.mean(high - low) < 0.85
