@@ -30,8 +30,8 @@ class OrTools(Backend):
             if self.problem.partial or not len(chosen):
                 break
             # A huge penalty rounds the other costs away. Without the pairs that cannot win, they count again.
-            largest, spread = np.abs(costs[arcs]).max(), max(-costs[arcs].min(), costs[chosen].max())
-            if spread * size * 16 >= largest:
+            spread = float(max(-costs[arcs].min(), costs[chosen].max()))
+            if spread * size * 16 >= np.abs(costs[arcs]).max():
                 break
             arcs = arcs[costs[arcs] <= spread * size * 2]
         return np.concatenate([include, chosen])

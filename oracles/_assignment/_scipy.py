@@ -50,7 +50,8 @@ class Scipy(Backend):
 
     def _table(self, weights: Floats, include: Ints, exclude: Ints) -> Floats:
         """Costs, rows by columns, with the pairs that are already decided barred."""
-        costs = self.sign * weights
+        huge = np.abs(weights).max() > 1e280  # their sums could overflow
+        costs = self.sign * (2.0**-100 if huge else 1.0) * weights
         if self.problem.partial:
             np.minimum(costs, 0.0, out=costs)
         if len(include) or len(exclude):

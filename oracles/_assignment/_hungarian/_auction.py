@@ -16,6 +16,7 @@ from ._network import EMPTY, Flow, Graph, close, seats
 from ._shortlists import Shortlists, refresh
 
 _NOBODY, _IDLE = -1, -2
+_ULPS = 2.0**-50  # the least rise, as a share of the terms that it must show beside
 
 
 class Market(NamedTuple):
@@ -124,7 +125,7 @@ def bid(graph: Graph, lists: Shortlists, flow: Flow, market: Market, step: float
     while (waiting or idle) and work < budget:
         if idle:  # the heap's keys may be out of date, but only ever too low
             col, stale = heap.nodes[0], heap.keys[0] < price[heap.nodes[0]]
-            evicted = _IDLE if stale else _take_seat(market, col, _IDLE, step)
+            evicted = _IDLE if stale else _take_seat(market, col, _IDLE, step + _ULPS * abs(price[col]))
             size = push(heap, pop(heap, size), col, price[col])
             idle -= 1
         else:
@@ -141,7 +142,7 @@ def bid(graph: Graph, lists: Shortlists, flow: Flow, market: Market, step: float
             rise = min(max(0.98 * (min(second, lists.floor[row]) - best), step), 64 * step)
             col = len(graph.demand) + row if entry < 0 else lists.col[entry]
             flow.col[slot], flow.cost[slot] = col, 0.0 if entry < 0 else lists.cost[entry]
-            evicted = _take_seat(market, col, slot, rise)
+            evicted = _take_seat(market, col, slot, max(rise, _ULPS * (abs(best) + abs(price[col]))))
             front, waiting = front + 1 if front + 1 < len(queue) else 0, waiting - 1
         if evicted >= 0:
             flow.col[evicted], back = EMPTY, front + waiting

@@ -37,7 +37,20 @@ class Hungarian(Backend):
         return self._ranked(weights, 1, include, exclude)[0]
 
     def top(self, weights: Floats, k: int, include: Ints, exclude: Ints) -> list[Solution]:
-        return [self.solution(pairs, weights) for pairs in self._ranked(weights, k, include, exclude)]
+        ranked = [self.solution(pairs, weights) for pairs in self._ranked(weights, k, include, exclude)]
+        free = (
+            one.indices[~np.isin(one.indices, include)] if len(include) else one.indices for one in ranked
+        )
+        sizes = [np.abs(weights[pairs]).max(initial=0.0) for pairs in free]
+        small = sizes[0] / 1024
+        kept = [one for one, size in zip(ranked, sizes, strict=True) if size >= small]
+        if len(kept) == len(ranked):
+            return ranked
+        # Losses count from the best, whose weights round far smaller ones away. Those are ranked on their own.
+        large = np.setdiff1d(np.flatnonzero(np.abs(weights) >= small), include, assume_unique=True)
+        cold = Hungarian(self.problem, self.maximize)
+        rest = cold.top(weights, len(ranked) - len(kept), include, np.union1d(exclude, large))
+        return [kept[0], *sorted(kept[1:] + rest, key=lambda one: self.sign * one.value)]
 
     def _ranked(self, weights: Floats, k: int, include: Ints, exclude: Ints) -> list[Ints]:
         solver = Solver(self._graph(weights, include, exclude))

@@ -1,6 +1,8 @@
 """How the inner loops are compiled."""
 
+import zlib
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
@@ -14,10 +16,13 @@ SLICE = 5_000_000
 
 # Kernels allocate nothing, so they need no reference counts, which would cost more than their arithmetic.
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+_SOURCES = zlib.crc32(b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))))
 
 
 def kernel(function: _Function) -> _Function:
     """A loop that Python calls."""
+    # numba names its cache after the function, and would miss a change to a helper in another file.
+    function.__qualname__ += f"_{_SOURCES:08x}"
     try:
         return cast(_Function, numba.njit(function, nogil=True, cache=True, **_OPTIONS))
     except RuntimeError:  # there is no writable folder for the cache

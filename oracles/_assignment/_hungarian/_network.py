@@ -61,11 +61,12 @@ def seats(graph: Graph) -> Ints:
 
 
 def priced_flow(graph: Graph, prices: Floats) -> Flow:
-    """An empty flow with these column prices, less the highest at which a seat stays free."""
+    """An empty flow with these column prices, none below the highest at which a seat stays free."""
     asked = prices.repeat(seats(graph)[: len(prices)])
     free = max(len(asked) - len(graph.slot_row) - 1, 0)
     flow = empty_flow(graph)
-    flow.price[: len(graph.demand)] += (prices[: len(graph.demand)] - np.partition(asked, free)[free]).clip(0)
+    level, cols = np.partition(asked, free)[free], len(graph.demand)
+    flow.price[:cols] += prices[:cols].clip(level) - level * graph.partial
     return flow
 
 

@@ -104,6 +104,7 @@ def _nearest_deficit(
         if node > sink:
             row, ahead = node - sink - 1, distance[node] - price[node]
             count = _arcs_of_row(graph, lists, flow, search, row, limit - ahead)
+            work += graph.first_slot[row + 1] - graph.first_slot[row] - 1
             if search.scanned[node]:
                 work += (graph.first_arc[row + 1] - graph.first_arc[row]) >> 1
             elif ahead + lists.floor[row] < limit:  # the rest of the row is due when its floor is reached

@@ -21,6 +21,7 @@ class Auction:
     def __init__(self, graph: Graph, lists: Shortlists, flow: Flow) -> None:
         self._graph, self._lists, self._flow = graph, lists, flow
         self._market = open_market(graph, flow.price)
+        self._slice = SLICE // (1 + int(np.diff(graph.first_slot).max()) // 16)  # long lists make slow bids
 
     def __iter__(self) -> Iterator[Flow]:
         """Each guess that may be good enough. It ends when the bidding stalls or the step is too small."""
@@ -45,15 +46,16 @@ class Auction:
     def _round(self, step: float, rises: tuple[int, ...]) -> bool:
         """Seat every bidder afresh. While a bidding war lasts, the step is multiplied by the next rise."""
         graph, market = self._graph, self._market
-        lowest = market.price.min()
-        market.price[:] -= lowest
-        self._lists.floor[:] -= lowest
+        # One column that nobody wants drives all the others up. Near 0, they keep their small differences.
+        centre = market.price.min() if graph.partial else _usual(market.price)
+        market.price[:] -= centre
+        self._lists.floor[:] -= centre
         clear_seats(market, self._flow)
         budget = 400 * len(market.owner) + 4 * len(graph.weights)
         return any(
-            bid(graph, self._lists, self._flow, market, step * rise, min(budget, SLICE))
+            bid(graph, self._lists, self._flow, market, step * rise, min(budget, self._slice))
             for rise in rises
-            for _ in range(0, budget, SLICE)
+            for _ in range(0, budget, self._slice)
         )
 
     def _guess(self, prices: Floats) -> Iterator[Flow]:
@@ -99,9 +101,10 @@ class Auction:
         return _middle(gaps)
 
     def _resolution(self) -> float:
-        """The least step that rounding would not swallow."""
-        prices = self._market.price[self._market.price < np.inf]
-        return 2.0**-46 * float(max(prices.max(initial=0), np.abs(self._flow.cost).max(), 1e-290))
+        """The least step that rounding would not swallow in the usual bid."""
+        costs = np.abs(self._flow.cost)
+        usual = max(_usual(np.abs(self._market.price)), _usual(costs))
+        return 2.0**-49 * max(usual, 2.0**-46 * float(costs.max()), 1e-290)
 
 
 def _sample(rows: Ints) -> Ints:
@@ -110,6 +113,12 @@ def _sample(rows: Ints) -> Ints:
 
 def _middle(numbers: list[float]) -> float:
     return float(sorted(numbers)[len(numbers) // 2]) if numbers else 0.0
+
+
+def _usual(values: Floats) -> float:
+    """The median of a sample of the finite values."""
+    finite = values[values < np.inf]
+    return _middle(finite[:: 1 + len(finite) // 64].tolist())
 
 
 def _levels(values: Floats) -> Floats:

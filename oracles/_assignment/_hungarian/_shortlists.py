@@ -100,15 +100,37 @@ def _narrow(values: Floats, lists: Shortlists, row: int, count: int) -> int:
     return kept
 
 
+@inlined
+def _keep_least(values: Floats, found: Int32s, keys: Floats) -> None:
+    """Fill a long list with the least values, as a heap with the largest in front."""
+    for place in range(len(keys)):
+        keys[place] = np.inf
+    for at in range(len(values)):
+        if values[at] < keys[0]:
+            place = 0
+            while 2 * place + 1 < len(keys):
+                below = 2 * place + 1
+                below += below + 1 < len(keys) and keys[below + 1] > keys[below]
+                if keys[below] <= values[at]:
+                    break
+                keys[place], found[place] = keys[below], found[below]
+                place = below
+            keys[place], found[place] = values[at], at
+
+
 @helper
 def refresh(graph: Graph, lists: Shortlists, price: Floats, row: int) -> None:
-    """Rebuild one row's shortlist, by insertion. A list with room for the whole row needs no order."""
+    """Rebuild one row's shortlist. A list with room for the whole row needs no order."""
     start, degree = graph.first_arc[row], graph.first_arc[row + 1] - graph.first_arc[row]
     values, entries = lists.values[:degree], slice(lists.first[row], lists.first[row + 1])
     found, keys = lists.col[entries], lists.cost[entries]
     _fill_values(graph, price, row, values)
     count, bar = 0, np.inf
-    near = lists.near[: _narrow(values, lists, row, len(found))]
+    if _LANES < len(found) < degree:  # insertion would take quadratic time
+        _keep_least(values, found, keys)
+        count, bar, near = len(found), keys[0], lists.near[:0]
+    else:
+        near = lists.near[: _narrow(values, lists, row, len(found))]
     skip = row // _LANES % max(len(near), 1)  # rows that share a first lane start at different places in it
     for turn in range(skip - len(near), skip):
         at = near[turn]
@@ -124,8 +146,9 @@ def refresh(graph: Graph, lists: Shortlists, price: Floats, row: int) -> None:
                 bar = keys[count - 1]
     lists.floor[row] = bar
     for place in range(len(found)):
-        at = found[place] if place < count else 0
-        keys[place] = graph.sign * graph.weights[start + at] if place < count else np.inf
+        filled = place < count and keys[place] < np.inf
+        at = found[place] if filled else 0
+        keys[place] = graph.sign * graph.weights[start + at] if filled else np.inf
         found[place] = graph.arc_col[start + at] if len(graph.arc_col) else at
 
 
@@ -150,7 +173,7 @@ def _rival(graph: Graph, lists: Shortlists, flow: Flow, row: int) -> tuple[float
     for entry in range(lists.first[row], lists.first[row + 1]):
         cost, price = lists.cost[entry], flow.price[lists.col[entry]]
         if cost + price < rival and not lists.closed[lists.col[entry]]:
-            rival, scale = cost + price, abs(cost) + price
+            rival, scale = cost + price, abs(cost) + abs(price)
     close(graph, flow, row, lists.closed, np.False_)
     return rival, scale
 
@@ -162,7 +185,7 @@ def _still_best(graph: Graph, lists: Shortlists, flow: Flow, row: int, tolerance
     if len(graph.arc_col) or graph.first_slot[row + 1] != slot + 1 or flow.col[slot] == EMPTY:
         return False
     cost, price = flow.cost[slot], flow.price[flow.col[slot]]
-    bar, under = cost + price - tolerance * (abs(cost) + price), 0
+    bar, under = cost + price - tolerance * (abs(cost) + abs(price)), 0
     if lists.floor[row] < bar:
         return False
     weights = graph.weights[graph.first_arc[row] : graph.first_arc[row + 1]]
@@ -175,8 +198,8 @@ def _still_best(graph: Graph, lists: Shortlists, flow: Flow, row: int, tolerance
 def check_duals(graph: Graph, lists: Shortlists, flow: Flow, tolerance: float) -> None:
     """Look at every arc, price each row, empty the slots that an unused arc beats, and count the excesses.
 
-    The sink's price must be 0 and no column's below it. Afterwards no reduced cost is negative by
-    more than `tolerance` times the terms in it, so a flow with no excess is proved optimal.
+    No column's price may be below the sink's, which is 0 in a partial matching. Afterwards no reduced cost
+    is negative by more than `tolerance` times the terms in it, so a flow with no excess is proved optimal.
     """
     sink, price = len(graph.demand), flow.price
     for node in range(sink + 1):
@@ -190,7 +213,8 @@ def check_duals(graph: Graph, lists: Shortlists, flow: Flow, tolerance: float) -
         empty, dearest = 0, -np.inf
         for slot in range(graph.first_slot[row], graph.first_slot[row + 1]):
             col, cost = flow.col[slot], flow.cost[slot]
-            if col != EMPTY and cost + price[col] - rival <= tolerance * (scale + abs(cost) + price[col]):
+            slack = tolerance * (scale + abs(cost) + abs(price[col]))
+            if col != EMPTY and cost + price[col] - rival <= slack:
                 dearest = max(dearest, cost + price[col])
                 flow.excess[col] += 1
                 link(flow, slot)
@@ -201,7 +225,7 @@ def check_duals(graph: Graph, lists: Shortlists, flow: Flow, tolerance: float) -
         price[sink + 1 + row] = rival if empty and rival < np.inf else dearest if dearest > -np.inf else 0.0
         flow.excess[sink + 1 + row] = empty
     for col in range(sink):
-        sent = graph.demand[col] if price[col] > 0 else min(flow.excess[col], graph.demand[col])
+        sent = graph.demand[col] if price[col] > price[sink] else min(flow.excess[col], graph.demand[col])
         flow.spare[col] = graph.demand[col] - sent
         flow.excess[col] -= sent
         flow.excess[sink] += sent

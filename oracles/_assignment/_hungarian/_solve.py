@@ -27,10 +27,15 @@ class Solver:
         graph = self.graph
         # About what an auction would cost, in arcs looked at. Its idle bidders count too.
         patience = len(graph.weights) // 4 + 20 * int(seats(graph).sum() - len(graph.slot_row)) + 50_000
+        capacity = np.diff(graph.first_slot)
+        patience += 10 * int(capacity @ (capacity - 8).clip(0))  # each bid reads its row's whole shortlist
         if warm is not None and self._complete(warm, patience) and _is_precise(warm):
             return warm
         flow = empty_flow(graph)
         if self._complete(flow, patience):
+            return flow
+        if flow.excess.clip(0).sum() <= len(flow.col) / 1000:  # an auction would undo more than is left
+            self._complete(flow, math.inf)
             return flow
         for guess, effort in self._guesses(flow, patience):
             if self._complete(guess, effort):
@@ -92,14 +97,16 @@ class Solver:
 
 
 def _ground(graph: Graph, flow: Flow) -> float:
-    """Lower all prices so that the sink's is 0, as is that of any column with room. Returns by how much."""
+    """Give the sink and the columns with room the lowest price, 0 at most. Returns how far all prices fell."""
     price, has_room = flow.price[: len(graph.demand) + 1], flow.spare > 0
     level = price[-1] if graph.partial or has_room.any() or not len(flow.col) else price[:-1].min()
-    np.maximum(price - level, 0.0, out=price)
-    price[-1] = price[:-1][has_room] = 0.0
-    return float(level)
+    fall = max(float(level), 0.0)
+    np.maximum(price - fall, level - fall, out=price)
+    price[-1] = price[:-1][has_room] = level - fall
+    return fall
 
 
 def _is_precise(flow: Flow) -> bool:
     """Whether the prices are small enough, beside the chosen costs, not to have rounded those away."""
-    return bool(flow.price[flow.col].sum() <= 2**14 * np.abs(flow.cost).sum())
+    sink = flow.price[len(flow.spare)]
+    return bool(np.abs(flow.price[flow.col]).sum() + abs(sink) <= 2**14 * np.abs(flow.cost).sum())

@@ -1,7 +1,9 @@
 """The compiled back end, at sizes that reach its shortlists, its auction and its sifted ranking."""
 
 import signal
+import zlib
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -180,3 +182,43 @@ def test_every_kind_of_problem_shares_one_compilation():
     Assignment(3, 2, backend="hungarian").best(np.broadcast_to(1.0, 6))
     Assignment(2, 2, allowed=np.eye(2), backend="hungarian").best([1, 2], include=[0])
     assert len(_solve.augment.signatures) == 1
+
+
+def test_the_cache_is_named_after_every_source_file():
+    folder = Path(_solve.__file__).parent
+    checksum = zlib.crc32(b"".join(path.read_bytes() for path in sorted(folder.glob("*.py"))))
+    assert f"{checksum:08x}" in _solve.augment.py_func.__qualname__
+
+
+def test_the_auction_settles_a_sparse_problem_of_many_magnitudes(monkeypatch):
+    rng, n = np.random.default_rng(10), 30_000
+    cols = np.column_stack([rng.permutation(n), rng.integers(n, size=(n, 9))])
+    allowed = sparse.coo_array((np.ones(cols.size), (np.arange(n).repeat(10), cols.ravel())))
+    oracle = Assignment(n, n, allowed=allowed, maximize=False)
+    weights = 10 ** rng.uniform(-12, 12, oracle.n)
+    monkeypatch.delattr(_solve.Solver, "solve_by_paths")  # it would take quadratic time
+    best = oracle.best(weights)
+    rounded = Assignment(n, n, allowed=allowed, maximize=False, backend="ortools").best(weights)
+    assert oracle.solution(best.x) == best
+    assert best.value <= rounded.value
+
+
+@pytest.mark.parametrize("family", ["uniform", "rank one", "ties"])
+def test_capacities_beyond_a_short_list_equal_scipy(family):
+    rng = np.random.default_rng(11)
+    compare(rng, family, (300, 3), 1, demand=[70, 100, 5])
+    compare(rng, family, (2, 200), 1, capacity=80, partial=True)
+
+
+@pytest.mark.parametrize("backend", ["hungarian", "ortools", "scipy"])
+def test_a_huge_bonus_does_not_blur_the_matchings_that_lack_it(backend):
+    weights = np.array([[1e20, 1, 2], [4, 8, 16]])
+    ranked = Assignment(2, 3, backend=backend).top(weights, 6)
+    assert [one.value for one in ranked] == [1e20, 1e20, 17, 10, 6, 5]
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("backend", ["hungarian", "ortools", "scipy"])
+def test_weights_near_the_largest_float_are_solved(backend):
+    weights = np.array([[1.7, -1.7], [1.6, -1.65]]) * 1e308
+    assert Assignment(2, 2, backend=backend).best(weights).items == [(0, 0), (1, 1)]
