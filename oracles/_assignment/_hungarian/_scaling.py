@@ -12,7 +12,7 @@ from ._shortlists import Shortlists, expire
 
 _SHRINK = 6  # of the step, from round to round
 _FINE = 0.01  # a step this small beside the spacing of the values leaves few slots misplaced
-_MOST_ROUNDS = 40
+_MOST_ROUNDS = 64  # enough to descend 48 orders of magnitude
 
 
 class Auction:
