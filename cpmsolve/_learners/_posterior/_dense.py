@@ -71,7 +71,7 @@ class DensePosterior(Posterior):
 
     def _update(self, rows: Rows, average: Floats, noise: Floats) -> None:
         """Andrews' square-root form of the Kalman filter."""
-        from scipy.linalg.blas import dgemm
+        from scipy.linalg.blas import dgemm, dger
 
         if len(rows) > _BLOCK:
             self._solve(*self._model())
@@ -85,7 +85,10 @@ class DensePosterior(Posterior):
         gain = whiten @ (seen @ self._root.T)
         self.mean = self.mean + whiten @ (scale * (average - matrix @ self.mean[outcomes])) @ gain
         self.variance = np.maximum(self.variance - (gain * gain).sum(axis=0), 1e-9 * self.variance)
-        self._root = dgemm(-1.0, (damp @ seen).T, gain, 1.0, self._root.T, overwrite_c=True).T
+        if len(rows) == 1:  # several times faster than the general product
+            self._root = dger(-1.0, (damp @ seen)[0], gain[0], a=self._root.T, overwrite_a=True).T
+        else:
+            self._root = dgemm(-1.0, (damp @ seen).T, gain, 1.0, self._root.T, overwrite_c=True).T
 
     def _refit(self, *, thorough: bool) -> None:
         self._fit_scales(15 if thorough else 4)
