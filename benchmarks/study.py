@@ -44,7 +44,7 @@ def imported(path, size):
 def asked(path, size):
     """Each record has its action, and a tenth as many again are never answered. One transaction, for speed."""
     study = cpm.Study(path, GAME, learner=cpm.GCB)
-    with study._session.transaction(write=True) as log:
+    with study._handle.transaction(write=True) as log:
         for step in range(size * 11 // 10):
             action = _actions.ask(log, study._replica, step, ())
             if step % 11:

@@ -17,7 +17,7 @@ from ..oracles._arrays import Floats, Ints, as_count, as_number
 from . import _actions, _unasked, _update, _views
 from ._explain import Explanation, explain
 from ._file import File
-from ._session import Session
+from ._handle import Handle
 from ._unasked import ImportSummary
 
 if TYPE_CHECKING:
@@ -63,18 +63,18 @@ class Study:
         seed = None if seed is None else as_count(seed, "seed", least=0)
         self.path = Path(path).absolute()
         file = File(self.path, as_number(timeout, "timeout", zero=True))
-        self._session = session = Session(file, game, read_only=read_only)
-        self._replica = session.replica
+        self._handle = handle = Handle(file, game, read_only=read_only)
+        self._replica = handle.replica
         if game is not None and not read_only:
-            session.create(game, learner, options, seed)
+            handle.create(game, learner, options, seed)
         elif file.missing:
             raise FileNotFoundError(f"there is no study at {self.path}: give a game to start one")
         if game is not None and update:
-            session.verify(None, None, None, seed)
+            handle.verify(None, None, None, seed)
             self.update(game, learner=learner, options=options)
         else:
-            session.verify(game, learner, options, seed)
-        with session.current():
+            handle.verify(game, learner, options, seed)
+        with handle.current():
             pass
 
     def ask(self, key: Any = None, *, unavailable: Iterable[Any] = ()) -> Action:
@@ -82,32 +82,32 @@ class Study:
 
         `unavailable` names workers, tasks or items to leave out of this one decision.
         """
-        with self._session.transaction(write=True) as log:
+        with self._handle.transaction(write=True) as log:
             return _actions.ask(log, self._replica, key, unavailable)
 
     def tell(self, action: Action | int, y: Any) -> None:
         """Report an action's feedback, in any order and after any delay. The same value twice does nothing."""
-        with self._session.transaction(write=True) as log:
+        with self._handle.transaction(write=True) as log:
             _actions.tell(log, self._replica, action, y)
 
     def amend(self, action: Action | int, y: Any) -> None:
         """Correct what was told. The file keeps the old value, and the learner forgets it."""
-        with self._session.transaction(write=True) as log:
+        with self._handle.transaction(write=True) as log:
             _actions.amend(log, self._replica, action, y)
 
     def cancel(self, action: Action | int) -> None:
         """Say that an action's feedback will never come. Saying it twice does nothing."""
-        with self._session.transaction(write=True) as log:
+        with self._handle.transaction(write=True) as log:
             _actions.cancel(log, self._replica, action)
 
     def expire(self, older_than: timedelta | datetime | None = None, *, keep: int | None = None) -> list[int]:
         """Cancel the pending actions older than an age or a time, and all but the newest `keep`. Gives their ids."""
-        with self._session.transaction(write=True) as log:
+        with self._handle.transaction(write=True) as log:
             return _actions.expire(log, self._replica, older_than, keep)
 
     def observe(self, items: Iterable[Any], y: Any) -> None:
         """Learn from feedback that was not asked for: `y` is one sum over the items with these labels."""
-        with self._session.transaction(write=True) as log:
+        with self._handle.transaction(write=True) as log:
             _unasked.observe(log, self._replica, items, y)
 
     def import_log(
@@ -126,16 +126,16 @@ class Study:
             layout: `id`, `y` and `items` name columns; `sep`, `decimal`, `encoding` and `skip_rows` are as in
                 `read_table`.
         """
-        with self._session.transaction(write=False) as tables:
+        with self._handle.transaction(write=False) as tables:
             self._replica.learner._require_adaptive("learn from a log")
             names = _unasked.every_name(tables, self._replica.version)
         records = read_log(log, names, **layout)
-        with self._session.transaction(write=True) as tables:
+        with self._handle.transaction(write=True) as tables:
             return _unasked.import_records(tables, self._replica, records, source, skip_unknown)
 
     def retract(self, records: Iterable[int]) -> None:
         """Withdraw observed or imported feedback, by its numbers in the index of `history()`."""
-        with self._session.transaction(write=True) as log:
+        with self._handle.transaction(write=True) as log:
             _unasked.retract(log, self._replica, records)
 
     def update(
@@ -147,14 +147,14 @@ class Study:
         feedback. GCB and PEGE keep their estimate, but start their proofs anew where their observers change.
         """
         require_game(game)
-        with self._session.lock:
-            with self._session.transaction(write=True, catch_up=False) as log:
+        with self._handle.lock:
+            with self._handle.transaction(write=True, catch_up=False) as log:
                 _update.update(log, self._replica, game, learner, options)
             self._replica.offered = game
 
     def pending(self) -> list[Action]:
         """The actions that are neither told, cancelled nor expired, oldest first."""
-        with self._session.transaction(write=False) as log:
+        with self._handle.transaction(write=False) as log:
             return [entry.action for entry in log.entries("state = 'pending' ORDER BY id")]
 
     def history(self, *, split: bool = False) -> DataFrame:
@@ -163,52 +163,52 @@ class Study:
         The columns are the action's `id` and `key`, `time`, `kind` (tell, observe or import), `observed`,
         `y`, `predicted` (before `y` was known), `amended`, the `game` version and a log's `source`.
         """
-        with self._session.transaction(write=False) as log:
+        with self._handle.transaction(write=False) as log:
             return _views.history(log, split)
 
     @property
     def game(self) -> Game:
         """The current game."""
-        with self._session.current() as replica:
+        with self._handle.current() as replica:
             return replica.game
 
     @property
     def learner(self) -> BaseLearner:
         """A copy of the learner as it is now, to look at or to simulate with. The study ignores what it is told."""
-        with self._session.current() as replica:
+        with self._handle.current() as replica:
             return replica.copy()
 
     @property
     def estimate(self) -> Floats:
         """The current means, flat, in the order of the game's labels."""
-        with self._session.current() as replica:
+        with self._handle.current() as replica:
             return replica.learner.estimate.copy()
 
     def intervals(self, confidence: float = 0.95) -> tuple[Floats, Floats]:
         """A lower and an upper end for each outcome's mean. `recommend().proved` says if they are proved."""
-        with self._session.current() as replica:
+        with self._handle.current() as replica:
             return replica.learner.intervals(confidence)
 
     def recommend(self) -> Recommendation:
         """The solution that looks best now, with a bound on its distance from the best."""
-        with self._session.current() as replica:
+        with self._handle.current() as replica:
             return replica.learner.recommend()
 
     def estimates(self, confidence: float = 0.95) -> DataFrame:
         """A row per outcome: `item` (or `row` and `col`), `estimate`, `low`, `high`, `observed`, `chosen`."""
-        with self._session.lock:
+        with self._handle.lock:
             counts = self._times_observed()
             return _views.estimates(self._replica.learner, counts, confidence)
 
     def plan(self, confidence: float = 0.95) -> DataFrame:
         """The recommended solution: the `estimates` of its items, in their order, with each one's `amount`."""
-        with self._session.lock:
+        with self._handle.lock:
             counts = self._times_observed()
             return _views.plan(self._replica.learner, counts, confidence)
 
     def explain(self, item: Any, confidence: float = 0.95) -> Explanation:
         """What is known of one outcome, and why the recommendation has it or leaves it out."""
-        with self._session.lock:
+        with self._handle.lock:
             counts = self._times_observed()
             return explain(self._replica.learner, counts, item, confidence)
 
@@ -216,12 +216,12 @@ class Study:
         """Write one self-contained web page: the plan, what is known, and how well feedback was predicted."""
         from .._report import write_report
 
-        with self._session.lock:
+        with self._handle.lock:
             write_report(self, path)
 
     def close(self) -> None:
         """Nothing is lost without it, but it makes the next opening quicker."""
-        self._session.close()
+        self._handle.close()
 
     def __enter__(self) -> Self:
         return self
@@ -233,5 +233,5 @@ class Study:
         return f"Study({str(self.path)!r}, {self._replica.game!r}, {self._replica.setup.learner.__name__})"
 
     def _times_observed(self) -> Ints:
-        with self._session.transaction(write=False) as log:
+        with self._handle.transaction(write=False) as log:
             return _views.times_observed(log, self._replica.game, self._replica.version)

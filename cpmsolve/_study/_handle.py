@@ -19,13 +19,13 @@ from ._setup import Setup, learner_class, learner_name, same_options
 from ._update import add_game
 
 
-class Session:
+class Handle:
     def __init__(self, file: File, game: Game | None, *, read_only: bool) -> None:
         self.file, self.log, self.lock = file, Log(), threading.RLock()
         self.replica = Replica(self.log, game)
         self._read_only, self._closed, self._wrote = read_only, False, False
-        with _sessions_lock:
-            _sessions.add(self)
+        with _handles_lock:
+            _handles.add(self)
 
     @contextmanager
     def transaction(self, *, write: bool, catch_up: bool = True, create: bool = False) -> Iterator[Log]:
@@ -100,18 +100,18 @@ class _Started(Exception):
 
 
 # A child forked in the middle of another thread's transaction would inherit locks that nobody releases.
-_sessions: WeakSet[Session] = WeakSet()
-_sessions_lock = threading.RLock()
+_handles: WeakSet[Handle] = WeakSet()
+_handles_lock = threading.RLock()
 _held: list[threading.RLock] = []
 
 
 def _hold_locks() -> None:
-    _sessions_lock.acquire()
-    _held[:] = [session.lock for session in _sessions if session.lock.acquire(timeout=60)]
+    _handles_lock.acquire()
+    _held[:] = [handle.lock for handle in _handles if handle.lock.acquire(timeout=60)]
 
 
 def _release_locks() -> None:
-    for lock in *_held, _sessions_lock:
+    for lock in *_held, _handles_lock:
         lock.release()
 
 
