@@ -11,7 +11,7 @@ import numpy as np
 
 from .._game import Game
 from .._rows import Rows
-from ..oracles import Oracle, Solution
+from ..oracles import Oracle, Solution, Unbounded
 from ..oracles._arrays import Floats, Ints, frozen
 from ._base import BaseLearner
 from ._posterior import Posterior, Prior, Sampler, posterior_for
@@ -75,9 +75,12 @@ class BayesianLearner(BaseLearner):
 
 def solve(game: Game, weights: Floats, oracle: Oracle | None = None) -> Solution:
     """The best solution under imagined means. Costs that cannot be negative stay so: Dijkstra needs that."""
-    if game.oracle.maximize:
+    if not game.oracle.maximize:
+        weights = np.where(game._low >= 0, weights.clip(min=0), weights)
+    try:
         return game._greedy(weights, oracle)
-    return game._greedy(np.where(game._low >= 0, weights.clip(min=0), weights), oracle)
+    except Unbounded:  # the user's model need only be bounded for means that can occur
+        return game._greedy(weights.clip(*game.bounds), oracle)
 
 
 class _BelievedGap:

@@ -71,6 +71,15 @@ def test_the_known_part_of_an_objective_counts(make):
     assert sum(action.solution.offset > 0 for action in actions) > 15
 
 
+def test_a_model_need_only_be_bounded_for_means_within_bounds(make):
+    # Each unit sold beyond two is bought in at 1.01, which no price within bounds repays.
+    supply = LinearConstraint([[1, -1]], ub=2)
+    oracle = MILP(supply, bounds=(0, np.inf), unknown=[0], objective=[0, -1.01])
+    learner = make(cpm.Game(oracle, cpm.TotalReward()), prior=[1.0], seed=0)
+    play(learner, [0.95], 8)
+    assert learner.recommend().solution.x.tolist() == [2]
+
+
 def test_before_any_data_the_estimate_is_the_middle_or_the_prior(make, form):
     assert (make(audited((10, 30))).estimate == 20).all()
     assert (make(audited(), prior=MEANS).estimate == MEANS.ravel()).all()
