@@ -12,6 +12,7 @@ from ..oracles._arrays import Floats, Ints
 from ._posterior import Posterior, density
 
 _DOUBT = 1.25  # widens the rivals' chances: a mean seen low a few times has a longer tail than a Gaussian's
+_FIRST_CLAIM = 3  # before any data the leader is arbitrary, so its items deserve no second audit yet
 _TINY = 1e-100
 
 
@@ -48,7 +49,7 @@ class Contest:
         differences = vectors - vectors[self.leader]
         covariances = posterior.covariances(differences, self._outcomes)
         self.stakes, weights = _stakes(self.gaps, covariances @ differences.T, self.leader)
-        unclaimed = 1 / (1 + awaited(self._outcomes))
+        unclaimed = 1 / (1 + (1 if posterior.count else _FIRST_CLAIM) * awaited(self._outcomes))
         self._bearing = covariances.T * weights * unclaimed[:, None]  # of each outcome on each rival
         self._noise = posterior.noise(self._outcomes)
         self._spread = self._noise + posterior.variance[self._outcomes]

@@ -126,6 +126,14 @@ def test_asks_before_any_tell_spread_their_audits(make, form):
     assert len({pair for _ in range(6) for pair in learner.ask().observed[0]}) >= 9
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_the_first_asks_seldom_audit_a_pair_twice(make, seed):
+    learner = make(cpm.Game(Assignment(10, 10), cpm.AuditedSum(3)), seed=seed)
+    audits = {tuple(learner.ask().observed[0]) for _ in range(10)}
+    assert len(audits) == 10
+    assert len(set().union(*audits)) >= 25
+
+
 def test_late_and_lost_feedback_does_not_stop_it(make):
     learner = make(cpm.Game(Assignment(3, 3), cpm.AuditedSum(2)), seed=0)
     learner.ask()
