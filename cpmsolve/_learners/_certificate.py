@@ -41,6 +41,10 @@ class Evidence:
         clipped = np.clip(self.unbiased, *self.game.bounds)
         return frozen(np.where(self.observers._identified, clipped, self.unbiased))
 
+    @cached_property
+    def _spread(self) -> Floats:
+        return self.observers._spread(self.game)
+
     def intervals(self, confidence: float) -> tuple[Floats, Floats]:
         low, high = self._projected_intervals(confidence)
         identified = self.observers._identified
@@ -59,7 +63,7 @@ class Evidence:
         if not j:
             return game.bounds
         risk = (1 - confidence) / (game.n * j * (j + 1))
-        radius = self.observers._spread(game) * math.sqrt(math.log(2 / risk) / (2 * j))
+        radius = self._spread * math.sqrt(math.log(2 / risk) / (2 * j))
         low, high = (
             np.where(self.observers._identified, np.clip(end, *game.bounds), end)
             for end in (self.unbiased - radius, self.unbiased + radius)
