@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 from ._rows import Rows
 from .oracles import Solution
-from .oracles._arrays import listing
+from .oracles._checks import listing
+from .oracles._solution import labels_of
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -28,12 +29,12 @@ class Action:
     @property
     def matrix(self) -> csr_array:
         """The feedback matrix: a row per number to report, a column per outcome."""
-        return self._rows.sparse(len(self.solution._labels))
+        return self._rows.sparse(len(labels_of(self.solution)))
 
     @property
     def observed(self) -> list[list[Any]]:
         """For each number to report, the labels of the outcomes in it."""
-        return [self.solution._labels.take(indices) for indices, _ in self._rows]
+        return [labels_of(self.solution).take(indices) for indices, _ in self._rows]
 
     def __repr__(self) -> str:
         observed = listing(self.observed, len(self._rows), most=3)

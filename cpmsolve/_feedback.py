@@ -13,8 +13,10 @@ from numpy.typing import ArrayLike
 
 from ._rows import Rows
 from .oracles import Oracle, Solution
-from .oracles._arrays import Floats, as_count, as_floats
+from .oracles._arrays import Floats
+from .oracles._checks import as_count, as_floats
 from .oracles._labels import Grid
+from .oracles._solution import order_of
 
 View = Callable[[Solution], Rows]
 
@@ -104,7 +106,7 @@ class TopItems(Feedback):
         return self._top_items
 
     def _top_items(self, solution: Solution) -> Rows:
-        order = solution._order
+        order = order_of(solution)
         if order is None:
             order = solution.indices[np.argsort(-solution.amounts, kind="stable")]
         return Rows.each(order[: self.k])

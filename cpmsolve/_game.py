@@ -11,8 +11,11 @@ import numpy as np
 from ._feedback import Feedback
 from ._rows import Rows
 from .oracles import Oracle, Solution
-from .oracles._arrays import Floats, as_floats, frozen, listing
+from .oracles._arrays import Floats, frozen
+from .oracles._checks import as_floats, listing
 from .oracles._custom import as_oracle
+from .oracles._oracle import as_weights
+from .oracles._solution import altered
 
 # Far above rounding error in any solver, and far below any difference that feedback could resolve.
 _TIE_BREAK = 1e-7
@@ -78,11 +81,11 @@ class Game:
         if oracle.repeatable or not oracle.linear:
             return oracle.best(means)
         solution = oracle.best(means + self._jitter)
-        return solution._replace(value=oracle.value(solution, means))
+        return altered(solution, value=oracle.value(solution, means))
 
     def _checked_means(self, means: Any, name: str = "means") -> Floats:
         """A flat copy of means given in any layout that the oracle takes, each within its bounds."""
-        flat = self.oracle._weights(means, name).copy()
+        flat = as_weights(self.oracle, means, name).copy()
         rounding = 1e-9 * (self._high - self._low)
         outside = (flat < self._low - rounding) | (flat > self._high + rounding)
         if outside.any():
@@ -132,7 +135,7 @@ def _as_bounds(bounds: Any, oracle: Oracle) -> tuple[Floats, Floats]:
         if bounds.shape != (2, oracle.n):
             raise ValueError(f"bounds must be (low, high), or a pair per outcome, not shape {bounds.T.shape}")
     ends = (end if isinstance(end, Mapping) or np.ndim(end) else np.full(oracle.n, end) for end in bounds)
-    low, high = (frozen(oracle._weights(end, "bounds").copy()) for end in ends)
+    low, high = (frozen(as_weights(oracle, end, "bounds").copy()) for end in ends)
     if not (low < high).all():
         bad = int(np.argmin(low < high))
         raise ValueError(

@@ -10,11 +10,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._arrays import Floats, Ints, as_flag, as_floats, frozen
+from ._arrays import Floats, Ints, frozen
+from ._checks import as_flag, as_floats
 from ._errors import Infeasible
 from ._labels import as_labels
-from ._oracle import Oracle
-from ._solution import Solution
+from ._oracle import Oracle, holding
+from ._restrictions import Restrictions
+from ._solution import Solution, solution_of
 
 
 class Explicit(Oracle):
@@ -49,13 +51,11 @@ class Explicit(Oracle):
         """The number of the first row of `vectors` that is this solution."""
         return self._row(self._weights(solution.x, "solution"))
 
-    def without(self, names: Iterable[Any]) -> Oracle:
-        """The rows that are zero for the named outcomes."""
-        absent = self.labels.positions(names, "unavailable")
-        kept = self.vectors[~self.vectors[:, absent].any(axis=1)]
+    def _restricted(self, restrictions: Restrictions) -> Oracle:
+        kept = self.vectors[~self.vectors[:, restrictions.absent].any(axis=1)]
         if not len(kept):
             raise Infeasible("every row of vectors uses an unavailable item")
-        return Explicit(kept, labels=self.labels, maximize=self.maximize)
+        return holding(Explicit(kept, labels=self.labels, maximize=self.maximize), restrictions)
 
     @property
     def log_size(self) -> float:
@@ -100,7 +100,7 @@ class Explicit(Oracle):
     def _at(self, row: int, value: float) -> Solution:
         x = self.vectors[row]
         indices = x.nonzero()[0]
-        return Solution._of(self.labels, indices, value, _amounts=None if self.binary else x[indices])
+        return solution_of(self.labels, indices, value, amounts=None if self.binary else x[indices])
 
     def _describe(self) -> dict[str, Any]:
         return {"vectors": self.vectors, "labels": self.labels, "maximize": self.maximize}

@@ -10,7 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from ._arrays import Ints, as_count, as_floats, listing
+from ._arrays import Ints
+from ._checks import as_count, as_floats, listing
 
 
 class Labels(Sequence[Any]):
@@ -129,6 +130,15 @@ class Grid(Labels):
         if positions is None:
             positions = np.arange(len(self))
         return np.divmod(positions if self.cells is None else self.cells[positions], len(self.cols))
+
+    def within(self, rows: Ints, cols: Ints) -> Ints:
+        """The outcomes that lie in any of these rows or columns."""
+        height, width = self.shape
+        if self.cells is None:
+            across, down = rows[:, None] * width + np.arange(width), np.arange(height)[:, None] * width + cols
+            return np.union1d(across, down)
+        row, col = self.coordinates()
+        return np.flatnonzero(np.isin(row, rows) | np.isin(col, cols))
 
     def find(self, name: Any) -> int | None:
         if not isinstance(name, tuple) or len(name) != 2:

@@ -11,7 +11,7 @@ import numpy as np
 
 from ._arrays import Floats, Ints
 from ._errors import Infeasible
-from ._solution import Solution
+from ._solution import Solution, altered, in_order, labels_of
 
 Solve = Callable[[Floats, Ints, Ints], Solution]
 
@@ -44,7 +44,7 @@ def lawler(
 
 def _dropping_an_item(solution: Solution, include: Ints, exclude: Ints) -> Iterator[tuple[Ints, Ints]]:
     # In travel order where there is one, so that the included part of a path is always a prefix.
-    order = solution.indices if solution._order is None else solution._order
+    order = in_order(solution)
     free = order[~np.isin(order, include)]
     for place, item in enumerate(free):
         yield np.concatenate([include, free[:place]]), np.append(exclude, item)
@@ -58,7 +58,7 @@ def _adding_an_item(solution: Solution, n: int, exclude: Ints) -> Iterator[tuple
 
 def _has_superset(solve: Solve, sign: int, solution: Solution, exclude: Ints) -> bool:
     """One solve that often saves one for every unused item."""
-    largest = solve(np.full(len(solution._labels), float(sign)), solution.indices, exclude)
+    largest = solve(np.full(len(labels_of(solution)), float(sign)), solution.indices, exclude)
     inconclusive = not largest.optimal or largest.variables  # a MILP's known objective can outweigh the count
     return bool(inconclusive) or len(largest.indices) > len(solution.indices)
 
@@ -66,4 +66,4 @@ def _has_superset(solve: Solve, sign: int, solution: Solution, exclude: Ints) ->
 def _within_bounds_of(solution: Solution, unproved: list[Solution], sign: int) -> Solution:
     """A part that was not searched to the end may hide a solution better than this one."""
     bounds = [np.inf if other.bound is None else sign * other.bound for other in unproved]
-    return solution._replace(optimal=False, _bound=sign * max(sign * solution.value, *bounds))
+    return altered(solution, optimal=False, bound=sign * max(sign * solution.value, *bounds))

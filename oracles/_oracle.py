@@ -5,17 +5,20 @@ from __future__ import annotations
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._arrays import NO_INDICES, Floats, Ints, as_count, as_floats, listing
+from ._arrays import NO_INDICES, Floats, Ints
+from ._checks import as_count, as_floats, listing
 from ._errors import Infeasible
 from ._labels import Grid, Labels, in_order_of
 from ._lawler import lawler
-from ._solution import Solution
+from ._restrictions import Restrictions, as_names
+from ._solution import Solution, altered, dot, labels_of
 
 
 class Oracle(ABC):
@@ -34,6 +37,8 @@ class Oracle(ABC):
     """`second_best` and `other_than` work."""
     ordered: bool = False
     """A solution's `items` come in an order that means something, so `TopItems` applies."""
+    exact: bool = True
+    """Every answer is proved optimal: it is no heuristic, and has no gap and no time limit."""
     repeatable: bool = True
     """Ties break the same way whatever was solved before."""
     _signs_are_slow: bool = False  # weights of mixed sign cost far more than positive ones
@@ -69,9 +74,9 @@ class Oracle(ABC):
             return self._best(flat, used, avoided)
         if not isinstance(other_than, Solution):
             raise TypeError(f"other_than must be a Solution, not {type(other_than).__name__}")
-        if len(other_than._labels) != self.n:
+        if len(labels_of(other_than)) != self.n:
             raise ValueError(
-                f"other_than has {len(other_than._labels)} outcomes, but the oracle has {self.n}"
+                f"other_than has {len(labels_of(other_than))} outcomes, but the oracle has {self.n}"
             )
         return self._other_than(flat, other_than, used, avoided)
 
@@ -97,7 +102,7 @@ class Oracle(ABC):
 
     def value(self, solution: Solution, means: Floats) -> float:
         """The expected reward of a solution under flat `means`."""
-        return solution._dot(means) + solution.offset
+        return dot(solution, means) + solution.offset
 
     def solution(self, x: ArrayLike) -> Solution:
         """The solution with this `x`, valued at zero weights. A `ValueError` if there is none."""
@@ -110,9 +115,11 @@ class Oracle(ABC):
             raise ValueError(f"x is not a solution: {error}") from None
 
     def without(self, names: Iterable[Any]) -> Oracle:
-        """The same outcomes, with only the solutions that leave the named items out."""
-        absent = self.labels.positions(names, "unavailable")
-        return _Without(self, self._indices(absent, "unavailable"))
+        """The same outcomes, with only the solutions that leave the named items out.
+
+        An assignment also takes rows and columns, and a graph takes nodes.
+        """
+        return self._restricted(restrictions_of(self, names))
 
     @property
     def grid(self) -> Grid | None:
@@ -161,6 +168,16 @@ class Oracle(ABC):
     def _solution(self, x: Floats) -> Solution:
         """Raises `Infeasible` if `x` is no solution. This default serves sets of items."""
         return self._best(np.zeros(self.n), np.flatnonzero(x), np.flatnonzero(x == 0))
+
+    def _locate(self, names: Any) -> Restrictions:
+        """What it means that these names are unavailable. An oracle with other named parts extends it."""
+        return Restrictions(names, np.unique(self.labels.positions(names, "unavailable")))
+
+    def _restricted(self, restrictions: Restrictions) -> Oracle:
+        """The solutions that meet the restrictions. Override it where they change the problem's shape."""
+        self._indices(restrictions.absent, "unavailable")
+        self._indices(restrictions.pinned, "pin")
+        return _Restricted(self, restrictions)
 
     def _describe(self) -> dict[str, Any] | None:
         """What `_rebuild` needs, or None if that takes a user's function. Studies store it for good.
@@ -212,6 +229,47 @@ class Oracle(ABC):
         return np.unique(array).astype(np.intp, copy=False)
 
 
+def as_weights(oracle: Oracle, values: Any, name: str) -> Floats:
+    """One finite number per outcome, from any layout that the oracle takes. Never write to it."""
+    return oracle._weights(values, name)
+
+
+def restrictions_of(oracle: Oracle, unavailable: Any = (), pin: Any = ()) -> Restrictions:
+    """Look a user's names up."""
+    unavailable, pin = as_names(unavailable, "unavailable"), as_names(pin, "pin")
+    restrictions = oracle._locate(unavailable) if unavailable else Restrictions()
+    if not pin:
+        return restrictions
+    pinned = np.unique(oracle.labels.positions(pin, "pin"))
+    if len(both := np.intersect1d(pinned, restrictions.absent)):
+        raise Infeasible(f"pin has {listing(oracle.labels.take(both), len(both))}, which is unavailable")
+    return replace(restrictions, pinned=pinned)
+
+
+def restricted(oracle: Oracle, restrictions: Restrictions) -> Oracle:
+    return oracle._restricted(restrictions) if restrictions else oracle
+
+
+def holding(oracle: Oracle, restrictions: Restrictions) -> Oracle:
+    """The rest of the restrictions, for an oracle that has left out what is unavailable by itself."""
+    rest = replace(restrictions, unavailable=(), absent=NO_INDICES, closed={})
+    return Oracle._restricted(oracle, rest) if rest else oracle
+
+
+def worst_bound(oracle: Oracle, weights: Floats) -> float | None:
+    """A value that no solution is worse than, or None if none is known."""
+    return oracle._worst_bound(weights)
+
+
+def description_of(oracle: Oracle) -> dict[str, Any] | None:
+    """What `rebuilt` needs, or None if that takes a user's function."""
+    return oracle._describe()
+
+
+def rebuilt(kind: type[Oracle], description: dict[str, Any]) -> Oracle:
+    return kind._rebuild(description)
+
+
 def without_offset(solution: Solution, remedy: str) -> Solution:
     """Guards whatever is derived from `best` by changing the weights."""
     if solution.offset:
@@ -221,16 +279,20 @@ def without_offset(solution: Solution, remedy: str) -> Solution:
 
 def _negated(solution: Solution) -> Solution:
     bound = solution.bound
-    return solution._replace(value=-solution.value, _bound=None if bound is None else -bound)
+    return altered(solution, value=-solution.value, bound=None if bound is None else -bound)
 
 
-class _Without(Oracle):
-    """An oracle with some items always excluded. One with a known objective needs a `without` of its own."""
+class _Restricted(Oracle):
+    """Restrictions through `include` and `exclude`. An oracle with a known objective needs its own."""
 
-    def __init__(self, whole: Oracle, absent: Ints) -> None:
-        self._whole, self._absent = whole, absent
+    def __init__(self, whole: Oracle, restrictions: Restrictions) -> None:
+        self._whole, self._restrictions = whole, restrictions
         self.labels, self.maximize, self.repeatable = whole.labels, whole.maximize, whole.repeatable
         self.ordered, self._nested = whole.ordered, whole._nested
 
     def _best(self, weights: Floats, include: Ints, exclude: Ints) -> Solution:
-        return self._whole.best(weights, include=include, exclude=np.concatenate([exclude, self._absent]))
+        return self._whole.best(
+            weights,
+            include=np.concatenate([include, self._restrictions.pinned]),
+            exclude=np.concatenate([exclude, self._restrictions.absent]),
+        )

@@ -12,11 +12,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ._arrangements import arrangements
-from ._arrays import Floats, Ints, as_flag, as_floats, frozen
+from ._arrays import Floats, Ints, frozen
+from ._checks import as_flag, as_floats
 from ._errors import Infeasible
 from ._labels import as_labels
-from ._oracle import Oracle
-from ._solution import Solution
+from ._oracle import Oracle, holding
+from ._restrictions import Restrictions
+from ._solution import Solution, solution_of
 
 
 class Ranking(Oracle):
@@ -57,10 +59,10 @@ class Ranking(Oracle):
         self._shown = np.argsort(places)[used != 0]
         self._tied = bool((self._amounts[1:] == self._amounts[:-1]).any())
 
-    def without(self, names: Iterable[Any]) -> Oracle:
+    def _restricted(self, restrictions: Restrictions) -> Oracle:
         """The orders of the other items, which move up to fill the first places."""
-        absent = self.labels.positions(names, "unavailable")
-        return self._rebuild(self._describe() | {"present": np.setdiff1d(self._present, absent)})
+        present = np.setdiff1d(self._present, restrictions.absent)
+        return holding(self._rebuild(self._describe() | {"present": present}), restrictions)
 
     @property
     def log_size(self) -> float:
@@ -109,8 +111,8 @@ class Ranking(Oracle):
         else:
             items = items[(-amounts).argsort(kind="stable")]  # almost sorted, so quick
         indices = x.nonzero()[0]
-        return Solution._of(
-            self.labels, indices, float(x.dot(weights)), _amounts=x[indices], _order=items[self._shown]
+        return solution_of(
+            self.labels, indices, float(x.dot(weights)), amounts=x[indices], order=items[self._shown]
         )
 
     def _describe(self) -> dict[str, Any]:

@@ -9,7 +9,8 @@ from typing import Any, NoReturn
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._arrays import Floats, Ints, as_floats, frozen, listing
+from ._arrays import Floats, Ints, frozen
+from ._checks import as_floats, listing
 from ._labels import Labels
 
 
@@ -49,22 +50,6 @@ class Solution:
             _amounts=None if (x[indices] == 1).all() else frozen(x[indices]),
         )
 
-    @classmethod
-    def _of(cls, labels: Labels, indices: Ints, value: float, **fields: Any) -> Solution:
-        """Build one from sorted indices, unchecked and without forming `x`. `fields` are attributes."""
-        solution = cls.__new__(cls)
-        vars(solution).update(fields, _labels=labels, indices=frozen(indices), value=value)
-        return solution
-
-    def _replace(self, **fields: Any) -> Solution:
-        solution = Solution.__new__(Solution)
-        vars(solution).update(vars(self), **fields)
-        return solution
-
-    def _dot(self, weights: Floats) -> float:
-        chosen = weights[self.indices]
-        return float(chosen.sum() if self._amounts is None else chosen @ self._amounts)
-
     @property
     def x(self) -> Floats:
         x = np.zeros(len(self._labels))
@@ -79,7 +64,7 @@ class Solution:
     @property
     def items(self) -> list[Any]:
         """The chosen labels: in rank order for a ranking, travel order for a path, index order elsewhere."""
-        return self._labels.take(self.indices if self._order is None else self._order)
+        return self._labels.take(in_order(self))
 
     @property
     def bound(self) -> float | None:
@@ -111,3 +96,51 @@ class Solution:
     def __repr__(self) -> str:
         unproved = "" if self.optimal else f", optimal=False, bound={self.bound}"
         return f"Solution([{listing(self.items, len(self.indices))}], value={self.value:.6g}{unproved})"
+
+
+_ATTRIBUTES = {name: name for name in ("indices", "value", "offset", "optimal")} | {
+    name: f"_{name}" for name in ("labels", "bound", "amounts", "order", "variables")
+}
+
+
+def solution_of(labels: Labels, indices: Ints, value: float, **fields: Any) -> Solution:
+    """Build one from sorted indices, unchecked and without forming `x`. `fields` are as for `altered`."""
+    solution = Solution.__new__(Solution)
+    attributes = vars(solution)
+    attributes.update(_labels=labels, indices=frozen(indices), value=value)
+    for name, field in fields.items():
+        attributes[_ATTRIBUTES[name]] = field
+    return solution
+
+
+def altered(solution: Solution, **fields: Any) -> Solution:
+    """A copy with other fields. `amounts` is None for all ones, and `order` is `indices` in rank order."""
+    copy = Solution.__new__(Solution)
+    vars(copy).update(vars(solution), **{_ATTRIBUTES[name]: field for name, field in fields.items()})
+    return copy
+
+
+def dot(solution: Solution, weights: Floats) -> float:
+    """`x @ weights`, without forming `x`."""
+    chosen = weights[solution.indices]
+    return float(chosen.sum() if solution._amounts is None else chosen @ solution._amounts)
+
+
+def labels_of(solution: Solution) -> Labels:
+    """The names of all the outcomes, chosen or not."""
+    return solution._labels
+
+
+def is_set(solution: Solution) -> bool:
+    """Whether every amount is 1."""
+    return solution._amounts is None
+
+
+def order_of(solution: Solution) -> Ints | None:
+    """Its indices in rank or travel order, where it has one."""
+    return solution._order
+
+
+def in_order(solution: Solution) -> Ints:
+    """The indices of its `items`."""
+    return solution.indices if solution._order is None else solution._order

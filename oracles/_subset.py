@@ -11,11 +11,12 @@ from typing import Any
 import numpy as np
 
 from ._arrangements import arrangements
-from ._arrays import Floats, Ints, as_count, as_flag
+from ._arrays import Floats, Ints
+from ._checks import as_count, as_flag
 from ._errors import Infeasible
 from ._labels import as_labels
 from ._oracle import Oracle
-from ._solution import Solution
+from ._solution import Solution, solution_of
 
 
 class Subset(Oracle):
@@ -64,7 +65,7 @@ class Subset(Oracle):
     def _choose(self, weights: Floats, include: Ints, others: Ints) -> Solution:
         indices = np.concatenate([include, others])
         indices.sort()
-        return Solution._of(self.labels, indices, float(weights[indices].sum()))
+        return solution_of(self.labels, indices, float(weights[indices].sum()))
 
     def _describe(self) -> dict[str, Any]:
         return {"items": self.labels, "k": self.k, "maximize": self.maximize}

@@ -10,7 +10,7 @@ import numpy as np
 
 from .._wording import count, name_of
 from ..oracles import MILP, Solution
-from ..oracles._arrays import as_number
+from ..oracles._checks import as_number
 from ._options import TABLE_OPTIONS, add_table_arguments, positive, read_assignment
 from ._text import table
 

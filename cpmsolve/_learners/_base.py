@@ -13,7 +13,8 @@ from .._action import Action
 from .._game import Game, require_game
 from .._rows import Rows
 from ..oracles import Oracle, Solution
-from ..oracles._arrays import Floats, as_count
+from ..oracles._arrays import Floats
+from ..oracles._checks import as_count
 from ._recommendation import Recommendation, as_confidence
 
 

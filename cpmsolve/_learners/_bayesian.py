@@ -13,6 +13,7 @@ from .._game import Game
 from .._rows import Rows
 from ..oracles import Oracle, Solution, Unbounded
 from ..oracles._arrays import Floats, Ints, frozen
+from ..oracles._solution import altered
 from ._base import BaseLearner
 from ._posterior import Posterior, Prior, Sampler, posterior_for
 from ._recommendation import Recommendation
@@ -46,7 +47,7 @@ class BayesianLearner(BaseLearner):
     def recommend(self) -> Recommendation:
         belief, oracle = self._belief(), self.game.oracle
         best = solve(self.game, belief.mean)
-        solution = best._replace(value=oracle.value(best, np.clip(belief.mean, *self.game.bounds)))
+        solution = altered(best, value=oracle.value(best, np.clip(belief.mean, *self.game.bounds)))
         gap = _BelievedGap(self.game, solution, belief.mean, belief.frozen(), belief.draws)
         return Recommendation(solution, False, gap)
 

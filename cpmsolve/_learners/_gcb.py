@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from .._game import Game
 from ..observers import ObserverSet
-from ..oracles._arrays import as_count, as_number
+from ..oracles._checks import as_count, as_number
 from ._lead import lead_drift, proved_lead, require_second_best
 from ._rounds import RoundLearner, last_true
 from ._theorems import instance_regret, largest_gap, worst_case_regret

@@ -9,6 +9,7 @@ import numpy as np
 from .._rows import Rows, offsets
 from ..oracles import Solution
 from ..oracles._arrays import Floats, Ints
+from ..oracles._solution import is_set
 from ._posterior import Posterior, density
 
 _DOUBT = 1.25  # widens the rivals' chances: a mean seen low a few times has a longer tail than a Gaussian's
@@ -96,7 +97,7 @@ class Contest:
 
 def _stacked(solutions: Sequence[Solution]) -> Rows:
     items = np.concatenate([solution.indices for solution in solutions])
-    sets = all(solution._amounts is None for solution in solutions)
+    sets = all(is_set(solution) for solution in solutions)
     amounts = np.ones(len(items)) if sets else np.concatenate([solution.amounts for solution in solutions])
     return Rows(offsets([len(solution.indices) for solution in solutions]), items, amounts)
 

@@ -10,7 +10,8 @@ from .._action import Action
 from .._game import Game
 from .._rows import Rows
 from ..oracles import Oracle, Solution
-from ..oracles._arrays import Floats, as_count
+from ..oracles._arrays import Floats
+from ..oracles._checks import as_count
 from ._base import Choice
 from ._bayesian import BayesianLearner, solve
 from ._planner import Planner

@@ -7,7 +7,8 @@ from typing import ClassVar
 
 from .._game import Game
 from ..observers import ObserverSet
-from ..oracles._arrays import Floats, as_count, as_number
+from ..oracles._arrays import Floats
+from ..oracles._checks import as_count, as_number
 from ._lead import lead_drift, proved_lead, require_second_best
 from ._rounds import RoundLearner, last_true
 from ._theorems import largest_gap

@@ -16,6 +16,7 @@ from .._game import Game
 from .._rows import Rows
 from ..oracles import Oracle
 from ..oracles._arrays import Floats, Ints
+from ..oracles._solution import altered
 from ._base import Choice, Stateful
 from ._information import Contest
 from ._posterior import Posterior, one_thread
@@ -75,4 +76,4 @@ class Planner(Stateful):
         if audits is not None and len(rows):
             rows = Rows.total(np.sort(audits[pick]))
         value = game.oracle.value(solution, self._posterior.mean)
-        return Choice(solution._replace(value=value), rows, pick != leader)
+        return Choice(altered(solution, value=value), rows, pick != leader)

@@ -15,6 +15,7 @@ from ..observers import ObserverSet
 from ..observers._default import default_observers, fitting
 from ..oracles import Oracle, Solution
 from ..oracles._arrays import Floats
+from ..oracles._solution import altered
 from ._base import BaseLearner, Choice
 from ._certificate import Evidence
 from ._recommendation import Recommendation
@@ -66,8 +67,8 @@ class RoundLearner(BaseLearner):
         if self._carried is not None and not self.game.oracle.linear:
             # That bound reads the solution's shortfall under the evidence's own estimate.
             oracle, means = self.game.oracle, self._evidence.estimate
-            judged = solution._replace(
-                value=oracle.value(solution, means), optimal=False, _bound=oracle.best(means).bound
+            judged = altered(
+                solution, value=oracle.value(solution, means), optimal=False, bound=oracle.best(means).bound
             )
             return Recommendation(solution, True, partial(self._evidence.gap_bound, judged))
         return Recommendation(solution, True, partial(self._evidence.gap_bound, solution))

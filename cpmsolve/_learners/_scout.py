@@ -14,6 +14,7 @@ from ..observers._default import default_observers
 from ..observers._rank_greedy import _listed_observer
 from ..oracles import Oracle, Solution, TimeLimit
 from ..oracles._arrays import Floats, Ints
+from ..oracles._solution import dot
 from ._base import Stateful
 from ._bayesian import solve
 from ._posterior import DENSE_LIMIT, Posterior
@@ -103,7 +104,7 @@ class Scout(Stateful):
         return self._entry(solve(self._game, weights, oracle))
 
     def _entry(self, solution: Solution) -> Entry:
-        return solution._dot(self._game._jitter), solution, self._game._view(solution)
+        return dot(solution, self._game._jitter), solution, self._game._view(solution)
 
 
 def _allows(oracle: Oracle, solution: Solution) -> bool:

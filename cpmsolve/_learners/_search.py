@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from .._game import Game
 from ..observers import ObserverSet
-from ..oracles._arrays import as_number
+from ..oracles._checks import as_number
 from ._recommendation import as_confidence
 from ._rounds import RoundLearner
 

@@ -8,6 +8,7 @@ from .._game import Game
 from ..observers import ObserverSet
 from ..oracles import Solution
 from ..oracles._arrays import Floats
+from ..oracles._oracle import worst_bound
 from ._lead import proved_lead
 
 
@@ -18,7 +19,7 @@ def largest_gap(game: Game, observers: ObserverSet) -> float:
     if oracle.linear:
         monotone = oracle.ranges[0].min() >= 0
         good, bad = game.bounds[::-sign] if monotone else (game._middle, game._middle)
-        if (worst := oracle._worst_bound(bad)) is not None:
+        if (worst := worst_bound(oracle, bad)) is not None:
             return sign * (_proved(oracle.best(good)) - worst) + (0 if monotone else swing)
     # No worst solution is known, but only observers and the best under some estimate are played.
     exploring = swing + observers._gaps(game, game._middle, _proved(oracle.best(game._middle))).max()
@@ -44,7 +45,7 @@ def instance_regret(game: Game, observers: ObserverSet, alpha: float, horizon: i
             "Theorem 4.2 needs a unique best solution, and under these means none is proved to be"
         )
     least_gap = lead / game._scale
-    worst = oracle._worst_bound(means) if oracle.linear else None
+    worst = worst_bound(oracle, means) if oracle.linear else None
     most_gap = largest_gap(game, observers) if worst is None else game._sign * (best.value - worst)
     log_t = math.log(horizon)
     rounds = 4 * alpha / least_gap**2 * (log_t + 2 * oracle.log_size) + 4 * _rare(game) * log_t + 1

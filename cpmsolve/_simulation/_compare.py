@@ -16,7 +16,8 @@ from .._game import Game, require_game
 from .._learners._base import BaseLearner, as_generator
 from .._wording import count
 from ..oracles import Solution
-from ..oracles._arrays import Floats, Ints, as_count
+from ..oracles._arrays import Floats, Ints
+from ..oracles._checks import as_count
 from ._environments import Environment
 from ._simulate import play, prepare, progress_bar
 

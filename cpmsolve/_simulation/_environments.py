@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._game import Game
-from ..oracles._arrays import Floats, Ints, as_floats, as_number
+from ..oracles._arrays import Floats, Ints
+from ..oracles._checks import as_floats, as_number
 from ._draws import Draws
 
 _CHUNK = 1_000_000  # numbers drawn at a time

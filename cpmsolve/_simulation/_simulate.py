@@ -14,7 +14,8 @@ import numpy as np
 from .._learners._base import BaseLearner, as_generator
 from ..observers import ObserverSet
 from ..oracles import Solution
-from ..oracles._arrays import Floats, Ints, as_count
+from ..oracles._arrays import Floats, Ints
+from ..oracles._checks import as_count
 from ._draws import Draws
 from ._environments import Environment
 

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from .._action import Action
-from ..oracles._arrays import Floats, as_count, listing
+from ..oracles._arrays import Floats
+from ..oracles._checks import as_count, listing
 from ._codec import as_json, dumps, loads
 from ._log import Entry, Log, timestamp
 from ._replica import Replica

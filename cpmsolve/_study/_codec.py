@@ -18,6 +18,7 @@ from .._rows import Rows, offsets
 from ..oracles import Solution
 from ..oracles._arrays import frozen
 from ..oracles._labels import Grid, Labels
+from ..oracles._solution import in_order, is_set, order_of, solution_of
 
 _READERS: dict[str, Callable[[Any], Any]] = {
     "bytes": bytes.fromhex,
@@ -142,27 +143,27 @@ def solution_fields(solution: Solution) -> dict[str, Any]:
     fields = {
         "indices": solution.indices.tolist(),
         "value": solution.value,
-        "amounts": None if solution._amounts is None else solution._amounts.tolist(),
-        "order": None if solution._order is None else solution._order.tolist(),
+        "amounts": None if is_set(solution) else solution.amounts.tolist(),
+        "order": None if order_of(solution) is None else in_order(solution).tolist(),
         "offset": solution.offset or None,
         "optimal": None if solution.optimal else False,
         "bound": None if solution.optimal else solution.bound,
-        "variables": solution._variables,
+        "variables": dict(solution.variables) or None,
     }
     return {name: value for name, value in fields.items() if value is not None}
 
 
 def solution_from(fields: dict[str, Any], labels: Labels) -> Solution:
-    return Solution._of(
+    return solution_of(
         labels,
         np.array(fields["indices"], dtype=np.intp),
         fields["value"],
         offset=fields.get("offset", 0.0),
         optimal=fields.get("optimal", True),
-        _bound=fields.get("bound"),
-        _amounts=frozen(np.array(fields["amounts"], dtype=float)) if "amounts" in fields else None,
-        _order=np.array(fields["order"], dtype=np.intp) if "order" in fields else None,
-        _variables=fields.get("variables"),
+        bound=fields.get("bound"),
+        amounts=frozen(np.array(fields["amounts"], dtype=float)) if "amounts" in fields else None,
+        order=np.array(fields["order"], dtype=np.intp) if "order" in fields else None,
+        variables=fields.get("variables"),
     )
 
 

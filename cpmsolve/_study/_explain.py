@@ -11,7 +11,9 @@ import numpy as np
 from .._game import Game
 from .._learners._base import BaseLearner
 from ..oracles import Infeasible, Solution
-from ..oracles._arrays import Floats, Ints, listing
+from ..oracles._arrays import Floats, Ints
+from ..oracles._checks import listing
+from ..oracles._solution import in_order, order_of
 
 
 @dataclass(frozen=True)
@@ -64,8 +66,8 @@ def _why(game: Game, means: Floats, plan: Solution, position: int) -> tuple[floa
     oracle, chosen = game.oracle, position in plan.indices
     verdict = "It is in the plan" if chosen else "It is not in the plan"
     if not oracle.binary or not oracle.linear:
-        if chosen and plan._order is not None:
-            verdict += f", in place {plan._order.tolist().index(position) + 1} of {len(plan._order)}"
+        if chosen and order_of(plan) is not None:
+            verdict += f", in place {in_order(plan).tolist().index(position) + 1} of {len(plan.indices)}"
         elif chosen:
             verdict += f", with the amount {plan.x[position]:.3g}"
         rank = 1 + int((game._sign * means > game._sign * means[position]).sum())

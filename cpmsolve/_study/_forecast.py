@@ -15,7 +15,8 @@ from .._learners._base import BaseLearner, as_generator
 from .._simulation._environments import Bernoulli
 from .._simulation._simulate import simulate
 from .._wording import count
-from ..oracles._arrays import Floats, as_count, as_number
+from ..oracles._arrays import Floats
+from ..oracles._checks import as_count, as_number
 from ._setup import learner_class
 
 if TYPE_CHECKING:

@@ -17,7 +17,8 @@ from .._feedback import SemiBandit
 from .._game import Game
 from .._rows import Rows
 from ..oracles import Subset
-from ..oracles._arrays import Floats, Ints, as_count
+from ..oracles._arrays import Floats, Ints
+from ..oracles._checks import as_count
 from ._codec import as_json, dumps, loads, rows_from, rows_text, solution_fields, solution_from
 
 

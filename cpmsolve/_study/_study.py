@@ -13,7 +13,8 @@ from .._game import Game, require_game
 from .._learners._base import BaseLearner
 from .._learners._recommendation import Recommendation
 from .._tables import read_log
-from ..oracles._arrays import Floats, Ints, as_count, as_number
+from ..oracles._arrays import Floats, Ints
+from ..oracles._checks import as_count, as_number
 from . import _actions, _unasked, _update, _views
 from ._explain import Explanation, explain
 from ._file import File

@@ -11,7 +11,7 @@ import numpy as np
 
 from .._tables import Record
 from ..oracles import Oracle, Subset
-from ..oracles._arrays import as_count, listing
+from ..oracles._checks import as_count, listing
 from ..oracles._labels import Grid, Labels
 from ._carry import renumbered
 from ._codec import as_json, rows_from

@@ -11,6 +11,7 @@ from .._game import Game
 from .._learners._base import BaseLearner
 from .._rows import offsets
 from ..oracles._arrays import Ints
+from ..oracles._solution import in_order
 from ._carry import renumbered
 from ._codec import loads
 from ._log import Log, Sums, column
@@ -97,7 +98,7 @@ def estimates(learner: BaseLearner, counts: Ints, confidence: float) -> DataFram
 
 def plan(learner: BaseLearner, counts: Ints, confidence: float) -> DataFrame:
     solution = learner.recommend().solution
-    order = solution.indices if solution._order is None else solution._order
+    order = in_order(solution)
     return _outcomes(learner, order, counts, confidence).assign(amount=solution.x[order])
 
 

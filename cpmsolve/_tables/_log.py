@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..oracles import Oracle
-from ..oracles._arrays import listing
+from ..oracles._checks import listing
 from ._sheet import Sheet, Source, file_sheet, frame_sheet, is_frame, normalised
 from ._values import numbers
 

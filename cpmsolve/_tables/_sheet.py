@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING, Any, Self, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from ..oracles._arrays import as_count, listing
+from ..oracles._checks import as_count, listing
 
 if TYPE_CHECKING:
     from pandas import DataFrame

@@ -7,7 +7,8 @@ import numpy as np
 from .._game import Game, require_game
 from .._rows import Rows
 from ..oracles import Solution, TimeLimit
-from ..oracles._arrays import Floats, listing
+from ..oracles._arrays import Floats
+from ..oracles._checks import listing
 from ._cover import audited_cover, semi_bandit_cover
 from ._probe import Prober
 from ._set import ObserverSet, Unobservable

@@ -4,8 +4,8 @@ import numpy as np
 
 from .._game import Game, require_game
 from .._rows import Rows
-from ..oracles import Solution
 from ..oracles._arrays import Ints
+from ..oracles._solution import solution_of
 from ._inverse import require_room
 from ._set import ObserverSet
 
@@ -26,7 +26,7 @@ def rotation(game: Game) -> ObserverSet:
     if s == 1:  # in the outcomes' own order, which makes the matrix the identity
         order = np.argsort(audits[:, 0])
         plays, audits = plays[order], audits[order]
-    solutions = [Solution._of(grid, pairs, 0.0) for pairs in matchings]
+    solutions = [solution_of(grid, pairs, 0.0) for pairs in matchings]
     return ObserverSet(game, solutions, plays, audit_rows(audits), np.arange(game.n + 1))
 
 

@@ -11,7 +11,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..oracles import Infeasible, Solution, SolverError
-from ..oracles._arrays import Floats, as_count, as_floats, as_number
+from ..oracles._arrays import Floats
+from ..oracles._checks import as_count, as_floats, as_number
 from ..oracles._custom import as_oracle
 from ._ledger import Claim, Ledger, Rivals, require, trying
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from ..oracles import Oracle, Solution
 from ..oracles._arrays import Floats
+from ..oracles._solution import altered
 
 Rivals = Callable[[Solution], bool]
 
@@ -89,7 +90,7 @@ class Ledger:
                     )
                 for place in np.flatnonzero(sign * values[key] > limit):
                     if claim.rivals(seen[place]):
-                        missed = seen[place]._replace(value=values[key][place], optimal=True)
+                        missed = altered(seen[place], value=values[key][place], optimal=True)
                         raise AssertionError(f"gave {found or 'no solution'}, but missed {missed}")
 
     def slack(self, solution: Solution, weights: Floats) -> float:

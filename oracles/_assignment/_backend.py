@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 
 from .._arrays import Floats, Ints
 from .._lawler import lawler
-from .._solution import Solution
+from .._solution import Solution, solution_of
 from ._problem import Problem
 
 
@@ -28,4 +28,4 @@ class Backend(ABC):
 
     def solution(self, pairs: Ints, weights: Floats) -> Solution:
         pairs.sort()
-        return Solution._of(self.problem.grid, pairs, float(weights[pairs].sum()))
+        return solution_of(self.problem.grid, pairs, float(weights[pairs].sum()))

@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from .._arrays import NO_INDICES, Ints, listing
+from .._arrays import NO_INDICES, Ints
+from .._checks import listing
 from .._errors import Infeasible
 from ._problem import Problem
 

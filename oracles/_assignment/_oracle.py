@@ -12,11 +12,13 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._arrays import NO_INDICES, Floats, Ints, as_flag, frozen, listing
+from .._arrays import NO_INDICES, Floats, Ints, frozen
+from .._checks import as_flag, listing
 from .._errors import Infeasible, SolverError
 from .._labels import Grid, as_labels
-from .._oracle import Oracle
-from .._solution import Solution
+from .._oracle import Oracle, holding
+from .._restrictions import Restrictions
+from .._solution import Solution, altered, solution_of
 from . import _feasibility
 from ._backend import Backend
 from ._choice import choose_backend, load_backend, ranks_slowly
@@ -102,31 +104,32 @@ class Assignment(Oracle):
     def max_items(self) -> int:
         return self._problem.size
 
-    def without(self, names: Iterable[Any] | Mapping[str, Iterable[Any]]) -> Self:
-        """The same outcomes, with the named rows, columns and (row, column) pairs left out.
-
-        Such a row or column takes no pair, and the matching's size follows. A name on both sides means
-        the row; a mapping with the keys "rows", "cols" and "pairs" leaves no doubt.
-        """
-        known = {"rows": self.labels.rows, "cols": self.labels.cols, "pairs": self.labels}
+    def _locate(self, names: Any) -> Restrictions:
+        """A name on both sides means the row; a mapping with the keys "rows", "cols" and "pairs" leaves no doubt."""
+        grid = self.labels
+        known = {"rows": grid.rows, "cols": grid.cols, "pairs": grid}
         groups = names if isinstance(names, Mapping) else self._by_kind(names)
         if unknown := [key for key in groups if key not in known]:
             raise ValueError(f"unavailable has the key {unknown[0]!r}, not 'rows', 'cols' or 'pairs'")
         rows, cols, pairs = (known[key].positions(groups.get(key, ()), "unavailable") for key in known)
+        closed = {kind: lines for kind, lines in (("rows", rows), ("cols", cols)) if len(lines)}
+        return Restrictions(names, np.union1d(pairs, grid.within(rows, cols)), closed)
+
+    def _restricted(self, restrictions: Restrictions) -> Oracle:
+        """A closed row or column takes no pair, and the matching's size follows."""
+        rows, cols = (restrictions.closed.get(kind, NO_INDICES) for kind in ("rows", "cols"))
         capacity, demand = self.capacity.copy(), self.demand.copy()
         capacity[rows] = demand[cols] = 0
+        pairs = np.setdiff1d(restrictions.absent, self.labels.within(rows, cols))
         oracle = copy.copy(self)
         problem = Problem(self.labels, frozen(capacity), frozen(demand), self.partial)
         oracle._pose(problem, np.union1d(self._absent, pairs))
-        return oracle
+        return holding(oracle, restrictions)
 
     def _by_kind(self, names: Iterable[Any]) -> dict[str, list[Any]]:
-        if isinstance(names, str):
-            raise TypeError(f"unavailable must be a list of names, not the string {names!r}")
         grid = self.labels
         groups: dict[str, list[Any]] = {"rows": [], "cols": [], "pairs": []}
-        for given in names:
-            name = tuple(given) if isinstance(given, list) else given
+        for name in names:
             if name in grid.rows or name in grid.cols:
                 groups["rows" if name in grid.rows else "cols"].append(name)
             elif name in grid:
@@ -176,7 +179,7 @@ class Assignment(Oracle):
         self._problem.room_after(pairs)
         if not self.partial and len(pairs) != self.max_items:
             raise Infeasible(f"a matching has {self.max_items:,} pairs, not {len(pairs):,}")
-        return Solution._of(self.labels, pairs, 0.0)
+        return solution_of(self.labels, pairs, 0.0)
 
     def _flatten(self, weights: Any, name: str) -> Floats:
         return flat_weights(weights, self.labels, name)
@@ -204,7 +207,9 @@ class Assignment(Oracle):
             shape = len(arguments["rows"]), len(arguments["cols"])
             arguments["allowed"] = coo_array((np.ones(len(cells), bool), np.divmod(cells, shape[1])), shape)
         oracle = cls(**arguments)
-        return oracle.without({"pairs": oracle.labels.take(absent)}) if len(absent) else oracle
+        if len(absent):
+            oracle._pose(oracle._problem, absent)
+        return oracle
 
     def __getstate__(self) -> dict[str, Any]:
         """A copy starts with no solver, so with no warm start, and works out again what is cached."""
@@ -220,5 +225,5 @@ def _in_order(ranked: list[Solution], sign: float) -> list[Solution]:
     """Equal values can differ in the last digit once summed. None may then seem to beat the one before."""
     for place in range(1, len(ranked)):
         if sign * ranked[place].value < sign * ranked[place - 1].value:
-            ranked[place] = ranked[place]._replace(value=ranked[place - 1].value)
+            ranked[place] = altered(ranked[place], value=ranked[place - 1].value)
     return ranked

@@ -8,7 +8,8 @@ from functools import cached_property
 
 import numpy as np
 
-from .._arrays import Ints, listing
+from .._arrays import Ints
+from .._checks import listing
 from .._errors import Infeasible
 from .._labels import Grid
 

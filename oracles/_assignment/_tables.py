@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from .._arrays import Floats, Ints, as_floats, frozen, listing
+from .._arrays import Floats, Ints, frozen
+from .._checks import as_floats, listing
 from .._labels import Grid, Labels, as_labels
 
 _UNLIMITED = 2**31 - 1

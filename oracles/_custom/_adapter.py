@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -11,8 +11,9 @@ from numpy.typing import ArrayLike
 
 from .._arrays import Floats, Ints
 from .._errors import Infeasible
-from .._oracle import Oracle
-from .._solution import Solution
+from .._oracle import Oracle, holding
+from .._restrictions import Restrictions
+from .._solution import Solution, altered
 from ._function import BadAnswer, Custom, obeys
 
 
@@ -74,12 +75,19 @@ class _Adapter(Custom):
         flat = self._weights(direction, "direction")
         found = self._methods["extreme"](flat.copy())
         # Its value leaves the offset out.
-        return self._checked(found._replace(offset=0.0), flat, "extreme")._replace(offset=found.offset)
+        return altered(self._checked(altered(found, offset=0.0), flat, "extreme"), offset=found.offset)
 
-    def without(self, names: Iterable[Any]) -> Oracle:
-        if "without" in self._methods:
-            return as_oracle(self._methods["without"](names))
-        return super().without(names)
+    def _locate(self, names: Any) -> Restrictions:
+        if "without" not in self._methods:
+            return super()._locate(names)
+        # The user's own method may know more names than the labels.
+        absent = [position for name in names if (position := self.labels.find(name)) is not None]
+        return Restrictions(names, np.unique(absent).astype(np.intp), {"names": np.arange(len(names))})
+
+    def _restricted(self, restrictions: Restrictions) -> Oracle:
+        if "without" not in self._methods or not restrictions.unavailable:
+            return super()._restricted(restrictions)
+        return holding(as_oracle(self._methods["without"](restrictions.unavailable)), restrictions)
 
     def _solution(self, x: Floats) -> Solution:
         if "solution" not in self._methods:

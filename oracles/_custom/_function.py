@@ -9,11 +9,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._arrays import Floats, Ints, as_count, as_flag, as_number
+from .._arrays import Floats, Ints
+from .._checks import as_count, as_flag, as_number
 from .._errors import Infeasible, SolverError, TimeLimit
 from .._labels import as_labels
 from .._oracle import Oracle, without_offset
-from .._solution import Solution
+from .._restrictions import Restrictions
+from .._solution import Solution, altered, dot, is_set, order_of
 
 _ROUNDING = 1e-6  # how far from 0 or 1 a user's solver may leave an entry
 _GAP = 1e-3  # a solver's default optimality gap is well below this; a heuristic's is not
@@ -89,9 +91,9 @@ class Custom(Oracle):
         self._need_linear("extreme")
         return super().extreme(direction)
 
-    def without(self, names: Iterable[Any]) -> Oracle:
+    def _restricted(self, restrictions: Restrictions) -> Oracle:
         self._need_linear("leaving items out")
-        return super().without(names)
+        return super()._restricted(restrictions)
 
     def _best(self, weights: Floats, include: Ints, exclude: Ints) -> Solution:
         if len(include) or len(exclude):
@@ -113,9 +115,9 @@ class Custom(Oracle):
             if not found.optimal:
                 raise TimeLimit("the search stopped before it found a solution that meets the constraints")
             raise Infeasible("no solution has the included items and none of the excluded")
-        value = found._dot(weights)
+        value = dot(found, weights)
         bound = None if found.bound is None else value + (found.bound - found.value) * scale
-        return found._replace(value=value, _bound=bound)
+        return altered(found, value=value, bound=bound)
 
     def _top(self, weights: Floats, k: int, include: Ints, exclude: Ints) -> list[Solution]:
         if k == 1:
@@ -174,7 +176,9 @@ class Custom(Oracle):
                 )
         solution = Solution(x, 0.0)
         if given is not None:
-            solution = given._replace(indices=solution.indices, _amounts=solution._amounts)
+            solution = altered(
+                given, indices=solution.indices, amounts=None if is_set(solution) else solution.amounts
+            )
         solution = self._named(solution)
         value = self.value(solution, weights)
         if given is not None and self.linear:
@@ -184,13 +188,13 @@ class Custom(Oracle):
                     f"{source} returned value {given.value}, but x @ weights is {value}: "
                     "a reward that is not linear must be declared as `reward`"
                 )
-        return solution._replace(value=value)
+        return altered(solution, value=value)
 
     def _named(self, solution: Solution) -> Solution:
-        order = solution._order
+        order = order_of(solution)
         if self.ordered and order is None:
             order = solution.indices[np.argsort(-solution.amounts, kind="stable")]
-        return solution._replace(_labels=self.labels, _order=order)
+        return altered(solution, labels=self.labels, order=order)
 
     def _need_linear(self, what: str) -> None:
         if not self.linear:

@@ -8,10 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from .._arrays import Floats, Ints, as_flag
+from .._arrays import Floats, Ints
+from .._checks import as_flag
 from .._errors import Infeasible
 from .._lawler import lawler
-from .._solution import Solution
+from .._solution import Solution, dot
 from ._network import GraphOracle
 
 _WORTH_BOUNDING = range(30, 3000)  # nodes; the bound takes an import of scipy, and a dense table
@@ -55,7 +56,7 @@ class Matching(GraphOracle):
             if len(found) >= k and self._ceiling(gains, include, exclude) < found[-k]:
                 raise Infeasible
             best = self._best(weights, include, exclude)
-            bisect.insort(found, best._dot(gains))
+            bisect.insort(found, dot(best, gains))
             return best
 
         return lawler(solve, weights, k, include, exclude, maximize=self.maximize, nested=True)

@@ -9,11 +9,13 @@ from typing import Any, Self
 
 import numpy as np
 
-from .._arrays import Floats, Ints, listing
+from .._arrays import Floats, Ints
+from .._checks import listing
 from .._errors import Infeasible
 from .._labels import Labels, as_labels
-from .._oracle import Oracle
-from .._solution import Solution
+from .._oracle import Oracle, holding
+from .._restrictions import Restrictions
+from .._solution import Solution, solution_of
 
 
 class _Undirected(Labels):
@@ -77,12 +79,11 @@ class Network:
         ends = np.array([self.tails, self.heads])[:, self.usable]
         return np.bincount(ends.ravel(), minlength=len(self.nodes))
 
-    def without(self, names: Iterable[Any]) -> Network:
-        if isinstance(names, str):
-            raise TypeError(f"unavailable must be a list of names, not the string {names!r}")
-        nodes, edges, unknown = set(self.absent_nodes), set(self.absent_edges), []
-        for given in names:
-            name = tuple(given) if isinstance(given, list) else given
+    def locate(self, names: Iterable[Any]) -> Restrictions:
+        nodes: set[int] = set()
+        edges: set[int] = set()
+        unknown = []
+        for name in names:
             if (edge := self.labels.find(name)) is not None:
                 edges.add(edge)
             elif (node := self.nodes.find(name)) is not None:
@@ -95,7 +96,17 @@ class Network:
             raise ValueError(
                 f"unavailable has names that are neither edges nor nodes: {listing(unknown, len(unknown))}"
             )
-        return replace(self, absent_nodes=sorted(nodes), absent_edges=sorted(edges))
+        closed = np.array(sorted(nodes), dtype=np.intp)
+        absent = np.isin(self.tails, closed) | np.isin(self.heads, closed)
+        absent[list(edges)] = True
+        return Restrictions(names, np.flatnonzero(absent), {"nodes": closed} if nodes else {})
+
+    def without(self, restrictions: Restrictions) -> Network:
+        return replace(
+            self,
+            absent_nodes=sorted({*self.absent_nodes, *map(int, restrictions.closed.get("nodes", ()))}),
+            absent_edges=sorted({*self.absent_edges, *restrictions.absent.tolist()}),
+        )
 
     def _between(self, pair: Any) -> list[int]:
         """All the edges of a multigraph that join a pair of nodes."""
@@ -118,9 +129,12 @@ class GraphOracle(Oracle):
         self._network = Network.of(graph)
         self.labels = self._network.labels
 
-    def without(self, names: Iterable[Any]) -> Oracle:
-        """The same outcomes, with the named edges and nodes taken out of the graph."""
-        return self._rebuild(self._describe() | {"graph": self._network.without(names).describe()})
+    def _locate(self, names: Any) -> Restrictions:
+        return self._network.locate(names)
+
+    def _restricted(self, restrictions: Restrictions) -> Oracle:
+        graph = self._network.without(restrictions).describe()
+        return holding(self._rebuild(self._describe() | {"graph": graph}), restrictions)
 
     def _need_undirected(self) -> None:
         if self._network.directed:
@@ -144,7 +158,7 @@ class GraphOracle(Oracle):
     def _of_edges(self, edges: list[int], weights: Floats) -> Solution:
         indices = np.array(sorted(edges), dtype=np.intp)
         order = np.array(edges, dtype=np.intp) if self.ordered else None
-        return Solution._of(self.labels, indices, float(weights[indices].sum()), _order=order)
+        return solution_of(self.labels, indices, float(weights[indices].sum()), order=order)
 
     def _describe(self) -> dict[str, Any]:
         return {"graph": self._network.describe()} | {name: getattr(self, name) for name in self._options}

@@ -10,7 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from .._arrays import Floats, Ints, listing
+from .._arrays import Floats, Ints
+from .._checks import listing
 from .._errors import Infeasible
 from .._explicit import Explicit
 from .._oracle import Oracle

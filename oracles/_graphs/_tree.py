@@ -10,7 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from .._arrays import NO_INDICES, Floats, Ints, as_flag
+from .._arrays import NO_INDICES, Floats, Ints
+from .._checks import as_flag
 from .._errors import Infeasible
 from .._solution import Solution
 from ._network import GraphOracle

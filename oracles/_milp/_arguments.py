@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from .._arrays import Floats, Ints, as_floats
+from .._arrays import Floats, Ints
+from .._checks import as_floats
 from .._labels import Labels, as_labels
 from ._problem import Problem
 

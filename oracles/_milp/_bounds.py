@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from .._solution import Solution
+from .._solution import Solution, altered
 
 
 def finite(bound: float) -> float | None:
@@ -23,6 +23,6 @@ def in_order(found: list[Solution], sign: int, *, exhausted: bool, determined: b
     potential = (values if determined else np.maximum(values, left))[order]
     bounds = np.maximum(np.maximum.accumulate(potential[::-1])[::-1], -math.inf if exhausted else left[-1])
     return [
-        found[place]._replace(optimal=bool(values[place] >= bound), _bound=finite(sign * bound))
+        altered(found[place], optimal=bool(values[place] >= bound), bound=finite(sign * bound))
         for place, bound in zip(order, bounds, strict=True)
     ]

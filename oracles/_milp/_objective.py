@@ -8,7 +8,7 @@ import numpy as np
 
 from .._arrays import Floats, frozen
 from .._labels import Labels, as_labels
-from .._solution import Solution
+from .._solution import Solution, solution_of
 from ._arguments import as_columns, one_each
 from ._bounds import finite
 from ._problem import Answer
@@ -43,13 +43,13 @@ class Objective:
         x = point[self.unknown]
         indices = np.flatnonzero(x)
         offset = float(self._known @ point) + self.constant
-        return Solution._of(
+        return solution_of(
             self.labels,
             indices,
             float(x @ weights) + offset,
             offset=offset,
             optimal=answer.proved,
-            _bound=finite(sign * answer.bound + self.constant),
-            _amounts=None if (x[indices] == 1).all() else frozen(x[indices]),
-            _variables=dict(zip(self.names, point.tolist(), strict=False)),
+            bound=finite(sign * answer.bound + self.constant),
+            amounts=None if (x[indices] == 1).all() else frozen(x[indices]),
+            variables=dict(zip(self.names, point.tolist(), strict=False)),
         )

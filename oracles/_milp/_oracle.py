@@ -15,10 +15,12 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._arrays import Floats, Ints, as_flag, as_number, frozen
+from .._arrays import Floats, Ints, frozen
+from .._checks import as_flag, as_number
 from .._errors import Infeasible, TimeLimit, Unbounded
-from .._oracle import Oracle
-from .._solution import Solution
+from .._oracle import Oracle, holding
+from .._restrictions import Restrictions
+from .._solution import Solution, altered, dot
 from ._arguments import as_problem
 from ._bounds import finite, in_order
 from ._objective import Objective
@@ -151,13 +153,13 @@ class MILP(Oracle):
         flat = self._weights(direction, "direction")
         answer = self._find(self._query(flat, 1, known=False))
         solution = self._objective.solution(answer, flat, 1)
-        return solution._replace(value=solution._dot(flat), _bound=finite(answer.bound))
+        return altered(solution, value=dot(solution, flat), bound=finite(answer.bound))
 
-    def without(self, names: Iterable[Any]) -> Self:
-        absent = self._indices(self.labels.positions(names, "unavailable"), "unavailable")
+    def _restricted(self, restrictions: Restrictions) -> Oracle:
+        absent = self._indices(restrictions.absent, "unavailable")
         smaller = copy.copy(self)
         smaller._problem = self._problem.with_zero_sum(self._unknown[absent])
-        return smaller
+        return holding(smaller, restrictions)
 
     @cached_property
     def _search(self) -> Search:
@@ -185,13 +187,13 @@ class MILP(Oracle):
         asked, last = (weights.tobytes(), include.tobytes(), exclude.tobytes()), self._last
         if last is not None and last[0] == asked:
             return last[1]
-        best = self._solve(self._restricted(weights, include, exclude), weights, self._sign)
+        best = self._solve(self._forcing(weights, include, exclude), weights, self._sign)
         if best.optimal:
             self._last = asked, best
         return best
 
     def _other_than(self, weights: Floats, other: Solution, include: Ints, exclude: Ints) -> Solution:
-        query = self._restricted(weights, include, exclude)
+        query = self._forcing(weights, include, exclude)
         try:
             return self._solve(self._excluding(query, other), weights, self._sign)
         except Infeasible:
@@ -200,7 +202,7 @@ class MILP(Oracle):
 
     def _top(self, weights: Floats, k: int, include: Ints, exclude: Ints) -> list[Solution]:
         sign = self._sign
-        query = self._restricted(weights, include, exclude)
+        query = self._forcing(weights, include, exclude)
         ranked = [self._best(weights, include, exclude)]
         with suppress(Infeasible):
             while len(ranked) < k:
@@ -233,7 +235,7 @@ class MILP(Oracle):
         gain = sign * self._objective.completed(weights, known=known)
         return Query(gain, self._problem.lower, self._problem.upper)
 
-    def _restricted(self, weights: Floats, include: Ints, exclude: Ints) -> Query:
+    def _forcing(self, weights: Floats, include: Ints, exclude: Ints) -> Query:
         query = self._query(weights, self._sign)
         return query.within(self._unknown[include], 1, 1).within(self._unknown[exclude], 0, 0)
 

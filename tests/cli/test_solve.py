@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 from cpmsolve.oracles import MILP
+from cpmsolve.oracles._solution import altered
 
 MODEL = "Maximize\n 5 a + 4 b + 3 c\nSubject To\n room: 2 a + 3 b + c <= 4\nBinary\n a b c\nEnd\n"
 
@@ -54,7 +55,7 @@ def test_a_model_keeps_its_direction_unless_told(run):
 def test_an_unproved_answer_is_not_called_optimal(run, monkeypatch):
     Path("m.lp").write_text(MODEL)
     top = MILP.top
-    monkeypatch.setattr(MILP, "top", lambda *given: [top(*given)[0]._replace(optimal=False, _bound=9.0)])
+    monkeypatch.setattr(MILP, "top", lambda *given: [altered(top(*given)[0], optimal=False, bound=9.0)])
     ran = run("solve m.lp --time-limit 5")
     assert re.fullmatch(r"8 \(NOT PROVED.*the bound is 9\)", *headings(ran))
     assert "optimal" not in ran.out

@@ -7,6 +7,7 @@ import pandas as pd
 
 import cpmsolve as cpm
 from cpmsolve.oracles import Assignment
+from cpmsolve.oracles._solution import labels_of
 
 WORKERS, TASKS = ["ann", "bob", "cy", "dee"], ["billing", "sales", "repairs"]
 
@@ -25,7 +26,7 @@ def skills(game):
 
 
 def exact(action):
-    return action.matrix @ np.array([skill(label) for label in action.solution._labels])
+    return action.matrix @ np.array([skill(label) for label in labels_of(action.solution)])
 
 
 def play(learner, steps):

@@ -15,7 +15,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..._game import Game
-from ...oracles._arrays import Floats, as_floats
+from ...oracles._arrays import Floats
+from ...oracles._checks import as_floats
+from ...oracles._oracle import as_weights
 from .._base import Stateful
 
 if TYPE_CHECKING:
@@ -116,7 +118,7 @@ def _as_features(features: Any, game: Game) -> Floats:
     if hasattr(features, "iloc"):  # a pandas table goes by name, as weights do
         by_outcome = features.ndim == 2 and len(features) == game.n
         columns = [column for _, column in features.items()] if by_outcome else [features]
-        features = np.column_stack([game.oracle._weights(column, "features") for column in columns])
+        features = np.column_stack([as_weights(game.oracle, column, "features") for column in columns])
     table, grid = as_floats(features, "features"), game.oracle.grid
     if grid is not None and table.shape[:1] != (game.n,) and table.shape[:2] == grid.shape:
         table = table[grid.coordinates()]

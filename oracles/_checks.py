@@ -1,0 +1,56 @@
+"""The checks that turn users' arguments into plain values, with errors that name the argument."""
+
+import operator
+from collections.abc import Iterable
+from itertools import islice
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from ._arrays import Floats
+
+
+def as_floats(values: object, name: str) -> Floats:
+    """Real numbers of any shape, not copied if they already are a float array."""
+    try:
+        array = np.asarray(values)
+        if array.dtype.kind in "biufO":
+            return array.astype(np.float64, copy=False)
+    except (TypeError, ValueError, OverflowError) as error:
+        raise ValueError(f"{name} must be an array of numbers: {error}") from None
+    raise TypeError(f"{name} must hold real numbers, not {array.dtype.type.__name__.rstrip('_')} values")
+
+
+def as_count(value: Any, name: str, *, least: int = 1) -> int:
+    """A whole number; 1e6 will do."""
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    if isinstance(value, bool) or not hasattr(value, "__index__"):
+        raise TypeError(f"{name} must be a whole number, not {value!r}")
+    if value < least:
+        raise ValueError(f"{name} must be at least {least}, not {value}")
+    return operator.index(value)
+
+
+def as_number(value: Any, name: str, *, zero: bool = False) -> float:
+    """A finite number above zero, or from zero up."""
+    if isinstance(value, bool) or not isinstance(value, Real):
+        raise TypeError(f"{name} must be a number, not {value!r}")
+    number = float(value)
+    if not 0 <= number < np.inf or (number == 0 and not zero):
+        raise ValueError(f"{name} must be finite and {'at least' if zero else 'above'} 0, not {value}")
+    return number
+
+
+def as_flag(value: object, name: str) -> bool:
+    """Nothing but a boolean will do: `maximize="min"` is true."""
+    if not isinstance(value, bool | np.bool_):
+        raise TypeError(f"{name} must be True or False, not {value!r}")
+    return bool(value)
+
+
+def listing(values: Iterable[object], total: int, *, most: int = 8) -> str:
+    """The first few of `total` values, for a message."""
+    shown = ", ".join(repr(value) for value in islice(values, most))
+    return shown if total <= most else f"{shown} and {total - most:,} more"

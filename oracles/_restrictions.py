@@ -1,0 +1,41 @@
+"""What one decision must leave out, must use, and may change."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from ._arrays import NO_INDICES, Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Restrictions:
+    """Positions are sorted, and count the outcomes of the oracle that looked the names up."""
+
+    unavailable: Any = ()
+    """The names as the user gave them."""
+    absent: Ints = field(default_factory=lambda: NO_INDICES)
+    """Every outcome that those names rule out."""
+    closed: Mapping[str, Ints] = field(default_factory=dict)
+    """By kind, the named parts that are no outcomes, such as "rows" or "nodes"."""
+    pinned: Ints = field(default_factory=lambda: NO_INDICES)
+    """The outcomes that must be used."""
+    previous: Ints = field(default_factory=lambda: NO_INDICES)
+    max_changes: int | None = None
+    """The most items that a solution has and `previous` lacks."""
+
+    def __bool__(self) -> bool:
+        return bool(len(self.absent) or self.closed or len(self.pinned)) or self.max_changes is not None
+
+
+def as_names(names: Any, argument: str) -> Any:
+    """A list of names, or a mapping from a kind to such a list. JSON's lists become tuples again."""
+    if isinstance(names, Mapping):
+        return {kind: as_names(group, argument) for kind, group in names.items()}
+    if isinstance(names, str) or not isinstance(names, Iterable):
+        given = f"the string {names!r}" if isinstance(names, str) else repr(names)
+        raise TypeError(f"{argument} must be a list of names, not {given}")
+    return [tuple(name) if isinstance(name, list | np.ndarray) else name for name in names]
