@@ -130,7 +130,7 @@ class Study:
         with self._handle.transaction(write=False) as tables:
             self._replica.learner._require_adaptive("learn from a log")
             names = _unasked.every_name(tables, self._replica.version)
-        records = read_log(log, names, **layout)
+        records = read_log(log, names.labels, **layout).records
         with self._handle.transaction(write=True) as tables:
             return _unasked.import_records(tables, self._replica, records, source, skip_unknown)
 

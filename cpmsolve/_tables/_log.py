@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..oracles import Oracle
 from ..oracles._checks import listing
+from ..oracles._labels import Grid, Labels
 from ._sheet import Sheet, Source, file_sheet, frame_sheet, is_frame, normalised
 from ._values import numbers
 
@@ -31,11 +31,20 @@ class Record(NamedTuple):
     """Where the record starts, for a message: "log.csv, line 5"."""
     notes: tuple[str, ...]
     """Its other filled cells there, such as a date, which tell equal records apart. They are sorted."""
+    count: float = 1  # type: ignore[assignment]
+    """`y` is the mean of so many draws."""
+    time: datetime | None = None
+
+
+class ParsedLog(NamedTuple):
+    records: list[Record]
+    left_out: list[str]
+    """A sentence for each part of the file that was not used, such as a title or a row of totals."""
 
 
 def read_log(
     source: Source,
-    oracle: Oracle,
+    labels: Labels,
     *,
     id: Any = None,
     y: Any = None,
@@ -44,7 +53,7 @@ def read_log(
     decimal: str | None = None,
     encoding: str = "utf-8",
     skip_rows: int = 0,
-) -> list[Record]:
+) -> ParsedLog:
     """Read a log from a CSV file or a DataFrame.
 
     A wide log has a row per record: `worker 1, task 1, worker 2, task 2, total`. A long one has a row per
@@ -70,7 +79,7 @@ def read_log(
     items = "items" if items is None and "items" in sheet.header else items
     others = [column for column in range(len(sheet.header)) if column not in (id_column, sum_column)]
     item_columns = _item_columns(sheet, others, items)
-    listed = _items_by_row(sheet.take(item_columns), oracle)
+    listed = _items_by_row(sheet.take(item_columns), labels)
     notes = sheet.cells[:, [i for i in others if i not in item_columns and not _numbers_the_rows(sheet, i)]]
     sums = numbers(sheet.take([sum_column]), decimal)[:, 0].tolist()
     long = all(len(row) <= 1 for row in listed)
@@ -104,7 +113,7 @@ def read_log(
     for record in records.values():
         if math.isnan(record.y):
             raise ValueError(f"{record.place}: the sum is empty. Fill it in, or remove the record")
-    return list(records.values())
+    return ParsedLog(list(records.values()), [])
 
 
 def _column(sheet: Sheet, given: Any, argument: str, usual: tuple[str, ...]) -> int | None:
@@ -142,13 +151,13 @@ def _numbers_the_rows(sheet: Sheet, column: int) -> bool:
     )
 
 
-def _items_by_row(sheet: Sheet, oracle: Oracle) -> list[list[Any]]:
-    if len(sheet.header) == 1 and all(_lists_items(cell, oracle) for cell in sheet.cells[:, 0]):
+def _items_by_row(sheet: Sheet, labels: Labels) -> list[list[Any]]:
+    if len(sheet.header) == 1 and all(_lists_items(cell, labels) for cell in sheet.cells[:, 0]):
         return [
             [tuple(item) if isinstance(item, list | np.ndarray) else item for item in cell]
             for cell in sheet.cells[:, 0]
         ]
-    width, label = _labeller(oracle)
+    width, label = _labeller(labels)
     if not sheet.header or len(sheet.header) % width:
         raise ValueError(
             f"an item takes {width} columns, but the log offers {sheet.header}: pick them with items=[...]"
@@ -163,20 +172,20 @@ def _items_by_row(sheet: Sheet, oracle: Oracle) -> list[list[Any]]:
     return listed
 
 
-def _lists_items(cell: Any, oracle: Oracle) -> bool:
+def _lists_items(cell: Any, labels: Labels) -> bool:
     if isinstance(cell, tuple):  # which may be one label
-        return any(isinstance(part, list) for part in cell) or cell not in oracle.labels
+        return any(isinstance(part, list) for part in cell) or cell not in labels
     return isinstance(cell, list | set | np.ndarray)
 
 
-def _labeller(oracle: Oracle) -> tuple[int, Callable[[list[Any]], Any]]:
+def _labeller(labels: Labels) -> tuple[int, Callable[[list[Any]], Any]]:
     """How many cells name an item, and the label that they stand for. In a file, worker 7 is the text "7"."""
-    if oracle.grid is not None:
-        sides: list[Any] = [oracle.grid.rows, oracle.grid.cols]
-    elif all(isinstance(name, tuple) for name in oracle.labels) and len(set(map(len, oracle.labels))) == 1:
-        sides = [[part for name in oracle.labels for part in name]] * len(oracle.labels[0])
+    if isinstance(labels, Grid):
+        sides: list[Any] = [labels.rows, labels.cols]
+    elif all(isinstance(name, tuple) for name in labels) and len(set(map(len, labels))) == 1:
+        sides = [[part for name in labels for part in name]] * len(labels[0])
     else:
-        by_text = {_text(name): name for name in oracle.labels}
+        by_text = {_text(name): name for name in labels}
         return 1, lambda cells: by_text.get(_text(cells[0]), cells[0])
     known = [{_text(name): name for name in side} for side in sides]
     return len(known), lambda cells: tuple(

@@ -1,19 +1,16 @@
-from types import SimpleNamespace
-
 import numpy as np
 import pandas as pd
 import pytest
 
 from cpmsolve._tables import read_log
 from cpmsolve.oracles import Assignment, Subset
-from cpmsolve.oracles._labels import Grid, as_labels
 
-PAIRS = SimpleNamespace(grid=Grid(as_labels(["007", "NA"], "rows"), as_labels(2, "cols")))
+PAIRS = Assignment(["007", "NA"], 2)
 RECORDS = [([("007", 0), ("NA", 1)], 1.5, "a"), ([("NA", 0)], 0.0, "b")]
 
 
 def read(source, oracle=PAIRS, **options):
-    return [record[:3] for record in read_log(source, oracle, **options)]
+    return [record[:3] for record in read_log(source, oracle.labels, **options).records]
 
 
 @pytest.mark.parametrize(
@@ -54,7 +51,7 @@ def test_a_name_is_found_however_its_accents_are_encoded(file, label, written):
 
 
 def test_a_date_is_kept_beside_its_record(file):
-    (record,) = read_log(file("Date,w1,t1,w2,t2,total\n2026-01-05,007,0,NA,1,2\n"), PAIRS)
+    (record,) = read_log(file("Date,w1,t1,w2,t2,total\n2026-01-05,007,0,NA,1,2\n"), PAIRS.labels).records
     assert (record.items, record.notes) == (RECORDS[0][0], ("2026-01-05",))
 
 
