@@ -1,7 +1,7 @@
 """The checks that turn users' arguments into plain values, with errors that name the argument."""
 
 import operator
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import islice
 from numbers import Real
 from typing import Any
@@ -12,14 +12,24 @@ from ._arrays import Floats
 
 
 def as_floats(values: object, name: str) -> Floats:
-    """Real numbers of any shape, not copied if they already are a float array."""
+    """Real numbers of any shape, by position, not copied if they already are a float array."""
+    if type(values) is np.ndarray and values.dtype == np.float64:
+        return values
     try:
         array = np.asarray(values)
         if array.dtype.kind in "biufO":
-            return array.astype(np.float64, copy=False)
+            array = array.astype(np.float64, copy=False)
     except (TypeError, ValueError, OverflowError) as error:
-        raise ValueError(f"{name} must be an array of numbers: {error}") from None
-    raise TypeError(f"{name} must hold real numbers, not {array.dtype.type.__name__.rstrip('_')} values")
+        listed = isinstance(values, Sequence | np.ndarray)
+        cause = f": {error}" if listed else f" in order, not a {type(values).__name__} ({error})"
+        raise ValueError(f"{name} must be an array of numbers{cause}") from None
+    if array.dtype != np.float64:
+        raise TypeError(f"{name} must hold real numbers, not {array.dtype.type.__name__.rstrip('_')} values")
+    # numpy drops a mask in silence, also that of each row in a list.
+    parts = values if array.ndim > 1 and isinstance(values, list | tuple) else [values]
+    if any(isinstance(part, np.ndarray) and np.ma.is_masked(part) for part in parts):
+        raise ValueError(f"{name} has masked entries, but needs a number for each")
+    return array
 
 
 def as_count(value: Any, name: str, *, least: int = 1) -> int:

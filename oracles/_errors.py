@@ -13,5 +13,9 @@ class Unbounded(SolverError):
     """The objective has no finite optimum."""
 
 
+class NotFinite(Exception):
+    """A solver met a weight that is not finite. `Oracle` catches it, and takes its slower way."""
+
+
 class TimeLimit(SolverError):
     """Time ran out before any solution was found. One may still exist."""

@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 from ._arrays import Floats, Ints, frozen
 from ._checks import as_flag, as_floats
 from ._errors import Infeasible
+from ._labelled import column_names, is_frame, table_in_order
 from ._labels import as_labels
 from ._oracle import Oracle, holding
 from ._restrictions import Restrictions
@@ -28,13 +29,18 @@ class Explicit(Oracle):
     def __init__(
         self, vectors: ArrayLike, *, labels: Iterable[Any] | None = None, maximize: bool = True
     ) -> None:
+        header = column_names(vectors)
+        named = None if labels is None else as_labels(labels, "labels")
+        # Labels that share no name with the header rename the columns.
+        if is_frame(vectors) and named is not None and any(name in named for name in header or ()):
+            vectors = table_in_order(None, named, vectors, "vectors")
         matrix = as_floats(vectors, "vectors") + 0.0  # a copy, with no negative zeros
         if matrix.shape[:1] == (0,):
             raise Infeasible("vectors has no rows")
-        if matrix.ndim != 2 or not matrix.size:
+        if matrix.ndim != 2:
             raise ValueError(f"vectors must be a matrix, one row per solution, not of shape {matrix.shape}")
         n = matrix.shape[1]
-        self.labels = as_labels(getattr(vectors, "columns", n) if labels is None else labels, "labels")
+        self.labels = as_labels(header or n, "labels") if named is None else named
         if self.n != n:
             raise ValueError(f"labels has {self.n} names, but vectors has {n} columns")
         if len(bad := np.argwhere(~np.isfinite(matrix))):

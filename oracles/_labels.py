@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from ._arrays import Ints
-from ._checks import as_count, as_floats, listing
+from ._checks import as_count, listing
 
 
 class Labels(Sequence[Any]):
@@ -36,7 +36,10 @@ class Labels(Sequence[Any]):
         if isinstance(names, str):
             raise TypeError(f"{argument} must be a list of names, not the string {names!r}")
         names = [tuple(name) if isinstance(name, list) else name for name in names]
-        found = [self.find(name) for name in names]
+        try:
+            found = [self.find(name) for name in names]
+        except TypeError as error:
+            raise TypeError(f"{argument} has something that cannot be a name: {error}") from None
         if unknown := [name for name, position in zip(names, found, strict=True) if position is None]:
             raise ValueError(
                 f"{argument} has unknown names: {listing(unknown, len(unknown))}; "
@@ -76,13 +79,11 @@ def as_labels(names: Any, argument: str) -> Labels:
     """Labels from names or from a count, which stands for 0, 1, 2, ..."""
     if isinstance(names, Labels):
         return names
-    if isinstance(names, str | set | frozenset):
+    if isinstance(names, str | bytes | set | frozenset):
         raise TypeError(f"{argument} must be a count or a list of names in order, not {names!r}")
-    if not isinstance(names, Iterable):
-        return Labels(range(as_count(names, argument)))
+    if not np.iterable(names):
+        return Labels(range(as_count(names, argument, least=0)))
     plain = [name.item() if isinstance(name, np.generic) else name for name in names]
-    if not plain:
-        raise ValueError(f"{argument} is empty")
     try:
         repeated = [name for name, count in Counter(plain).items() if count > 1]
     except TypeError as error:
@@ -90,26 +91,6 @@ def as_labels(names: Any, argument: str) -> Labels:
     if repeated:
         raise ValueError(f"{argument} has duplicate names: {listing(repeated, len(repeated))}")
     return Labels(plain)
-
-
-def in_order_of(labels: Labels, values: Any, argument: str) -> Any:
-    """The values of a mapping or a pandas Series, put in order by name. Anything else comes back as it is."""
-    is_series = hasattr(values, "iloc") and values.ndim == 1
-    if not is_series and (not isinstance(values, Mapping) or hasattr(values, "tocoo")):
-        return values
-    names, numbers = list(values.keys()), [number for _, number in values.items()]
-    if is_series and values.index.dtype.kind in "iu" and not all(name in labels for name in names):
-        return values  # its index only numbers the rows of a table
-    if isinstance(labels, Grid):  # entries for forbidden pairs are ignored, as in a table
-        Grid(labels.rows, labels.cols).positions(names, argument)
-        numbers = [number for name, number in zip(names, numbers, strict=True) if name in labels]
-        names = [name for name in names if name in labels]
-    positions = labels.positions(names, argument)
-    counts = np.bincount(positions, minlength=len(labels))
-    for fault, bad in ("lacks", np.flatnonzero(counts == 0)), ("repeats", np.flatnonzero(counts > 1)):
-        if len(bad):
-            raise ValueError(f"{argument} {fault} {listing(labels.take(bad), len(bad))}")
-    return as_floats(numbers, argument)[np.argsort(positions)]
 
 
 @dataclass(frozen=True, eq=False, repr=False)

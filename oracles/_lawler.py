@@ -26,6 +26,7 @@ def lawler(
     arrival = count()
     parts: list[tuple[float, int, Solution, Ints, Ints]] = []
     last = first
+    unproved: list[Solution] = []  # the best finds of the parts that were dropped without proof
     while len(ranked) < k:
         children = list(_dropping_an_item(last, include, exclude))
         if nested and _has_superset(solve, sign, last, exclude):
@@ -36,9 +37,13 @@ def lawler(
                 heapq.heappush(parts, (-sign * best.value, next(arrival), best, *child))
         if not parts:
             break
-        unproved = [part[2] for part in parts if not part[2].optimal]
+        if len(parts) > 2 * k:  # only the best k can be reached, so memory grows no faster than k
+            parts.sort()
+            unproved += [part[2] for part in parts[k:] if not part[2].optimal]
+            del parts[k:]
+        doubts = unproved + [part[2] for part in parts if not part[2].optimal]
         _, _, last, include, exclude = heapq.heappop(parts)
-        ranked.append(_within_bounds_of(last, unproved, sign) if unproved else last)
+        ranked.append(_within_bounds_of(last, doubts, sign) if doubts else last)
     return ranked
 
 

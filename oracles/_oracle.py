@@ -4,21 +4,25 @@ from __future__ import annotations
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ._arrays import NO_INDICES, Floats, Ints
 from ._checks import as_count, as_floats, listing
-from ._errors import Infeasible
-from ._labels import Grid, Labels, in_order_of
+from ._errors import Infeasible, NotFinite
+from ._labelled import as_list, filled, in_order_of, is_frame, is_mapping, is_series, table_in_order
+from ._labels import Grid, Labels
 from ._lawler import lawler
 from ._restrictions import Restrictions, as_names
 from ._solution import Solution, altered, dot, labels_of
+
+_MOST_RANKED = 100_000_000  # the numbers that one `top` may hold, at tens of bytes each
+_Answer = TypeVar("_Answer")
 
 
 class Oracle(ABC):
@@ -64,25 +68,47 @@ class Oracle(ABC):
     ) -> Solution:
         """The best solution that is not `other_than`, uses `include` and avoids `exclude` (outcome indices).
 
-        Raises `Infeasible` if there is none.
+        An infinitely bad weight, or a masked one, rules its item out. Raises `Infeasible` if nothing is left.
         """
-        flat = self._weights(weights)
         used, avoided = self._indices(include, "include"), self._indices(exclude, "exclude")
         if len(used) and len(avoided) and len(both := np.intersect1d(used, avoided)):
             raise Infeasible(f"both included and excluded: {listing(self.labels.take(both), len(both))}")
         if other_than is None:
-            return self._best(flat, used, avoided)
+            return self._solving(lambda oracle: oracle._best, weights, used, avoided)
         if not isinstance(other_than, Solution):
             raise TypeError(f"other_than must be a Solution, not {type(other_than).__name__}")
         if len(labels_of(other_than)) != self.n:
             raise ValueError(
                 f"other_than has {len(labels_of(other_than))} outcomes, but the oracle has {self.n}"
             )
-        return self._other_than(flat, other_than, used, avoided)
+        return self._solving(
+            lambda oracle: lambda flat, *forced: oracle._other_than(flat, other_than, *forced),
+            weights,
+            used,
+            avoided,
+        )
+
+    def best_many(self, weights: Iterable[ArrayLike]) -> list[Solution]:
+        """The best solution for each of a stack of weights, in any layout that `best` takes."""
+        stack = self._stack(weights)
+        if len(stack) and self._seems_finite(stack):
+            try:
+                return self._best_many(stack)
+            except NotFinite:
+                pass
+        return [
+            self._solving(lambda oracle: oracle._best, flat, name=f"weights[{place}]")
+            for place, flat in enumerate(stack)
+        ]
 
     def top(self, weights: ArrayLike, k: int) -> list[Solution]:
-        """Up to k distinct solutions, best first."""
-        return self._top(self._weights(weights), as_count(k, "k"), NO_INDICES, NO_INDICES)
+        """Up to k distinct solutions, best first. A k that memory could not hold is refused."""
+        k = as_count(k, "k")
+        if k > 2 and k * (3 * self.n + 100) > _MOST_RANKED:  # else spare the work of finding the sizes
+            most = max(_MOST_RANKED // (self._ranked_size + 100), 2)
+            if k > most and self.log_size > math.log(most):
+                raise ValueError(f"k is limited to {most:,} for a problem of this size, by memory, not {k:,}")
+        return self._solving(lambda oracle: lambda flat, *forced: oracle._top(flat, k, *forced), weights)
 
     def second_best(self, weights: ArrayLike) -> Solution | None:
         """The runner-up: on a tie, another solution of equal value. None if there is only one."""
@@ -152,9 +178,18 @@ class Oracle(ABC):
     def _ranks_beyond_two(self) -> bool:
         return True
 
+    @property
+    def _ranked_size(self) -> int:
+        """About how many numbers `_top` holds for each solution."""
+        return self.max_items + (0 if self.grid is None else sum(self.grid.shape))
+
     @abstractmethod
     def _best(self, weights: Floats, include: Ints, exclude: Ints) -> Solution:
         """Arguments are checked, and `include` and `exclude` are disjoint, in any order."""
+
+    def _best_many(self, stack: Floats) -> list[Solution]:
+        """`stack` has at least one row of flat weights. It may be the caller's own array."""
+        return [self._best(weights, NO_INDICES, NO_INDICES) for weights in stack]
 
     def _top(self, weights: Floats, k: int, include: Ints, exclude: Ints) -> list[Solution]:
         return lawler(self._best, weights, k, include, exclude, maximize=self.maximize, nested=self._nested)
@@ -171,7 +206,9 @@ class Oracle(ABC):
 
     def _locate(self, names: Any) -> Restrictions:
         """What it means that these names are unavailable. An oracle with other named parts extends it."""
-        return Restrictions(names, np.unique(self.labels.positions(names, "unavailable")))
+        return Restrictions(
+            names, np.unique(self.labels.positions(as_list(names, "unavailable", "names"), "unavailable"))
+        )
 
     def _restricted(self, restrictions: Restrictions) -> Oracle:
         """The solutions that meet the restrictions. Override it where they change the problem's shape."""
@@ -198,15 +235,81 @@ class Oracle(ABC):
         """A value that no solution is worse than, or None if none is known."""
         return self.worst(weights).bound
 
+    def _seems_finite(self, weights: Floats) -> bool:
+        """An oracle whose solver reads every weight anyway may say True, and raise `NotFinite` from there."""
+        return bool(np.isfinite(weights).all())
+
+    def _solving(
+        self,
+        method: Callable[[Oracle], Callable[[Floats, Ints, Ints], _Answer]],
+        weights: ArrayLike,
+        include: Ints = NO_INDICES,
+        exclude: Ints = NO_INDICES,
+        name: str = "weights",
+    ) -> _Answer:
+        """Call a method with finite weights, on the solutions that the others do not rule out."""
+        flat = self._flat(filled(weights, self._ruled_out, name), name)
+        if self._seems_finite(flat):
+            try:
+                return method(self)(flat, include, exclude)
+            except NotFinite:
+                pass
+        out = np.flatnonzero(flat == self._ruled_out)
+        flat = flat.copy()
+        flat[out] = 0
+        self._need_finite(flat, name, f" (only {self._ruled_out} rules an item out)")
+        cause = (
+            f"an infinite or masked weight rules out {listing(self.labels.take(out[:3]), len(out), most=3)}"
+        )
+        try:
+            if not self.binary or not self.linear:
+                smaller = self._restricted(Restrictions(self.labels.take(out), out))
+                return method(smaller)(flat, include, exclude)
+            if len(both := np.intersect1d(include, out)):
+                raise Infeasible(f"include has {listing(self.labels.take(both), len(both))}")
+            return method(self)(flat, include, np.union1d(exclude, out) if len(exclude) else out)
+        except ValueError as error:
+            error.args = (f"{error}; {cause}",)
+            raise
+
+    @property
+    def _ruled_out(self) -> float:
+        return -math.inf if self.maximize else math.inf
+
+    def _stack(self, weights: Any) -> Floats:
+        """A row of flat weights for each solve."""
+        if is_frame(weights):
+            weights = table_in_order(None, self.labels, weights, "weights")
+        elif is_mapping(weights) or is_series(weights) or not np.iterable(weights):
+            raise TypeError(f"weights must be a list or an array of weights, not a {type(weights).__name__}")
+        if isinstance(weights, np.ndarray):
+            weights, grid = as_floats(filled(weights, self._ruled_out, "weights"), "weights"), self.grid
+            if weights.shape[1:] == (self.n,):
+                return weights
+            if grid is not None and weights.shape[1:] == grid.shape:
+                tables: Floats = weights.reshape(len(weights), math.prod(grid.shape))
+                return tables if grid.cells is None else tables.take(grid.cells, axis=1)
+        rows = [
+            self._flat(filled(each, self._ruled_out, "weights"), f"weights[{place}]")
+            for place, each in enumerate(weights)
+        ]
+        return np.array(rows).reshape(len(rows), self.n)
+
     def _weights(self, weights: ArrayLike, name: str = "weights") -> Floats:
         """One finite number per outcome. It may be the caller's own array: never write to it."""
-        if not isinstance(weights, np.ndarray):
-            weights = in_order_of(self.labels, weights, name)
-        flat = self._flatten(weights, name)
+        flat = self._flat(weights, name)
+        self._need_finite(flat, name)
+        return flat
+
+    def _need_finite(self, flat: Floats, name: str, remark: str = "") -> None:
         if not np.isfinite(flat).all():
             bad = int(np.argmin(np.isfinite(flat)))
-            raise ValueError(f"{name} must be finite, but has {flat[bad]} for {self.labels[bad]!r}")
-        return flat
+            raise ValueError(f"{name} must be finite, but has {flat[bad]} for {self.labels[bad]!r}{remark}")
+
+    def _flat(self, weights: Any, name: str) -> Floats:
+        if not isinstance(weights, np.ndarray):
+            weights = in_order_of(self.labels, weights, name)
+        return self._flatten(weights, name)
 
     def _flatten(self, weights: Any, name: str) -> Floats:
         """The shape check alone. An oracle that takes other layouts extends it."""
@@ -216,7 +319,8 @@ class Oracle(ABC):
         return flat
 
     def _indices(self, indices: Iterable[int], name: str) -> Ints:
-        listed = indices if isinstance(indices, tuple | np.ndarray) else list(indices)
+        plain = type(indices) is np.ndarray or (isinstance(indices, tuple) and not indices)
+        listed: Any = indices if plain else as_list(indices, name, "outcome indices")
         if not len(listed):
             return NO_INDICES
         if not self.binary:
@@ -236,11 +340,11 @@ def as_weights(oracle: Oracle, values: Any, name: str) -> Floats:
 
 def restrictions_of(oracle: Oracle, unavailable: Any = (), pin: Any = ()) -> Restrictions:
     """Look a user's names up."""
-    unavailable, pin = as_names(unavailable, "unavailable"), as_names(pin, "pin")
+    unavailable, pin = as_names(unavailable, "unavailable"), as_list(pin, "pin", "items")
     restrictions = oracle._locate(unavailable) if unavailable else Restrictions()
     if not pin:
         return restrictions
-    pinned = np.unique(oracle.labels.positions(pin, "pin"))
+    pinned = np.unique(oracle.labels.positions(as_names(pin, "pin"), "pin"))
     if len(both := np.intersect1d(pinned, restrictions.absent)):
         raise Infeasible(f"pin has {listing(oracle.labels.take(both), len(both))}, which is unavailable")
     return replace(restrictions, pinned=pinned)

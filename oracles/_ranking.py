@@ -13,8 +13,9 @@ from numpy.typing import ArrayLike
 
 from ._arrangements import arrangements
 from ._arrays import Floats, Ints, frozen
-from ._checks import as_flag, as_floats
+from ._checks import as_flag
 from ._errors import Infeasible
+from ._labelled import in_sequence
 from ._labels import as_labels
 from ._oracle import Oracle, holding
 from ._restrictions import Restrictions
@@ -40,7 +41,7 @@ class Ranking(Oracle):
         self.maximize = as_flag(maximize, "maximize")
         if discounts is None:
             discounts = 1 / np.log2(np.arange(self.n) + 2)
-        self.discounts = frozen(as_floats(discounts, "discounts") + 0.0)
+        self.discounts = frozen(in_sequence(discounts, "discounts") + 0.0)
         if self.discounts.shape != (self.n,):
             raise ValueError(
                 f"discounts must have shape ({self.n},), one number per place (0 if it is not shown), "
@@ -72,7 +73,7 @@ class Ranking(Oracle):
     @cached_property
     def ranges(self) -> tuple[Floats, Floats]:
         low, high = np.zeros(self.n), np.zeros(self.n)
-        low[self._present], high[self._present] = self._amounts[-1], self._amounts[0]
+        low[self._present], high[self._present] = self._amounts[-1:], self._amounts[:1]
         return low, high
 
     @cached_property
@@ -82,6 +83,10 @@ class Ranking(Oracle):
     @cached_property
     def max_norm(self) -> float:
         return float(np.linalg.norm(self._amounts))
+
+    @property
+    def _ranked_size(self) -> int:
+        return 2 * self.n
 
     def _best(self, weights: Floats, include: Ints, exclude: Ints) -> Solution:
         return self._deal(weights, self._sorted(weights), self._amounts)
@@ -125,7 +130,7 @@ class Ranking(Oracle):
 
     @classmethod
     def _rebuild(cls, description: dict[str, Any]) -> Self:
-        if not len(description["present"]):
+        if len(description["items"]) and not len(description["present"]):
             raise Infeasible("no item is left to rank")
         ranking = cls(description["items"], description["discounts"], maximize=description["maximize"])
         ranking._rank_only(np.asarray(description["present"], dtype=np.intp))

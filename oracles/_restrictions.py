@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from ._arrays import NO_INDICES, Ints
+from ._labelled import as_list, is_mapping
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,9 +34,7 @@ class Restrictions:
 
 def as_names(names: Any, argument: str) -> Any:
     """A list of names, or a mapping from a kind to such a list. JSON's lists become tuples again."""
-    if isinstance(names, Mapping):
-        return {kind: as_names(group, argument) for kind, group in names.items()}
-    if isinstance(names, str) or not isinstance(names, Iterable):
-        given = f"the string {names!r}" if isinstance(names, str) else repr(names)
-        raise TypeError(f"{argument} must be a list of names, not {given}")
-    return [tuple(name) if isinstance(name, list | np.ndarray) else name for name in names]
+    if is_mapping(names):
+        return {kind: as_names(group, f"{argument}[{kind!r}]") for kind, group in names.items()}
+    listed = as_list(names, argument, "names")
+    return [tuple(name) if isinstance(name, list | np.ndarray) else name for name in listed]

@@ -26,7 +26,7 @@ class Subset(Oracle):
 
     def __init__(self, items: int | Iterable[Any], k: int, *, maximize: bool = True) -> None:
         self.labels = as_labels(items, "items")
-        self.k = as_count(k, "k")
+        self.k = as_count(k, "k", least=0)
         self.maximize = as_flag(maximize, "maximize")
         if self.k > self.n:
             raise Infeasible(f"k is {self.k}, but there are only {self.n} items")
@@ -38,6 +38,10 @@ class Subset(Oracle):
     @cached_property
     def max_items(self) -> int:
         return self.k
+
+    @property
+    def _ranked_size(self) -> int:
+        return self.n + self.k
 
     def _best(self, weights: Floats, include: Ints, exclude: Ints) -> Solution:
         free = self._free(weights, include, exclude)

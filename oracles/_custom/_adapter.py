@@ -43,7 +43,7 @@ class _Adapter(Custom):
         options = ("maximize", "binary", "labels", "log_size", "second_best", "reward", "lipschitz")
         super().__init__(inner.best, inner.n, **_declared(inner, *options))
         self._inner, self._takes = inner, _parameters(inner.best)
-        methods = _declared(inner, "top", "worst", "extreme", "solution", "value", "without")
+        methods = _declared(inner, "best_many", "top", "worst", "extreme", "solution", "value", "without")
         self._methods = {name: method for name, method in methods.items() if callable(method)}
         self.ranks = self.ranks or "top" in self._methods or "other_than" in self._takes
         vars(self).update(_declared(inner, "ranks", "ordered", "repeatable", "max_items", "max_norm"))
@@ -96,6 +96,14 @@ class _Adapter(Custom):
         if not isinstance(found, Solution) or found.x.shape != x.shape or not np.allclose(found.x, x):
             raise BadAnswer(f"solution(x) must return the Solution with that x, not {found!r}")
         return self._named(found)
+
+    def _best_many(self, stack: Floats) -> list[Solution]:
+        if "best_many" not in self._methods:
+            return super()._best_many(stack)
+        found = list(self._methods["best_many"](stack.copy()))
+        if len(found) != len(stack):
+            raise BadAnswer(f"best_many returned {len(found)} solutions for {len(stack)} rows of weights")
+        return [self._checked(*pair, "best_many") for pair in zip(found, stack, strict=True)]
 
     def _forced(self, weights: Floats, include: Ints, exclude: Ints) -> Solution:
         if not self._takes_constraints(include, exclude):

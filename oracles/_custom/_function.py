@@ -54,7 +54,7 @@ class Custom(Oracle):
         for name, given in [("function", function), ("second_best", second_best), ("reward", reward)]:
             if not callable(given) and (given is not None or name == "function"):
                 raise TypeError(f"{name} must be callable, not {given!r}")
-        n = as_count(n, "n")
+        n = as_count(n, "n", least=0)
         self.labels = as_labels(n if labels is None else labels, "labels")
         if self.n != n:
             raise ValueError(f"labels has {self.n} names, but n is {n}")
@@ -105,7 +105,7 @@ class Custom(Oracle):
         self._need_linear("include or exclude")
         tilted = weights.copy()
         tilted[include] = tilted[exclude] = 0
-        scale = _HUGE if np.abs(tilted).max() > _HUGE else 1.0
+        scale = _HUGE if np.abs(tilted).max(initial=0) > _HUGE else 1.0
         tilted /= scale
         prize = (2 * np.abs(tilted).sum() or 1.0) * (1 if self.maximize else -1)
         tilted[include], tilted[exclude] = prize, -prize
@@ -143,7 +143,9 @@ class Custom(Oracle):
     def _in_order(self, ranked: list[Solution], weights: Floats) -> list[Solution]:
         first, sign = ranked[0], 1 if self.maximize else -1
         for later in ranked[1:] if first.optimal else []:
-            if sign * (later.value - first.value) > _GAP * (np.abs(weights).max() + abs(first.value)):
+            if sign * (later.value - first.value) > _GAP * (
+                np.abs(weights).max(initial=0) + abs(first.value)
+            ):
                 raise self._inexact(f"it returned {first}, but {later} is better")
         return ranked
 

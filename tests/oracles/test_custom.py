@@ -101,7 +101,7 @@ def test_a_non_linear_reward_is_asked_only_about_the_callers_weights():
         ({"function": None}, TypeError, "function must be callable"),
         ({"reward": 3}, TypeError, "reward must be callable"),
         ({"maximize": "min"}, TypeError, "maximize must be True or False"),
-        ({"n": 0}, ValueError, "n must be at least 1"),
+        ({"n": -1}, ValueError, "n must be at least 0"),
         ({"labels": ["a"]}, ValueError, "labels has 1 names, but n is 3"),
         ({"log_size": -1}, ValueError, "log_size"),
         ({"log_size": "big"}, TypeError, "log_size"),

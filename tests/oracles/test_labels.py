@@ -24,7 +24,7 @@ def test_a_count_stands_for_numbers_and_prints_briefly():
     [
         ("abc", TypeError, "list of names in order"),
         ({"a"}, TypeError, "list of names in order"),
-        ([], ValueError, "items is empty"),
+        (-1, ValueError, "items must be at least 0"),
         (["a", "b", "a"], ValueError, "items has duplicate names: 'a'"),
         ([["a"]], TypeError, "hashable"),
         (True, TypeError, "whole number"),

@@ -21,7 +21,7 @@ def test_among_thousands_the_losses_are_the_partition_numbers():
     ]
 
 
-@pytest.mark.parametrize(("k", "error"), [(4, Infeasible), (0, ValueError), (1.5, TypeError)])
+@pytest.mark.parametrize(("k", "error"), [(4, Infeasible), (-1, ValueError), (1.5, TypeError)])
 def test_a_bad_k_is_refused(k, error):
     with pytest.raises(error, match=r"^k "):
         Subset(3, k)

@@ -1,0 +1,153 @@
+"""Values that carry labels or a mask. Only this module recognises them, and it never imports pandas."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Mapping
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from ._arrays import Floats, Ints
+from ._checks import as_floats, listing
+from ._labels import Grid, Labels
+
+
+def is_frame(values: Any) -> bool:
+    return hasattr(values, "iloc") and values.ndim == 2
+
+
+def is_series(values: Any) -> bool:
+    return hasattr(values, "iloc") and values.ndim == 1
+
+
+def is_sparse(values: Any) -> bool:
+    return hasattr(type(values), "tocoo")
+
+
+def is_mapping(values: Any) -> bool:
+    """One of scipy's sparse formats is a dict too, but is read as a matrix."""
+    return isinstance(values, Mapping) and not is_sparse(values)
+
+
+def column_names(table: Any) -> list[Any] | None:
+    """The header of a DataFrame, of pandas or another library."""
+    return list(table.columns) if hasattr(table, "columns") else None
+
+
+def filled(values: Any, fill: float, argument: str) -> Any:
+    """A masked array as floats, with `fill` where it is masked. Anything else comes back as it is."""
+    if type(values) is np.ndarray or not isinstance(values, np.ma.MaskedArray):
+        return values
+    return np.where(np.ma.getmaskarray(values), fill, as_floats(values.filled(0), argument))
+
+
+def by_label(values: Any, argument: str, labels: Labels | None = None) -> dict[Any, Any] | None:
+    """A mapping or a labelled Series as a dict. None for anything that goes by position.
+
+    With `labels`, an index that only numbers the rows of a filtered or sorted table goes by position too.
+    """
+    if is_mapping(values):
+        return dict(values)
+    if not is_series(values) or _numbers_rows(values.index, labels):
+        return None
+    named = dict(values.items())
+    if len(named) < len(values):
+        repeated = [name for name, count in Counter(values.index).items() if count > 1]
+        raise ValueError(f"{argument} repeats {listing(repeated, len(repeated))}")
+    return named
+
+
+def in_order_of(labels: Labels, values: Any, argument: str) -> Any:
+    """The numbers of a mapping or a Series, one for each label. Anything else comes back as it is."""
+    if is_series(values):
+        return _numbers(values, argument)[order_in(values.index, labels, argument)]
+    if is_mapping(values):
+        return as_floats(list(values.values()), argument)[_places(list(values), labels, argument)]
+    return values
+
+
+def table_in_order(rows: Labels | None, cols: Labels | None, frame: Any, argument: str) -> Floats:
+    """The numbers of a DataFrame, with NaN for a gap. A side with no labels keeps its order."""
+    table = _numbers(frame, argument)
+    if rows is not None:
+        table = table[order_in(frame.index, rows, f"the index of {argument}")]
+    return table if cols is None else table[:, order_in(frame.columns, cols, f"the header of {argument}")]
+
+
+def order_in(index: Any, labels: Labels, argument: str) -> Ints | slice:
+    """Where each label stands in a pandas index. The whole slice if the index goes by position."""
+    if _numbers_rows(index, labels):
+        return slice(None)
+    try:
+        return _places(index.tolist(), labels, argument)
+    except ValueError as error:
+        if index.dtype.kind not in "iu" or len(index) != len(labels):
+            raise
+        raise ValueError(f"{error}. To go by position, pass .to_numpy()") from None
+
+
+def in_sequence(values: Any, argument: str) -> Floats:
+    """Numbers for things that have an order but no names, such as the places of a ranking."""
+    if not is_series(values):
+        return as_floats(values, argument)
+    if values.index.dtype.kind in "iuf" and not values.index.is_monotonic_increasing:
+        raise ValueError(
+            f"{argument} goes by position, but its index is out of order: pass .sort_index() or .to_numpy()"
+        )
+    return _numbers(values, argument)
+
+
+def as_list(values: Any, argument: str, what: str) -> list[Any]:
+    """The members of a collection. A string, mapping, table or mask would each be misread as one."""
+    if isinstance(values, str | bytes):
+        raise TypeError(f"{argument} must be a list of {what}, not the string {values!r}")
+    if is_mapping(values) or is_frame(values):
+        raise TypeError(f"{argument} must be a list of {what}, not a {type(values).__name__}")
+    if not np.iterable(values):
+        raise TypeError(f"{argument} must be a list of {what}, not {values!r}")
+    listed = list(values)
+    if any(isinstance(member, bool | np.bool_) for member in listed):
+        raise TypeError(f"{argument} must be a list of {what}, not a mask of True and False")
+    if any(member is np.ma.masked for member in listed):
+        raise ValueError(f"{argument} has masked entries: pass .compressed() to leave them out")
+    return listed
+
+
+def _numbers(table: Any, argument: str) -> Floats:
+    try:
+        numbers: Floats = table.to_numpy(dtype=float, na_value=np.nan)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{argument} must hold only numbers: {error}") from None
+    return numbers
+
+
+def _numbers_rows(index: Any, labels: Labels | None) -> bool:
+    """Whether an index is a table's row numbers, and cannot be meant as these labels, even mistyped."""
+    if getattr(index, "step", None) == 1 and index.start == 0 and index.name is None:
+        return True
+    if labels is None or index.dtype.kind not in "iu" or len(index) != len(labels):
+        return False
+    if isinstance(labels, Grid):
+        return True
+    numbers = index.tolist()
+    if labels == range(len(labels)):  # outcomes with no names, and a table that was filtered
+        in_order = index.is_unique and index.is_monotonic_increasing
+        return in_order or not any(number in labels for number in numbers)
+    return not any(isinstance(name, Real) or (isinstance(name, str) and name.isdigit()) for name in labels)
+
+
+def _places(names: list[Any], labels: Labels, argument: str) -> Ints:
+    """Where each label stands among `names`, which must hold it once."""
+    places = np.arange(len(names))
+    if isinstance(labels, Grid) and labels.cells is not None:  # forbidden pairs are ignored, as in a table
+        Grid(labels.rows, labels.cols).positions(names, argument)
+        places = np.flatnonzero([name in labels for name in names])
+        names = [names[place] for place in places]
+    positions = labels.positions(names, argument)
+    counts = np.bincount(positions, minlength=len(labels))
+    for fault, bad in ("lacks", np.flatnonzero(counts == 0)), ("repeats", np.flatnonzero(counts > 1)):
+        if len(bad):
+            raise ValueError(f"{argument} {fault} {listing(labels.take(bad[:8]), len(bad))}")
+    return places[np.argsort(positions)]
