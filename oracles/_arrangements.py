@@ -8,7 +8,7 @@ from itertools import count
 
 import numpy as np
 
-from ._arrays import Floats
+from ._arrays import Bools, Floats
 
 
 def arrangements(weights: Floats, amounts: Floats) -> Iterator[Floats]:
@@ -31,6 +31,34 @@ def arrangements(weights: Floats, amounts: Floats) -> Iterator[Floats]:
         yield order
         offer_next(siblings)
         offer_next(_children(order, loss, drops))
+
+
+def arrangements_showing(weights: Floats, amounts: Floats, pinned: Bools, k: int) -> Iterator[Floats]:
+    """The k best orders that give no pinned item 0. `amounts` is the best one, and has none below 0.
+
+    Swaps that never lose lead from any such order to the best, so a best-first walk over swaps misses none.
+    """
+    heap, seen = [(0.0, amounts.tobytes())], {amounts.tobytes()}
+    for _ in range(k):
+        if not heap:
+            return
+        loss, key = heapq.heappop(heap)
+        order = np.frombuffer(key)
+        yield order
+        shown = np.flatnonzero(order)
+        larger, smaller = np.nonzero((order[shown, None] > order) & ~(pinned[shown, None] & (order == 0)))
+        larger = shown[larger]
+        losses = (order[larger] - order[smaller]) * (weights[larger] - weights[smaller])
+        for swap in np.argsort(losses, kind="stable")[:k]:
+            child, pair = order.copy(), [larger[swap], smaller[swap]]
+            child[pair] = order[pair[::-1]]
+            if (key := child.tobytes()) not in seen:
+                seen.add(key)
+                heapq.heappush(heap, (loss + losses[swap], key))
+        if len(heap) > 2 * k:  # only the best k can be reached
+            heap.sort()
+            seen.difference_update(key for _, key in heap[k:])
+            del heap[k:]
 
 
 def _children(order: Floats, loss: float, drops: Floats) -> Iterator[tuple[float, Floats]]:

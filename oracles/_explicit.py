@@ -11,12 +11,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ._arrays import Floats, Ints, frozen
-from ._checks import as_flag, as_floats
+from ._checks import as_flag, as_floats, listing
 from ._errors import Infeasible
 from ._labelled import column_names, is_frame, table_in_order
 from ._labels import as_labels
-from ._oracle import Oracle, holding
-from ._restrictions import Restrictions
+from ._oracle import Oracle
+from ._restrictions import Restrictions, too_many_changes
 from ._solution import Solution, solution_of
 
 
@@ -58,10 +58,21 @@ class Explicit(Oracle):
         return self._row(self._weights(solution.x, "solution"))
 
     def _restricted(self, restrictions: Restrictions) -> Oracle:
-        kept = self.vectors[~self.vectors[:, restrictions.absent].any(axis=1)]
-        if not len(kept):
+        used = self.vectors != 0
+        kept = ~used[:, restrictions.absent].any(axis=1)
+        if not kept.any():
             raise Infeasible("every row of vectors uses an unavailable item")
-        return holding(Explicit(kept, labels=self.labels, maximize=self.maximize), restrictions)
+        kept &= used[:, restrictions.pinned].all(axis=1)
+        if not kept.any():
+            pinned = listing(self.labels.take(restrictions.pinned), len(restrictions.pinned))
+            raise Infeasible(f"no available row of vectors uses the pinned {pinned}")
+        if (most := restrictions.max_changes) is not None:
+            self._need_sets("max_changes")
+            changes = used.sum(axis=1) - used[:, restrictions.previous].sum(axis=1)
+            if (needed := int(changes[kept].min())) > most:
+                raise too_many_changes(most, needed)
+            kept &= changes <= most
+        return Explicit(self.vectors[kept], labels=self.labels, maximize=self.maximize)
 
     @property
     def log_size(self) -> float:

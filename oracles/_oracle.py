@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ._arrays import NO_INDICES, Floats, Ints
+from ._changes import ChangeLimit, ChangeSearch
 from ._checks import as_count, as_floats, listing
 from ._errors import Infeasible, NotFinite
 from ._labelled import as_list, filled, in_order_of, is_frame, is_mapping, is_series, table_in_order
@@ -191,6 +192,12 @@ class Oracle(ABC):
         """`stack` has at least one row of flat weights. It may be the caller's own array."""
         return [self._best(weights, NO_INDICES, NO_INDICES) for weights in stack]
 
+    def _best_within(
+        self, weights: Floats, include: Ints, exclude: Ints, limit: ChangeLimit
+    ) -> Solution | None:
+        """The best within a limit on changes, by a method of the oracle's own. None leaves it to the search."""
+        return None
+
     def _top(self, weights: Floats, k: int, include: Ints, exclude: Ints) -> list[Solution]:
         return lawler(self._best, weights, k, include, exclude, maximize=self.maximize, nested=self._nested)
 
@@ -212,8 +219,10 @@ class Oracle(ABC):
 
     def _restricted(self, restrictions: Restrictions) -> Oracle:
         """The solutions that meet the restrictions. Override it where they change the problem's shape."""
-        self._indices(restrictions.absent, "unavailable")
+        self._indices(restrictions.absent, "leaving an item out")
         self._indices(restrictions.pinned, "pin")
+        if restrictions.max_changes is not None:
+            self._need_sets("max_changes")
         return _Restricted(self, restrictions)
 
     def _describe(self) -> dict[str, Any] | None:
@@ -318,13 +327,16 @@ class Oracle(ABC):
             raise ValueError(f"{name} must have shape ({self.n},), one number per outcome, not {flat.shape}")
         return flat
 
+    def _need_sets(self, what: str) -> None:
+        if not self.binary:
+            raise ValueError(f"{what} needs solutions that are sets of items, but here x is not all 0 or 1")
+
     def _indices(self, indices: Iterable[int], name: str) -> Ints:
         plain = type(indices) is np.ndarray or (isinstance(indices, tuple) and not indices)
         listed: Any = indices if plain else as_list(indices, name, "outcome indices")
         if not len(listed):
             return NO_INDICES
-        if not self.binary:
-            raise ValueError(f"{name} needs solutions that are sets of items, but here x is not all 0 or 1")
+        self._need_sets(name)
         array = np.asarray(listed)
         if array.dtype.kind not in "iu" or array.ndim != 1:
             raise TypeError(f"{name} must list outcome indices, not {listing(listed, len(listed))}")
@@ -387,16 +399,79 @@ def _negated(solution: Solution) -> Solution:
 
 
 class _Restricted(Oracle):
-    """Restrictions through `include` and `exclude`. An oracle with a known objective needs its own."""
+    """Restrictions on an oracle of sets, through its `include` and `exclude`."""
 
     def __init__(self, whole: Oracle, restrictions: Restrictions) -> None:
         self._whole, self._restrictions = whole, restrictions
-        self.labels, self.maximize, self.repeatable = whole.labels, whole.maximize, whole.repeatable
-        self.ordered, self._nested = whole.ordered, whole._nested
+        self.labels, self.maximize, self.ordered = whole.labels, whole.maximize, whole.ordered
+        self.exact, self.repeatable, self.lipschitz = whole.exact, whole.repeatable, whole.lipschitz
+        self._nested, self._signs_are_slow = whole._nested, whole._signs_are_slow
+        self._limit = None
+        if restrictions.max_changes is not None:
+            new = np.ones(self.n, dtype=bool)
+            new[restrictions.previous] = False
+            self._limit = ChangeLimit(new, restrictions.max_changes)
+
+    @property
+    def log_size(self) -> float:
+        return self._whole.log_size
+
+    @cached_property
+    def max_items(self) -> int:
+        return self._whole.max_items
+
+    @cached_property
+    def ranges(self) -> tuple[Floats, Floats]:
+        low, high = (side.copy() for side in self._whole.ranges)
+        low[self._restrictions.absent] = high[self._restrictions.absent] = 0
+        return low, high
 
     def _best(self, weights: Floats, include: Ints, exclude: Ints) -> Solution:
-        return self._whole.best(
-            weights,
-            include=np.concatenate([include, self._restrictions.pinned]),
-            exclude=np.concatenate([exclude, self._restrictions.absent]),
-        )
+        whole, limit, forced = self._whole, self._limit, self._forced(include, exclude)
+        if limit is None:
+            return whole._best(weights, *forced)
+        search = ChangeSearch(whole._best, weights, limit, maximize=self.maximize)
+        return search.best(*forced, lambda: whole._best_within(weights, *forced, limit))
+
+    def _top(self, weights: Floats, k: int, include: Ints, exclude: Ints) -> list[Solution]:
+        if self._limit is None:
+            return self._whole._top(weights, k, *self._forced(include, exclude))
+        return super()._top(weights, k, include, exclude)
+
+    def _forced(self, include: Ints, exclude: Ints) -> tuple[Ints, Ints]:
+        pinned, absent = self._restrictions.pinned, self._restrictions.absent
+        include = np.union1d(include, pinned) if len(include) else pinned
+        exclude = np.union1d(exclude, absent) if len(exclude) else absent
+        if len(include) and len(exclude) and len(both := np.intersect1d(include, exclude)):
+            raise Infeasible(f"both required and left out: {listing(self.labels.take(both), len(both))}")
+        return include, exclude
+
+    def _solution(self, x: Floats) -> Solution:
+        pinned, absent = self._restrictions.pinned, self._restrictions.absent
+        for fault, bad in (
+            ("lacks the pinned", pinned[x[pinned] == 0]),
+            ("has the unavailable", absent[x[absent] != 0]),
+        ):
+            if len(bad):
+                raise Infeasible(f"it {fault} {listing(self.labels.take(bad), len(bad))}")
+        found = self._whole._solution(x)
+        if self._limit is not None and (changes := self._limit.changes(found)) > self._limit.most:
+            raise Infeasible(f"it makes {changes} changes, but max_changes is {self._limit.most}")
+        return found
+
+    def _locate(self, names: Any) -> Restrictions:
+        return self._whole._locate(names)
+
+    def _restricted(self, restrictions: Restrictions) -> Oracle:
+        """The whole oracle leaves out what is unavailable, as that may change the problem's shape."""
+        smaller = restricted(self._whole, replace(restrictions, pinned=NO_INDICES, max_changes=None))
+        return holding(_Restricted(smaller, self._restrictions), restrictions)
+
+    def _worst_bound(self, weights: Floats) -> float | None:
+        return self._whole._worst_bound(weights)
+
+    def _flatten(self, weights: Any, name: str) -> Floats:
+        return self._whole._flatten(weights, name)
+
+    def __repr__(self) -> str:
+        return f"{self._whole!r}, restricted"

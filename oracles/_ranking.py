@@ -11,13 +11,13 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._arrangements import arrangements
-from ._arrays import Floats, Ints, frozen
-from ._checks import as_flag
+from ._arrangements import arrangements, arrangements_showing
+from ._arrays import NO_INDICES, Floats, Ints, frozen
+from ._checks import as_flag, listing
 from ._errors import Infeasible
 from ._labelled import in_sequence
 from ._labels import as_labels
-from ._oracle import Oracle, holding
+from ._oracle import Oracle
 from ._restrictions import Restrictions
 from ._solution import Solution, solution_of
 
@@ -49,21 +49,30 @@ class Ranking(Oracle):
             )
         if len(bad := np.flatnonzero(~np.isfinite(self.discounts))):
             raise ValueError(f"discounts must be finite, but place {bad[0] + 1} has {self.discounts[bad[0]]}")
-        self._rank_only(np.arange(self.n))
+        self._rank_only(np.arange(self.n), NO_INDICES)
 
-    def _rank_only(self, present: Ints) -> None:
-        self._present = present
+    def _rank_only(self, present: Ints, pinned: Ints) -> None:
+        self._present, self._pinned = present, pinned
         used = self.discounts[: len(present)]
         places = np.argsort(-used, kind="stable")
         self._amounts = used[places]
         # For each place that is shown, where its discount stands in `_amounts`.
         self._shown = np.argsort(places)[used != 0]
         self._tied = bool((self._amounts[1:] == self._amounts[:-1]).any())
+        if len(gone := np.setdiff1d(pinned, present)):
+            raise Infeasible(f"pin has {listing(self.labels.take(gone), len(gone))}, which is unavailable")
+        if len(pinned) > len(self._shown):
+            raise Infeasible(f"{len(pinned)} items are pinned, but only {len(self._shown)} places are shown")
+        if len(pinned) and len(self._shown) < len(present) and (used < 0).any():
+            raise ValueError("pin needs discounts of 0 or more, where some places are not shown")
 
     def _restricted(self, restrictions: Restrictions) -> Oracle:
-        """The orders of the other items, which move up to fill the first places."""
+        """The other items move up to fill the first places, and a pinned item is shown."""
+        if restrictions.max_changes is not None:
+            self._need_sets("max_changes")
         present = np.setdiff1d(self._present, restrictions.absent)
-        return holding(self._rebuild(self._describe() | {"present": present}), restrictions)
+        pinned = np.union1d(self._pinned, restrictions.pinned)
+        return self._rebuild(self._describe() | {"present": present, "pinned": pinned})
 
     @property
     def log_size(self) -> float:
@@ -94,19 +103,30 @@ class Ranking(Oracle):
     def _top(self, weights: Floats, k: int, include: Ints, exclude: Ints) -> list[Solution]:
         items = self._sorted(weights)
         gains = weights[items] if self.maximize else -weights[items]
-        return [self._deal(weights, items, dealt) for dealt in islice(arrangements(gains, self._amounts), k)]
+        if len(self._pinned) and len(self._shown) < len(items):
+            deals = arrangements_showing(gains, self._amounts, np.isin(items, self._pinned), k)
+        else:
+            deals = islice(arrangements(gains, self._amounts), k)
+        return [self._deal(weights, items, dealt) for dealt in deals]
 
     def _solution(self, x: Floats) -> Solution:
         items = self._present[np.argsort(-x[self._present], kind="stable")]
         matches = np.allclose(x[items], self._amounts, rtol=1e-9, atol=0)
         if not matches or np.count_nonzero(x) != self.max_items:
             raise Infeasible("its entries must be the discounts, in some order")
+        if len(hidden := self._pinned[x[self._pinned] == 0]):
+            raise Infeasible(f"it does not show the pinned {listing(self.labels.take(hidden), len(hidden))}")
         return self._deal(np.zeros(self.n), items, self._amounts)
 
     def _sorted(self, weights: Floats) -> Ints:
-        """The items, best first."""
+        """The items, best first, but for those that make way for a pinned one."""
         own = weights[self._present]
-        return self._present[(-own if self.maximize else own).argsort(kind="stable")]
+        items = self._present[(-own if self.maximize else own).argsort(kind="stable")]
+        if not len(self._pinned):
+            return items
+        shown = np.isin(items, self._pinned)
+        shown[np.flatnonzero(~shown)[: len(self._shown) - len(self._pinned)]] = True
+        return np.concatenate([items[shown], items[~shown]])
 
     def _deal(self, weights: Floats, items: Ints, amounts: Floats) -> Solution:
         x = np.zeros(self.n)
@@ -126,14 +146,14 @@ class Ranking(Oracle):
             "discounts": self.discounts,
             "maximize": self.maximize,
             "present": self._present,
-        }
+        } | ({"pinned": self._pinned} if len(self._pinned) else {})
 
     @classmethod
     def _rebuild(cls, description: dict[str, Any]) -> Self:
         if len(description["items"]) and not len(description["present"]):
             raise Infeasible("no item is left to rank")
         ranking = cls(description["items"], description["discounts"], maximize=description["maximize"])
-        ranking._rank_only(np.asarray(description["present"], dtype=np.intp))
+        ranking._rank_only(*(np.asarray(description.get(key, ()), np.intp) for key in ("present", "pinned")))
         return ranking
 
     def __repr__(self) -> str:

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from ._arrays import NO_INDICES, Ints
+from ._errors import Infeasible
 from ._labelled import as_list, is_mapping
 
 
@@ -30,6 +31,11 @@ class Restrictions:
 
     def __bool__(self) -> bool:
         return bool(len(self.absent) or self.closed or len(self.pinned)) or self.max_changes is not None
+
+
+def too_many_changes(most: int, needed: int) -> Infeasible:
+    changes = "change is" if needed == 1 else "changes are"
+    return Infeasible(f"max_changes is {most}, but at least {needed} {changes} needed")
 
 
 def as_names(names: Any, argument: str) -> Any:

@@ -92,7 +92,7 @@ class Custom(Oracle):
         return super().extreme(direction)
 
     def _restricted(self, restrictions: Restrictions) -> Oracle:
-        self._need_linear("leaving items out")
+        self._need_linear("leaving items out, pinning them or limiting changes")
         return super()._restricted(restrictions)
 
     def _best(self, weights: Floats, include: Ints, exclude: Ints) -> Solution:

@@ -1,0 +1,155 @@
+"""Absences, pins and limits on change, against enumeration."""
+
+import pickle
+from dataclasses import replace
+from itertools import permutations, product
+
+import numpy as np
+import pytest
+
+from cpmsolve.oracles import Assignment, Custom, Explicit, Infeasible, Ranking, Subset, _changes
+from cpmsolve.oracles._oracle import description_of, rebuilt, restricted, restrictions_of
+from cpmsolve.oracles._restrictions import Restrictions
+from tests.oracles import problems as kinds
+from tests.oracles.problems import KINDS, assert_ranked, problems
+
+SETS = [kind for kind in KINDS if kind is not kinds.ranking]
+
+
+def limited(oracle, previous, most, **names):
+    limit = {"previous": np.flatnonzero(previous), "max_changes": most}
+    return restricted(oracle, replace(restrictions_of(oracle, **names), **limit))
+
+
+def assignment(random):
+    height, width = random.permutation([random.integers(2, 5), random.integers(2, 4)]).tolist()
+    capacity, demand = random.integers(1, 3, height), random.integers(1, 4, width)
+    partial = random.random() < 0.3
+    tables = np.array(list(product([0.0, 1.0], repeat=height * width))).reshape(-1, height, width)
+    tables = tables[(tables.sum(axis=2) <= capacity).all(axis=1) & (tables.sum(axis=1) <= demand).all(axis=1)]
+    rows, size = tables.reshape(len(tables), -1), min(capacity.sum(), demand.sum())
+    if not partial and not (rows.sum(axis=1) == size).any():
+        return assignment(random)
+    options = {"capacity": capacity, "demand": demand, "partial": partial, "maximize": kinds.coin(random)}
+    return Assignment(height, width, **options), rows if partial else rows[rows.sum(axis=1) == size]
+
+
+@pytest.mark.parametrize("kind", [*SETS, assignment])
+def test_any_mix_of_restrictions_equals_enumeration(kind):
+    for oracle, rows, weights, random in problems(kind, 60):
+        if not oracle.binary:
+            continue
+        absent, pinned, _ = np.split(random.permutation(oracle.n), np.cumsum(random.random(2) < 0.3))
+        previous = (
+            rows[random.integers(len(rows))] if random.random() < 0.7 else random.random(oracle.n) < 0.4
+        )
+        most = int(random.integers(3))
+        names = {"unavailable": oracle.labels.take(absent), "pin": oracle.labels.take(pinned)}
+        left = rows[rows[:, pinned].all(axis=1) & ~rows[:, absent].any(axis=1)]
+        changes = left[:, previous == 0].sum(axis=1)
+        if not len(allowed := left[changes <= most]):
+            with pytest.raises(
+                Infeasible, match=f"at least {changes.min():.0f} change" if len(left) else None
+            ):
+                limited(oracle, previous, most, **names).best(weights)
+            continue
+        smaller = limited(oracle, previous, most, **names)
+        ranked = smaller.top(weights, 3)
+        assert_ranked(ranked, allowed, weights, oracle.maximize, 3)
+        assert all(each.optimal for each in ranked)
+        for x in rows[:6]:
+            if (allowed == x).all(axis=1).any():
+                assert (smaller.solution(x).x == x).all()
+            else:
+                with pytest.raises(ValueError, match="x is not a solution"):
+                    smaller.solution(x)
+
+
+@pytest.mark.parametrize("levels", [2, 5, 10**6])
+def test_the_gap_that_a_price_leaves_is_closed(levels):
+    rows = np.eye(7)[list(permutations(range(7)))].reshape(-1, 49)
+    changes, random = 7 - rows @ rows[0], np.random.default_rng(levels)
+    for oracle in Assignment(7, 7), Custom(Assignment(7, 7).best, 49):
+        for most in range(7):
+            weights = random.integers(levels, size=49) / 7
+            found = limited(oracle, rows[0], most).best(weights)
+            assert found.optimal
+            assert_ranked([found], rows[changes <= most], weights, True, 1)
+
+
+def test_a_search_that_is_cut_short_says_so_and_gives_a_bound(monkeypatch):
+    monkeypatch.setattr(_changes, "_MOST_WORK", 0)
+    swaps = np.kron(np.eye(20), [[0, 1], [1, 0]]).ravel()  # each gains 2, for two changes
+    found = limited(Custom(Assignment(40, 40).best, 1600), np.eye(40), 21).best(swaps)
+    assert not found.optimal
+    assert found.value <= 20 <= found.bound <= 21 + 1e-9
+    assert 40 - found.x @ np.eye(40).ravel() <= 21
+
+
+def test_restricting_again_keeps_the_earlier_restrictions_and_the_oracles_abilities():
+    whole = Assignment(["ann", "bo", "cy"], ["x", "y", "z"])
+    oracle = limited(whole, np.eye(3), 1, pin=[("ann", "x")]).without(["bo"])
+    table = np.array([[0, 9, 9], [9, 9, 9], [9, 5, 1]])
+    for copy in oracle, pickle.loads(pickle.dumps(oracle)):
+        assert copy.best(table).items == [("ann", "x"), ("cy", "y")]
+    assert limited(oracle, np.eye(3), 0).best(table).items == [("ann", "x"), ("cy", "z")]
+    assert (oracle.grid, oracle.max_items, oracle.exact, oracle.binary) == (whole.grid, 2, True, True)
+    with pytest.raises(Infeasible):
+        oracle.without(["ann"]).best(table)
+
+
+def test_a_pinned_item_of_a_ranking_is_shown():
+    for seed in range(80):
+        random = np.random.default_rng(seed)
+        discounts, weights = random.integers(0, 4, 5) * (random.random(5) < 0.8), random.integers(-3, 4, 5)
+        oracle = Ranking(5, discounts, maximize=kinds.coin(random))
+        pinned = random.permutation(5)[: random.integers(1, 3)].tolist()
+        rows = np.unique(list(permutations(discounts)), axis=0)
+        if not len(rows := rows[rows[:, pinned].all(axis=1)]):
+            with pytest.raises(Infeasible, match="places are shown"):
+                restricted(oracle, restrictions_of(oracle, pin=pinned))
+            continue
+        smaller = restricted(oracle, restrictions_of(oracle, pin=pinned))
+        for k in 1, 4, 200:
+            assert_ranked(smaller.top(weights, k), rows, weights, oracle.maximize, k)
+        assert rebuilt(Ranking, description_of(smaller)).best(weights) == smaller.top(weights, 1)[0]
+
+
+def test_a_pinned_item_of_listed_vectors_has_some_amount():
+    oracle = Explicit([[2, 0], [0.5, 0.5], [0, 3]], labels=["a", "b"])
+    assert restricted(oracle, restrictions_of(oracle, pin=["b"])).best([1, 0]).value == 0.5
+
+
+@pytest.mark.parametrize(
+    ("oracle", "restrictions", "message"),
+    [
+        (Ranking(3), Restrictions(max_changes=1), "max_changes needs solutions that are sets"),
+        (Explicit([[2, 0]]), Restrictions(max_changes=1), "max_changes needs solutions that are sets"),
+        (
+            Custom(abs, 2, binary=False),
+            Restrictions(pinned=np.array([0])),
+            "pin needs solutions that are sets",
+        ),
+        (Custom(abs, 2, reward=min), Restrictions(max_changes=1), "needs a linear reward"),
+        (Ranking(3, [1, 0, -1]), Restrictions(pinned=np.array([0])), "discounts of 0 or more"),
+    ],
+)
+def test_a_restriction_that_has_no_meaning_is_refused_with_the_reason(oracle, restrictions, message):
+    with pytest.raises(ValueError, match=message):
+        restricted(oracle, restrictions)
+
+
+@pytest.mark.parametrize(
+    ("names", "message"),
+    [
+        (None, "not None"),
+        ("ab", "not the string 'ab'"),
+        (1, "not 1"),
+        (np.array([True, False, True]), "not a mask"),
+        ({0: True}, r"unavailable\[0\] must be a list"),
+        ([{0}], "cannot be a name"),
+    ],
+)
+def test_what_is_no_list_of_names_is_refused(names, message):
+    with pytest.raises(TypeError, match=message):
+        Subset(3, 1).without(names)
