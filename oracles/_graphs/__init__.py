@@ -1,7 +1,8 @@
 """Oracles whose outcomes are the edges of a networkx graph."""
 
 from ._matching import Matching
+from ._oracle import edge_order
 from ._path import ShortestPath
 from ._tree import SpanningTree
 
-__all__ = ["Matching", "ShortestPath", "SpanningTree"]
+__all__ = ["Matching", "ShortestPath", "SpanningTree", "edge_order"]

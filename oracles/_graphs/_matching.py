@@ -13,9 +13,11 @@ from .._checks import as_flag
 from .._errors import Infeasible
 from .._lawler import lawler
 from .._solution import Solution, dot
-from ._network import GraphOracle
+from ._blossom import heaviest_matching
+from ._oracle import GraphOracle
 
 _WORTH_BOUNDING = range(30, 3000)  # nodes; the bound takes an import of scipy, and a dense table
+_MOST_COUNTED = 200  # nodes; finding a largest matching takes as long as a solve
 
 
 class Matching(GraphOracle):
@@ -31,7 +33,11 @@ class Matching(GraphOracle):
 
     @cached_property
     def max_items(self) -> int:
-        return len(self._heaviest(self._network.usable.tolist(), [1] * len(self._network.usable)))
+        """Exact on a small graph."""
+        usable, nodes = self._network.usable, int(np.count_nonzero(self._network.degrees))
+        if nodes > _MOST_COUNTED:
+            return nodes // 2
+        return len(self._heaviest(usable, np.ones(self.n)))
 
     @cached_property
     def log_size(self) -> float:
@@ -41,10 +47,10 @@ class Matching(GraphOracle):
     def _best(self, weights: Floats, include: Ints, exclude: Ints) -> Solution:
         gains = weights if self.maximize else -weights
         edges = self._candidates(gains, include, exclude)
-        return self._of_edges(include.tolist() + self._heaviest(edges, _whole(gains[edges])), weights)
+        return self._of_edges(np.append(include, self._heaviest(edges, gains)), weights)
 
     def _top(self, weights: Floats, k: int, include: Ints, exclude: Ints) -> list[Solution]:
-        if len(self._network.nodes) not in _WORTH_BOUNDING:
+        if len(self._topology.nodes) not in _WORTH_BOUNDING:
             return super()._top(weights, k, include, exclude)
         gains = weights if self.maximize else -weights
         found: list[float] = []  # the gains of distinct matchings, ascending
@@ -61,44 +67,30 @@ class Matching(GraphOracle):
 
         return lawler(solve, weights, k, include, exclude, maximize=self.maximize, nested=True)
 
-    def _candidates(self, gains: Floats, include: Ints, exclude: Ints) -> list[int]:
+    def _candidates(self, gains: Floats, include: Ints, exclude: Ints) -> Ints:
         """The edges that could improve the included ones."""
-        tails, heads = self._network.tails, self._network.heads
-        free, taken = self._allowed(include, exclude), set()
-        for edge in include.tolist():
-            for node in tails[edge], heads[edge]:
-                if node in taken:
-                    raise Infeasible(f"two edges meet at {self._network.nodes[node]!r}")
-                taken.add(node)
-        return [e for e in free[gains[free] > 0].tolist() if tails[e] not in taken and heads[e] not in taken]
+        tails, heads, nodes = self._topology.tails, self._topology.heads, self._topology.nodes
+        free = self._allowed(include, exclude)
+        free = free[gains[free] > 0]
+        if not len(include):
+            return free
+        taken = np.bincount(np.append(tails[include], heads[include]), minlength=len(nodes))
+        if taken.max() > 1:
+            raise Infeasible(f"two edges meet at {nodes[int(taken.argmax())]!r}")
+        return np.compress(taken[tails[free]] + taken[heads[free]] == 0, free)
 
     def _ceiling(self, gains: Floats, include: Ints, exclude: Ints) -> float:
         """The best fractional matching: half the best assignment of nodes to nodes, plus rounding error."""
         from scipy.optimize import linear_sum_assignment
 
-        network, edges = self._network, self._candidates(gains, include, exclude)
-        table = np.zeros((len(network.nodes),) * 2)
-        np.maximum.at(
-            table, (np.array(network.tails)[edges], np.array(network.heads)[edges]), gains[edges] / 2
-        )
+        topology, edges = self._topology, self._candidates(gains, include, exclude)
+        table = np.zeros((len(topology.nodes),) * 2)
+        np.maximum.at(table, (topology.tails[edges], topology.heads[edges]), gains[edges] / 2)
         table = np.maximum(table, table.T)
         terms = np.append(table[linear_sum_assignment(table, maximize=True)], gains[include])
         return float(terms.sum() + 1e-9 * np.abs(terms).sum())
 
-    def _heaviest(self, edges: list[int], gains: list[int]) -> list[int]:
-        if len(edges) < 2:
-            return edges
-        import networkx as nx
-
-        graph = nx.Graph()
-        # Of parallel edges, the last one added stays.
-        for gain, edge in sorted(zip(gains, edges, strict=True)):
-            graph.add_edge(self._network.tails[edge], self._network.heads[edge], weight=gain, number=edge)
-        return [graph.edges[pair]["number"] for pair in nx.max_weight_matching(graph)]
-
-
-def _whole(gains: Floats) -> list[int]:
-    """Integers in exactly the same proportions: networkx's blossom method is exact only on those."""
-    ratios = [gain.as_integer_ratio() for gain in gains.tolist()]
-    common = max((denominator for _, denominator in ratios), default=1)  # all are powers of two
-    return [numerator * (common // denominator) for numerator, denominator in ratios]
+    def _heaviest(self, edges: Ints, gains: Floats) -> Ints:
+        return edges[
+            heaviest_matching(self._topology.tails[edges], self._topology.heads[edges], gains[edges])
+        ]

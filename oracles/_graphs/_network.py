@@ -1,21 +1,22 @@
-"""A snapshot of a user's graph, and what all oracles on one share."""
+"""A snapshot of a user's graph, with its nodes and edges by number."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Self
+from itertools import chain
+from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from .._arrays import Floats, Ints
+from .._arrays import NO_INDICES, Bools, Ints, frozen
 from .._checks import listing
-from .._errors import Infeasible
 from .._labels import Labels, as_labels
-from .._oracle import Oracle, holding
 from .._restrictions import Restrictions
-from .._solution import Solution, solution_of
+from ._digraph import Digraph, neighbours_first
+from ._legs import DisjointPaths
 
 
 class _Undirected(Labels):
@@ -28,146 +29,170 @@ class _Undirected(Labels):
         return position
 
 
-@dataclass(frozen=True)
-class Network:
-    """Nodes and edges by number. Those that are absent keep their numbers."""
+@dataclass(frozen=True, eq=False)
+class Topology:
+    """What stays the same whatever is unavailable."""
 
     nodes: Labels
-    tails: list[int]
-    heads: list[int]
+    tails: Ints
+    heads: Ints
     keys: list[Any] | None  # of a multigraph's edges
     directed: bool
-    absent_nodes: list[int] = field(default_factory=list)
-    absent_edges: list[int] = field(default_factory=list)
-
-    @classmethod
-    def of(cls, graph: Any) -> Network:
-        if isinstance(graph, Network):
-            return graph
-        import networkx as nx
-
-        if not isinstance(graph, nx.Graph):
-            raise TypeError(f"graph must be a networkx graph, not {type(graph).__name__}")
-        if not (edges := list(graph.edges)):
-            raise ValueError("graph has no edges")
-        number = {node: position for position, node in enumerate(graph)}
-        return cls(
-            as_labels(list(graph), "graph"),
-            [number[edge[0]] for edge in edges],
-            [number[edge[1]] for edge in edges],
-            [edge[2] for edge in edges] if graph.is_multigraph() else None,
-            graph.is_directed(),
-        )
 
     @cached_property
     def labels(self) -> Labels:
-        names = list(self.nodes)
-        columns = [[names[node] for node in ends] for ends in (self.tails, self.heads)]
-        edges = list(zip(*columns, *([self.keys] if self.keys else []), strict=True))
+        keys = [self.keys] if self.keys else []
+        edges = list(zip(self.nodes.take(self.tails), self.nodes.take(self.heads), *keys, strict=True))
         return Labels(edges) if self.directed else _Undirected(edges)
 
     @cached_property
+    def places(self) -> Ints:
+        """Each node's number in `arcs`. A search of a large graph is faster if neighbours lie together."""
+        return neighbours_first(len(self.nodes), self.tails, self.heads)
+
+    @cached_property
+    def arcs(self) -> Digraph:
+        """An arc for each direction in which an edge can be travelled."""
+        ends, edges = self.places[np.array([self.tails, self.heads])], np.arange(len(self.tails))
+        if not self.directed:
+            ends, edges = np.hstack([ends, ends[::-1]]), np.tile(edges, 2)
+        return Digraph.of(len(self.nodes), ends[0], ends[1], edges)
+
+    @cached_property
+    def description(self) -> dict[str, Any]:
+        ends = {"tails": self.tails.tolist(), "heads": self.heads.tolist()}
+        return {"nodes": self.nodes, **ends, "keys": self.keys, "directed": self.directed}
+
+    def joining(self, pair: Any) -> list[int]:
+        """All the edges of a multigraph between a pair of nodes."""
+        if not isinstance(pair, tuple) or len(pair) != 2:
+            return []
+        tail, head = map(self.nodes.find, pair)
+        joins = (self.tails == tail) & (self.heads == head)
+        if not self.directed:
+            joins |= (self.tails == head) & (self.heads == tail)
+        return list(np.flatnonzero(joins).tolist())
+
+
+@dataclass(frozen=True, eq=False)
+class Network:
+    """A topology, less what is absent. Absent nodes and edges keep their numbers."""
+
+    topology: Topology
+    absent_nodes: Ints = field(default_factory=lambda: NO_INDICES)
+    absent_edges: Ints = field(default_factory=lambda: NO_INDICES)
+
+    @cached_property
+    def is_usable(self) -> Bools:
+        """False for absent edges, and for loops, which no path, tree or matching has."""
+        usable = self.topology.tails != self.topology.heads
+        usable[self._edges_at(self.absent_nodes)] = usable[self.absent_edges] = False
+        return frozen(usable)
+
+    @cached_property
     def usable(self) -> Ints:
-        """The edges that are neither absent nor loops, which no path, tree or matching has."""
-        ends = np.array([self.tails, self.heads])
-        usable = (ends[0] != ends[1]) & ~np.isin(ends, self.absent_nodes).any(axis=0)
-        usable[self.absent_edges] = False
-        return np.flatnonzero(usable)
+        return frozen(np.flatnonzero(self.is_usable))
+
+    @cached_property
+    def arcs(self) -> Digraph:
+        """The arcs of the usable edges."""
+        arcs, usable = self.topology.arcs, self.is_usable
+        return arcs if usable.all() else arcs.only(usable[arcs.edges])
+
+    @cached_property
+    def disjoint_paths(self) -> DisjointPaths:
+        return DisjointPaths(self.arcs)
 
     @property
     def degrees(self) -> Ints:
-        ends = np.array([self.tails, self.heads])[:, self.usable]
-        return np.bincount(ends.ravel(), minlength=len(self.nodes))
+        ends = np.append(self.topology.tails[self.usable], self.topology.heads[self.usable])
+        return np.bincount(ends, minlength=len(self.topology.nodes))
+
+    @cached_property
+    def description(self) -> dict[str, Any]:
+        """Shared by every oracle on this network: never write to it."""
+        absent = {"absent_nodes": self.absent_nodes.tolist(), "absent_edges": self.absent_edges.tolist()}
+        return self.topology.description | absent
 
     def locate(self, names: Iterable[Any]) -> Restrictions:
-        nodes: set[int] = set()
-        edges: set[int] = set()
-        unknown = []
+        nodes, edges, unknown = [], [], []
         for name in names:
-            if (edge := self.labels.find(name)) is not None:
-                edges.add(edge)
-            elif (node := self.nodes.find(name)) is not None:
-                nodes.add(node)
-            elif parallel := self._between(name):
-                edges.update(parallel)
+            if (edge := self.topology.labels.find(name)) is not None:
+                edges.append(edge)
+            elif (node := self.topology.nodes.find(name)) is not None:
+                nodes.append(node)
+            elif parallel := self.topology.joining(name):
+                edges += parallel
             else:
                 unknown.append(name)
         if unknown:
             raise ValueError(
                 f"unavailable has names that are neither edges nor nodes: {listing(unknown, len(unknown))}"
             )
-        closed = np.array(sorted(nodes), dtype=np.intp)
-        absent = np.isin(self.tails, closed) | np.isin(self.heads, closed)
-        absent[list(edges)] = True
-        return Restrictions(names, np.flatnonzero(absent), {"nodes": closed} if nodes else {})
+        closed = _merged(nodes)
+        return Restrictions(names, _merged(edges, self._edges_at(closed)), {"nodes": closed} if nodes else {})
 
     def without(self, restrictions: Restrictions) -> Network:
-        return replace(
-            self,
-            absent_nodes=sorted({*self.absent_nodes, *map(int, restrictions.closed.get("nodes", ()))}),
-            absent_edges=sorted({*self.absent_edges, *restrictions.absent.tolist()}),
+        nodes = restrictions.closed.get("nodes", NO_INDICES)
+        if not len(nodes) and not len(restrictions.absent):
+            return self
+        return Network(
+            self.topology, _merged(self.absent_nodes, nodes), _merged(self.absent_edges, restrictions.absent)
         )
 
-    def _between(self, pair: Any) -> list[int]:
-        """All the edges of a multigraph that join a pair of nodes."""
-        return [
-            position
-            for position, (tail, head, *_) in enumerate(self.labels)
-            if pair == (tail, head) or (not self.directed and pair == (head, tail))
-        ]
-
-    def describe(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in self.__dataclass_fields__}
+    def _edges_at(self, nodes: Ints) -> Ints:
+        if not len(nodes):
+            return NO_INDICES
+        named = np.zeros(len(self.topology.nodes), dtype=bool)
+        named[nodes] = True
+        return np.flatnonzero(named[self.topology.tails] | named[self.topology.heads])
 
 
-class GraphOracle(Oracle):
-    """A subclass takes the graph first, and lists its other arguments in `_options`."""
+def _merged(*groups: Iterable[int]) -> Ints:
+    return np.array(sorted(set(chain(*groups))), dtype=np.intp)
 
-    _options: tuple[str, ...] = ("maximize",)
 
-    def __init__(self, graph: Any) -> None:
-        self._network = Network.of(graph)
-        self.labels = self._network.labels
+# Programs build an oracle for each trip on one graph, and comparing is far quicker than reading it again.
+_snapshots: WeakKeyDictionary[Any, tuple[object, Network]] = WeakKeyDictionary()
 
-    def _locate(self, names: Any) -> Restrictions:
-        return self._network.locate(names)
 
-    def _restricted(self, restrictions: Restrictions) -> Oracle:
-        graph = self._network.without(restrictions).describe()
-        return holding(self._rebuild(self._describe() | {"graph": graph}), restrictions)
+def network_of(graph: Any) -> Network:
+    """The same network for as long as the graph stays as it is."""
+    if isinstance(graph, Network):
+        return graph
+    import networkx as nx
 
-    def _need_undirected(self) -> None:
-        if self._network.directed:
-            raise TypeError(
-                f"graph must be undirected for {type(self).__name__}: pass graph.to_undirected(), "
-                "or networkx.MultiGraph(list(graph.edges())) to keep opposite edges apart"
-            )
+    if not isinstance(graph, nx.Graph):
+        raise TypeError(f"graph must be a networkx graph, not {type(graph).__name__}")
+    if type(graph).__hash__ is not object.__hash__:  # a subclass with its own idea of equality
+        return _read(graph)
+    shape = _shape(graph)
+    known, network = _snapshots.get(graph, (None, None))
+    if network is None or known != shape:
+        _snapshots[graph] = shape, (network := _read(graph))
+    return network
 
-    def _allowed(self, include: Ints, exclude: Ints) -> Ints:
-        """The usable edges that are neither included nor excluded."""
-        usable = self._network.usable
-        if not len(include) and not len(exclude):
-            return usable
-        free = np.zeros(self.n, dtype=bool)
-        free[usable] = True
-        if len(bad := include[~free[include]]):
-            raise Infeasible(f"the edge {self.labels[bad[0]]!r} is a loop, or unavailable")
-        free[include] = free[exclude] = False
-        return np.flatnonzero(free)
 
-    def _of_edges(self, edges: list[int], weights: Floats) -> Solution:
-        indices = np.array(sorted(edges), dtype=np.intp)
-        order = np.array(edges, dtype=np.intp) if self.ordered else None
-        return solution_of(self.labels, indices, float(weights[indices].sum()), order=order)
+def described_network(description: dict[str, Any]) -> Network:
+    tails, heads, absent_nodes, absent_edges = (
+        np.array(description[key], dtype=np.intp)
+        for key in ("tails", "heads", "absent_nodes", "absent_edges")
+    )
+    nodes = as_labels(description["nodes"], "graph")
+    topology = Topology(nodes, tails, heads, description["keys"], description["directed"])
+    return Network(topology, absent_nodes, absent_edges)
 
-    def _describe(self) -> dict[str, Any]:
-        return {"graph": self._network.describe()} | {name: getattr(self, name) for name in self._options}
 
-    @classmethod
-    def _rebuild(cls, description: dict[str, Any]) -> Self:
-        graph = description["graph"]
-        network = Network(**graph | {"nodes": as_labels(graph["nodes"], "graph")})
-        return cls(**description | {"graph": network})
+def _shape(graph: Any) -> object:
+    """All that decides the names and the order of nodes and edges."""
+    around = [neighbours for _, neighbours in graph.adjacency()]
+    keys = [tuple(keys) for each in around for keys in each.values()] if graph.is_multigraph() else None
+    return list(graph), list(map(len, around)), list(chain.from_iterable(around)), keys
 
-    def __repr__(self) -> str:
-        return f"{type(self).__name__}({len(self._network.nodes)} nodes, {self.n} edges)"
+
+def _read(graph: Any) -> Network:
+    edges = list(iter(graph.edges))  # `iter` spares a pass that would only count them
+    number = {node: position for position, node in enumerate(graph)}
+    tails, heads = (np.array([number[edge[end]] for edge in edges], dtype=np.intp) for end in (0, 1))
+    keys = [edge[2] for edge in edges] if graph.is_multigraph() else None
+    return Network(Topology(as_labels(list(graph), "graph"), tails, heads, keys, graph.is_directed()))

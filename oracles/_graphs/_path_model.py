@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from typing import Any
 
+from .._arrays import Ints
 from .._milp import MILP
-from ._routes import Arcs
+from ._routes import Outgoing
 
 
-def path_model(arcs: Arcs, n: int, source: int, target: int) -> MILP:
+def path_model(outgoing: Outgoing, edge_of: Ints, n: int, source: int, target: int) -> MILP:
     """An arc back from the target closes a path into a circuit. The outcomes are the n edges.
 
     CP-SAT's circuit constraint rules out cycles beside the path several times faster than linear rows do.
@@ -19,12 +20,13 @@ def path_model(arcs: Arcs, n: int, source: int, target: int) -> MILP:
     edges = [model.new_bool_var(f"edge {edge}") for edge in range(n)]
     directions: list[list[Any]] = [[] for _ in edges]
     circuit: list[tuple[int, int, Any]] = [(target, source, True)]
-    for tail, outgoing in arcs.items():
+    for tail, leaving in outgoing.items():
         if tail not in (source, target):
             circuit.append((tail, tail, model.new_bool_var(f"skip {tail}")))
-        for head, edge in outgoing:
-            directions[edge].append(model.new_bool_var(f"edge {edge} from {tail}"))
-            circuit.append((tail, head, directions[edge][-1]))
+        for head, arc in leaving:
+            taken = model.new_bool_var(f"arc {arc}")
+            directions[edge_of[arc]].append(taken)
+            circuit.append((tail, head, taken))
     model.add_circuit(circuit)
     for used, either in zip(edges, directions, strict=True):
         model.add(used == sum(either))

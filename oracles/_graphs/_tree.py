@@ -1,4 +1,4 @@
-"""Spanning trees: Kruskal's method for the best, and Gabow's exchanges for the rest."""
+"""Spanning trees: Borůvka's method for the best, and Gabow's exchanges for the rest."""
 
 from __future__ import annotations
 
@@ -14,7 +14,8 @@ from .._arrays import NO_INDICES, Floats, Ints
 from .._checks import as_flag
 from .._errors import Infeasible
 from .._solution import Solution
-from ._network import GraphOracle
+from ._forests import Forest, lightest_forest
+from ._oracle import GraphOracle
 
 _MOST_COUNTED = 1500  # nodes; Kirchhoff's determinant takes cubic time
 
@@ -28,14 +29,14 @@ class SpanningTree(GraphOracle):
         super().__init__(graph)
         self._need_undirected()
         self.maximize = as_flag(maximize, "maximize")
-        self._present = np.setdiff1d(np.arange(len(self._network.nodes)), self._network.absent_nodes)
-        if not len(self._present):
+        self._present = np.delete(np.arange(len(self._topology.nodes)), self._network.absent_nodes)
+        if not len(self._present) and len(self._topology.nodes):
             raise Infeasible("no node is left to span")
         self._best(np.zeros(self.n), NO_INDICES, NO_INDICES)  # refuses a graph that is not connected
 
     @cached_property
     def max_items(self) -> int:
-        return len(self._present) - 1
+        return max(len(self._present) - 1, 0)
 
     @cached_property
     def log_size(self) -> float:
@@ -43,93 +44,72 @@ class SpanningTree(GraphOracle):
         network, others = self._network, self._present[1:]
         if len(others) >= _MOST_COUNTED:
             return float(np.log(network.degrees[others]).sum())
-        ends = np.searchsorted(self._present, np.array([network.tails, network.heads])[:, network.usable])
+        ends = np.searchsorted(
+            self._present, np.array([self._topology.tails, self._topology.heads])[:, network.usable]
+        )
         laplacian = np.diag(network.degrees[self._present].astype(np.float64))
         np.subtract.at(laplacian, (ends.ravel(), ends[::-1].ravel()), 1)
         return max(float(np.linalg.slogdet(laplacian[1:, 1:]).logabsdet), 0.0)
 
     def _best(self, weights: Floats, include: Ints, exclude: Ints) -> Solution:
-        return self._of_edges(self._grow(weights, include, exclude)[0].edges, weights)
+        return self._of_edges(
+            self._lightest(-weights if self.maximize else weights, include, exclude), weights
+        )
 
     def _top(self, weights: Floats, k: int, include: Ints, exclude: Ints) -> list[Solution]:
-        costs = (-weights if self.maximize else weights).tolist()
+        costs = -weights if self.maximize else weights
+        cost, tails, heads = costs.tolist(), self._topology.tails.tolist(), self._topology.heads.tolist()
         arrival = count()
-        parts: list[tuple[float, int, int, Ints, Ints]] = []
+        parts: list[tuple[float, int, int, int, Solution, Ints, Ints]] = []
 
-        def split_later(include: Ints, exclude: Ints) -> Solution:
-            """The best tree of a part. Its runner-up is one exchange away, and waits in `parts`."""
-            forest, spare = self._grow(weights, include, exclude)
-            required = set(include.tolist())
+        def split_later(tree: Solution, include: Ints, exclude: Ints) -> None:
+            """A part's runner-up is one exchange away from its best tree."""
+            required, free = set(include.tolist()), np.setdiff1d(tree.indices, include, assume_unique=True)
+            forest = Forest(len(self._topology.nodes))
+            edges = include.tolist() + free[costs[free].argsort(kind="stable")].tolist()
+            for edge in edges:
+                forest.join(tails[edge], heads[edge])
             exchanges = [
-                (costs[edge] - costs[dropped], dropped)
-                for edge in spare.tolist()
-                if (dropped := forest.last_between(edge)) not in required
+                (cost[edge] - cost[dropped], dropped, edge)
+                for edge in self._allowed(tree.indices, exclude).tolist()
+                if (dropped := edges[forest.joined_at(tails[edge], heads[edge])]) not in required
             ]
             if exchanges:
-                loss, dropped = min(exchanges)
-                total = math.fsum(costs[edge] for edge in forest.edges) + loss
-                heapq.heappush(parts, (total, next(arrival), dropped, include, exclude))
-            return self._of_edges(forest.edges, weights)
+                loss, dropped, added = min(exchanges)
+                total = math.fsum([*(cost[edge] for edge in edges), loss])
+                heapq.heappush(parts, (total, next(arrival), dropped, added, tree, include, exclude))
 
-        ranked = [split_later(include, exclude)]
+        ranked = [self._best(weights, include, exclude)]
+        if k > 1:
+            split_later(ranked[0], include, exclude)
         while parts and len(ranked) < k:
-            _, _, dropped, include, exclude = heapq.heappop(parts)
-            ranked.append(split_later(include, np.append(exclude, dropped)))
+            _, _, dropped, added, tree, include, exclude = heapq.heappop(parts)
+            ranked.append(self._of_edges(np.where(tree.indices == dropped, added, tree.indices), weights))
             if len(ranked) < k:
-                split_later(np.append(include, dropped), exclude)
+                split_later(ranked[-1], include, np.append(exclude, dropped))
+                split_later(tree, np.append(include, dropped), exclude)
         return ranked
 
-    def _grow(self, weights: Floats, include: Ints, exclude: Ints) -> tuple[_Forest, Ints]:
-        """The best tree, and the allowed edges that it leaves out."""
-        free = self._allowed(include, exclude)
-        free = free[(-weights[free] if self.maximize else weights[free]).argsort(kind="stable")]
-        forest = _Forest(len(self._network.nodes), self._network.tails, self._network.heads)
-        for edge in include.tolist():
-            if not forest.add(edge):
-                raise Infeasible(f"the edge {self.labels[edge]!r} closes a cycle")
-        spare = np.ones(len(free), dtype=bool)
-        for place, edge in enumerate(free.tolist()):
-            if len(forest.edges) == self.max_items:
-                break
-            if forest.add(edge):
-                spare[place] = False
-        if len(forest.edges) < self.max_items:
-            first, *rest = self._present.tolist()
-            apart = next(node for node in rest if forest.root(node) != forest.root(first))
-            nodes = self._network.nodes
-            raise Infeasible(f"no spanning tree: nothing connects {nodes[first]!r} and {nodes[apart]!r}")
-        return forest, free[spare]
+    def _lightest(self, costs: Floats, include: Ints, exclude: Ints) -> Ints:
+        topology, edges = self._topology, self._allowed(include, exclude)
+        if len(include):
+            costs, edges = costs.copy(), np.append(include, edges)
+            costs[include] = -math.inf
+        columns = topology.tails, topology.heads, costs
+        if len(include) or len(edges) < self.n:
+            columns = columns[0][edges], columns[1][edges], costs[edges]
+        chosen = lightest_forest(len(topology.nodes), *columns)
+        if len(spare := include[~chosen[: len(include)]]):
+            raise Infeasible(f"the edge {self.labels[spare[0]]!r} closes a cycle")
+        if len(tree := np.compress(chosen, edges)) < self.max_items:
+            raise Infeasible("no spanning tree: nothing connects {!r} and {!r}".format(*self._apart(tree)))
+        return tree
 
-
-class _Forest:
-    """Disjoint sets without path compression, so that each link still tells when it was made."""
-
-    def __init__(self, nodes: int, tails: list[int], heads: list[int]) -> None:
-        self.edges: list[int] = []
-        self._tails, self._heads = tails, heads
-        self._parent, self._size, self._linked_at = list(range(nodes)), [1] * nodes, [nodes] * nodes
-
-    def root(self, node: int) -> int:
-        while (parent := self._parent[node]) != node:
-            node = parent
-        return node
-
-    def add(self, edge: int) -> bool:
-        small, large = self.root(self._tails[edge]), self.root(self._heads[edge])
-        if small == large:
-            return False
-        if self._size[small] > self._size[large]:
-            small, large = large, small
-        self._parent[small], self._linked_at[small] = large, len(self.edges)
-        self._size[large] += self._size[small]
-        self.edges.append(edge)
-        return True
-
-    def last_between(self, edge: int) -> int:
-        """Of the tree's edges between the ends of `edge`, the one added last."""
-        early, late, time = self._tails[edge], self._heads[edge], 0
-        while early != late:
-            if self._linked_at[early] > self._linked_at[late]:
-                early, late = late, early
-            time, early = self._linked_at[early], self._parent[early]
-        return self.edges[time]
+    def _apart(self, edges: Ints) -> list[Any]:
+        """Two nodes that these edges do not connect."""
+        topology, forest = self._topology, Forest(len(self._topology.nodes))
+        for ends in zip(topology.tails[edges].tolist(), topology.heads[edges].tolist(), strict=True):
+            forest.join(*ends)
+        first, *rest = self._present.tolist()
+        other = next(node for node in rest if forest.root(node) != forest.root(first))
+        return [topology.nodes[first], topology.nodes[other]]

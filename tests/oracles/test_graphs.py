@@ -1,4 +1,5 @@
 import math
+import pickle
 from itertools import islice, pairwise
 
 import networkx as nx
@@ -6,8 +7,9 @@ import numpy as np
 import pytest
 
 from cpmsolve.oracles import Infeasible, Matching, ShortestPath, SpanningTree
-from cpmsolve.oracles._graphs import _matching, _routes
-from tests.oracles.problems import assert_ranked, matching, path, problems
+from cpmsolve.oracles._graphs import _forests, _legs, _matching, _routes, _trip, edge_order
+from cpmsolve.oracles._oracle import description_of, rebuilt
+from tests.oracles.problems import assert_ranked, indicators, matching, path, problems, tree
 
 
 def weighted(edges, kind=nx.Graph):
@@ -84,7 +86,7 @@ def test_non_negative_weights_and_acyclic_graphs_need_no_solver(monkeypatch):
 
 def test_paths_too_many_to_list_are_exact_through_the_milp(monkeypatch):
     monkeypatch.setattr(_routes, "_MOST_STEPS", 0)
-    monkeypatch.setattr(_routes, "_MOST_CONFLICTS", 1)
+    monkeypatch.setattr(_legs, "_MOST_CONFLICTS", 1)
     for oracle, rows, weights, random in problems(path, 60):
         assert_ranked(oracle.top(weights, 3), rows, weights, False, 3)
         assert oracle.log_size >= math.log(len(rows)) - 1e-9
@@ -170,7 +172,7 @@ def test_a_large_graph_bounds_its_number_of_trees():
     ("build", "error", "message"),
     [
         (lambda: Matching([(0, 1)]), TypeError, "networkx graph, not list"),
-        (lambda: Matching(nx.empty_graph(3)), ValueError, "no edges"),
+        (lambda: SpanningTree(nx.empty_graph(2)), Infeasible, "nothing connects 0 and 1"),
         (lambda: Matching(nx.DiGraph([(0, 1)])), TypeError, "undirected"),
         (lambda: SpanningTree(nx.DiGraph([(0, 1)])), TypeError, "undirected"),
         (lambda: SpanningTree(nx.Graph(["ab", "cd"])), Infeasible, "nothing connects 'a' and 'c'"),
@@ -186,3 +188,138 @@ def test_a_large_graph_bounds_its_number_of_trees():
 def test_a_bad_graph_is_refused_with_the_cause(build, error, message):
     with pytest.raises(error, match=message):
         build()
+
+
+def test_other_ends_share_the_network_and_what_it_lacks():
+    oracle = ShortestPath(nx.cycle_graph(6), 0, 1).without([(2, 3)])
+    trip = oracle.between(2, 3)
+    assert trip.nodes(trip.best(np.ones(6))) == [2, 1, 0, 5, 4, 3]
+    assert (oracle.source, oracle.target) == (0, 1)
+    assert trip.labels is oracle.labels
+    assert description_of(trip)["graph"] is description_of(oracle)["graph"]
+    for copy in rebuilt(ShortestPath, description_of(trip)), pickle.loads(pickle.dumps(trip)):
+        assert copy.top(np.ones(6), 3) == [trip.best(np.ones(6))]
+    with pytest.raises(ValueError, match="target 9 is not a node"):
+        oracle.between(0, 9)
+    with pytest.raises(Infeasible, match="no path leads from 2 to 0"):
+        oracle.without([(1, 2)]).between(2, 0)
+
+
+@pytest.mark.parametrize("kind", [nx.Graph, nx.DiGraph, nx.MultiGraph, nx.MultiDiGraph])
+def test_a_graph_is_read_again_exactly_when_it_has_changed(kind):
+    graph = nx.cycle_graph(5, kind)
+    view = graph.subgraph(range(5))
+    assert ShortestPath(graph, 0, 2).labels is ShortestPath(graph, 1, 3).labels
+    changes = [
+        lambda: graph.add_edge(0, 3),
+        lambda: graph.add_edge(0, 3),
+        lambda: (graph.remove_edge(0, 1), graph.add_edge(0, 1)),
+        lambda: nx.relabel_nodes(graph, {4: "last"}, copy=False),
+    ]
+    for change in changes:
+        change()
+        for each in graph, view:
+            assert ShortestPath(each, 0, 2).labels == list(each.edges)
+
+
+def test_the_same_problem_is_known_whatever_the_order_of_its_edges():
+    oracle = ShortestPath(nx.Graph(["ab", "bc", "ac", "cd"]), "a", "d")
+    other = ShortestPath(nx.Graph(["dc", "ca", "cb", "ba"]), "a", "d")
+    order = edge_order(oracle, other)
+    assert list(map(set, other.labels.take(order))) == list(map(set, oracle.labels))
+    for different in (
+        other.between("a", "c"),
+        other.without([("a", "b")]),
+        ShortestPath(nx.Graph(["ab", "bd", "ac", "cd"]), "a", "d"),
+        ShortestPath(nx.DiGraph(list(oracle.labels)), "a", "d"),
+    ):
+        assert edge_order(oracle, different) is None
+
+
+def test_an_infinite_cost_closes_an_edge():
+    oracle = ShortestPath(nx.MultiDiGraph([(1, 2), (1, 2), (2, 3)]), 1, 3)
+    assert values(oracle.top([np.inf, 2, 3], 5)) == [5]
+    with pytest.raises(Infeasible, match="no path from 1 to 3"):
+        oracle.best([1, 2, np.inf])
+    assert values(SpanningTree(nx.cycle_graph(3)).top([1, np.inf, 5], 5)) == [6]
+    assert Matching(nx.path_graph(3)).best([-np.inf, 1]).items == [(1, 2)]
+
+
+def test_a_graph_without_edges_has_the_empty_solution():
+    lone = nx.empty_graph(1)
+    for oracle in (
+        ShortestPath(lone, 0, 0),
+        SpanningTree(lone),
+        SpanningTree(nx.Graph()),
+        Matching(nx.empty_graph(3)),
+        Matching(nx.Graph()),
+    ):
+        assert oracle.best([]).items == []
+        assert values(oracle.top([], 3)) == [0]
+        assert (oracle.max_items, oracle.log_size) == (0, 0)
+
+
+@pytest.mark.parametrize("kind", [nx.Graph, nx.DiGraph, nx.MultiGraph, nx.MultiDiGraph])
+def test_ranked_paths_and_paths_through_a_stretch_match_enumeration(monkeypatch, kind):
+    monkeypatch.setattr(ShortestPath, "_general", None)
+    monkeypatch.setattr(_trip, "_WORTH_LIMITING", 0)
+    for seed in range(12):
+        random = np.random.default_rng(seed)
+        graph = kind(nx.grid_2d_graph(3, 3 + seed % 2))
+        nodes = list(graph)
+        graph.add_edges_from((nodes[u], nodes[v]) for u, v in random.integers(9, size=(seed % 4, 2)))
+        source, target = (nodes[node] for node in random.choice(9, 2, replace=False))
+        oracle = ShortestPath(graph, source, target)
+        paths = [
+            list(map(oracle.labels.index, edges)) for edges in nx.all_simple_edge_paths(graph, source, target)
+        ]
+        rows = indicators(oracle.n, paths)
+        weights = random.integers(3, size=oracle.n) * 1e-300 if seed % 3 else random.random(oracle.n)
+        assert_ranked(oracle.top(weights, 10_000), rows, weights, False, 10_000)
+        assert oracle.top(weights, 1) == [oracle.best(weights)]
+        stretches = [each[1:4] for each in paths[:: len(paths) // 4 + 1]]
+        for include in [[edge] for edge in range(oracle.n)] + stretches:
+            if len(left := rows[rows[:, include].all(axis=1)]):
+                best = oracle.best(weights, include=include)
+                assert_ranked([best], left, weights, False, 1)
+                assert best.items == oracle.solution(best.x).items
+            else:
+                with pytest.raises(Infeasible):
+                    oracle.best(weights, include=include)
+
+
+def test_a_street_that_runs_backwards_along_the_edge_of_a_town_is_ruled_out_without_a_solver(monkeypatch):
+    monkeypatch.setattr(ShortestPath, "_general", None)
+    oracle = ShortestPath(nx.grid_2d_graph(15, 15).to_directed(), (0, 0), (14, 14))
+    with pytest.raises(Infeasible):
+        oracle.best(np.ones(oracle.n), include=[oracle.labels.index(((0, 8), (0, 7)))])
+    assert oracle.best(np.ones(oracle.n), include=[oracle.labels.index(((5, 8), (5, 7)))]).value == 30
+
+
+def test_boruvkas_rounds_give_the_tree_that_kruskals_method_does(monkeypatch):
+    cases = list(problems(tree, 60))
+    expected = [oracle.best(weights) for oracle, _, weights, _ in cases]
+    monkeypatch.setattr(_forests, "_WORTH_A_ROUND", 0)
+    assert [oracle.best(weights) for oracle, _, weights, _ in cases] == expected
+
+
+def test_larger_trees_and_matchings_match_networkx():
+    graph = nx.connected_watts_strogatz_graph(120, 6, 0.3, seed=0)
+    random = np.random.default_rng(0)
+    for weights in random.integers(-1, 3, 360), random.integers(-(10**6), 10**9, 360):
+        nx.set_edge_attributes(graph, dict(zip(graph.edges, weights.tolist(), strict=True)), "weight")
+        best = SpanningTree(graph).best(weights, include=[7])
+        assert nx.is_tree(nx.Graph(best.items))
+        assert len(best.items) == 119
+        assert 7 in best.indices
+        assert SpanningTree(graph).best(weights).value == nx.minimum_spanning_tree(graph).size("weight")
+        best = Matching(graph).best(weights)
+        assert nx.is_matching(graph, set(best.items))
+        assert best.value == graph.edge_subgraph(nx.max_weight_matching(graph)).size("weight")
+        assert Matching(graph).best(weights) == best
+
+
+def test_a_matching_is_exact_for_weights_too_far_apart_for_128_bits():
+    oracle = Matching(nx.Graph(["ab", "cd", "de", "ef"]))
+    assert oracle.best([1e200, 2e-200, 3e-200, 2e-200]).items == [("a", "b"), ("c", "d"), ("e", "f")]
+    assert oracle.best([1e200, 1e-200, 3e-200, 1e-200]).items == [("a", "b"), ("d", "e")]

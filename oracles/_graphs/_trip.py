@@ -1,0 +1,189 @@
+"""The paths between two nodes of a network, by number."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Iterator
+from functools import cached_property, partial
+
+import numpy as np
+
+from .._arrays import Bools, Floats, Ints
+from ._legs import Search, cheaper_legs
+from ._network import Network
+from ._ranked_paths import ranked_paths
+from ._routes import Hard, Outgoing, bellman_ford, outgoing_arcs
+
+_WORTH_LIMITING = 5000  # nodes; below, a whole search is nearly as quick as finding where it may stop
+
+
+class Trip:
+    """Weights come one for each edge, and a path is its edges in travel order."""
+
+    def __init__(self, network: Network, source: int, target: int) -> None:
+        self._network, self._source = network, source
+        self.topology, self.graph = network.topology, network.arcs
+        self.start, self.end = int(self.topology.places[source]), int(self.topology.places[target])
+
+    @property
+    def possible(self) -> bool:
+        components = self.graph.components
+        return bool(
+            components[self.start] == components[self.end] or self.graph.reaching(self.end)[self.start]
+        )
+
+    @cached_property
+    def useful(self) -> Bools:
+        """The arcs that the start leads to, and that lead on to the end."""
+        graph = self.graph
+        useful = (graph.tails != self.end) & (graph.heads != self.start)
+        costs = np.where(useful, 0, math.inf)
+        reached = graph.reversed.toward(costs[graph.reversed.edges], self.start).distances == 0
+        useful &= reached[graph.tails] & (graph.toward(costs, self.end).distances == 0)[graph.heads]
+        return useful
+
+    @cached_property
+    def outgoing(self) -> Outgoing:
+        """The useful arcs."""
+        return outgoing_arcs(self.graph, np.flatnonzero(self.useful), self.start)
+
+    @cached_property
+    def acyclic(self) -> bool:
+        graph = self.graph.only(self.useful)
+        return bool((graph.components[graph.tails] != graph.components[graph.heads]).all())
+
+    def most_edges(self) -> int:
+        """An upper bound on the length of a path, exact on a directed graph with no cycle between the ends."""
+        if not self.topology.directed:
+            return int(np.count_nonzero(self.graph.components == self.graph.components[self.start])) - 1
+        if not self.acyclic:
+            return int(np.count_nonzero(np.bincount(self.graph.heads[self.useful])))
+        steps = dict.fromkeys(self.outgoing, 0)
+        for node, leaving in reversed(self.outgoing.items()):
+            steps[node] = max([steps[onward] + 1 for onward, _ in leaving], default=0)
+        return steps[self.start]
+
+    def count_if_acyclic(self) -> int:
+        ways = Counter({self.start: 1})
+        for node, leaving in self.outgoing.items():
+            for onward, _ in leaving:
+                ways[onward] += ways[node]
+        return ways[self.end]
+
+    def cheapest(self, weights: Floats, include: Ints, exclude: Ints) -> Ints | None:
+        """None if there is no path, and `Hard` where only a MILP could tell."""
+        costs, signed = self._costs(weights, exclude)
+        if len(include):
+            return [None, *self._cheaper_paths(costs, signed, include)][-1]
+        if signed:
+            arcs = bellman_ford(self.outgoing, costs, self.start, self.end)
+        else:
+            arcs = self.graph.cheapest(costs, self.start, self.end, self._limit(costs))
+        return None if arcs is None else self.graph.edges[arcs]
+
+    def cheap(self, weights: Floats, include: Ints, exclude: Ints) -> Ints | None:
+        """As `cheapest`, but the first path that turns up will do."""
+        return next(self._cheaper_paths(*self._costs(weights, exclude), include), None)
+
+    def ranked(self, weights: Floats, exclude: Ints) -> Iterator[Ints]:
+        """All the paths, cheapest first, for weights of 0 or more."""
+        for arcs in ranked_paths(self.graph, self._costs(weights, exclude)[0], self.start, self.end):
+            yield self.graph.edges[arcs]
+
+    def follow(self, edges: Ints, node: int) -> tuple[list[int], list[int]]:
+        """The nodes and edges of a walk along these edges, for as long as they lead to new nodes."""
+        tails, heads = self.topology.tails[edges].tolist(), self.topology.heads[edges].tolist()
+        leaving: dict[int, list[tuple[int, int]]] = {}
+        for tail, head, edge in zip(tails, heads, edges.tolist(), strict=True):
+            leaving.setdefault(tail, []).append((head, edge))
+            if not self.topology.directed:
+                leaving.setdefault(head, []).append((tail, edge))
+        trail = {node: -1}
+        while step := next((step for step in leaving.get(node, ()) if step[0] not in trail), None):
+            node, trail[step[0]] = step
+        return list(trail), list(trail.values())[1:]
+
+    def _costs(self, weights: Floats, exclude: Ints) -> tuple[Floats, bool]:
+        """The cost of each arc, and whether any may be negative."""
+        low, high = np.minimum.reduce(weights, initial=0), np.maximum.reduce(weights, initial=0)
+        if max(high, -low) > 2.0**900:  # no sum may overflow, as infinity stands for a closed arc
+            weights = weights * 2.0**-64
+        if len(exclude):
+            weights = weights.copy()
+            weights[exclude] = math.inf
+        return weights.take(self.graph.edges, mode="wrap"), low < 0
+
+    def _limit(self, costs: Floats) -> float:
+        """The search need go no further than any one path is long. A short trip then sees little of the graph."""
+        if self.graph.size < _WORTH_LIMITING:
+            return math.inf
+        return float(costs[self._direct].sum()) * (1 + 1e-9)
+
+    @cached_property
+    def _direct(self) -> Ints:
+        return self.graph.fewest_arcs(self.start, self.end)
+
+    def _cheaper_paths(self, costs: Floats, signed: bool, include: Ints) -> Iterator[Ints]:
+        """Ever cheaper paths with the included edges, which must be usable. The last is the cheapest."""
+        graph, places = self.graph, self.topology.places
+        # Lawler's partition includes the start of a path, which only moves the source.
+        nodes, prefix = self.follow(include, self._source)
+        *behind, start = places[nodes].tolist()
+        missing = np.array(sorted(set(include.tolist()).difference(prefix)), dtype=np.intp)
+        if self.end in behind or (signed and start not in self.outgoing):
+            return
+        costs = graph.avoiding(costs, behind) if behind else costs
+        search = partial(bellman_ford, self.outgoing) if signed else graph.cheapest
+        if not len(missing):
+            if (arcs := search(costs, start, self.end)) is not None:
+                yield np.append(np.array(prefix, dtype=np.intp), graph.edges[arcs])
+            return
+        # With one stretch the problem is relaxed, so its cheapest path is the answer if it has the others too.
+        nodes, stretch = self._stretch(missing)
+        first, *inner, last = places[nodes].tolist()
+        taken = {*behind, *inner}
+        if {start, self.end} & set(inner) or {first, last} & set(behind) or len(taken) < len(behind + inner):
+            return
+        if signed and not {first, last} <= self.outgoing.keys():
+            return
+        costs, complete = graph.avoiding(costs, inner) if inner else costs, True
+        for rest in self._through(search, costs, signed, start, first, last, stretch):
+            if complete := set(missing.tolist()).issubset(rest):
+                yield np.array(prefix + rest, dtype=np.intp)
+        if not complete:
+            raise Hard
+
+    def _stretch(self, edges: Ints) -> tuple[list[int], list[int]]:
+        """The nodes and edges of a run of these edges, taken from its beginning."""
+        tails, heads = self.topology.tails[edges].tolist(), self.topology.heads[edges].tolist()
+        if self.topology.directed:
+            beginnings = set(tails).difference(heads)
+        else:
+            beginnings = {node for node, degree in Counter(tails + heads).items() if degree == 1}
+        return self.follow(edges, min(beginnings, default=tails[0]))
+
+    def _through(
+        self,
+        search: Search,
+        costs: Floats,
+        signed: bool,
+        start: int,
+        first: int,
+        last: int,
+        stretch: list[int],
+    ) -> Iterator[list[int]]:
+        """Ever cheaper paths from `start` that use a stretch between the nodes `first` and `last`."""
+        graph = self.graph
+        if self.topology.directed:
+            for before, after in cheaper_legs(graph, search, costs, (start, first), (last, self.end)):
+                yield [*graph.edges[before].tolist(), *stretch, *graph.edges[after].tolist()]
+            return
+        if signed:
+            raise Hard
+        if (
+            legs := self._network.disjoint_paths.cheapest(costs, (start, self.end), (first, last))
+        ) is not None:
+            before, after = (graph.edges[arcs].tolist() for arcs in legs)
+            joint = graph.heads[legs[0][-1]] if before else start
+            yield before + (stretch if joint == first else stretch[::-1]) + after[::-1]
