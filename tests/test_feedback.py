@@ -5,6 +5,7 @@ import pytest
 import scipy.sparse
 
 import cpmsolve as cpm
+from cpmsolve._model import Step
 from cpmsolve.oracles import Assignment, Explicit, Ranking, Subset
 
 WORKERS, TASKS = ["ann", "bo", "cy"], ["a", "b", "c"]
@@ -12,7 +13,7 @@ DIAGONAL = np.eye(3).ravel()
 
 
 def shown(oracle, feedback, weights):
-    return cpm.Game(oracle, feedback)._view(oracle.best(weights)).dense(oracle.n)
+    return Step(cpm.Game(oracle, feedback)).view.rows(oracle.best(weights)).dense(oracle.n)
 
 
 def test_semi_bandit_shows_each_chosen_item_in_index_order():

@@ -9,12 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from .._feedback import AuditedSum
-from .._game import Game
-from .._learners._gcb import GCB
-from .._learners._learner import Learner
-from .._learners._pege import PEGE, PEGE2
-from .._learners._thompson import Thompson
+from .._learners import GCB, PEGE, PEGE2, Learner, Thompson
+from .._model import AuditedSum, Game
 from .._simulation._compare import Comparison, Ending, compare
 from .._simulation._environments import Bernoulli
 from .._wording import count, decimals, name_of

@@ -1,1 +1,30 @@
-"""The learners. All share the interface in `_base`."""
+"""The learners: their common base, those that explore in rounds, and those that adapt to a belief."""
+
+from ._adaptive._learner import Learner
+from ._adaptive._thompson import Thompson
+from ._base import BaseLearner, as_generator, built, ledger_of
+from ._ledger import Ledger, action_id
+from ._recommendation import Recommendation
+from ._rounds._base import RoundLearner, require_adaptive, skip_ahead
+from ._rounds._gcb import GCB
+from ._rounds._pege import PEGE, PEGE2
+from ._rounds._search import BestSearch
+
+__all__ = [
+    "GCB",
+    "PEGE",
+    "PEGE2",
+    "BaseLearner",
+    "BestSearch",
+    "Learner",
+    "Ledger",
+    "Recommendation",
+    "RoundLearner",
+    "Thompson",
+    "action_id",
+    "as_generator",
+    "built",
+    "ledger_of",
+    "require_adaptive",
+    "skip_ahead",
+]

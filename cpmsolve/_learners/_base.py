@@ -1,185 +1,131 @@
-"""The ask-and-tell interface that all learners share."""
+"""The base of every learner: ask and tell for its users, on a policy that a subclass writes."""
 
 from __future__ import annotations
 
-import uuid
+import inspect
+import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
-from typing import Any, ClassVar, NamedTuple
+from collections.abc import Callable, Iterable
+from typing import Any
 
 import numpy as np
 
-from .._action import Action
-from .._game import Game, require_game
-from .._rows import Rows
-from ..oracles import Oracle, Solution
+from .._model import Action, Asked, Choice, Game, History, Observation, Rows, Step, outcomes_of, require_game
+from .._state import Stateful
+from ..observers import ObserverSet
+from ..oracles import Oracle
 from ..oracles._arrays import Floats
-from ..oracles._checks import as_count
+from ..oracles._oracle import restrictions_of
+from ._ledger import Ledger
 from ._recommendation import Recommendation, as_confidence
 
 
-class Choice(NamedTuple):
-    """An action before it has an id."""
-
-    solution: Solution
-    rows: Rows
-    exploring: bool
-    observer: int | None = None
-
-
-class Stateful:
-    """Something that a study can store. `_remembered` names the attributes that change after construction.
-
-    They hold None, numbers, strings, arrays, `Solution`s, `Rows`, and lists, tuples and dicts of these;
-    or, directly, a random generator or another `Stateful`, which the constructor has already made.
-    """
-
-    _remembered: ClassVar[tuple[str, ...]] = ()
-
-    def _state(self) -> dict[str, Any]:
-        """A view of the state, not a copy."""
-        state = {}
-        for name in self._remembered:
-            value = getattr(self, name)
-            if isinstance(value, np.random.Generator):
-                value = value.bit_generator.state
-            state[name] = value._state() if isinstance(value, Stateful) else value
-        return state
-
-    def _restore(self, state: dict[str, Any]) -> None:
-        for name in self._remembered:
-            current = getattr(self, name)
-            if isinstance(current, np.random.Generator):
-                current.bit_generator.state = state[name]
-            elif isinstance(current, Stateful):
-                current._restore(state[name])
-            else:
-                setattr(self, name, state[name])
-
-
 class BaseLearner(Stateful, ABC):
-    """What every learner offers: `ask` for an action, `tell` its feedback, and `recommend` a solution."""
+    """What every learner offers: `ask` for an action, `tell` its feedback, and `recommend` a solution.
 
-    _remembered: ClassVar[tuple[str, ...]] = ("_rng", "_issuer", "_next_id", "_steps")
-    _adaptive: ClassVar[bool] = True  # False if a guarantee rests on fixed observers
+    To add your own, subclass it and write `choose`, `learn` and `predict`. Draw random numbers from `rng`.
+    A study saves every attribute but games, oracles, observer sets and functions; to keep anything other
+    than numbers, strings, arrays and plain containers, override `state` and `restore`.
+    """
 
     def __init__(self, game: Game, *, seed: int | None = None) -> None:
         require_game(game)
-        self.game = game
-        self._rng = as_generator(seed)
-        self._issuer = uuid.uuid4().hex
-        self._next_id = 0
-        self._steps = 0  # asks that were not cancelled
-        self._pending: dict[int, Action] = {}  # oldest first; a study keeps these apart from the state
+        self.game, self.rng = game, as_generator(seed)
+        self._standing, self._ledger = Step(game), Ledger()
 
     def ask(self, *, unavailable: Iterable[Any] = ()) -> Action:
         """The next action. `unavailable` names workers, tasks or items to leave out of this one."""
-        oracle = self.game.oracle
-        if names := unavailable if isinstance(unavailable, str | dict) else list(unavailable):
-            self._require_adaptive("leave anything out of a decision")
-            oracle = oracle.without(names)
-        before = self._rng.bit_generator.state
-        try:
-            solution, rows, exploring, observer = self._choose(oracle)
-        except BaseException:
-            self._rng.bit_generator.state = before
-            raise
-        action = Action(self._next_id, solution, exploring, rows, observer, self._issuer)
-        self._pending[action.id] = action
-        self._next_id += 1
-        self._steps += 1
-        return action
+        restrictions = restrictions_of(self.game.oracle, unavailable)
+        return self._ledger.ask(self, Step(self.game, restrictions) if restrictions else self._standing)[1]
 
     def tell(self, action: Action | int, y: Any) -> None:
         """Report an action's feedback, in any order and after any delay. A refused call changes nothing."""
-        action = self._find(action)
-        values = self.game._checked_feedback(action._rows, y)
-        self._learn(action, values)
-        del self._pending[action.id]
+        asked = self._ledger.find(action)
+        self._ledger.tell(
+            self, Observation(asked.outcomes, asked.rows, asked.outcomes.checked(asked.rows, y), asked)
+        )
 
     def cancel(self, action: Action | int) -> None:
         """Say that an action's feedback will never come."""
-        action = self._find(action)
-        self._forget(action)
-        del self._pending[action.id]
-        self._steps -= 1
+        self._ledger.cancel(self, self._ledger.find(action))
 
     def observe(self, items: Iterable[Any], y: Any) -> None:
         """Learn from feedback that was not asked for: `y` is one sum over the items with these labels."""
-        self._require_adaptive("learn from feedback that it did not ask for")
-        rows = self._sum_over(items)
-        self._observe(rows, self.game._checked_feedback(rows, y))
+        outcomes = outcomes_of(self.game)
+        indices, counts = np.unique(outcomes.labels.positions(items, "items"), return_counts=True)
+        if not len(indices):
+            raise ValueError("items is empty")
+        if counts.max() > 1:
+            raise ValueError(f"items lists {outcomes.labels[indices[counts.argmax()]]!r} more than once")
+        rows = Rows.total(indices)
+        self.learn(Observation(outcomes, rows, outcomes.checked(rows, y)))
 
     def pending(self) -> list[Action]:
         """The actions that are neither told nor cancelled, oldest first."""
-        return list(self._pending.values())
+        return [action for _, action in self._ledger.pending.values()]
 
     def intervals(self, confidence: float = 0.95) -> tuple[Floats, Floats]:
         """A lower and an upper end for each outcome's mean. `recommend().proved` says if they are proved."""
         low, high = self._intervals(as_confidence(confidence))
         return np.clip(low, *self.game.bounds), np.clip(high, *self.game.bounds)
 
-    @property
-    @abstractmethod
-    def estimate(self) -> Floats:
-        """The current means, flat, in the user's units. The middle of `bounds` before any data."""
-
-    @abstractmethod
     def recommend(self) -> Recommendation:
         """The solution that looks best now, with a bound on its distance from the best."""
+        return Recommendation(self._standing.solve(self.estimate), False, lambda confidence: math.inf)
+
+    @property
+    def estimate(self) -> Floats:
+        """The current means of the standing game's outcomes, flat, in the user's units."""
+        return self.predict(self.game)
 
     @abstractmethod
-    def _intervals(self, confidence: float) -> tuple[Floats, Floats]: ...
+    def predict(self, game: Game) -> Floats:
+        """The current means of a game's outcomes, flat."""
 
     @abstractmethod
-    def _choose(self, oracle: Oracle) -> Choice:
-        """Pick among the solutions of `oracle`: the game's own, or that less what is unavailable.
+    def choose(self, step: Step) -> Choice:
+        """Pick a solution for this step, and return `step.play(solution)`. If it raises, it changes nothing."""
 
-        If it raises (`Infeasible`, say), it must have changed no state but the random generator's.
-        """
+    @abstractmethod
+    def learn(self, observation: Observation) -> None:
+        """Take in feedback, or refuse it with a `ValueError` and change nothing."""
 
-    def _learn(self, action: Action, y: Floats) -> None:
-        """Take in checked feedback. The action is still in `_pending`."""
-        self._observe(action._rows, y)
+    def forget(self, asked: Asked) -> None:
+        """React to an ask whose feedback will never come."""
 
-    def _forget(self, action: Action) -> None:
-        """React to a cancellation. The action is still in `_pending`."""
+    def relearn(self, history: History) -> None:
+        """Take in all past feedback. A study calls it on a new learner, after a correction or an update."""
+        for observation in history.observations:
+            self.learn(observation)
 
-    def _observe(self, rows: Rows, y: Floats) -> None:
-        """Take in any number of checked rows, a whole log included. Every adaptive learner has it."""
-        raise NotImplementedError
+    def _intervals(self, confidence: float) -> tuple[Floats, Floats]:
+        return self.game.bounds
 
-    def _require_adaptive(self, doing: str) -> None:
-        if not self._adaptive:
-            raise ValueError(
-                f"{type(self).__name__} cannot {doing}: its guarantee rests on playing a fixed set of "
-                "observers, each equally often. Use Learner or Thompson"
-            )
-
-    def _sum_over(self, items: Iterable[Any]) -> Rows:
-        indices, counts = np.unique(self.game.oracle.labels.positions(items, "items"), return_counts=True)
-        if not len(indices):
-            raise ValueError("items is empty")
-        if counts.max() > 1:
-            raise ValueError(
-                f"items lists {self.game.oracle.labels[indices[counts.argmax()]]!r} more than once"
-            )
-        return Rows.total(indices)
-
-    def _find(self, action: Action | int) -> Action:
-        if isinstance(action, Action):
-            if action._issuer != self._issuer:
-                raise ValueError(f"unknown action {action.id}: it did not come from this learner's ask()")
-            number = action.id
-        else:
-            number = as_count(action, "action (an Action, or its id)", least=0)
-        if number not in self._pending:
-            cause = "it was already told or cancelled" if number < self._next_id else "it was never asked"
-            raise ValueError(f"unknown action {number}: {cause}")
-        return self._pending[number]
+    def _changing(self) -> Iterable[str]:
+        fixed = Game, Step, Oracle, ObserverSet
+        return [
+            name for name, value in vars(self).items() if not callable(value) and not isinstance(value, fixed)
+        ]
 
     def __repr__(self) -> str:
-        return f"{type(self).__name__}({self.game!r}, {self._steps:,} steps, {len(self._pending):,} pending)"
+        ledger = self._ledger
+        return (
+            f"{type(self).__name__}({self.game!r}, {ledger.steps:,} steps, {len(ledger.pending):,} pending)"
+        )
+
+
+def ledger_of(learner: BaseLearner) -> Ledger:
+    return learner._ledger
+
+
+def built(factory: Callable[..., Any], game: Game, horizon: int, seed: int) -> Any:
+    """The learner of a class or a function of the game, which is given `seed` and `horizon` if it takes them."""
+    accepted = set(inspect.signature(factory).parameters) - set(getattr(factory, "keywords", ()))
+    options = {name: value for name, value in (("seed", seed), ("horizon", horizon)) if name in accepted}
+    learner = factory(game, **options)
+    if "seed" not in options and isinstance(learner, BaseLearner):  # or else its runs could not be repeated
+        learner.rng.bit_generator.state = as_generator(seed).bit_generator.state
+    return learner
 
 
 def as_generator(seed: Any) -> np.random.Generator:

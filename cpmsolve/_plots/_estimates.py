@@ -24,7 +24,9 @@ def draw(source: Any, confidence: float, path: Path) -> Figure:
     chosen = recommendation.solution.indices
     if game.oracle.grid is not None:
         return finish(heat_maps(game.oracle.grid, estimate, high - low, chosen, interval), path)
-    order = np.lexsort((-game._sign * estimate, ~np.isin(np.arange(game.n), chosen)))  # chosen, then best
+    order = np.lexsort(
+        (-estimate if game.oracle.maximize else estimate, ~np.isin(np.arange(game.n), chosen))
+    )  # chosen, then best
     return finish(_intervals(game.oracle.labels, estimate, low, high, chosen, order, interval), path)
 
 

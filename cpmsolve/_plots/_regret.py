@@ -11,6 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import StrMethodFormatter
 
+from .._learners import GCB, ledger_of
 from ..oracles._arrays import Floats, Ints
 from ._style import BLUE, COLOURS, GREEN, GREY, LITERAL, RED, Path, finish, new_figure, plain, short
 
@@ -50,9 +51,9 @@ def curves(
 def against_theorems(
     learner: Any, means: Floats, steps: Ints, regrets: Floats, path: Path, ax: Axes | None
 ) -> Figure:
-    if not hasattr(learner, "regret_bound"):
+    if not isinstance(learner, GCB):
         raise ValueError(f"bounds are those of GCB's theorems, which do not cover {type(learner).__name__}")
-    if learner._steps != steps[-1]:
+    if ledger_of(learner).steps != steps[-1]:
         raise ValueError(
             "bounds count from GCB's first step, but this one has also run outside the simulation"
         )

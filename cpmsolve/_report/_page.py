@@ -6,8 +6,10 @@ import math
 import os
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol
 
+from .._learners import BaseLearner
+from .._model import Action, outcomes_of
 from .._plots import _feedback as feedback_plot
 from .._plots import plot_estimates
 from .._wording import count, decimals, name_of
@@ -16,16 +18,26 @@ from ._html import Markup, document, download, image, table, tag
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-    from .._learners._base import BaseLearner
-    from .._study._study import Study
-
 _MOST_PLAN_ROWS = 200
 _MOST_RECENT = 15
 _MOST_NAMES = 8  # in one cell
 _MOST_DOWNLOAD_ROWS = 20_000
 
 
-def write_report(study: Study, path: str | os.PathLike[str]) -> None:
+class Source(Protocol):
+    """What the report reads of a study."""
+
+    path: Path
+
+    @property
+    def learner(self) -> BaseLearner: ...
+    def history(self, *, split: bool) -> DataFrame: ...
+    def pending(self) -> list[Action]: ...
+    def plan(self) -> DataFrame: ...
+    def estimates(self) -> DataFrame: ...
+
+
+def write_report(study: Source, path: str | os.PathLike[str]) -> None:
     path = Path(path)
     if path.exists() and path.samefile(study.path):
         raise ValueError(f"{path} is the study itself: give the report another name")
@@ -34,7 +46,7 @@ def write_report(study: Study, path: str | os.PathLike[str]) -> None:
     recommendation = learner.recommend()
     basis = "proved" if recommendation.proved else "the model's belief, not a guarantee"
     total = recommendation.solution.value
-    style = decimals(max(abs(total), learner.game._scale), 3)
+    style = decimals(max(abs(total), outcomes_of(learner.game).scale), 3)
     cards = {
         f"estimated total of the recommended {'plan' if recommendation.solution.optimal else 'plan (unproved)'}": (
             f"{total:{style}}"
@@ -94,7 +106,7 @@ def _cut(total: int, most: int, which: str) -> str:
 
 
 def _plan(plan: DataFrame, learner: BaseLearner) -> Markup:
-    style = decimals(learner.game._scale, 3)
+    style = decimals(outcomes_of(learner.game).scale, 3)
     names = ["row", "col"] if "row" in plan else ["item"]
     columns = {name.replace("col", "column"): map(name_of, plan[name]) for name in names}
     if not learner.game.oracle.binary:

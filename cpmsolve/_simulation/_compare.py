@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import copy
-import inspect
 import os
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
@@ -12,8 +11,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from .._game import Game, require_game
-from .._learners._base import BaseLearner, as_generator
+from .._learners import BaseLearner, as_generator, built
+from .._model import Game, Step, require_game
 from .._wording import count
 from ..oracles import Solution
 from ..oracles._arrays import Floats, Ints
@@ -123,7 +122,7 @@ def compare(
         raise ValueError(f"n_jobs must be a number of processes, or -1 for one a core, not {n_jobs!r}")
     seeds = tuple(as_generator(seed).integers(2**32, size=runs).tolist())
     for factory in factories.values():  # any refusal or warning comes before the first run
-        prepare(_build(factory, game, horizon, 0), environment, horizon)
+        prepare(built(factory, game, horizon, 0), environment, horizon)
 
     alone = effective_n_jobs(n_jobs) == 1
     run = delayed(partial(_run, game, environment, horizon, alone, progress if alone else False))
@@ -152,12 +151,13 @@ def _run(
     if not alone:
         game = copy.deepcopy(game)  # threads must not share an oracle's warm start
     with threadpool_limits(1):  # BLAS rounds differently on more threads
-        learner = _build(factory, game, horizon, seed)
-        result = play(learner, environment._fitted(learner.game), horizon, as_generator(seed), progress)
+        learner = built(factory, game, horizon, seed)
+        fitted = environment._fitted(learner.game)
+        result = play(learner, fitted, horizon, as_generator(seed), progress)
         recommendation = learner.recommend()
-        solution, best = recommendation.solution, result.best
+        solution, best, step = recommendation.solution, result.best, Step(learner.game)
         optimum = best.value if best.bound is None else best.bound
-        gap = max(learner.game._sign * (optimum - learner.game.oracle.value(solution, result._means)), 0.0)
+        gap = max(step.sign * (optimum - step.value(solution, fitted.means)), 0.0)
         return Ending(
             result._steps,
             result._regrets,
@@ -167,17 +167,6 @@ def _run(
             recommendation.gap_bound(),
             recommendation.proved,
         )
-
-
-def _build(factory: Factory, game: Game, horizon: int, seed: int) -> BaseLearner:
-    accepted = set(inspect.signature(factory).parameters) - set(getattr(factory, "keywords", ()))
-    options = {name: value for name, value in (("seed", seed), ("horizon", horizon)) if name in accepted}
-    learner = factory(game, **options)
-    if not isinstance(learner, BaseLearner):
-        raise TypeError(f"learners must each give a learner, but {_name(factory)} gave {learner!r}")
-    if "seed" not in options:  # it would be unrepeatable, or draw the same numbers in every run
-        learner._rng.bit_generator.state = as_generator(seed).bit_generator.state
-    return learner
 
 
 def _by_name(learners: Any) -> dict[str, Factory]:

@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._game import Game
+from .._model import Game, checked_means
 from ..oracles._arrays import Floats, Ints
 from ..oracles._checks import as_floats, as_number
 from ._draws import Draws
@@ -28,9 +28,9 @@ class Environment(ABC):
     def _fitted(self, game: Game) -> Self:
         """A copy whose `means` are flat and checked against the game."""
         fitted = copy(self)
-        fitted.means = game._checked_means(self.means)
-        fitted._low, fitted._width = game._low, game._high - game._low
-        fitted._unit_means = np.clip((fitted.means - game._low) / fitted._width, 0, 1)
+        fitted.means = checked_means(game, self.means)
+        fitted._low, fitted._width = game.bounds[0], game.bounds[1] - game.bounds[0]
+        fitted._unit_means = np.clip((fitted.means - fitted._low) / fitted._width, 0, 1)
         return fitted
 
     @abstractmethod
@@ -106,7 +106,7 @@ class Replay(Environment):
         samples, labels = self.samples, game.oracle.labels
         if len(self._columns) == game.n and all(name in labels for name in self._columns):
             samples = samples[:, np.argsort(labels.positions(self._columns, "samples"))]
-        flat = type(self)([game._checked_means(sample, "samples") for sample in samples])
+        flat = type(self)([checked_means(game, sample, "samples") for sample in samples])
         return Environment._fitted(flat, game)
 
     def _once(self, draws: Draws, steps: Ints | int, outcomes: Ints) -> Floats:

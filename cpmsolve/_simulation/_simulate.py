@@ -11,8 +11,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .._learners._base import BaseLearner, as_generator
-from ..observers import ObserverSet
+from .._learners import GCB, BaseLearner, RoundLearner, as_generator, skip_ahead
+from .._model import Step, rows_of
+from ..observers._set import Round
 from ..oracles import Solution
 from ..oracles._arrays import Floats, Ints
 from ..oracles._checks import as_count
@@ -120,7 +121,7 @@ def progress_bar(progress: bool | None, **style: Any) -> Iterator[Callable[[int]
 
 
 def _warn_if_never_exploiting(learner: Any, means: Floats, horizon: int) -> None:
-    if hasattr(learner, "first_exploit") and not learner.rounds:
+    if isinstance(learner, GCB) and not learner.rounds:
         steps = learner.first_exploit(means=means)
         if steps > horizon:
             warnings.warn(
@@ -134,13 +135,16 @@ class _Run:
     def __init__(
         self, learner: Any, environment: Environment, horizon: int, rng: np.random.Generator
     ) -> None:
-        self._learner, self._game, self._environment = learner, learner.game, environment
-        self._fast_forward = getattr(learner, "_fast_forward", lambda limit, play_rounds: None)
-        self._draws = Draws(rng.spawn(1)[0], self._game.n)  # apart from a learner with the same seed
+        self._learner, self._step, self._environment = learner, Step(learner.game), environment
+        self._skips = isinstance(learner, RoundLearner) and all(
+            getattr(getattr(learner, name), "__func__", None) is getattr(RoundLearner, name)
+            for name in ("ask", "tell", "choose", "learn")
+        )
+        self._draws = Draws(rng.spawn(1)[0], learner.game.n)  # apart from a learner with the same seed
         self._horizon = horizon
         self._round_regret: Floats | None = None
         self.means: Floats = environment.means
-        self.best: Solution = self._game.oracle.best(self.means)
+        self.best: Solution = self._step.oracle.best(self.means)
         self._optimum = self.best.value if self.best.bound is None else self.best.bound
         self.step, self.regret = 0, 0.0
         self.checkpoints = _checkpoints(horizon)
@@ -148,7 +152,8 @@ class _Run:
 
     def advance(self) -> int:
         """Take one step, or as many as the learner can take at once."""
-        played, steps = self._fast_forward(self._horizon - self.step, self._play_rounds) or (self._play(), 1)
+        skipped = self._skips and skip_ahead(self._learner, self._horizon - self.step, self._play_rounds)
+        played, steps = skipped or (self._play(), 1)
         cycle = self._cycle_regret(played)
 
         def regret_after(steps: int) -> float:
@@ -163,30 +168,30 @@ class _Run:
         self.step += steps
         return int(steps)
 
-    def _cycle_regret(self, played: Solution | ObserverSet) -> Any:
+    def _cycle_regret(self, played: Solution | Round) -> Any:
         """The regret after 0, 1, 2, ... steps of what is played over and over."""
-        game = self._game
+        step = self._step
         if isinstance(played, Solution):
-            return 0.0, max(game._sign * (self._optimum - game.oracle.value(played, self.means)), 0.0)
+            return 0.0, max(step.sign * (self._optimum - step.value(played, self.means)), 0.0)
         if self._round_regret is None:
-            self._round_regret = np.append(0.0, played._gaps(game, self.means, self._optimum).cumsum())
+            self._round_regret = np.append(0.0, played.gaps(step, self.means, self._optimum).cumsum())
         return self._round_regret
 
     def _play(self) -> Solution:
         action = self._learner.ask()
-        rows = action._rows
+        rows = rows_of(action)
         outcomes = self._environment._once(self._draws, self.step, rows.indices)
         self._learner.tell(action, rows.add_up(rows.data * outcomes))
         solution: Solution = action.solution
         return solution
 
-    def _play_rounds(self, observers: ObserverSet, rounds: int) -> Floats:
-        actions, outcomes, read = observers._draws
+    def _play_rounds(self, observers: Round, rounds: int) -> Floats:
+        actions, outcomes, read = observers.draws
         if rounds == 1:
             totals = self._environment._once(self._draws, self.step + actions, outcomes)
         else:
             totals = self._environment._totals(self._draws, actions, outcomes, rounds)
-        return observers._rows.add_up(observers._rows.data * totals[read])
+        return observers.rows.add_up(observers.rows.data * totals[read])
 
 
 def _checkpoints(horizon: int) -> Ints:

@@ -2,39 +2,50 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
 import numpy as np
 
-from .._action import Action
+from .._learners import RoundLearner
+from .._model import (
+    Action,
+    Observation,
+)
 from ..oracles._arrays import Floats
 from ..oracles._checks import as_count, listing
-from ._codec import as_json, dumps, loads
-from ._log import Entry, Log, timestamp
-from ._replica import Replica
+from ..oracles._restrictions import as_names
+from ._replay._replica import Replica
+from ._storage._codec import as_json, dumps, loads
+from ._storage._log import Entry, Log, timestamp
 
 
 def ask(log: Log, replica: Replica, key: Any, unavailable: Any) -> Action:
-    names = _listed(unavailable)
+    names = as_names(unavailable, "unavailable")
     text = None if key is None else _key_text(key)
     if text is not None and (asked := log.entries("key = ?", text)):
         _check_still_playable(log, asked[0], key, names)
         return asked[0].action
-    action = replica.ask(names)
-    log.add_action(action, replica.version, text, names, replica.learner.estimate)
+    made, action = replica.ask(names)
+    log.add_action(made, action, replica.version, text, names, replica.learner.estimate)
     return action
 
 
 def tell(log: Log, replica: Replica, action: Action | int, y: Any) -> None:
     entry = log.find(action)
-    number, values = entry.action.id, _checked(log, entry, y)
+    number, values = entry.action.id, entry.asked.outcomes.checked(entry.asked.rows, y)
     if entry.state == "pending":
         log.add_answer(number, values)
-        replica.tell(entry, values)
+        replica.learn(
+            Observation(entry.asked.outcomes, entry.asked.rows, values, entry.asked, log.departed())
+        )
     elif entry.state != "told":
-        remedy = ". Record its feedback with observe(items, y)" if replica.learner._adaptive else ""
+        remedy = (
+            ". Record its feedback with observe(items, y)"
+            if not isinstance(replica.learner, RoundLearner)
+            else ""
+        )
         raise ValueError(f"action {number} was {entry.state}, so it cannot be told{remedy}")
     elif not _same(told := log.answer(number), values):
         raise ValueError(
@@ -44,7 +55,7 @@ def tell(log: Log, replica: Replica, action: Action | int, y: Any) -> None:
 
 def amend(log: Log, replica: Replica, action: Action | int, y: Any) -> None:
     entry = log.find(action)
-    number, values = entry.action.id, _checked(log, entry, y)
+    number, values = entry.action.id, entry.asked.outcomes.checked(entry.asked.rows, y)
     if entry.state != "told":
         remedy = ": use tell" if entry.state == "pending" else ""
         raise ValueError(f"action {number} is {entry.state}, so it has no feedback to amend{remedy}")
@@ -60,7 +71,7 @@ def cancel(log: Log, replica: Replica, action: Action | int) -> None:
         raise ValueError(f"action {entry.action.id} was already told: to correct its feedback, use amend")
     if entry.state == "pending":
         log.close_action(entry.action.id, "cancel", "cancelled")
-        replica.cancel(entry)
+        replica.cancel(entry.asked)
 
 
 def expire(log: Log, replica: Replica, older_than: Any, keep: int | None) -> list[int]:
@@ -80,7 +91,7 @@ def expire(log: Log, replica: Replica, older_than: Any, keep: int | None) -> lis
     expired = [number for place, (number, time) in enumerate(pending) if place < surplus or time < cutoff]
     for number in expired:
         log.close_action(number, "expire", "expired")
-        replica.cancel(log.find(number))
+        replica.cancel(log.find(number).asked)
     return expired
 
 
@@ -112,14 +123,6 @@ def _standard(key: Any) -> Any:
     return key
 
 
-def _listed(unavailable: Any) -> Any:
-    if isinstance(unavailable, Mapping):
-        return {kind: _listed(names) for kind, names in unavailable.items()}
-    if isinstance(unavailable, str) or not isinstance(unavailable, Iterable):
-        raise TypeError(f"unavailable must be a list of names, not {unavailable!r}")
-    return [tuple(name) if isinstance(name, list) else name for name in unavailable]
-
-
 def _check_still_playable(log: Log, entry: Entry, key: Any, unavailable: Any) -> None:
     """A repeated key gives its old action, which must not put to work someone who is now absent."""
     if not unavailable:
@@ -137,10 +140,6 @@ def _check_still_playable(log: Log, entry: Entry, key: Any, unavailable: Any) ->
 
 def _flat(unavailable: Any) -> set[Any]:
     return set().union(*unavailable.values()) if isinstance(unavailable, dict) else set(unavailable)
-
-
-def _checked(log: Log, entry: Entry, y: Any) -> Floats:
-    return log.outline(entry.game)._checked_feedback(entry.action._rows, y)
 
 
 def _same(told: Floats, values: Floats) -> bool:

@@ -11,18 +11,20 @@ from contextlib import contextmanager, suppress
 from typing import Any
 from weakref import WeakSet
 
-from .._game import Game
-from ._file import File, create_tables
-from ._log import Log
-from ._replica import Replica
-from ._setup import Setup, learner_class, learner_name, same_options
+from .._model import (
+    Game,
+)
+from ._replay._replica import Replica
+from ._storage._file import File, create_tables
+from ._storage._log import Log
+from ._storage._setup import Setup, learner_class, learner_name, same_options
 from ._update import add_game
 
 
 class Handle:
-    def __init__(self, file: File, game: Game | None, *, read_only: bool) -> None:
+    def __init__(self, file: File, game: Game | None, learner: Any, *, read_only: bool) -> None:
         self.file, self.log, self.lock = file, Log(), threading.RLock()
-        self.replica = Replica(self.log, game)
+        self.replica = Replica(self.log, game, learner)
         self._read_only, self._closed, self._wrote = read_only, False, False
         with _handles_lock:
             _handles.add(self)

@@ -8,18 +8,22 @@ from datetime import datetime, timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from .._action import Action
-from .._game import Game, require_game
-from .._learners._base import BaseLearner
-from .._learners._recommendation import Recommendation
+from .._learners import BaseLearner, Recommendation, require_adaptive
+from .._model import (
+    Action,
+    Game,
+    require_game,
+)
 from .._tables import read_log
 from ..oracles._arrays import Floats, Ints
 from ..oracles._checks import as_count, as_number
-from . import _actions, _unasked, _update, _views
-from ._explain import Explanation, explain
-from ._file import File
+from . import _actions, _update
 from ._handle import Handle
-from ._unasked import ImportSummary
+from ._imports import _unasked
+from ._imports._unasked import ImportSummary
+from ._storage._file import File
+from ._views import _frames
+from ._views._explain import Explanation, explain
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -33,7 +37,8 @@ class Study:
 
     Args:
         game: Needed to create a study, and to reopen one whose game holds a function of yours.
-        learner: A learner's class. By default the study's own, or `Learner` for a new one.
+        learner: A learner's class. By default the study's own, or `Learner` for a new one. A class of
+            yours is needed again at each opening.
         options: The learner's keyword arguments.
         seed: Fixes the actions. By default one is drawn and stored.
         update: Where `game`, `learner` or `options` differ from the study's, `update` it instead of refusing.
@@ -64,7 +69,7 @@ class Study:
         seed = None if seed is None else as_count(seed, "seed", least=0)
         self.path = Path(path).absolute()
         file = File(self.path, as_number(timeout, "timeout", zero=True))
-        self._handle = handle = Handle(file, game, read_only=read_only)
+        self._handle = handle = Handle(file, game, learner, read_only=read_only)
         self._replica = handle.replica
         if game is not None and not read_only:
             handle.create(game, learner, options, seed)
@@ -128,7 +133,7 @@ class Study:
                 `read_table`.
         """
         with self._handle.transaction(write=False) as tables:
-            self._replica.learner._require_adaptive("learn from a log")
+            require_adaptive(self._replica.learner, "learn from a log")
             names = _unasked.every_name(tables, self._replica.version)
         records = read_log(log, names.labels, **layout).records
         with self._handle.transaction(write=True) as tables:
@@ -152,6 +157,7 @@ class Study:
             with self._handle.transaction(write=True, catch_up=False) as log:
                 _update.update(log, self._replica, game, learner, options)
             self._replica.offered = game
+            self._replica.offered_learner = learner or self._replica.offered_learner
 
     def pending(self) -> list[Action]:
         """The actions that are neither told, cancelled nor expired, oldest first."""
@@ -165,7 +171,7 @@ class Study:
         `y`, `predicted` (before `y` was known), `amended`, the `game` version and a log's `source`.
         """
         with self._handle.transaction(write=False) as log:
-            return _views.history(log, split)
+            return _frames.history(log, split)
 
     @property
     def game(self) -> Game:
@@ -199,13 +205,13 @@ class Study:
         """A row per outcome: `item` (or `row` and `col`), `estimate`, `low`, `high`, `observed`, `chosen`."""
         with self._handle.lock:
             counts = self._times_observed()
-            return _views.estimates(self._replica.learner, counts, confidence)
+            return _frames.estimates(self._replica.learner, counts, confidence)
 
     def plan(self, confidence: float = 0.95) -> DataFrame:
         """The recommended solution: the `estimates` of its items, in their order, with each one's `amount`."""
         with self._handle.lock:
             counts = self._times_observed()
-            return _views.plan(self._replica.learner, counts, confidence)
+            return _frames.plan(self._replica.learner, counts, confidence)
 
     def explain(self, item: Any, confidence: float = 0.95) -> Explanation:
         """What is known of one outcome, and why the recommendation has it or leaves it out."""
@@ -235,4 +241,4 @@ class Study:
 
     def _times_observed(self) -> Ints:
         with self._handle.transaction(write=False) as log:
-            return _views.times_observed(log, self._replica.game, self._replica.version)
+            return _frames.times_observed(log.observations(), self._replica.game)

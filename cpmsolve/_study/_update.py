@@ -7,19 +7,28 @@ from typing import Any
 
 import numpy as np
 
-from .._game import Game
-from .._learners._posterior._prior import _as_features
+from .._belief._prior import as_features
+from .._learners import RoundLearner
+from .._model import (
+    Game,
+    History,
+    Rows,
+    SemiBandit,
+    checked_means,
+    outcomes_of,
+    positions_in,
+)
+from ..oracles import Subset
 from ..oracles._arrays import Floats
-from ._carry import least_squares, positions_in, renumbered, translated
-from ._codec import dumps, loads
-from ._log import Log
-from ._replica import Replica
-from ._setup import Setup, given_options, learner_class, learner_name, same_options, self_contained
+from ._replay._replica import Replica
+from ._storage._codec import dumps, loads
+from ._storage._log import Log
+from ._storage._setup import Setup, given_options, learner_class, learner_name, same_options, self_contained
 
 # The options with an entry per outcome, and how the learners read them.
 _PER_OUTCOME: dict[str, Callable[[Any, Game], Floats]] = {
-    "prior": lambda means, game: game._checked_means(means, "prior"),
-    "features": _as_features,
+    "prior": lambda means, game: checked_means(game, means, "prior"),
+    "features": as_features,
 }
 
 
@@ -38,46 +47,57 @@ def update(log: Log, replica: Replica, game: Game, learner: Any, options: Any) -
     at_hand = self_contained(stored) or (replica.offered and not replica.difference(stored, replica.offered))
     if at_hand:
         replica.catch_up()
-    old = replica.game if at_hand else log.outline(version)
+    old = log.outline(version)
 
     name = stored["learner"] if learner is None else learner_name(learner)
     given = given_options(options)
     kept = loads(stored["options"]) if name == stored["learner"] else {}
     kept = {option: value for option, value in kept.items() if option not in given}
-    options = (kept if same_game else _carried(kept, old, game)) | given
+    options = (
+        kept
+        if same_game
+        else _carried(
+            kept,
+            replica.game if at_hand else Game(Subset(old.labels, 1), SemiBandit(), (old.low, old.high)),
+            game,
+        )
+    ) | given
     if same_game and name == stored["learner"] and same_options(options, stored):
         return
-    if same_game and stored["observers"] and not learner_class(name)._adaptive:
+    learner = learner_class(name, learner or replica.offered_learner)
+    if same_game and stored["observers"] and issubclass(learner, RoundLearner):
         options = {"observers": replica.setup.observers} | options
-    setup = Setup.checked(game, learner_class(name), options)
+    setup = Setup.checked(game, learner, options)
 
-    adaptive = learner_class(stored["learner"])._adaptive
-    if adaptive and not setup.learner._adaptive and log.one("SELECT 1 FROM feedback"):
+    adaptive = not stored["observers"]
+    if adaptive and setup.observers and log.one("SELECT 1 FROM feedback"):
         raise ValueError(f"{name} can use only its own observers' feedback: start a new study for it")
-    gone = np.flatnonzero(positions_in(game.oracle.labels, old.oracle.labels) < 0)
+    gone = np.flatnonzero(positions_in(game.oracle.labels, old.labels) < 0)
     if len(gone) == old.n:
         raise ValueError(
             f"nothing would carry over: the new game has none of the old names, such as "
-            f"{old.oracle.labels[0]!r}, but has {game.oracle.labels[0]!r}"
+            f"{old.labels[0]!r}, but has {game.oracle.labels[0]!r}"
         )
     if setup.columns["bounds"] != stored["bounds"]:
         _check_bounds(log, game)
     departed: list[list[Any]] = []
     if len(gone):
-        if at_hand and adaptive:
-            means = replica.learner.estimate
-        else:
-            means = least_squares(*translated(log, log.sums(), old, version), old)
-        departed = [[*pair] for pair in zip(old.oracle.labels.take(gone), means[gone].tolist(), strict=True)]
+        means = (
+            replica.learner.estimate
+            if at_hand and adaptive
+            else History(log.observations()).least_squares(old)
+        )
+        departed = [[*pair] for pair in zip(old.labels.take(gone), means[gone].tolist(), strict=True)]
     add_game(log, replica, setup, departed)
 
 
 def _check_bounds(log: Log, game: Game) -> None:
-    sums = log.sums()
-    rows, _ = renumbered(log, sums, game, version=0)
+    outcomes, observations = outcomes_of(game), log.observations()
+    rows = Rows.stack([observation.renumbered(outcomes) for observation in observations])
+    y = np.concatenate([[], *(observation.y for observation in observations)])
     whole = np.flatnonzero(rows.add_up((rows.indices < 0).astype(float)) == 0)
     try:
-        game._checked_feedback(rows.take(whole), sums.y[whole])
+        outcomes.checked(rows.take(whole), y[whole])
     except ValueError as error:
         raise ValueError(f"the new bounds rule out earlier feedback: {error}") from None
 

@@ -7,20 +7,20 @@ from typing import Any
 
 import numpy as np
 
-from .._game import Game
+from .._model import Game, Rows
 from ..oracles import Infeasible, Oracle, Solution, TimeLimit
 from ..oracles._arrays import Floats, Ints
 from ._inverse import require_room
 from ._rotation import audit_rows, audits_within, leave_one_out
-from ._set import ObserverSet
+from ._set import ObserverSet, Round
 
 
 def semi_bandit_cover(game: Game) -> ObserverSet | None:
     actions, entries = [], 0
     for solution, _ in _covering_solutions(game.oracle, 1):
         require_room(entries := entries + len(solution.indices))
-        actions.append((game.oracle.solution(solution.x), game._view(solution)))
-    return ObserverSet._from_actions(game, actions) if actions else None
+        actions.append((game.oracle.solution(solution.x), Rows.each(solution.indices)))
+    return ObserverSet(Round.of(game, actions)) if actions else None
 
 
 def audited_cover(game: Game, s: int) -> ObserverSet | None:
@@ -36,7 +36,9 @@ def audited_cover(game: Game, s: int) -> ObserverSet | None:
     if not audits:
         return None
     plays = np.arange(len(audits)).repeat([len(part) for part in audits])
-    return ObserverSet(game, solutions, plays, audit_rows(np.vstack(audits)), np.arange(len(plays) + 1))
+    return ObserverSet(
+        Round(game, solutions, plays, audit_rows(np.vstack(audits)), np.arange(len(plays) + 1))
+    )
 
 
 def _covering_solutions(oracle: Oracle, enough: int) -> Iterator[tuple[Solution, Ints]]:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from .._rows import Rows, offsets
+from .._model import Rows, offsets
 from ..oracles._arrays import NO_INDICES, Bools, Floats, Ints
 from ._beta import squared_beta
 

@@ -5,8 +5,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from .._game import Game
-from .._rows import Rows
+from .._model import Game, Rows, Step
 from ..oracles import Infeasible, Solution
 from ..oracles._arrays import Floats
 
@@ -17,14 +16,14 @@ _DETOURS = 10
 
 class Prober:
     def __init__(self, game: Game) -> None:
-        self.game = game
+        self.game, self.step = game, Step(game)
         self.rng = np.random.default_rng(0)  # the same game always gets the same observers
 
     def extremes(self, direction: Floats) -> tuple[Solution, Solution]:
         """The solutions furthest along a direction and against it."""
         unit, noise = direction / np.abs(direction).max(), _NOISE * self.rng.standard_normal(self.game.n)
         if self.game.oracle._signs_are_slow:  # where the direction is no guide, leave an easy problem
-            noise = self.game._sign * np.abs(noise)
+            noise = self.step.sign * np.abs(noise)
         return self._furthest(noise + unit), self._furthest(noise - unit)
 
     def detours(self, direction: Floats) -> list[Solution]:
@@ -41,14 +40,14 @@ class Prober:
         """Solutions to try when the extremes show nothing new: small and large ones, around each unseen item."""
         game = self.game
         unseen = np.argsort(-np.abs(direction))[: np.count_nonzero(np.abs(direction) > 1e-9)]
-        for item in unseen[:50] if game.feedback._searchable else unseen:
+        for item in unseen[:50] if self.step.view.searchable else unseen:
             for others in (0.0, -0.5 / game.n, 0.5 / game.n):
                 focus = others * self.rng.uniform(0.5, 1, game.n)
                 focus[item] = 1
                 yield from self.extremes(focus)
         for _ in range(50):
             yield from self.extremes(self.rng.standard_normal(game.n))
-        if game.oracle.ranks and not (game.feedback._searchable and game.oracle.binary):
+        if game.oracle.ranks and not (self.step.view.searchable and game.oracle.binary):
             # An informative solution may lie inside the hull of the others, where no weights make it best.
             yield from game.oracle.top(
                 self.rng.uniform(*game.bounds), 100 if game.oracle._ranks_beyond_two else 2
@@ -56,11 +55,11 @@ class Prober:
 
     def view(self, solution: Solution, direction: Floats) -> Rows:
         """The solution's rows. Where there is a choice of audit, the one that sees most of `direction`."""
-        s = self.game.feedback._audit_size
+        s = self.step.view.audit_size
         if s is None or len(solution.indices) <= s:
-            return self.game._view(solution)
+            return self.step.view.rows(solution)
         ranked = solution.indices[np.argsort(direction[solution.indices], kind="stable")]
-        return Rows.total(
+        return self.step.view.audit(
             np.sort(max(ranked[:s], ranked[-s:], key=lambda audit: abs(direction[audit].sum())))
         )
 
@@ -69,5 +68,6 @@ class Prober:
         if game.oracle.linear:
             return game.oracle.extreme(direction)
         # A non-linear reward is defined only within the bounds.
-        tilt = game._sign * direction / np.abs(direction).max()
-        return game.oracle.best(np.clip(game._middle + tilt * (game._high - game._low) / 2, *game.bounds))
+        low, high = game.bounds
+        tilt = self.step.sign * direction / np.abs(direction).max()
+        return game.oracle.best(np.clip(self.step.outcomes.middle + tilt * (high - low) / 2, low, high))

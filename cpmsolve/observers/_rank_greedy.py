@@ -4,14 +4,13 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from .._game import Game, require_game
-from .._rows import Rows
+from .._model import Game, Rows, Step, require_game
 from ..oracles import Solution, TimeLimit
 from ..oracles._arrays import Floats
 from ..oracles._checks import listing
 from ._cover import audited_cover, semi_bandit_cover
 from ._probe import Prober
-from ._set import ObserverSet, Unobservable
+from ._set import ObserverSet, Round, Unobservable
 from ._swap import improved_by_swaps
 
 MAX_DENSE_OUTCOMES = 2000
@@ -40,19 +39,19 @@ def rank_greedy(game: Game) -> ObserverSet:
         versions.append(swapped)
     # An extreme ignores the known part of an objective; `solution` completes it in the best way.
     built = [
-        ObserverSet._from_actions(game, [(game.oracle.solution(found.x), rows) for found, rows in actions])
+        Round.of(game, [(game.oracle.solution(found.x), rows) for found, rows in actions])
         for actions in versions
     ]
     if not (whole := [observers for observers in built if observers.rank >= len(search.basis)]):
         raise ValueError(
             "the feedback is too badly scaled to invert: bring the entries of its matrices closer in size"
         )
-    return min(whole, key=lambda observers: observers.beta)
+    return ObserverSet(min(whole, key=lambda observers: observers.beta))
 
 
 def _sparse_construction(game: Game) -> ObserverSet | None:
-    s = game.feedback._audit_size
-    if s is None and not game.feedback._shows_each_item:
+    view = Step(game).view
+    if (s := view.audit_size) is None and not view.itemised:
         return None
     if not game.oracle.linear or game.oracle.ranges[0].min() < 0:
         return None
@@ -61,7 +60,7 @@ def _sparse_construction(game: Game) -> ObserverSet | None:
 
 class _Search:
     def __init__(self, game: Game) -> None:
-        self.game, self.prober = game, Prober(game)
+        self.game, self.prober, self._view = game, Prober(game), Step(game).view
         self.actions: list[tuple[Solution, Rows]] = []
         self._vectors = np.empty((game.n, game.n))
         self._rank = 0
@@ -73,8 +72,8 @@ class _Search:
 
     def run(self) -> None:
         game = self.game
-        for x in () if game.feedback._informative is None else game.feedback._informative:
-            self._keep_best([_listed_observer(game, x)], np.zeros(game.n))
+        for x in () if self._view.informative is None else self._view.informative:
+            self._keep_best([listed_observer(game, x)], np.zeros(game.n))
         confirmed = 0
         while self._rank < game.n and confirmed < _CONFIRMATIONS:
             direction = self._unseen_part(self.prober.rng.standard_normal(game.n))
@@ -93,7 +92,7 @@ class _Search:
             elif not any(self._keep_best([shot], direction) for shot in self.prober.long_shots(direction)):
                 raise self._unobservable(hidden)
         if not self.actions:  # a single solution, and a silent one: a round must still take a step
-            self.actions.append((ends[0], game._view(ends[0])))
+            self.actions.append((ends[0], self._view.rows(ends[0])))
 
     def _unseen_part(self, vectors: Floats) -> Floats:
         for _ in range(2):  # the second pass removes the rounding error of the first
@@ -126,7 +125,7 @@ class _Search:
         named = never_seen if len(never_seen) else suspects[np.abs(hidden[suspects]) > _INDEPENDENT]
         how = "never seen" if len(never_seen) else "never seen apart from others"
         message = "the feedback cannot tell the solutions apart"
-        if not game.feedback._searchable:
+        if not self._view.searchable:
             message = (
                 "no observer set was found; if some solutions are informative, "
                 "pass them as Linear(matrix_of, observers=...)"
@@ -136,7 +135,7 @@ class _Search:
         )
 
 
-def _listed_observer(game: Game, x: Floats) -> Solution:
+def listed_observer(game: Game, x: Floats) -> Solution:
     try:
         return game.oracle.solution(x)
     except ValueError as error:

@@ -2,12 +2,11 @@
 
 import numpy as np
 
-from .._game import Game, require_game
-from .._rows import Rows
+from .._model import Game, Rows, Step, require_game
 from ..oracles._arrays import Ints
 from ..oracles._solution import solution_of
 from ._inverse import require_room
-from ._set import ObserverSet
+from ._set import ObserverSet, Round
 
 
 def rotation(game: Game) -> ObserverSet:
@@ -16,7 +15,7 @@ def rotation(game: Game) -> ObserverSet:
     Rotation splits the pairs into max(N, M) complete matchings, and each is played once per pair.
     """
     require_game(game)
-    grid, s = game.oracle.grid, game.feedback._audit_size
+    grid, s = game.oracle.grid, Step(game).view.audit_size
     if (obstacle := rotation_obstacle(game)) or grid is None or s is None:
         raise ValueError(f"rotation {obstacle}: use rank_greedy")
     require_room(game.n * (s + 1))
@@ -27,12 +26,12 @@ def rotation(game: Game) -> ObserverSet:
         order = np.argsort(audits[:, 0])
         plays, audits = plays[order], audits[order]
     solutions = [solution_of(grid, pairs, 0.0) for pairs in matchings]
-    return ObserverSet(game, solutions, plays, audit_rows(audits), np.arange(game.n + 1))
+    return ObserverSet(Round(game, solutions, plays, audit_rows(audits), np.arange(game.n + 1)))
 
 
 def rotation_obstacle(game: Game) -> str | None:
     """Why rotation does not apply, if it does not."""
-    oracle, grid, s = game.oracle, game.oracle.grid, game.feedback._audit_size
+    oracle, grid, s = game.oracle, game.oracle.grid, Step(game).view.audit_size
     if s is None:
         return "needs AuditedSum feedback"
     if grid is None or not all(

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .._action import Action
-from .._game import Game
-from .._rows import Rows, offsets
+from .._model import Action, Game, Rows, Step, offsets
 from ..oracles import Solution
 from ..oracles._arrays import Floats, Ints
 from ._inverse import invert
@@ -31,85 +30,106 @@ class ObserverSet:
     beta_is_exact: bool
     rank: int
 
-    def __init__(
-        self, game: Game, solutions: Sequence[Solution], plays: Ints, rows: Rows, starts: Ints
-    ) -> None:
-        """Action i plays `solutions[plays[i]]`, and shows the rows from `starts[i]` to `starts[i + 1]`."""
-        self._oracle, self._feedback = game.oracle, game.feedback
-        self._solutions, self._plays, self._rows, self._starts = solutions, plays, rows, starts
-        self._inverse, self._identified, self.rank, self.beta, exact = invert(rows, game.n)
-        # The rows of one action count as free to vary apart, which they are unless they share an outcome.
-        one_row_each = len(rows) == len(plays) and bool((np.diff(starts) == 1).all())
-        self.beta_is_exact = exact and (one_row_each or len(self._draws[0]) == len(rows.indices))
-
-    @classmethod
-    def _from_actions(cls, game: Game, actions: Sequence[tuple[Solution, Rows]]) -> ObserverSet:
-        solutions, rows = zip(*actions, strict=True)
-        starts = offsets([len(part) for part in rows])
-        return cls(game, solutions, np.arange(len(actions)), Rows.stack(rows), starts)
+    def __init__(self, one_round: Round) -> None:
+        self._round = one_round
+        self.beta, self.beta_is_exact, self.rank = one_round.beta, one_round.beta_is_exact, one_round.rank
 
     @property
     def actions(self) -> Sequence[Action]:
         """The observers, each built when it is looked at."""
-        return _Actions(self)
+        return _Actions(self._round)
 
     @property
     def matrix(self) -> csr_array:
         """M_σ: the actions' matrices, stacked."""
-        return self._rows.sparse(self._oracle.n)
+        return self._round.rows.sparse(self._round.oracle.n)
 
     def __len__(self) -> int:
-        return len(self._plays)
+        return len(self._round)
 
     def __repr__(self) -> str:
         relation = "=" if self.beta_is_exact else "<="
         return f"ObserverSet({len(self):,} actions, rank {self.rank:,}, beta {relation} {self.beta:.4g})"
 
-    def _span(self, observer: int) -> slice:
-        return slice(self._starts[observer], self._starts[observer + 1])
 
-    def _observer(self, observer: int) -> tuple[Solution, Rows]:
-        indptr = self._rows.indptr[self._starts[observer] : self._starts[observer + 1] + 1]
-        entries = slice(indptr[0], indptr[-1])
-        rows = Rows(indptr - indptr[0], self._rows.indices[entries], self._rows.data[entries])
-        return self._solutions[self._plays[observer]], rows
+def round_of(observers: ObserverSet) -> Round:
+    return observers._round
+
+
+class Round:
+    """Each observer once. Observer i plays `solutions[plays[i]]`, and shows rows `starts[i]` to `starts[i + 1]`."""
+
+    def __init__(
+        self, game: Game, solutions: Sequence[Solution], plays: Ints, rows: Rows, starts: Ints
+    ) -> None:
+        self.oracle, self.feedback = game.oracle, game.feedback
+        self.solutions, self.plays, self.rows, self.starts = solutions, plays, rows, starts
+        self.inverse, self.identified, self.rank, self.beta, exact = invert(rows, game.n)
+        # The rows of one action count as free to vary apart, which they are unless they share an outcome.
+        one_row_each = len(rows) == len(plays) and bool((np.diff(starts) == 1).all())
+        self.beta_is_exact = exact and (one_row_each or len(self.draws[0]) == len(rows.indices))
+
+    @classmethod
+    def of(cls, game: Game, actions: Sequence[tuple[Solution, Rows]]) -> Round:
+        solutions, rows = zip(*actions, strict=True)
+        return cls(game, solutions, np.arange(len(actions)), Rows.stack(rows), offsets([*map(len, rows)]))
+
+    def __len__(self) -> int:
+        return len(self.plays)
+
+    def span(self, observer: int) -> slice:
+        return slice(self.starts[observer], self.starts[observer + 1])
+
+    def observer(self, observer: int) -> tuple[Solution, Rows]:
+        rows = self.rows.between(self.starts[observer], self.starts[observer + 1])
+        return self.solutions[self.plays[observer]], rows
+
+    def observer_showing(self, rows: Rows) -> int | None:
+        return self._by_rows.get(_key(rows))
+
+    @cached_property
+    def draws(self) -> tuple[Ints, Ints, Ints]:
+        """The distinct (action, outcome) pairs that a round looks at, and which one each entry reads."""
+        pairs = self._action_of_row[self.rows.row_of_entry] * self.oracle.n + self.rows.indices
+        distinct, read = np.unique(pairs, return_inverse=True)
+        return *np.divmod(distinct, self.oracle.n), read
+
+    def gaps(self, step: Step, means: Floats, optimum: float) -> Floats:
+        """Each observer's regret."""
+        values = np.array([step.value(solution, means) for solution in self.solutions])
+        gaps: Floats = step.sign * (optimum - values[self.plays])
+        return gaps.clip(min=0)
+
+    def spread(self, game: Game) -> Floats:
+        """Per outcome, the root of the summed squared ranges of the actions' shares in one round's estimate."""
+        least, most = self.rows.reach(*game.bounds)
+        ranges = Rows(np.arange(len(least) + 1), self._action_of_row, most - least).sparse(len(self))
+        spread: Floats = np.sqrt((abs(self.inverse) @ ranges).power(2).sum(axis=1))
+        return spread
 
     @property
     def _action_of_row(self) -> Ints:
-        return np.arange(len(self)).repeat(np.diff(self._starts))
+        return np.arange(len(self)).repeat(np.diff(self.starts))
 
     @cached_property
-    def _draws(self) -> tuple[Ints, Ints, Ints]:
-        """The distinct (action, outcome) pairs that a round looks at, and which one each entry reads."""
-        n = self._oracle.n
-        pairs = self._action_of_row[self._rows.row_of_entry] * n + self._rows.indices
-        distinct, read = np.unique(pairs, return_inverse=True)
-        return *np.divmod(distinct, n), read
+    def _by_rows(self) -> dict[object, int]:
+        return {_key(self.rows.between(*ends)): place for place, ends in enumerate(pairwise(self.starts))}
 
-    def _gaps(self, game: Game, means: Floats, optimum: float) -> Floats:
-        """Each observer's regret."""
-        values = np.array([game.oracle.value(solution, means) for solution in self._solutions])
-        gaps: Floats = game._sign * (optimum - values[self._plays])
-        return gaps.clip(min=0)
 
-    def _spread(self, game: Game) -> Floats:
-        """Per outcome, the root of the summed squared ranges of the actions' shares in one round's estimate."""
-        least, most = self._rows.reach(*game.bounds)
-        ranges = Rows(np.arange(len(least) + 1), self._action_of_row, most - least).sparse(len(self))
-        spread: Floats = np.sqrt((abs(self._inverse) @ ranges).power(2).sum(axis=1))
-        return spread
+def _key(rows: Rows) -> object:
+    return tuple(frozenset(zip(indices.tolist(), data.tolist(), strict=True)) for indices, data in rows)
 
 
 class _Actions(Sequence[Action]):
-    def __init__(self, observers: ObserverSet) -> None:
-        self._observers = observers
+    def __init__(self, one_round: Round) -> None:
+        self._round = one_round
 
     def __len__(self) -> int:
-        return len(self._observers)
+        return len(self._round)
 
     def __getitem__(self, position: Any) -> Any:
         chosen = range(len(self))[position]
         if isinstance(chosen, range):
             return [self[observer] for observer in chosen]
-        solution, rows = self._observers._observer(chosen)
-        return Action(chosen, solution, True, rows, chosen)
+        solution, rows = self._round.observer(chosen)
+        return Action(chosen, solution, True, rows)

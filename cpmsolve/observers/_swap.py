@@ -5,7 +5,7 @@ At a local maximum the rows form a barycentric spanner, which keeps the inverse,
 
 import numpy as np
 
-from .._rows import Rows
+from .._model import Rows
 from ..oracles import Solution
 from ..oracles._arrays import Floats
 from ._probe import Prober

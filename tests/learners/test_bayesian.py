@@ -8,7 +8,7 @@ import pytest
 from scipy.optimize import LinearConstraint
 
 import cpmsolve as cpm
-from cpmsolve._learners import _posterior
+from cpmsolve import _belief as _posterior
 from cpmsolve.oracles import MILP, Assignment, Custom, Explicit, Ranking, ShortestPath, Subset
 from tests.learners.bayesian import gaps, play, trace
 
@@ -99,7 +99,7 @@ def test_a_restored_learner_continues_exactly(make, form):
     learner = make(audited(), seed=1)
     for stage in range(4):
         twin = make(audited(), seed=2)
-        twin._restore(copy.deepcopy(learner._state()))
+        twin.restore(copy.deepcopy(learner.state()))
         assert trace(play(learner, MEANS, 27, seed=stage)) == trace(play(twin, MEANS, 27, seed=stage))
         assert (learner.estimate == twin.estimate).all()
 

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 import cpmsolve as cpm
-from cpmsolve._learners._certificate import _gap_within
+from cpmsolve._learners._rounds._certificate import _gap_within
+from cpmsolve._model import Step
 from cpmsolve.oracles import Assignment, Explicit, Ranking, Subset
 
 GAMES = {
@@ -24,7 +25,7 @@ def test_the_gap_over_a_box_is_never_below_the_enumerated_one(oracle):
         chosen = oracle.best((low + high) / 2)
         corners = np.array(list(itertools.product(*zip(low, high, strict=True))))
         worst = max(oracle.best(means).value - chosen.x @ means for means in corners)
-        bound = _gap_within(game, chosen, (low + high) / 2, low, high)
+        bound = _gap_within(Step(game), chosen, (low + high) / 2, low, high)
         assert bound == pytest.approx(worst) if oracle.binary else bound >= worst - 1e-12
 
 

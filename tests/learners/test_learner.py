@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 import cpmsolve as cpm
-from cpmsolve._learners import _scout
-from cpmsolve._learners._information import Contest
-from cpmsolve._rows import Rows
+from cpmsolve._learners._adaptive import _scout
+from cpmsolve._learners._adaptive._information import Contest
+from cpmsolve._model import Rows
 from cpmsolve.oracles import Assignment, Custom, Explicit, Ranking, Subset
 from tests.learners.bayesian import play, regrets
 

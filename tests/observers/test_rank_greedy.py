@@ -6,6 +6,7 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 import cpmsolve as cpm
+from cpmsolve._model import Step
 from cpmsolve.observers import _rank_greedy, rank_greedy
 from cpmsolve.oracles import Assignment, Custom, Explicit, Ranking, ShortestPath, Subset
 from tests.reference import enumerated_beta, matchings
@@ -20,12 +21,12 @@ def separates(matrix, solutions):
 
 def all_rows_on_offer(game, solutions):
     """Where audits can be chosen, rows that span all the choices."""
-    s, rows = game.feedback._audit_size, [np.zeros((0, game.n))]
+    s, rows = Step(game).view.audit_size, [np.zeros((0, game.n))]
     for x in solutions:
         if s is not None and x.sum() > s:
             rows.append(np.diag(x))
         else:
-            rows.append(game._view(game.oracle.solution(x)).dense(game.n))
+            rows.append(Step(game).view.rows(game.oracle.solution(x)).dense(game.n))
     return np.vstack(rows)
 
 

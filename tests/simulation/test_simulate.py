@@ -4,7 +4,6 @@ import pytest
 from scipy import stats
 
 import cpmsolve as cpm
-from cpmsolve._learners._rounds import RoundLearner
 from cpmsolve._simulation._draws import Draws
 from cpmsolve.oracles import Assignment, Subset
 from tests.reference import play
@@ -45,7 +44,7 @@ def test_jumping_has_the_law_of_stepping(monkeypatch):
         return [cpm.simulate(cpm.GCB(shared, alpha=3), world, 160, seed=seed).regret for seed in seeds]
 
     jumping = regrets(range(100))
-    monkeypatch.setattr(RoundLearner, "_fast_forward", lambda *arguments: None)
+    monkeypatch.setattr("cpmsolve._simulation._simulate.skip_ahead", lambda *arguments: None)
     assert stats.ks_2samp(np.round(jumping, 6), np.round(regrets(range(100, 200)), 6)).pvalue > 0.01
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from cpmsolve._study import _file
+from cpmsolve._study._storage import _file
 
 
 @pytest.fixture(autouse=True)

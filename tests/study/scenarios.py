@@ -14,7 +14,7 @@ import time
 from pathlib import Path
 
 import cpmsolve as cpm
-from cpmsolve._study import _file
+from cpmsolve._study._storage import _file
 from tests.study.helpers import exact, play, roster
 
 FORK = multiprocessing.get_context("fork")

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import cpmsolve as cpm
-from cpmsolve._study import _replica
+from cpmsolve._study._replay import _replica
 from cpmsolve.oracles import Subset
 from tests.study.helpers import WORKERS, exact, play, roster, seen, sql
 

@@ -9,7 +9,7 @@ from contextlib import closing
 import pytest
 
 import cpmsolve as cpm
-from cpmsolve._study._replica import Replica
+from cpmsolve._study._replay._replica import Replica
 from tests.conftest import ROOT
 from tests.study.helpers import play, roster, seen, sql
 

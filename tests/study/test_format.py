@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import cpmsolve as cpm
-from cpmsolve._study._codec import Codec, dumps, loads
+from cpmsolve._study._storage._codec import Codec, dumps, loads
 from tests.study.format_1.make import DATED, KEYS, LOG, NUMBERED
 from tests.study.games import GAMES, best_of
 from tests.study.helpers import by_name, exact, play, roster, skill, skills, sql

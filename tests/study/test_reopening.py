@@ -7,7 +7,7 @@ import pytest
 
 import cpmsolve as cpm
 from cpmsolve import oracles
-from cpmsolve._study import _replica
+from cpmsolve._study._replay import _replica
 from tests.study.games import GAMES, best_of, showing
 from tests.study.helpers import TASKS, WORKERS, exact, play, roster, seen, skills, sql
 
@@ -52,7 +52,9 @@ def test_a_study_reopened_before_every_call_acts_as_a_learner_in_memory(path, na
         return studies[0]
 
     plain = learner(roster(), seed=3, **options)
-    assert script(reopened, 32, learner._adaptive) == script(lambda: plain, 32, learner._adaptive)
+    assert script(reopened, 32, name in ("Learner", "Thompson")) == script(
+        lambda: plain, 32, name in ("Learner", "Thompson")
+    )
 
 
 @pytest.mark.parametrize("work_per_snapshot", [0, math.inf])

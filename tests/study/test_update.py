@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 import cpmsolve as cpm
-from cpmsolve._study._replica import Replica
+from cpmsolve._study._replay._replica import Replica
 from cpmsolve.oracles import Custom, SpanningTree, Subset
 from tests.study.helpers import TASKS, WORKERS, by_name, exact, play, roster, skill, skills, sql, teach
 

@@ -8,10 +8,10 @@ import pytest
 from scipy import sparse, stats
 
 import cpmsolve as cpm
-from cpmsolve._learners._posterior import DensePosterior, LargePosterior, Prior, _large
-from cpmsolve._learners._posterior._bounds import refined_sites
-from cpmsolve._learners._posterior._prior import COLUMN, OWN, ROW
-from cpmsolve._rows import Rows
+from cpmsolve._belief import DensePosterior, LargePosterior, Prior, _large
+from cpmsolve._belief._bounds import refined_sites
+from cpmsolve._belief._prior import COLUMN, OWN, ROW
+from cpmsolve._model import Rows
 from cpmsolve.oracles import Assignment, Subset
 
 both_forms = pytest.mark.parametrize("form", [DensePosterior, LargePosterior])

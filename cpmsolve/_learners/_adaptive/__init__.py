@@ -1,0 +1,1 @@
+"""`Learner` and `Thompson`, which choose each step from a belief."""

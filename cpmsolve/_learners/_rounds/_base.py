@@ -1,0 +1,170 @@
+"""What GCB, PEGE and the best-solution search share: they explore in whole rounds of one observer set."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from ..._model import Asked, Choice, Game, History, Observation, Step
+from ...observers import ObserverSet
+from ...observers._default import default_observers, fitting
+from ...observers._set import Round, round_of
+from ...oracles import Solution
+from ...oracles._arrays import Floats
+from ...oracles._solution import altered
+from .._base import BaseLearner
+from .._recommendation import Recommendation
+from ._tally import Tally
+
+
+class RoundLearner(BaseLearner):
+    """A subclass decides, between rounds, whether to exploit. Feedback on exploiting steps is ignored."""
+
+    def __init__(self, game: Game, *, observers: ObserverSet | None = None, seed: int | None = None) -> None:
+        super().__init__(game, seed=seed)
+        self._check_game()
+        self.observers = default_observers(game) if observers is None else fitting(observers, game)
+        self._tally = Tally(self._standing, round_of(self.observers))
+        self._planned_at = 0  # the number of rounds that the plan knows of
+        self._leader: Solution | None = None  # the solution to exploit, once a plan needs one
+        self._carried: tuple[Floats, Floats] | None = None  # means from an earlier game, and their rounds
+
+    @property
+    def rounds(self) -> int:
+        """The completed rounds of exploration."""
+        return self._tally.rounds
+
+    def predict(self, game: Game) -> Floats:
+        estimate = self._tally.evidence.estimate
+        if self._carried is None:
+            return estimate
+        # Means carried over prove nothing under these observers, so they give way as rounds come in.
+        means, rounds = self._carried
+        weight = (rounds - 2 * self.rounds).clip(min=0)
+        blend: Floats = estimate + (means - estimate) * weight / (weight + self.rounds).clip(min=1e-9)
+        return blend
+
+    def recommend(self) -> Recommendation:
+        step, evidence = self._standing, self._tally.evidence
+        judged = solution = step.best(self.estimate)
+        if self._carried is not None and not step.oracle.linear:
+            # That bound reads the solution's shortfall under the evidence's own estimate.
+            value, bound = step.value(solution, evidence.estimate), step.best(evidence.estimate).bound
+            judged = altered(solution, value=value, optimal=False, bound=bound)
+        return Recommendation(solution, True, partial(evidence.gap_bound, judged))
+
+    def choose(self, step: Step) -> Choice:
+        if step.restrictions:
+            require_adaptive(self, "leave anything out of a decision")
+        if solution := self._to_exploit():
+            return step.play(solution)
+        observer = self._tally.next_observer
+        choice = Choice(*self._tally.round.observer(observer), exploring=True, observer=observer)
+        self._tally.issue()
+        return choice
+
+    def learn(self, observation: Observation) -> None:
+        if observation.asked is None:
+            require_adaptive(self, "learn from feedback that it did not ask for")
+        elif observation.asked.observer is not None:
+            self._tally.report(observation.asked.observer, observation.y)
+
+    def forget(self, asked: Asked) -> None:
+        if asked.observer is not None and asked.outcomes is self._standing.outcomes:
+            self._tally.lose(asked.observer)
+
+    def relearn(self, history: History) -> None:
+        """Count the rounds afresh. An earlier game's report counts if a present observer shows the same rows."""
+        if history.earlier is not None:  # it keeps its place in its schedule
+            self.restore(history.earlier)
+        outcomes, one_round = self._standing.outcomes, self._tally.round
+        self._tally, self._carried = Tally(self._standing, one_round), None
+        reports = [each for each in history.observations if each.asked and each.asked.observer is not None]
+        issued = [asked.observer for asked in history.pending if asked.observer is not None]
+        for report in reports:
+            if (observer := self._observer_of(report)) is not None:
+                self._tally.report(observer, report.y)
+                issued.append(observer)
+        self._tally.resume(np.bincount(np.array(issued, dtype=np.intp), minlength=len(one_round)))
+        self._planned_at = -1 if self.rounds else 0
+        if any(report.outcomes is not outcomes for report in reports):
+            means, seen = History(reports).least_squares(outcomes), History(reports).translated(outcomes)[0]
+            # So many sightings of each outcome make a round.
+            per_round = np.bincount(one_round.rows.indices, minlength=outcomes.n).clip(min=1)
+            clipped = np.where(one_round.identified, np.clip(means, *self.game.bounds), means)
+            self._carried = clipped, np.bincount(seen.indices, minlength=outcomes.n) / per_round
+
+    def _check_game(self) -> None:
+        """Refuse a game that the learner cannot play, before the search for observers."""
+
+    @abstractmethod
+    def _replan(self) -> None:
+        """Take in a new estimate."""
+
+    @abstractmethod
+    def _exploits(self, steps: int) -> bool:
+        """Whether to exploit after so many steps. Under one plan, once it is false it stays false."""
+
+    @abstractmethod
+    def _sure_rounds(self, limit: int) -> int:
+        """How many rounds in a row, from 1 to `limit`, start now whatever their feedback."""
+
+    def _intervals(self, confidence: float) -> tuple[Floats, Floats]:
+        return self._tally.evidence.intervals(confidence)
+
+    def _to_exploit(self) -> Solution | None:
+        """The solution for the next step, or None to explore. Solving here means that `tell` cannot fail."""
+        if self._planned_at != self.rounds:
+            self._leader = None
+            self._replan()
+            self._planned_at = self.rounds
+        if self._tally.in_round or not self._exploits(self._ledger.steps):
+            return None
+        self._leader = self._leader or self._standing.best(self.estimate)
+        return self._leader
+
+    def _observer_of(self, report: Observation) -> int | None:
+        if report.asked and report.outcomes is self._standing.outcomes:
+            return report.asked.observer
+        return self._tally.round.observer_showing(report.renumbered(self._standing.outcomes))
+
+
+def require_adaptive(learner: BaseLearner, doing: str) -> None:
+    if isinstance(learner, RoundLearner):
+        raise ValueError(
+            f"{type(learner).__name__} cannot {doing}: its guarantee rests on playing a fixed set of "
+            "observers, each equally often. Use Learner or Thompson"
+        )
+
+
+def skip_ahead(
+    learner: RoundLearner, limit: int, play_rounds: Callable[[Round, int], Floats]
+) -> tuple[Solution | Round, int] | None:
+    """Take up to `limit` steps at once, just as stepping would, and say what was played for how many."""
+    tally, done = learner._tally, learner._ledger.steps
+    played: Solution | Round
+    if solution := learner._to_exploit():
+        played, steps = solution, last_true(lambda count: learner._exploits(done + count - 1), limit)
+    elif tally.between_rounds and limit >= len(tally.round):
+        rounds = learner._sure_rounds(limit // len(tally.round)) if tally.rounds else 1
+        tally.add_rounds(rounds, play_rounds(tally.round, rounds))
+        played, steps = tally.round, rounds * len(tally.round)
+    else:
+        return None
+    learner._ledger.skip(steps)
+    return played, steps
+
+
+def last_true(holds: Callable[[int], bool], limit: int) -> int:
+    """The largest count from 1 to `limit` for which a condition holds. It holds at 1, and fails for good."""
+    good, bad = 1, 2
+    while bad <= limit and holds(bad):
+        good, bad = bad, 2 * bad
+    bad = min(bad, limit + 1)
+    while bad - good > 1:
+        middle = (good + bad) // 2
+        good, bad = (middle, bad) if holds(middle) else (good, middle)
+    return good

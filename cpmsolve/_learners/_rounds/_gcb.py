@@ -1,0 +1,91 @@
+"""Global Confidence Bound: Algorithm 1 of Lin, Abrahao, Kleinberg, Lui and Chen, ICML 2014.
+
+1. Play one round: each observer once. The estimate is the mean of all the rounds' estimates.
+2. Find the best and the second-best solution under the estimate.
+3. If the best leads by more than the confidence radius, or the rounds exceed their ceiling, play the best
+   for one step. Otherwise play a whole round. Go to 2.
+
+Equation numbers are those of the paper's supplement.
+"""
+
+from __future__ import annotations
+
+import math
+
+from numpy.typing import ArrayLike
+
+from ..._model import Game, checked_means
+from ...observers import ObserverSet
+from ...oracles._checks import as_count, as_number
+from ._base import last_true
+from ._lead import LeadLearner, proved_lead
+from ._theorems import instance_regret, largest_gap, worst_case_regret
+
+
+class GCB(LeadLearner):
+    """Explores in rounds until the best solution leads the second best by more than a confidence radius.
+
+    `alpha` scales the radius and refers to the unit cube. The default is the paper's 24 L² β², which
+    explores for a very long time: see `first_exploit`. `tolerance`, in reward units, is added to the
+    lead, so that tied or nearly tied optima do not keep it exploring. GCB draws nothing at random.
+    """
+
+    def __init__(
+        self,
+        game: Game,
+        *,
+        observers: ObserverSet | None = None,
+        alpha: float | None = None,
+        tolerance: float = 0,
+        seed: int | None = None,
+    ) -> None:
+        self.tolerance = as_number(tolerance, "tolerance", zero=True)
+        alpha = None if alpha is None else as_number(alpha, "alpha")
+        super().__init__(game, observers=observers, seed=seed)
+        self._paper_alpha = 24 * (self._standing.lipschitz * self.observers.beta) ** 2
+        self.alpha = self._paper_alpha if alpha is None else alpha
+        self._log_size = game.oracle.log_size
+
+    def _replan(self) -> None:
+        """Step 2. The estimate changes only when a round ends, so the oracle runs once a round."""
+        self._rank()
+
+    def _exploits(self, steps: int) -> bool:
+        """Step 3."""
+        return self._passes(self._lead, self.rounds, steps)
+
+    def _passes(self, lead: float, rounds: int, steps: int) -> bool:
+        frequency = math.log(steps) + 2 * self._log_size  # f(t) = ln t + 2 ln |X|
+        radius = self._standing.outcomes.scale * math.sqrt(self.alpha * frequency / rounds)  # equation 33
+        ceiling = steps ** (2 / 3) * frequency  # equation 35
+        return lead + self.tolerance > radius or rounds > ceiling
+
+    def first_exploit(self, gap: float | None = None, *, means: ArrayLike | None = None) -> int:
+        """About how many steps a fresh GCB explores before it first exploits.
+
+        That depends on the `gap` between the best and the second-best solution, in reward units. Give a
+        guess, or `means` to take it from. With neither, the answer is the earliest that any means allow.
+        """
+        step, size = self._standing, len(self.observers)
+        if means is not None:
+            if gap is not None:
+                raise ValueError("give gap or means, not both")
+            lead = proved_lead(step, checked_means(self.game, means))[1]
+        else:
+            lead = largest_gap(step, self._tally.round) if gap is None else as_number(gap, "gap", zero=True)
+        return size * last_true(
+            lambda rounds: not self._passes(lead, rounds - 1, (rounds - 1) * size), 10**60
+        )
+
+    def regret_bound(self, horizon: int, means: ArrayLike | None = None) -> float:
+        """The most expected regret over `horizon` steps: Theorem 4.1, or Theorem 4.2 for given `means`."""
+        horizon = as_count(horizon, "horizon")
+        if self.tolerance:
+            raise ValueError(f"the theorems need tolerance = 0, not {self.tolerance:g}")
+        if self.alpha < self._paper_alpha * (1 - 1e-12):
+            raise ValueError(f"the theorems need alpha >= {self._paper_alpha:g}, not {self.alpha:g}")
+        if means is None:
+            return worst_case_regret(self._standing, self._tally.round, horizon)
+        return instance_regret(
+            self._standing, self._tally.round, self.alpha, horizon, checked_means(self.game, means)
+        )

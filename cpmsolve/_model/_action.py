@@ -1,0 +1,68 @@
+"""What a learner asks its user to do."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from ..oracles import Solution
+from ..oracles._checks import listing
+from ..oracles._solution import labels_of
+from ._outcomes import Outcomes
+from ._rows import Rows
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+
+@dataclass(frozen=True, repr=False)
+class Action:
+    """A solution to play, and the feedback to report on it: `y = matrix @ outcomes`."""
+
+    id: int
+    solution: Solution
+    exploring: bool
+    """True if it was chosen for what it shows, and not because it looks best."""
+    _rows: Rows = field(compare=False)
+    _issuer: str = field(default="", compare=False)  # tells it from another learner's action of the same id
+
+    @property
+    def matrix(self) -> csr_array:
+        """The feedback matrix: a row per number to report, a column per outcome."""
+        return self._rows.sparse(len(labels_of(self.solution)))
+
+    @property
+    def observed(self) -> list[list[Any]]:
+        """For each number to report, the labels of the outcomes in it."""
+        return [labels_of(self.solution).take(indices) for indices, _ in self._rows]
+
+    def __repr__(self) -> str:
+        observed = listing(self.observed, len(self._rows), most=3)
+        return f"Action(id={self.id}, {self.solution!r}, observed=[{observed}], exploring={self.exploring})"
+
+
+def rows_of(action: Action) -> Rows:
+    return action._rows
+
+
+def issuer_of(action: Action) -> str:
+    return action._issuer
+
+
+class Choice(NamedTuple):
+    """An action before it has an id."""
+
+    solution: Solution
+    rows: Rows
+    exploring: bool
+    observer: int | None = None
+    """Its place in the learner's observer set."""
+
+
+class Asked(NamedTuple):
+    """What a learner needs to know of an ask, when its feedback comes."""
+
+    id: int
+    rows: Rows
+    observer: int | None
+    outcomes: Outcomes

@@ -1,0 +1,196 @@
+"""Feedback models: which linear view of the outcomes a solution shows."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..oracles import Oracle, Solution
+from ..oracles._arrays import Floats, Ints
+from ..oracles._checks import as_count, as_floats
+from ..oracles._labels import Grid
+from ..oracles._solution import order_of
+from ._rows import Rows
+
+
+@dataclass(frozen=True)
+class View:
+    """A feedback model, fitted to an oracle."""
+
+    rows: Callable[[Solution], Rows]
+    """What a solution shows. Where the learner picks the audit, that of its first items."""
+    audit_size: int | None = None
+    """The learner picks this many of the chosen items."""
+    itemised: bool = False
+    """Each item is seen apart from the others."""
+    informative: Floats | None = None
+    """Solutions that the user knows to show something, one a row."""
+    searchable: bool = True
+    """If the oracle's extremes show nothing new, nothing does."""
+
+    def audit(self, items: Ints) -> Rows:
+        return Rows.each(items) if self.itemised else Rows.total(items)
+
+
+class Feedback(ABC):
+    """The base of the feedback models. `Linear` covers any that the others do not."""
+
+    @abstractmethod
+    def _bind(self, oracle: Oracle) -> View:
+        """Check that the model fits the oracle."""
+
+
+def bound_to(feedback: Feedback, oracle: Oracle) -> View:
+    if not isinstance(feedback, Feedback):
+        raise TypeError(f"feedback must be a model such as AuditedSum(3) or SemiBandit(), not {feedback!r}")
+    return feedback._bind(oracle)
+
+
+@dataclass(frozen=True)
+class AuditedSum(Feedback):
+    """One number: the sum over `s` chosen items, which the learner picks. Nothing if fewer are chosen."""
+
+    s: int
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "s", as_count(self.s, "s"))
+
+    def _bind(self, oracle: Oracle) -> View:
+        if self.s > oracle.max_items:
+            raise ValueError(f"s = {self.s} is too large: a solution has at most {oracle.max_items} items")
+        return View(self._first_items, self.s)
+
+    def _first_items(self, solution: Solution) -> Rows:
+        return Rows.total(solution.indices[: self.s]) if len(solution.indices) >= self.s else Rows.none()
+
+
+@dataclass(frozen=True)
+class SemiBandit(Feedback):
+    """Each chosen item's outcome, in `solution.indices` order."""
+
+    def _bind(self, oracle: Oracle) -> View:
+        return View(_each_item, itemised=True)
+
+
+def _each_item(solution: Solution) -> Rows:
+    return Rows.each(solution.indices)
+
+
+@dataclass(frozen=True)
+class TotalReward(Feedback):
+    """One number: `x @ v`. The known part of a MILP's objective is not in it."""
+
+    def _bind(self, oracle: Oracle) -> View:
+        return View(_total)
+
+
+def _total(solution: Solution) -> Rows:
+    return Rows.total(solution.indices, solution.amounts)
+
+
+@dataclass(frozen=True)
+class TopItems(Feedback):
+    """The outcomes of the `k` top-ranked items, in rank order."""
+
+    k: int
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "k", as_count(self.k, "k"))
+
+    def _bind(self, oracle: Oracle) -> View:
+        if oracle.binary and not oracle.ordered:
+            raise ValueError(
+                "TopItems needs solutions in rank order, as Ranking gives, but these are unordered sets: "
+                "use AuditedSum or SemiBandit"
+            )
+        if self.k > oracle.max_items:
+            raise ValueError(f"k = {self.k} is too large: a solution has at most {oracle.max_items} items")
+        return View(self._top_items)
+
+    def _top_items(self, solution: Solution) -> Rows:
+        order = order_of(solution)
+        if order is None:
+            order = solution.indices[np.argsort(-solution.amounts, kind="stable")]
+        return Rows.each(order[: self.k])
+
+
+@dataclass(frozen=True)
+class GroupSums(Feedback):
+    """One sum per group over its chosen items, in the mapping's order; 0 where none is chosen.
+
+    `groups` maps a name to its members: row names for an assignment, item labels elsewhere.
+    """
+
+    groups: Mapping[Any, Iterable[Any]]
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.groups, Mapping):
+            raise TypeError(f"groups must map a name to its members, not be a {type(self.groups).__name__}")
+        if not self.groups:
+            raise ValueError("groups is empty")
+        for name, members in self.groups.items():
+            if isinstance(members, str) or not isinstance(members, Iterable):
+                raise TypeError(f"group {name!r} must be a list of members, not {members!r}")
+        object.__setattr__(self, "groups", {name: list(members) for name, members in self.groups.items()})
+
+    def _bind(self, oracle: Oracle) -> View:
+        names = oracle.labels if oracle.grid is None else oracle.grid.rows
+        members = [
+            np.unique(names.positions(group, f"group {name!r}")) for name, group in self.groups.items()
+        ]
+        by_group = Rows.stack([Rows.total(group) for group in members])
+        groups_of = Rows.from_entries(len(names), by_group.indices, by_group.row_of_entry, by_group.data)
+        return View(partial(self._sums, groups_of, oracle.grid))
+
+    def _sums(self, groups_of: Rows, grid: Grid | None, solution: Solution) -> Rows:
+        chosen = solution.indices
+        groups = groups_of.take(chosen if grid is None else grid.coordinates(chosen)[0])
+        return Rows.from_entries(len(self.groups), groups.indices, chosen[groups.row_of_entry], groups.data)
+
+
+class Linear(Feedback):
+    """`matrix_of(solution) @ v`, where the matrix is dense or sparse and may have no rows.
+
+    `observers` are `x` vectors of solutions known to be informative. Give them where such solutions
+    are rare, or are never the best under any weights.
+    """
+
+    def __init__(self, matrix_of: Callable[[Solution], Any], observers: ArrayLike | None = None) -> None:
+        if not callable(matrix_of):
+            raise TypeError(f"matrix_of must be a function of a solution, not a {type(matrix_of).__name__}")
+        self.matrix_of = matrix_of
+        self.observers = None if observers is None else as_floats(observers, "observers")
+
+    def _bind(self, oracle: Oracle) -> View:
+        if self.observers is not None and self.observers.shape[1:] != (oracle.n,):
+            raise ValueError(
+                f"observers must be x vectors of length {oracle.n}, not shape {self.observers.shape}"
+            )
+        return View(partial(self._rows, oracle.n), informative=self.observers, searchable=False)
+
+    def _rows(self, n: int, solution: Solution) -> Rows:
+        given = self.matrix_of(solution)
+        if hasattr(given, "tocoo"):
+            entries = given.reshape(-1, given.shape[-1]).tocoo(copy=True)
+            entries.sum_duplicates()
+            entries.eliminate_zeros()
+            shape, row, col, data = entries.shape, entries.row, entries.col, entries.data.astype(float)
+        else:
+            matrix = as_floats(given, "the result of matrix_of")
+            matrix = matrix.reshape(0, n) if matrix.shape == (0,) else np.atleast_2d(matrix)
+            row, col = np.nonzero(matrix)[:2]
+            shape, data = matrix.shape, matrix[row, col]
+        if shape[1:] != (n,):
+            raise ValueError(f"matrix_of must return a matrix with {n} columns, not shape {shape}")
+        if not np.isfinite(data).all():
+            raise ValueError(f"matrix_of returned NaN or an infinite number for {solution!r}")
+        return Rows.from_entries(shape[0], row, col.astype(np.intp), data)
+
+    def __repr__(self) -> str:
+        return f"Linear({getattr(self.matrix_of, '__name__', self.matrix_of)})"

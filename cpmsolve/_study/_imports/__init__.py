@@ -1,0 +1,1 @@
+"""Feedback that a study did not ask for."""

@@ -1,0 +1,1 @@
+"""The learner in this process, and how it follows the database."""

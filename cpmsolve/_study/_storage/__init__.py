@@ -1,0 +1,1 @@
+"""The database, and how values are written in it."""

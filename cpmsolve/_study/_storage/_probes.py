@@ -1,0 +1,43 @@
+"""The fingerprint of a game that holds a user's function: its answers to a few fixed weights."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from ..._model import (
+    Game,
+    Step,
+)
+from ...oracles._arrays import Floats
+
+_PROBES = 4
+
+
+def steady_probes(game: Game) -> list[list[Any]]:
+    """An answer that does not repeat, as a heuristic's may not, would lock users out of their own study."""
+    answers = [(number, _probe(game, number), _probe(game, number)) for number in range(_PROBES)]
+    return [[number, first] for number, first, again in answers if first and again and _agree(first, again)]
+
+
+def answers_alike(game: Game, probes: list[list[Any]]) -> bool:
+    return all((now := _probe(game, number)) is None or _agree(now, answer) for number, answer in probes)
+
+
+def _probe(game: Game, number: int) -> list[float] | None:
+    """The best value under some fixed weights, and what that solution would show of them."""
+    step, (low, high) = Step(game), game.bounds
+    weights = low + (high - low) * _scattered(game.n, number)
+    solution = step.best(weights)
+    return [solution.value, *(step.view.rows(solution) @ weights).tolist()] if solution.optimal else None
+
+
+def _scattered(n: int, number: int) -> Floats:
+    """Part of the file format, so not from numpy's generators, whose streams may change."""
+    position = np.arange(1.0, n + 1)
+    fractions: Floats = np.sqrt(position + math.sqrt(2 + number)) * 9973 % 1
+    return fractions
+
+
+def _agree(first: list[float], second: list[float]) -> bool:
+    return len(first) == len(second) and np.allclose(first, second, rtol=1e-6, atol=0)

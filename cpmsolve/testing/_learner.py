@@ -1,0 +1,165 @@
+"""The promises that every learner keeps, and that simulations and studies rely on."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+import numpy as np
+
+from .._learners import BaseLearner, built, ledger_of
+from .._model import Action, AuditedSum, Game, History, Observation, SemiBandit, Step, require_game, rows_of
+from .._study._storage._codec import Codec
+from ..oracles import Assignment, SolverError, Subset
+from ..oracles._checks import as_count
+
+
+def check_learner(
+    learner: Callable[..., BaseLearner], game: Game | None = None, *, steps: int = 40, seed: int = 0
+) -> None:
+    """Raise an `AssertionError` that names the broken promise, if the learner breaks one.
+
+    `learner` is a class or a function of the game, as `compare` takes. It plays `steps` steps of `game`, or
+    of two small games, several times over, with feedback that is late, out of order or lost.
+    """
+    if game is not None:
+        require_game(game)
+    samples = (
+        Game(Assignment(3, 3), AuditedSum(2)),
+        Game(Subset(4, 2, maximize=False), SemiBandit(), (10, 30)),
+    )
+    for each in samples if game is None else [game]:
+        trial = _Trial(learner, each, as_count(steps, "steps"), seed)
+        expected = trial.play(lambda learner: learner)
+        disturbances: dict[str, Callable[[BaseLearner], BaseLearner]] = {
+            "the same seed and feedback give the same actions: draw random numbers from self.rng": copy.copy,
+            "reading estimate, intervals() or recommend() changes no action": trial.looked_at,
+            "a new learner that restores the state goes on as the old one does": trial.restored,
+            "an ask that fails in the oracle changes nothing": trial.interrupted,
+        }
+        for promise, before_each_step in disturbances.items():
+            _require(trial.play(before_each_step) == expected, promise)
+        trial.check_the_rest()
+
+
+class _Trial:
+    def __init__(self, factory: Callable[..., BaseLearner], game: Game, steps: int, seed: int) -> None:
+        self._oracle = copy.copy(game.oracle)  # so that its methods can be made to fail
+        self._factory, self._steps, self._seed = factory, steps, seed
+        self._game = Game(self._oracle, game.feedback, game.bounds)
+
+    def new(self) -> BaseLearner:
+        learner = built(self._factory, self._game, self._steps, self._seed)
+        _require(isinstance(learner, BaseLearner), "a learner is a subclass of BaseLearner")
+        assert isinstance(learner, BaseLearner)
+        return learner
+
+    def play(self, before_each_step: Callable[[BaseLearner], BaseLearner]) -> list[Any]:
+        rng, step = np.random.default_rng(self._seed), Step(self._game)
+        self.learner, self.told, actions = self.new(), [], []
+        low, high = self._game.bounds
+        for _ in range(self._steps):
+            self.learner = learner = before_each_step(self.learner)
+            action = learner.ask()
+            self._check_action(action, step)
+            actions.append((action.solution, action.observed, action.exploring))
+            while (waiting := learner.pending()) and rng.random() < 0.7:
+                action = waiting[rng.integers(len(waiting))]
+                if rng.random() < 0.1:
+                    learner.cancel(action)
+                    continue
+                y = rows_of(action) @ rng.uniform(low, high)
+                self.told.append(
+                    Observation(step.outcomes, rows_of(action), y, ledger_of(learner).find(action))
+                )
+                learner.tell(action, y)
+        return actions
+
+    def looked_at(self, learner: BaseLearner) -> BaseLearner:
+        estimate, (low, high) = np.asarray(learner.estimate), learner.intervals()
+        _require(estimate.shape == (self._game.n,), "estimate has one number for each outcome")
+        _require(
+            bool(np.isfinite(estimate).all() and (low <= high).all()), "estimates and intervals are numbers"
+        )
+        _require(
+            self._is_solution(learner.recommend().solution.x), "a recommendation is a solution of the game"
+        )
+        return learner
+
+    def restored(self, learner: BaseLearner) -> BaseLearner:
+        codec, twin = Codec(self._game.oracle.labels, bytearray()), self.new()
+        try:
+            twin.restore(codec.loads(codec.dumps(learner.state())))
+        except TypeError as error:
+            raise AssertionError(f"a broken promise: the state is plain values. But {error}") from None
+        ledger_of(twin).pending.update(ledger_of(learner).pending)
+        return twin
+
+    def interrupted(self, learner: BaseLearner) -> BaseLearner:
+        """Let each solve of the next ask fail in turn, up to the third."""
+        for solves in range(3):
+            tried = self.restored(learner)
+            with self._failing_after(solves), suppress(_Failure):
+                tried.ask()
+                break
+            learner = tried
+        return learner
+
+    def check_the_rest(self) -> None:
+        """A learner may refuse these with a `ValueError`, but must not ignore them."""
+        learner, heir = self.learner, self.new()
+        _require(learner.recommend().gap_bound() >= 0, "a gap bound is a number from 0 up")
+        for absent in learner.recommend().solution.items[:1]:
+            with suppress(ValueError):
+                items = learner.ask(unavailable=[absent]).solution.items
+                _require(absent not in items, "an action leaves out what is unavailable: use step.solve")
+        heir.relearn(History(self.told))
+        self.looked_at(heir)
+
+    def _check_action(self, action: Action, step: Step) -> None:
+        _require(self._is_solution(action.solution.x), "an action is a solution of the game")
+        rows, n = rows_of(action), self._game.n
+        audit = np.intersect1d(rows.indices, action.solution.indices)
+        fits = (
+            step.view.audit_size in (None, len(audit)) or len(action.solution.indices) <= step.view.audit_size
+        )
+        on_offer = fits and np.array_equal(
+            step.play(action.solution, audit=audit).rows.dense(n), rows.dense(n)
+        )
+        _require(on_offer, "an action asks only for the feedback that the game gives")
+
+    def _is_solution(self, x: Any) -> bool:
+        with suppress(ValueError):
+            return bool(self._oracle.solution(x))
+        return False
+
+    @contextmanager
+    def _failing_after(self, solves: int) -> Iterator[None]:
+        left = iter(range(solves))
+
+        def failing(solve: Callable[..., Any]) -> Callable[..., Any]:
+            def call(*arguments: Any, **options: Any) -> Any:
+                if next(left, None) is None:
+                    raise _Failure
+                return solve(*arguments, **options)
+
+            return call
+
+        methods = {name: failing(getattr(self._oracle, name)) for name in ("best", "top", "best_many")}
+        vars(self._oracle).update(methods)
+        try:
+            yield
+        finally:
+            for name in methods:
+                delattr(self._oracle, name)
+
+
+class _Failure(SolverError):
+    """A solver's failure, made on purpose."""
+
+
+def _require(kept: bool, promise: str) -> None:
+    if not kept:
+        raise AssertionError(f"a broken promise: {promise}")
