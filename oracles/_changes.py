@@ -21,12 +21,15 @@ from ._lawler import Solve
 from ._restrictions import too_many_changes
 from ._solution import Solution, altered, order_of
 
+_ULPS = 64  # the rounding error of a sum
 _DROWNED = 2.0**-12  # weights this small beside the price lose digits to it, so it proves nothing
 _HIGHEST_PRICE = 1e305
 _MOST_WORK = 400_000_000  # solves times outcomes: some seconds. A count, so that answers repeat
 _OVERHEAD = 20_000  # the fixed cost of a solve, in outcomes
 _FEWEST_SOLVES = 100  # allowed however large the problem
+_QUICK_SOLVES = 16  # most searches end within these
 _UNPROVED_SOLVES = 12  # no number of unproved answers makes a proof, and each may be slow
+_NOTHING = Solution([], 0.0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,29 +69,29 @@ class ChangeSearch:
         self._solve, self._weights, self._limit = solve, weights, limit
         self._sign = 1 if maximize else -1
         self._charge = limit.new * -float(self._sign)
-        self._solves, self._proved, self._rounding = 0, True, 0.0
-        self._found: _Point | None = None
-        self._ceiling = math.inf  # what the solver's own bounds prove about the whole
+        self._solves, self._proved = 0, True
+        self._best = _Point(-math.inf, 0, 0.0, _NOTHING)  # the best so far that is within the limit
+        self._ceiling = math.inf  # what the solver's own bounds prove about all the solutions
+        self._parts: list[tuple[float, int, _Part]] = []
+        self._latest = count(0, -1)  # among parts with equal bounds, go deeper
 
-    def best(self, include: Ints, exclude: Ints, shortcut: Callable[[], Solution | None]) -> Solution:
-        """`shortcut` is an oracle's own exact method, which returns None where it does not apply."""
+    def best(self, include: Ints, exclude: Ints, own_method: Callable[[], Solution | None]) -> Solution:
+        """`own_method` is tried once branching proves slow. It is exact, or returns None."""
         free = self._priced(0.0, include, exclude, whole=True)
         if free.spare >= 0:
             return free.solution
-        if (found := shortcut()) is not None:
-            return found
-        fewest = self._fewest(include, exclude)
-        bound = self._branch(self._tighten(_Part(include, exclude, free, fewest, free.gain), whole=True))
-        best = self._best.solution
-        if self._proved and bound is None:
-            return best
-        bound = max(bound if self._proved and bound is not None else self._ceiling, self._best.gain)
-        return altered(best, optimal=False, bound=self._sign * bound if math.isfinite(bound) else None)
-
-    @property
-    def _best(self) -> _Point:
-        assert self._found is not None
-        return self._found
+        self._consider(_Part(include, exclude, free, self._fewest(include, exclude), free.gain), whole=True)
+        done = self._branch(_QUICK_SOLVES)
+        if not done and self._proved:
+            if (found := own_method()) is not None:
+                return found
+            done = self._branch(max(_MOST_WORK // (len(self._weights) + _OVERHEAD), _FEWEST_SOLVES))
+        if done and self._proved:
+            return self._best.solution
+        bound = max(-self._parts[0][0] if self._proved else self._ceiling, self._best.gain)
+        return altered(
+            self._best.solution, optimal=False, bound=self._sign * bound if bound < math.inf else None
+        )
 
     def _fewest(self, include: Ints, exclude: Ints) -> _Point:
         """The solution with the fewest changes, if that is few enough."""
@@ -103,25 +106,23 @@ class ChangeSearch:
             "one may exist"
         )
 
-    def _branch(self, whole: _Part | None) -> float | None:
-        """Search the most promising part first. Returns a bound on those that the limit on work left over."""
-        most = max(_MOST_WORK // (len(self._weights) + _OVERHEAD), _FEWEST_SOLVES)
-        latest = count(0, -1)  # among equal bounds, go deeper
-        parts = [] if whole is None else [(-whole.bound, 0, whole)]
-        while parts and not self._beaten(parts[0][2].bound):
-            if self._solves >= (most if self._proved else _UNPROVED_SOLVES):
-                return parts[0][2].bound
-            for half in self._halves(heapq.heappop(parts)[2]):
-                try:
-                    part = self._tighten(half)
-                except Infeasible:
-                    continue
-                except TimeLimit:
-                    self._proved = False
-                    continue
-                if part is not None:
-                    heapq.heappush(parts, (-part.bound, next(latest), part))
-        return None
+    def _branch(self, most_solves: int) -> bool:
+        """Split the most promising part, again and again. False if some are left at the limit on work."""
+        while self._parts and not self._beaten(-self._parts[0][0]):
+            if self._solves >= (most_solves if self._proved else _UNPROVED_SOLVES):
+                return False
+            for half in self._halves(heapq.heappop(self._parts)[2]):
+                self._consider(half)
+        return True
+
+    def _consider(self, part: _Part, *, whole: bool = False) -> None:
+        try:
+            if (open_part := self._tighten(part, whole=whole)) is not None:
+                heapq.heappush(self._parts, (-open_part.bound, next(self._latest), open_part))
+        except Infeasible:
+            pass
+        except TimeLimit:
+            self._proved = False
 
     def _halves(self, part: _Part) -> list[_Part]:
         """Split on one item, with and without it."""
@@ -153,7 +154,7 @@ class ChangeSearch:
         added = np.setdiff1d(over.indices, within.indices, assume_unique=True)
         return int(added[self._limit.new[added]][0])
 
-    def _tighten(self, part: _Part, *, whole: bool = False) -> _Part | None:
+    def _tighten(self, part: _Part, *, whole: bool) -> _Part | None:
         """Search for the price with the lowest bound. None if the part cannot beat the best so far."""
         include, exclude, over, within, bound = part
         if np.count_nonzero(self._limit.new[include]) > self._limit.most:
@@ -169,10 +170,13 @@ class ChangeSearch:
                 price = 0.0
             point = self._priced(price, include, exclude, whole=whole)
             reached = point.gain + price * point.spare
+            rounding = (_ULPS + abs(point.spare)) * math.ulp(point.size + price * abs(point.spare))
             if not 0 < point.size + self._best.size < price * _DROWNED:
                 bound = min(bound, reached)
-            if over and within and reached <= over.gain + price * over.spare + self._rounding:
-                return None if self._beaten(bound) else _Part(include, exclude, over, within, bound)
+                if self._beaten(min(bound, reached - rounding)):
+                    break
+            if over and within and reached <= over.gain + price * over.spare + rounding:
+                return _Part(include, exclude, over, within, bound)
             over, within = (point, within) if point.spare < 0 else (over, point)
         return None
 
@@ -184,7 +188,6 @@ class ChangeSearch:
         self._solves += 1
         self._proved &= found.optimal
         point = self._point(found)
-        self._rounding = (64 + abs(point.spare)) * math.ulp(point.size + price * abs(point.spare))
         if whole and found.bound is not None:
             self._ceiling = min(self._ceiling, self._sign * found.bound + price * self._limit.most)
         return point
@@ -195,9 +198,9 @@ class ChangeSearch:
         value, size = float(terms.sum()) + found.offset, float(np.abs(terms).sum()) + abs(found.offset)
         solution = found if value == found.value else altered(found, value=value)
         point = _Point(self._sign * value, self._limit.most - self._limit.changes(found), size, solution)
-        if point.spare >= 0 and (self._found is None or point.gain > self._found.gain):
-            self._found = point
+        if point.spare >= 0 and point.gain > self._best.gain:
+            self._best = point
         return point
 
     def _beaten(self, bound: float) -> bool:
-        return bound <= self._best.gain + self._rounding
+        return bound <= self._best.gain + _ULPS * math.ulp(self._best.size)

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import heapq
+import math
 from collections.abc import Callable, Iterator
-from contextlib import suppress
-from itertools import count
+from itertools import chain, count, pairwise
 
 import numpy as np
 
 from ._arrays import Floats, Ints
-from ._errors import Infeasible
+from ._errors import Infeasible, TimeLimit
 from ._solution import Solution, altered, in_order, labels_of
 
 Solve = Callable[[Floats, Ints, Ints], Solution]
@@ -19,32 +19,52 @@ Solve = Callable[[Floats, Ints, Ints], Solution]
 def lawler(
     solve: Solve, weights: Floats, k: int, include: Ints, exclude: Ints, *, maximize: bool, nested: bool
 ) -> list[Solution]:
-    """Up to k solutions, best first. `nested` says that one solution may contain another."""
+    """Up to k solutions, best first. `nested` says that one solution may contain another.
+
+    With a solver that proves nothing, they are those that it found, and there may be more.
+    """
     sign = 1 if maximize else -1
-    first = solve(weights, include, exclude)
-    ranked = [first]
+    ranked = [last := solve(weights, include, exclude)]
     arrival = count()
     parts: list[tuple[float, int, Solution, Ints, Ints]] = []
-    last = first
-    unproved: list[Solution] = []  # the best finds of the parts that were dropped without proof
+    hidden = -math.inf  # the most that a part may gain that was given up without proof
+    all_proved = True
     while len(ranked) < k:
-        children = list(_dropping_an_item(last, include, exclude))
+        children = _dropping_an_item(last, include, exclude)
         if nested and _has_superset(solve, sign, last, exclude):
-            children += _adding_an_item(last, len(weights), exclude)
+            children = chain(children, _adding_an_item(last, len(weights), exclude))
         for child in children:
-            with suppress(Infeasible):
+            try:
                 best = solve(weights, *child)
-                heapq.heappush(parts, (-sign * best.value, next(arrival), best, *child))
+            except Infeasible:
+                continue
+            except TimeLimit:
+                hidden = math.inf
+                continue
+            all_proved &= best.optimal
+            heapq.heappush(parts, (-sign * best.value, next(arrival), best, *child))
+            if len(parts) > 2 * k:  # only the best k can be reached, so memory grows no faster than k
+                parts.sort()
+                hidden = max(hidden, *(_doubt(part[2], sign) for part in parts[k:]))
+                del parts[k:]
         if not parts:
+            if len(ranked) == 1 and hidden == math.inf:  # a list of one would say that there is no other
+                raise TimeLimit("the search found no second solution, but one may exist")
             break
-        if len(parts) > 2 * k:  # only the best k can be reached, so memory grows no faster than k
-            parts.sort()
-            unproved += [part[2] for part in parts[k:] if not part[2].optimal]
-            del parts[k:]
-        doubts = unproved + [part[2] for part in parts if not part[2].optimal]
+        doubt = hidden if all_proved else max(hidden, *(_doubt(part[2], sign) for part in parts))
         _, _, last, include, exclude = heapq.heappop(parts)
-        ranked.append(_within_bounds_of(last, doubts, sign) if doubts else last)
-    return ranked
+        ranked.append(last if doubt == -math.inf else _unproved(last, doubt, sign))
+    return best_first(ranked, sign)
+
+
+def best_first(ranked: list[Solution], sign: int) -> list[Solution]:
+    """Without proof, a later find may beat an earlier one. Only the first one's bound then holds for all."""
+    if all(
+        earlier.optimal or sign * earlier.value >= sign * later.value for earlier, later in pairwise(ranked)
+    ):
+        return ranked
+    doubt = max(sign * ranked[0].value, _doubt(ranked[0], sign))
+    return [_unproved(each, doubt, sign) for each in sorted(ranked, key=lambda each: -sign * each.value)]
 
 
 def _dropping_an_item(solution: Solution, include: Ints, exclude: Ints) -> Iterator[tuple[Ints, Ints]]:
@@ -63,12 +83,21 @@ def _adding_an_item(solution: Solution, n: int, exclude: Ints) -> Iterator[tuple
 
 def _has_superset(solve: Solve, sign: int, solution: Solution, exclude: Ints) -> bool:
     """One solve that often saves one for every unused item."""
-    largest = solve(np.full(len(labels_of(solution)), float(sign)), solution.indices, exclude)
+    try:
+        largest = solve(np.full(len(labels_of(solution)), float(sign)), solution.indices, exclude)
+    except TimeLimit:
+        return True
     inconclusive = not largest.optimal or largest.variables  # a MILP's known objective can outweigh the count
     return bool(inconclusive) or len(largest.indices) > len(solution.indices)
 
 
-def _within_bounds_of(solution: Solution, unproved: list[Solution], sign: int) -> Solution:
-    """A part that was not searched to the end may hide a solution better than this one."""
-    bounds = [np.inf if other.bound is None else sign * other.bound for other in unproved]
-    return altered(solution, optimal=False, bound=sign * max(sign * solution.value, *bounds))
+def _doubt(solution: Solution, sign: int) -> float:
+    """The most that a solution which its search missed may gain."""
+    if solution.optimal:
+        return -math.inf
+    return math.inf if solution.bound is None else sign * solution.bound
+
+
+def _unproved(solution: Solution, doubt: float, sign: int) -> Solution:
+    bound = sign * max(sign * solution.value, doubt) if doubt < math.inf else None
+    return altered(solution, optimal=False, bound=bound)

@@ -155,7 +155,7 @@ class Oracle(ABC):
 
     @cached_property
     def ranges(self) -> tuple[Floats, Floats]:
-        """Finite lower and upper bounds on each entry of `x`."""
+        """Lower and upper bounds on each entry of `x`: infinite where a heuristic can prove none."""
         if self.binary:
             return np.zeros(self.n), np.ones(self.n)
         reach = [[self._reach(sign * np.eye(1, self.n, i)[0]) for i in range(self.n)] for sign in (-1, 1)]

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..oracles import Infeasible, Solution, SolverError
+from ..oracles import Infeasible, Solution, SolverError, TimeLimit
 from ..oracles._arrays import Floats
 from ..oracles._checks import as_count, as_floats, as_number
 from ..oracles._custom import as_oracle
@@ -32,6 +32,8 @@ def check_oracle(
     reward is not linear, on means within `bounds`. Each answer is held against every solution that any call
     returned, so nothing is enumerated. On a small instance, give all the `solutions` as rows: only that
     reveals one that is infeasible, or never returned. `tolerance` is relative to the size of the weights.
+
+    A heuristic (`exact=False`) may miss the best solution, but is held to any bound that it gives.
     """
     audit = _Audit(oracle, as_number(tolerance, "tolerance"), np.random.default_rng(seed))
     probes = [audit.draw(trial, bounds) for trial in range(as_count(trials, "trials"))]
@@ -40,7 +42,9 @@ def check_oracle(
     firsts = [audit.probe(weights) for weights in probes]
     for weights, first in zip(probes, firsts, strict=True):
         audit.repeat(weights, first)
+    audit.probe_many(probes)
     audit.ledger.settle()
+    audit.check_direction()
     audit.check_sizes()
     for weights, other in pairwise(probes):
         audit.check_lipschitz(weights, other)
@@ -50,6 +54,7 @@ class _Audit:
     def __init__(self, given: Any, tolerance: float, random: np.random.Generator) -> None:
         self.given, self.oracle, self.random = given, as_oracle(given), random
         self.ledger = Ledger(self.oracle, tolerance)
+        self.leads: list[float] = []  # of `best` over `worst`
 
     def draw(self, trial: int, bounds: tuple[float, float]) -> Floats:
         n, random = self.oracle.n, self.random
@@ -83,14 +88,34 @@ class _Audit:
         if oracle.ranks:
             self.probe_top(weights, first)
             self.probe_second(weights, first)
-        if oracle.linear:
-            self.ask("worst(weights)", weights, lambda: oracle.worst(weights), _all, sign=-1)
-        if oracle.linear and oracle.binary:
+        if oracle.linear and (
+            last := self.ask("worst(weights)", weights, lambda: oracle.worst(weights), _all, sign=-1)
+        ):
+            self.leads.append((first.value - last.value) * (1 if oracle.maximize else -1))
+        if oracle.linear and oracle.binary and oracle.n:
             used = self.random.choice(first.indices if len(first.indices) else oracle.n, 1).tolist()
             other = self.random.integers(oracle.n, size=1).tolist()
             for include, exclude in (other, []), ([], used), (other, used), (used + other, []):
                 self.probe_constraints(weights, include, exclude)
+            self.probe_infinite(weights, used[0])
         return first
+
+    def probe_many(self, probes: list[Floats]) -> None:
+        with trying("best_many(weights)"):
+            found = self.oracle.best_many(np.array(probes))
+            require(len(found) == len(probes), f"gave {len(found)} solutions for {len(probes)} weights")
+        for place, (weights, solution) in enumerate(zip(probes, found, strict=True)):
+            self.ledger.record(Claim(f"best_many(weights)[{place}]", weights, solution, _all))
+
+    def probe_infinite(self, weights: Floats, item: int) -> None:
+        barred = weights.copy()
+        barred[item] = -math.inf if self.oracle.maximize else math.inf
+        call = f"best(weights) with {barred[item]} for outcome {item}"
+        found = self.ask(
+            call, weights, lambda: self.oracle.best(barred), lambda rival: item not in rival.indices
+        )
+        with trying(call, weights):
+            require(found is None or item not in found.indices, f"{found} uses it")
 
     def probe_top(self, weights: Floats, first: Solution) -> None:
         oracle = self.oracle
@@ -99,6 +124,10 @@ class _Audit:
             with trying(call, weights):
                 try:
                     ranked = oracle.top(weights, k)
+                except TimeLimit:
+                    if oracle.exact:
+                        raise
+                    return
                 except ValueError as error:
                     if k == 2 or isinstance(error, SolverError) or (oracle.binary and oracle.linear):
                         raise
@@ -106,8 +135,10 @@ class _Audit:
                 require(
                     0 < len(set(ranked)) == len(ranked) <= k, f"not 1 to {k} distinct solutions: {ranked}"
                 )
-                require(ranked[0] == first or not oracle.repeatable, f"starts with {ranked[0]}, not {first}")
-            for place, found in enumerate([*ranked, None][:k]):
+                proved = all(each.optimal for each in ranked)
+                if proved and oracle.repeatable:
+                    require(ranked[0] == first, f"starts with {ranked[0]}, not {first}")
+            for place, found in enumerate([*ranked, None][:k] if proved else ranked):
                 self.ledger.record(Claim(f"{call}[{place}]", weights, found, self.all_but(ranked[:place])))
 
     def probe_second(self, weights: Floats, first: Solution) -> None:
@@ -115,6 +146,8 @@ class _Audit:
         other = self.ask(call, weights, lambda: oracle.best(weights, other_than=first), self.all_but([first]))
         with trying(call, weights):
             require(other != first, "returned that solution")
+        if not oracle.exact:
+            return  # two searches need not agree
         with trying("second_best(weights)", weights):
             second = oracle.second_best(weights)
             if second is None or other is None:
@@ -144,6 +177,10 @@ class _Audit:
                 found = solve()
             except Infeasible:
                 found = None
+            except TimeLimit:
+                if self.oracle.exact:
+                    raise
+                return None  # it claims nothing
         self.ledger.record(Claim(call, weights, found, rivals, sign))
         return found
 
@@ -161,6 +198,14 @@ class _Audit:
             require(again == first or not self.oracle.repeatable, f"not repeatable: {first}, then {again}")
         with trying(f"solution(x) for {first}"):
             require(self.oracle.solution(first.x) == first, "returned another solution")
+
+    def check_direction(self) -> None:
+        """The least that even a heuristic promises."""
+        with trying("best(weights)"):
+            require(
+                np.sign(self.leads).sum() >= 0,
+                f"is mostly worse than worst(weights): is maximize={self.oracle.maximize} right?",
+            )
 
     def check_sizes(self) -> None:
         oracle, seen = self.oracle, self.ledger.seen

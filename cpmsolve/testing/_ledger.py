@@ -91,10 +91,11 @@ class Ledger:
                 for place in np.flatnonzero(sign * values[key] > limit):
                     if claim.rivals(seen[place]):
                         missed = altered(seen[place], value=values[key][place], optimal=True)
-                        raise AssertionError(f"gave {found or 'no solution'}, but missed {missed}")
+                        advice = "; a heuristic must declare exact=False" if self.oracle.exact else ""
+                        raise AssertionError(f"gave {found or 'no solution'}, but missed {missed}{advice}")
 
     def slack(self, solution: Solution, weights: Floats) -> float:
-        size = np.abs(weights).max() * max(np.abs(solution.amounts).sum(), 1)
+        size = np.abs(weights).max(initial=0) * max(np.abs(solution.amounts).sum(), 1)
         return float(self.tolerance * (size + abs(solution.offset) + abs(solution.value)))
 
     def close(self, solution: Solution, value: float, weights: Floats) -> bool:

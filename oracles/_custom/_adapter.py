@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from .._arrays import Floats, Ints
 from .._errors import Infeasible
+from .._lawler import best_first
 from .._oracle import Oracle, holding
 from .._restrictions import Restrictions
 from .._solution import Solution, altered
@@ -41,7 +42,8 @@ class _Adapter(Custom):
         if not callable(inner.best):
             raise TypeError(f"the oracle's `best` must be a method, not {inner.best!r}")
         options = ("maximize", "binary", "labels", "log_size", "second_best", "reward", "lipschitz")
-        super().__init__(inner.best, inner.n, **_declared(inner, *options))
+        exact = bool(_declared(inner, "exact").get("exact", True))
+        super().__init__(inner.best, inner.n, exact=exact, **_declared(inner, *options))
         self._inner, self._takes = inner, _parameters(inner.best)
         methods = _declared(inner, "best_many", "top", "worst", "extreme", "solution", "value", "without")
         self._methods = {name: method for name, method in methods.items() if callable(method)}
@@ -125,13 +127,14 @@ class _Adapter(Custom):
             ranked = [self._checked(each, weights, "top") for each in self._methods["top"](weights.copy(), k)]
             if not 0 < len(set(ranked)) == len(ranked) <= k:
                 raise BadAnswer(f"top must return from 1 to {k} distinct solutions, not {ranked}")
-            return ranked
+            return best_first(ranked, 1 if self.maximize else -1)
         if k == 2 and "other_than" in self._takes:
             first = self._best(weights, include, exclude)
             try:
-                return [first, self._other_than(weights, first, include, exclude)]
+                second = self._other_than(weights, first, include, exclude)
             except Infeasible:
                 return [first]
+            return best_first([first, second], 1 if self.maximize else -1)
         return super()._top(weights, k, include, exclude)
 
     def _takes_constraints(self, include: Ints, exclude: Ints) -> bool:

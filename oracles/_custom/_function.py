@@ -13,6 +13,7 @@ from .._arrays import Floats, Ints
 from .._checks import as_count, as_flag, as_number
 from .._errors import Infeasible, SolverError, TimeLimit
 from .._labels import as_labels
+from .._lawler import best_first
 from .._oracle import Oracle, without_offset
 from .._restrictions import Restrictions
 from .._solution import Solution, altered, dot, is_set, order_of
@@ -33,6 +34,8 @@ class Custom(Oracle):
     `second_best(weights)`, which returns a vector, or None if there is only one solution, and `log_size`.
     `reward(x, means)` is a non-linear expected reward, which `function` optimises and which changes by at
     most `lipschitz` per unit of Euclidean distance between means.
+
+    `exact=False` declares a heuristic: no answer is then called optimal, and nothing derived from one proved.
     """
 
     repeatable = False
@@ -50,6 +53,7 @@ class Custom(Oracle):
         second_best: Callable[[Floats], Any] | None = None,
         reward: Callable[[Floats, Floats], float] | None = None,
         lipschitz: float | None = None,
+        exact: bool = True,
     ) -> None:
         for name, given in [("function", function), ("second_best", second_best), ("reward", reward)]:
             if not callable(given) and (given is not None or name == "function"):
@@ -60,7 +64,7 @@ class Custom(Oracle):
             raise ValueError(f"labels has {self.n} names, but n is {n}")
         self._function, self._runner_up, self.reward = function, second_best, reward
         self.maximize, self.binary = as_flag(maximize, "maximize"), as_flag(binary, "binary")
-        self.linear = reward is None
+        self.linear, self.exact = reward is None, as_flag(exact, "exact")
         self.ranks = second_best is not None or (self.binary and self.linear)
         self._log_size = (
             log_size if log_size in (None, math.inf) else as_number(log_size, "log_size", zero=True)
@@ -113,7 +117,10 @@ class Custom(Oracle):
         without_offset(found, "`include` and `exclude` parameters of `best`")
         if not obeys(found, include, exclude):
             if not found.optimal:
-                raise TimeLimit("the search stopped before it found a solution that meets the constraints")
+                raise TimeLimit(
+                    f"{self._source} found no solution with the included items and none of the excluded, "
+                    "but one may exist"
+                )
             raise Infeasible("no solution has the included items and none of the excluded")
         value = dot(found, weights)
         bound = None if found.bound is None else value + (found.bound - found.value) * scale
@@ -147,18 +154,19 @@ class Custom(Oracle):
                 np.abs(weights).max(initial=0) + abs(first.value)
             ):
                 raise self._inexact(f"it returned {first}, but {later} is better")
-        return ranked
+        return best_first(ranked, sign)
 
     def _inexact(self, evidence: str) -> BadAnswer:
         return BadAnswer(
             f"{self._source} is not exact: {evidence}. With maximize={self.maximize}, it must "
-            f"{'maximise' if self.maximize else 'minimise'} under weights of any sign"
+            f"{'maximise' if self.maximize else 'minimise'} under weights of any sign. "
+            "If it is a heuristic, declare exact=False"
         )
 
     def _solution(self, x: Floats) -> Solution:
-        if self.binary and self.linear:
+        if self.binary and self.linear and self.exact:
             return super()._solution(x)
-        return self._named(Solution(x, 0.0))  # no call could check it
+        return self._named(Solution(x, 0.0))  # no call could refute it
 
     def _checked(self, answer: Any, weights: Floats, source: str) -> Solution:
         """A user's vector or `Solution`, with our labels and a value that we computed."""
@@ -193,6 +201,9 @@ class Custom(Oracle):
         return altered(solution, value=value)
 
     def _named(self, solution: Solution) -> Solution:
+        """With our labels, and no claim that a heuristic cannot make."""
+        if solution.optimal and not self.exact:
+            solution = altered(solution, optimal=False, bound=None)
         order = order_of(solution)
         if self.ordered and order is None:
             order = solution.indices[np.argsort(-solution.amounts, kind="stable")]
