@@ -11,6 +11,7 @@ from typing import Any, Self
 import numpy as np
 
 from .._arrays import Floats, Ints
+from .._changes import ChangeLimit
 from .._checks import listing
 from .._errors import Infeasible
 from .._explicit import Explicit
@@ -92,6 +93,12 @@ class ShortestPath(GraphOracle):
         if edges is None:
             raise self._no_path(include)
         return self._of_edges(edges, weights)
+
+    def _best_within(
+        self, weights: Floats, include: Ints, exclude: Ints, limit: ChangeLimit
+    ) -> Solution | None:
+        edges = self._trip.cheapest_with_few(weights, exclude, limit.new, limit.most)
+        return self._of_edges(edges, weights) if edges is not None and np.isin(include, edges).all() else None
 
     def _top(self, weights: Floats, k: int, include: Ints, exclude: Ints) -> list[Solution]:
         if len(include) or weights.min(initial=0) < 0:

@@ -10,6 +10,7 @@ from functools import cached_property, partial
 import numpy as np
 
 from .._arrays import Bools, Floats, Ints
+from ._layers import cheapest_with_few
 from ._legs import Search, cheaper_legs
 from ._network import Network
 from ._ranked_paths import ranked_paths
@@ -85,6 +86,16 @@ class Trip:
     def cheap(self, weights: Floats, include: Ints, exclude: Ints) -> Ints | None:
         """As `cheapest`, but the first path that turns up will do."""
         return next(self._cheaper_paths(*self._costs(weights, exclude), include), None)
+
+    def cheapest_with_few(self, weights: Floats, exclude: Ints, marked: Bools, most: int) -> Ints | None:
+        """The cheapest path with at most `most` marked edges. None where this method cannot tell."""
+        (costs, signed), graph = self._costs(weights, exclude), self.graph
+        arcs = (
+            None
+            if signed
+            else cheapest_with_few(graph, costs, marked[graph.edges], most, self.start, self.end)
+        )
+        return None if arcs is None else graph.edges[arcs]
 
     def ranked(self, weights: Floats, exclude: Ints) -> Iterator[Ints]:
         """All the paths, cheapest first, for weights of 0 or more."""
