@@ -103,6 +103,8 @@ class Explicit(Oracle):
         values = (self.vectors @ weights)[rows]
         losses = -values if self.maximize else values
         chosen = [losses.argmin()] if k == 1 else losses.argsort(kind="stable")[:k].tolist()
+        if not all(math.isfinite(values[place]) for place in chosen):
+            raise ValueError("weights are too large: a solution's value overflows")
         return [self._at(rows[place], float(values[place])) for place in chosen]
 
     def _solution(self, x: Floats) -> Solution:

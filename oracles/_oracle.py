@@ -14,11 +14,11 @@ from numpy.typing import ArrayLike
 
 from ._arrays import NO_INDICES, Floats, Ints
 from ._changes import ChangeLimit, ChangeSearch
-from ._checks import as_count, as_floats, listing
+from ._checks import as_count, listing
 from ._errors import Infeasible, NotFinite
-from ._labelled import as_list, filled, in_order_of, is_frame, is_mapping, is_series, table_in_order
-from ._labels import Grid, Labels
+from ._labelled import as_list, filled
 from ._lawler import lawler
+from ._outcomes import Outcomes
 from ._restrictions import Restrictions, as_names
 from ._solution import Solution, altered, dot, labels_of
 
@@ -26,14 +26,9 @@ _MOST_RANKED = 100_000_000  # the numbers that one `top` may hold, at tens of by
 _Answer = TypeVar("_Answer")
 
 
-class Oracle(ABC):
+class Oracle(Outcomes, ABC):
     """The base of the built-in oracles. Your own does not inherit from it, and needs only `n` and `best`."""
 
-    labels: Labels
-    """A name for each outcome."""
-    maximize: bool = True
-    binary: bool = True
-    """Solutions are sets of items: every entry of `x` is 0 or 1."""
     lipschitz: float | None = None
     """For a non-linear reward, the most it changes per unit of Euclidean distance between means."""
     linear: bool = True
@@ -48,11 +43,6 @@ class Oracle(ABC):
     """Ties break the same way whatever was solved before."""
     _signs_are_slow: bool = False  # weights of mixed sign cost far more than positive ones
     _nested: bool = True  # one solution may contain another
-
-    @property
-    def n(self) -> int:
-        """The number of outcomes."""
-        return len(self.labels)
 
     @property
     def log_size(self) -> float:
@@ -128,8 +118,8 @@ class Oracle(ABC):
         return without_offset(found, "`extreme` and `without`")
 
     def value(self, solution: Solution, means: Floats) -> float:
-        """The expected reward of a solution under flat `means`."""
-        return dot(solution, means) + solution.offset
+        """The expected reward of a solution under `means`, given as weights are."""
+        return dot(solution, self._flat(means, "means")) + solution.offset
 
     def solution(self, x: ArrayLike) -> Solution:
         """The solution with this `x`, valued at zero weights. A `ValueError` if there is none."""
@@ -147,11 +137,6 @@ class Oracle(ABC):
         An assignment also takes rows and columns, and a graph takes nodes.
         """
         return self._restricted(restrictions_of(self, names))
-
-    @property
-    def grid(self) -> Grid | None:
-        """The rows and columns, where outcomes are pairs of them."""
-        return self.labels if isinstance(self.labels, Grid) else None
 
     @cached_property
     def ranges(self) -> tuple[Floats, Floats]:
@@ -182,7 +167,9 @@ class Oracle(ABC):
     @property
     def _ranked_size(self) -> int:
         """About how many numbers `_top` holds for each solution."""
-        return self.max_items + (0 if self.grid is None else sum(self.grid.shape))
+        if self.grid is not None:
+            return self.max_items + sum(self.grid.shape)
+        return self.n if self._nested else self.max_items
 
     @abstractmethod
     def _best(self, weights: Floats, include: Ints, exclude: Ints) -> Solution:
@@ -219,10 +206,10 @@ class Oracle(ABC):
 
     def _restricted(self, restrictions: Restrictions) -> Oracle:
         """The solutions that meet the restrictions. Override it where they change the problem's shape."""
-        self._indices(restrictions.absent, "leaving an item out")
-        self._indices(restrictions.pinned, "pin")
-        if restrictions.max_changes is not None:
-            self._need_sets("max_changes")
+        asked = "pin" if len(restrictions.pinned) else "leaving an item out"
+        asked = asked if restrictions.max_changes is None else "max_changes"
+        self._need_linear(asked)
+        self._need_sets(asked)
         return _Restricted(self, restrictions)
 
     def _describe(self) -> dict[str, Any] | None:
@@ -236,6 +223,10 @@ class Oracle(ABC):
     def _rebuild(cls, description: dict[str, Any]) -> Self:
         return cls(**description)
 
+    def _need_linear(self, what: str) -> None:
+        if not self.linear:
+            raise ValueError(f"{what} needs a linear reward, but this oracle has its own `reward`")
+
     def _reach(self, direction: Floats) -> float:
         bound = self.extreme(direction).bound
         return math.inf if bound is None else bound
@@ -246,7 +237,7 @@ class Oracle(ABC):
 
     def _seems_finite(self, weights: Floats) -> bool:
         """An oracle whose solver reads every weight anyway may say True, and raise `NotFinite` from there."""
-        return bool(np.isfinite(weights).all())
+        return bool(np.count_nonzero(np.isfinite(weights)) == weights.size)  # quicker than `all`
 
     def _solving(
         self,
@@ -280,69 +271,6 @@ class Oracle(ABC):
         except ValueError as error:
             error.args = (f"{error}; {cause}",)
             raise
-
-    @property
-    def _ruled_out(self) -> float:
-        return -math.inf if self.maximize else math.inf
-
-    def _stack(self, weights: Any) -> Floats:
-        """A row of flat weights for each solve."""
-        if is_frame(weights):
-            weights = table_in_order(None, self.labels, weights, "weights")
-        elif is_mapping(weights) or is_series(weights) or not np.iterable(weights):
-            raise TypeError(f"weights must be a list or an array of weights, not a {type(weights).__name__}")
-        if isinstance(weights, np.ndarray):
-            weights, grid = as_floats(filled(weights, self._ruled_out, "weights"), "weights"), self.grid
-            if weights.shape[1:] == (self.n,):
-                return weights
-            if grid is not None and weights.shape[1:] == grid.shape:
-                tables: Floats = weights.reshape(len(weights), math.prod(grid.shape))
-                return tables if grid.cells is None else tables.take(grid.cells, axis=1)
-        rows = [
-            self._flat(filled(each, self._ruled_out, "weights"), f"weights[{place}]")
-            for place, each in enumerate(weights)
-        ]
-        return np.array(rows).reshape(len(rows), self.n)
-
-    def _weights(self, weights: ArrayLike, name: str = "weights") -> Floats:
-        """One finite number per outcome. It may be the caller's own array: never write to it."""
-        flat = self._flat(weights, name)
-        self._need_finite(flat, name)
-        return flat
-
-    def _need_finite(self, flat: Floats, name: str, remark: str = "") -> None:
-        if not np.isfinite(flat).all():
-            bad = int(np.argmin(np.isfinite(flat)))
-            raise ValueError(f"{name} must be finite, but has {flat[bad]} for {self.labels[bad]!r}{remark}")
-
-    def _flat(self, weights: Any, name: str) -> Floats:
-        if not isinstance(weights, np.ndarray):
-            weights = in_order_of(self.labels, weights, name)
-        return self._flatten(weights, name)
-
-    def _flatten(self, weights: Any, name: str) -> Floats:
-        """The shape check alone. An oracle that takes other layouts extends it."""
-        flat = as_floats(weights, name)
-        if flat.shape != (self.n,):
-            raise ValueError(f"{name} must have shape ({self.n},), one number per outcome, not {flat.shape}")
-        return flat
-
-    def _need_sets(self, what: str) -> None:
-        if not self.binary:
-            raise ValueError(f"{what} needs solutions that are sets of items, but here x is not all 0 or 1")
-
-    def _indices(self, indices: Iterable[int], name: str) -> Ints:
-        plain = type(indices) is np.ndarray or (isinstance(indices, tuple) and not indices)
-        listed: Any = indices if plain else as_list(indices, name, "outcome indices")
-        if not len(listed):
-            return NO_INDICES
-        self._need_sets(name)
-        array = np.asarray(listed)
-        if array.dtype.kind not in "iu" or array.ndim != 1:
-            raise TypeError(f"{name} must list outcome indices, not {listing(listed, len(listed))}")
-        if len(outside := array[(array < 0) | (array >= self.n)]):
-            raise ValueError(f"{name} has index {outside[0]}, but outcomes run from 0 to {self.n - 1}")
-        return np.unique(array).astype(np.intp, copy=False)
 
 
 def as_weights(oracle: Oracle, values: Any, name: str) -> Floats:
@@ -425,6 +353,10 @@ class _Restricted(Oracle):
         low, high = (side.copy() for side in self._whole.ranges)
         low[self._restrictions.absent] = high[self._restrictions.absent] = 0
         return low, high
+
+    @property
+    def _ranked_size(self) -> int:
+        return self._whole._ranked_size
 
     def _best(self, weights: Floats, include: Ints, exclude: Ints) -> Solution:
         whole, limit, forced = self._whole, self._limit, self._forced(include, exclude)

@@ -21,6 +21,8 @@ from ._oracle import Oracle
 from ._restrictions import Restrictions
 from ._solution import Solution, solution_of
 
+_MOST_ITEMS = 100_000_000
+
 
 class Ranking(Oracle):
     """Put `items` (names, or a count) in order. `x[i]` is the discount of item i's place.
@@ -38,6 +40,8 @@ class Ranking(Oracle):
         self, items: int | Iterable[Any], discounts: ArrayLike | None = None, *, maximize: bool = True
     ) -> None:
         self.labels = as_labels(items, "items")
+        if self.n > _MOST_ITEMS:
+            raise ValueError(f"items is limited to {_MOST_ITEMS:,}, by memory, not {self.n:,}")
         self.maximize = as_flag(maximize, "maximize")
         if discounts is None:
             discounts = 1 / np.log2(np.arange(self.n) + 2)
@@ -95,7 +99,7 @@ class Ranking(Oracle):
 
     @property
     def _ranked_size(self) -> int:
-        return 2 * self.n
+        return 3 * self.n
 
     def _best(self, weights: Floats, include: Ints, exclude: Ints) -> Solution:
         return self._deal(weights, self._sorted(weights), self._amounts)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping
 from types import MappingProxyType
 from typing import Any, NoReturn
@@ -33,8 +34,12 @@ class Solution:
     _variables: Mapping[str, float] | None = None
 
     def __init__(
-        self, x: ArrayLike, value: float, *, optimal: bool = True, bound: float | None = None
+        self, x: ArrayLike, value: float, *, optimal: bool | None = None, bound: float | None = None
     ) -> None:
+        """By default it is `optimal`, unless a `bound` says that something better may exist."""
+        value, bound = _as_value(value, "value"), None if bound is None else _as_value(bound, "bound")
+        if optimal is None:
+            optimal = bound is None or math.isclose(bound, value)
         x = as_floats(x, "x")
         if x.ndim != 1 or not np.isfinite(x).all():
             raise ValueError(
@@ -43,10 +48,10 @@ class Solution:
         indices = np.flatnonzero(x)
         vars(self).update(
             indices=frozen(indices),
-            value=float(value),
+            value=value,
             optimal=bool(optimal),
             _labels=Labels(range(len(x))),
-            _bound=None if bound is None else float(bound),
+            _bound=bound,
             _amounts=None if (x[indices] == 1).all() else frozen(x[indices]),
         )
 
@@ -96,6 +101,16 @@ class Solution:
     def __repr__(self) -> str:
         unproved = "" if self.optimal else f", optimal=False, bound={self.bound}"
         return f"Solution([{listing(self.items, len(self.indices))}], value={self.value:.6g}{unproved})"
+
+
+def _as_value(number: Any, name: str) -> float:
+    try:
+        value = float(number)
+    except (TypeError, ValueError):
+        raise TypeError(f"{name} must be one number, not {number!r}") from None
+    if math.isnan(value):
+        raise ValueError(f"{name} must be a number, not NaN")
+    return value
 
 
 _ATTRIBUTES = {name: name for name in ("indices", "value", "offset", "optimal")} | {

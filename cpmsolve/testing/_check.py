@@ -14,6 +14,7 @@ from ..oracles import Infeasible, Solution, SolverError, TimeLimit
 from ..oracles._arrays import Floats
 from ..oracles._checks import as_count, as_floats, as_number
 from ..oracles._custom import as_oracle
+from ..oracles._labelled import is_frame, table_in_order
 from ._ledger import Claim, Ledger, Rivals, require, trying
 
 
@@ -37,6 +38,8 @@ def check_oracle(
     """
     audit = _Audit(oracle, as_number(tolerance, "tolerance"), np.random.default_rng(seed))
     probes = [audit.draw(trial, bounds) for trial in range(as_count(trials, "trials"))]
+    if is_frame(solutions):
+        solutions = table_in_order(None, audit.oracle.labels, solutions, "solutions")
     if solutions is not None:
         audit.ledger.admit_only(as_floats(solutions, "solutions"))
     firsts = [audit.probe(weights) for weights in probes]

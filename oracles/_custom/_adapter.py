@@ -63,7 +63,7 @@ class _Adapter(Custom):
     def value(self, solution: Solution, means: Floats) -> float:
         if self.linear or self.reward is not None:
             return super().value(solution, means)
-        return float(self._methods["value"](solution, means.copy()))
+        return float(self._methods["value"](solution, self._flat(means, "means").copy()))
 
     def worst(self, weights: ArrayLike) -> Solution:
         if "worst" not in self._methods:

@@ -15,7 +15,6 @@ from .._errors import Infeasible, SolverError, TimeLimit
 from .._labels import as_labels
 from .._lawler import best_first
 from .._oracle import Oracle, without_offset
-from .._restrictions import Restrictions
 from .._solution import Solution, altered, dot, is_set, order_of
 
 _ROUNDING = 1e-6  # how far from 0 or 1 a user's solver may leave an entry
@@ -82,7 +81,7 @@ class Custom(Oracle):
     def value(self, solution: Solution, means: Floats) -> float:
         if self.reward is None:
             return super().value(solution, means)
-        value = self.reward(solution.x.copy(), np.array(means, dtype=np.float64))
+        value = self.reward(solution.x.copy(), self._flat(means, "means").copy())
         if np.ndim(value) or np.asarray(value).dtype.kind not in "biuf" or not np.isfinite(value):
             raise BadAnswer(f"reward must return one finite number, not {value!r}")
         return float(value)
@@ -94,10 +93,6 @@ class Custom(Oracle):
     def extreme(self, direction: ArrayLike) -> Solution:
         self._need_linear("extreme")
         return super().extreme(direction)
-
-    def _restricted(self, restrictions: Restrictions) -> Oracle:
-        self._need_linear("leaving items out, pinning them or limiting changes")
-        return super()._restricted(restrictions)
 
     def _best(self, weights: Floats, include: Ints, exclude: Ints) -> Solution:
         if len(include) or len(exclude):
@@ -208,10 +203,6 @@ class Custom(Oracle):
         if self.ordered and order is None:
             order = solution.indices[np.argsort(-solution.amounts, kind="stable")]
         return altered(solution, labels=self.labels, order=order)
-
-    def _need_linear(self, what: str) -> None:
-        if not self.linear:
-            raise ValueError(f"{what} needs a linear reward, but this oracle has its own `reward`")
 
     def __repr__(self) -> str:
         return f"Custom({getattr(self._function, '__qualname__', self._function)}, {self.n})"

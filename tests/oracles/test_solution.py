@@ -40,3 +40,10 @@ def test_only_a_proved_solution_is_its_own_bound():
 def test_x_must_be_flat_and_finite(x):
     with pytest.raises(ValueError, match="x must be a flat array"):
         Solution(x, 0)
+
+
+def test_a_bound_beyond_the_value_means_that_it_is_not_proved():
+    assert (Solution([1], 2, bound=3).optimal, Solution([1], 2, bound=3).bound) == (False, 3)
+    assert Solution([1], 2, bound=2).optimal
+    with pytest.raises(ValueError, match="bound must be a number"):
+        Solution([1], 2, bound=float("nan"))

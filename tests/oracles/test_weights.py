@@ -37,6 +37,11 @@ def test_a_mistyped_label_does_not_switch_to_positions(items):
         Subset(items, 1).best(pd.Series({103: 9.0, 102: 1.0, 110: 0.0}))
 
 
+def test_means_go_by_label_too():
+    for oracle in Subset([2, 1, 0], 1), Custom(lambda _: [1, 0, 0], 3, labels=[2, 1, 0], reward=np.dot):
+        assert oracle.value(oracle.best([1, 0, 0]), pd.Series([1.0, 3, 2], index=[0, 2, 1])) == 3
+
+
 def test_only_what_has_labels_becomes_a_dict():
     assert by_label(pd.Series({"a": 1}), "y") == by_label({"a": 1}, "y") == {"a": 1}
     assert by_label(pd.Series([1]), "y") is by_label([1], "y") is None
@@ -60,6 +65,7 @@ MASKED = np.ma.masked_array([1.0, 0], mask=[1, 0])
         (lambda: Ranking(2, pd.Series({2: 0.5, 1: 1})), "index is out of order"),
         (lambda: Ranking(2, {1, 0.5}), "in order, not a set"),
         (lambda: Explicit([MASKED, MASKED]), "vectors has masked entries"),
+        (lambda: Ranking(10**10), "limited to 100,000,000"),
         (lambda: Subset(2, 1).solution(MASKED), "x has masked entries"),
         (lambda: Subset(2, 1).best(iter([1, 2])), "in order, not a list_iterator"),
         (lambda: Subset(2, 1).best([1, 2], include={0: False}), "include must be a list"),
@@ -94,6 +100,11 @@ def test_an_infinite_cost_forbids_a_pair_as_it_does_in_scipy():
     costs = np.array([[np.inf, 5, 3, 9], [4, np.inf, 2, np.inf], [np.inf, np.inf, 6, 7]])
     for given in costs, np.ma.masked_invalid(costs):
         assert Assignment(3, 4, maximize=False).best(given).value == costs[linear_sum_assignment(costs)].sum()
+
+
+def test_values_that_overflow_are_not_taken_for_a_tie():
+    with np.errstate(over="ignore"), pytest.raises(ValueError, match="overflows"):
+        Explicit([[2, 0], [3, 0]]).best([1e308, 0])
 
 
 def test_a_ranking_closes_up_over_an_item_that_is_ruled_out():
