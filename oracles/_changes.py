@@ -27,7 +27,7 @@ _HIGHEST_PRICE = 1e305
 _MOST_WORK = 400_000_000  # solves times outcomes: some seconds. A count, so that answers repeat
 _OVERHEAD = 20_000  # the fixed cost of a solve, in outcomes
 _FEWEST_SOLVES = 100  # allowed however large the problem
-_QUICK_SOLVES = 16  # most searches end within these
+_TURNS = 16, 128, 1024  # solves; most searches end within the first
 _UNPROVED_SOLVES = 12  # no number of unproved answers makes a proof, and each may be slow
 _NOTHING = Solution([], 0.0)
 
@@ -75,17 +75,19 @@ class ChangeSearch:
         self._parts: list[tuple[float, int, _Part]] = []
         self._latest = count(0, -1)  # among parts with equal bounds, go deeper
 
-    def best(self, include: Ints, exclude: Ints, own_method: Callable[[], Solution | None]) -> Solution:
-        """`own_method` is tried once branching proves slow. It is exact, or returns None."""
+    def best(self, include: Ints, exclude: Ints, own_method: Callable[[int], Solution | None]) -> Solution:
+        """`own_method` is exact or returns None. Where branching is slow, it gets as much effort in turn."""
         free = self._priced(0.0, include, exclude, whole=True)
         if free.spare >= 0:
             return free.solution
         self._consider(_Part(include, exclude, free, self._fewest(include, exclude), free.gain), whole=True)
-        done = self._branch(_QUICK_SOLVES)
-        if not done and self._proved:
-            if (found := own_method()) is not None:
+        most = max(_MOST_WORK // (len(self._weights) + _OVERHEAD), _FEWEST_SOLVES)
+        for effort in _TURNS:
+            if self._branch(min(effort, most)) or not self._proved:
+                break
+            if (found := own_method(effort)) is not None:
                 return found
-            done = self._branch(max(_MOST_WORK // (len(self._weights) + _OVERHEAD), _FEWEST_SOLVES))
+        done = self._branch(most)
         if done and self._proved:
             return self._best.solution
         bound = max(-self._parts[0][0] if self._proved else self._ceiling, self._best.gain)

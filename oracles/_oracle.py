@@ -180,9 +180,12 @@ class Oracle(Outcomes, ABC):
         return [self._best(weights, NO_INDICES, NO_INDICES) for weights in stack]
 
     def _best_within(
-        self, weights: Floats, include: Ints, exclude: Ints, limit: ChangeLimit
+        self, weights: Floats, include: Ints, exclude: Ints, limit: ChangeLimit, effort: int
     ) -> Solution | None:
-        """The best within a limit on changes, by a method of the oracle's own. None leaves it to the search."""
+        """The best within a limit on changes, by a method of the oracle's own, in about `effort` solves' time.
+
+        None leaves it to the general search.
+        """
         return None
 
     def _top(self, weights: Floats, k: int, include: Ints, exclude: Ints) -> list[Solution]:
@@ -363,7 +366,7 @@ class _Restricted(Oracle):
         if limit is None:
             return whole._best(weights, *forced)
         search = ChangeSearch(whole._best, weights, limit, maximize=self.maximize)
-        return search.best(*forced, lambda: whole._best_within(weights, *forced, limit))
+        return search.best(*forced, lambda effort: whole._best_within(weights, *forced, limit, effort))
 
     def _top(self, weights: Floats, k: int, include: Ints, exclude: Ints) -> list[Solution]:
         if self._limit is None:

@@ -95,7 +95,7 @@ class ShortestPath(GraphOracle):
         return self._of_edges(edges, weights)
 
     def _best_within(
-        self, weights: Floats, include: Ints, exclude: Ints, limit: ChangeLimit
+        self, weights: Floats, include: Ints, exclude: Ints, limit: ChangeLimit, effort: int
     ) -> Solution | None:
         edges = self._trip.cheapest_with_few(weights, exclude, limit.new, limit.most)
         return self._of_edges(edges, weights) if edges is not None and np.isin(include, edges).all() else None
