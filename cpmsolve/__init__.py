@@ -2,7 +2,17 @@
 
 from . import observers, oracles
 from ._learners import GCB, PEGE, PEGE2, BaseLearner, BestSearch, Learner, Recommendation, Thompson
-from ._model import Action, AuditedSum, Game, GroupSums, Linear, SemiBandit, TopItems, TotalReward
+from ._model import (
+    Action,
+    AuditedItems,
+    AuditedSum,
+    Game,
+    GroupSums,
+    Linear,
+    SemiBandit,
+    TopItems,
+    TotalReward,
+)
 from ._plots import plot_estimates, plot_feedback
 from ._simulation._compare import Comparison, compare
 from ._simulation._environments import Bernoulli, Beta, Replay
@@ -20,6 +30,7 @@ __all__ = [
     "PEGE",
     "PEGE2",
     "Action",
+    "AuditedItems",
     "AuditedSum",
     "BaseLearner",
     "Bernoulli",

@@ -50,7 +50,7 @@ def by_label(values: Any, argument: str, labels: Labels | None = None) -> dict[A
     """
     if is_mapping(values):
         return dict(values)
-    if not is_series(values) or _numbers_rows(values.index, labels):
+    if not is_series(values) or is_positional(values.index, labels):
         return None
     named = dict(values.items())
     if len(named) < len(values):
@@ -78,7 +78,7 @@ def table_in_order(rows: Labels | None, cols: Labels | None, frame: Any, argumen
 
 def order_in(index: Any, labels: Labels, argument: str) -> Ints | slice:
     """Where each label stands in a pandas index. The whole slice if the index goes by position."""
-    if _numbers_rows(index, labels):
+    if is_positional(index, labels):
         return slice(None)
     try:
         return _places(index.tolist(), labels, argument)
@@ -123,7 +123,7 @@ def _numbers(table: Any, argument: str) -> Floats:
     return numbers
 
 
-def _numbers_rows(index: Any, labels: Labels | None) -> bool:
+def is_positional(index: Any, labels: Labels | None) -> bool:
     """Whether an index is a table's row numbers, and cannot be meant as these labels, even mistyped."""
     if getattr(index, "step", None) == 1 and index.start == 0 and index.name is None:
         return True

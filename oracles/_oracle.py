@@ -281,6 +281,11 @@ def as_weights(oracle: Oracle, values: Any, name: str) -> Floats:
     return oracle._weights(values, name)
 
 
+def as_flat(oracle: Oracle, values: Any, name: str) -> Floats:
+    """As `as_weights`, but the numbers need not be finite."""
+    return oracle._flat(values, name)
+
+
 def restrictions_of(oracle: Oracle, unavailable: Any = (), pin: Any = ()) -> Restrictions:
     """Look a user's names up."""
     unavailable, pin = as_names(unavailable, "unavailable"), as_list(pin, "pin", "items")

@@ -12,13 +12,18 @@ def test_bounds_may_be_given_per_outcome(bounds):
     assert np.array_equal(cpm.Game(Subset(3, 1), cpm.SemiBandit(), bounds).bounds, [[0, 1, 2], [5, 6, 7]])
 
 
+def test_an_end_may_be_open_and_two_ends_may_be_equal():
+    game = cpm.Game(Subset(3, 1), cpm.SemiBandit(), [(0, None), (None, np.inf), (2, 2)])
+    assert np.array_equal(game.bounds, [[0, -np.inf, 2], [np.inf, np.inf, 2]])
+
+
 def test_bounds_of_an_assignment_may_be_a_table():
     game = cpm.Game(Assignment(2, 2), cpm.SemiBandit(), (0, [[1, 2], [3, 4]]))
     assert np.array_equal(cpm.GCB(game).estimate, [0.5, 1, 1.5, 2])
 
 
 @pytest.mark.parametrize(
-    "bounds", [(1, 0), (1, 1), (0, np.inf), (np.nan, 1), 1, (0, 1, 2), (0, [1, 2]), "ab"]
+    "bounds", [(1, 0), (np.inf, np.inf), (0, -np.inf), (np.nan, 1), 1, (0, 1, 2), (0, [1, 2]), "ab"]
 )
 def test_bad_bounds_are_refused(bounds):
     with pytest.raises((ValueError, TypeError), match="bounds"):

@@ -3,7 +3,7 @@
 from ._adaptive._learner import Learner
 from ._adaptive._thompson import Thompson
 from ._base import BaseLearner, as_generator, built, ledger_of
-from ._ledger import Ledger, action_id
+from ._ledger import Ledger, Pending, action_id
 from ._recommendation import Recommendation
 from ._rounds._base import RoundLearner, require_adaptive, skip_ahead
 from ._rounds._gcb import GCB
@@ -18,6 +18,7 @@ __all__ = [
     "BestSearch",
     "Learner",
     "Ledger",
+    "Pending",
     "Recommendation",
     "RoundLearner",
     "Thompson",

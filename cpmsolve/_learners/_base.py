@@ -6,16 +6,31 @@ import inspect
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
+from datetime import date
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
-from .._model import Action, Asked, Choice, Game, History, Observation, Rows, Step, outcomes_of, require_game
+from .._model import (
+    Action,
+    Asked,
+    Choice,
+    Game,
+    History,
+    Observation,
+    Outcomes,
+    Step,
+    as_amounts,
+    as_ran,
+    observed,
+    require_game,
+    told,
+)
 from .._state import Stateful
 from ..observers import ObserverSet
-from ..oracles import Oracle
+from ..oracles import Oracle, Solution
 from ..oracles._arrays import Floats
-from ..oracles._oracle import restrictions_of
 from ._ledger import Ledger
 from ._recommendation import Recommendation, as_confidence
 
@@ -32,46 +47,81 @@ class BaseLearner(Stateful, ABC):
         require_game(game)
         self.game, self.rng = game, as_generator(seed)
         self._standing, self._ledger = Step(game), Ledger()
+        self._latest = self._standing.outcomes
 
-    def ask(self, *, unavailable: Iterable[Any] = ()) -> Action:
-        """The next action. `unavailable` names workers, tasks or items to leave out of this one."""
-        restrictions = restrictions_of(self.game.oracle, unavailable)
-        return self._ledger.ask(self, Step(self.game, restrictions) if restrictions else self._standing)[1]
+    def ask(
+        self,
+        *,
+        game: Game | None = None,
+        unavailable: Iterable[Any] = (),
+        pin: Iterable[Any] = (),
+        previous: Iterable[Any] | Solution | None = None,
+    ) -> Action:
+        """The next action.
 
-    def tell(self, action: Action | int, y: Any) -> None:
-        """Report an action's feedback, in any order and after any delay. A refused call changes nothing."""
-        asked = self._ledger.find(action)
-        self._ledger.tell(
-            self, Observation(asked.outcomes, asked.rows, asked.outcomes.checked(asked.rows, y), asked)
-        )
+        Args:
+            game: This step's own problem, in place of the standing one. Names are matched with earlier ones.
+            unavailable: Workers, tasks or items to leave out of this action.
+            pin: Items that it must use.
+            previous: The solution in force, from which changes count. By default the last one asked for.
+        """
+        step = self._ledger.step(self.game, game, unavailable, pin, previous)
+        action, self._latest = self._ledger.ask(self, step).action, step.outcomes
+        return action
+
+    def tell(self, action: Action | int, y: Any, *, count: Any = 1, ran: Any = None) -> None:
+        """Report an action's feedback, in any order and after any delay. A refused call changes nothing.
+
+        Args:
+            y: A number for each row of `action.observed`. Or a mapping or Series: by group name for
+                `GroupSums`, and otherwise by item, with that item's own outcome.
+            count: How many draws each number is the mean of: one for all, one for each, or by label.
+            ran: The items that were really used, if they were not the action's.
+        """
+        asked, _, game = self._ledger.find(action)
+        used = as_ran(ran, asked, lambda: game or self.game)
+        self._ledger.tell(self, told(asked, lambda: game or self.game, y, count, used), used)
 
     def cancel(self, action: Action | int) -> None:
         """Say that an action's feedback will never come."""
-        self._ledger.cancel(self, self._ledger.find(action))
+        self._ledger.cancel(self, self._ledger.find(action).asked)
 
-    def observe(self, items: Iterable[Any], y: Any) -> None:
-        """Learn from feedback that was not asked for: `y` is one sum over the items with these labels."""
-        outcomes = outcomes_of(self.game)
-        indices, counts = np.unique(outcomes.labels.positions(items, "items"), return_counts=True)
-        if not len(indices):
-            raise ValueError("items is empty")
-        if counts.max() > 1:
-            raise ValueError(f"items lists {outcomes.labels[indices[counts.argmax()]]!r} more than once")
-        rows = Rows.total(indices)
-        self.learn(Observation(outcomes, rows, outcomes.checked(rows, y)))
+    def observe(self, items: Any, y: Any, *, count: int = 1, time: date | float | None = None) -> None:
+        """Learn from feedback that was not asked for: `y` is one sum over `items`.
+
+        Args:
+            items: Labels, a mapping from labels to amounts, or a `Solution`: of the standing game, of the
+                last step's, or of a pending one's.
+            count: How many draws `y` is the mean of.
+            time: When it happened, as a date or the number of a step. By default, now.
+        """
+        amounts, standing = as_amounts(items, "items"), self._standing.outcomes
+        recent = chain(
+            [standing, self._latest], (each.asked.outcomes for each in self._ledger.pending.values())
+        )
+        outcomes = next(
+            (each for each in recent if all(name in each.labels for name in amounts[0])), standing
+        )
+        with self._ledger.dating(self, [time]) as (when,):
+            self.learn(observed(outcomes, amounts, y, count, when))
 
     def pending(self) -> list[Action]:
         """The actions that are neither told nor cancelled, oldest first."""
-        return [action for _, action in self._ledger.pending.values()]
+        return [each.action for each in self._ledger.pending.values()]
 
     def intervals(self, confidence: float = 0.95) -> tuple[Floats, Floats]:
         """A lower and an upper end for each outcome's mean. `recommend().proved` says if they are proved."""
         low, high = self._intervals(as_confidence(confidence))
         return np.clip(low, *self.game.bounds), np.clip(high, *self.game.bounds)
 
-    def recommend(self) -> Recommendation:
-        """The solution that looks best now, with a bound on its distance from the best."""
-        return Recommendation(self._standing.solve(self.estimate), False, lambda confidence: math.inf)
+    def recommend(
+        self, *, game: Game | None = None, unavailable: Iterable[Any] = (), pin: Iterable[Any] = ()
+    ) -> Recommendation:
+        """The solution that looks best for a step, with a bound on its distance from the best.
+
+        The arguments are as for `ask`. It does not explore, and changes nothing.
+        """
+        return self._recommend(self._ledger.step(self.game, game, unavailable, pin))
 
     @property
     def estimate(self) -> Floats:
@@ -98,11 +148,14 @@ class BaseLearner(Stateful, ABC):
         for observation in history.observations:
             self.learn(observation)
 
+    def _recommend(self, step: Step) -> Recommendation:
+        return Recommendation(step.solve(self.predict(step.game)), False, lambda confidence: math.inf)
+
     def _intervals(self, confidence: float) -> tuple[Floats, Floats]:
         return self.game.bounds
 
     def _changing(self) -> Iterable[str]:
-        fixed = Game, Step, Oracle, ObserverSet
+        fixed = Game, Step, Outcomes, Oracle, ObserverSet
         return [
             name for name, value in vars(self).items() if not callable(value) and not isinstance(value, fixed)
         ]

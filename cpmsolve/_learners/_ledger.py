@@ -1,19 +1,39 @@
-"""The books of a learner: which actions were asked for, and which still wait for feedback."""
+"""The books of a learner: its actions, those that wait for feedback, the solution in force and the time."""
 
 from __future__ import annotations
 
 import uuid
-from collections.abc import Iterable
-from typing import Protocol
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from datetime import date
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from .._model import Action, Asked, Choice, Observation, Step, issuer_of
+from .._model import (
+    Action,
+    Asked,
+    Choice,
+    Game,
+    Observation,
+    Step,
+    as_amounts,
+    issuer_of,
+    positions_in,
+    require_alike,
+)
 from .._state import Stateful
-from ..oracles._checks import as_count
+from ..oracles import Solution
+from ..oracles._checks import as_count, listing
+from ..oracles._labels import Labels
+from ..oracles._oracle import restrictions_of
+from ..oracles._solution import labels_of
+from ._clock import Clock
 
 
 class Policy(Protocol):
+    game: Game
     rng: np.random.Generator
 
     def choose(self, step: Step) -> Choice: ...
@@ -21,38 +41,85 @@ class Policy(Protocol):
     def forget(self, asked: Asked) -> None: ...
 
 
+class Pending(NamedTuple):
+    asked: Asked
+    action: Action
+    game: Game | None = None
+    """A study, which can read it from its file, leaves it out."""
+
+
 class Ledger(Stateful):
     """Every ask, tell and cancellation passes through it, in memory and in a study alike."""
 
-    _remembered = ("issuer", "next_id", "steps")
+    _remembered = ("issuer", "next_id", "steps", "clock", "in_force")
 
     def __init__(self) -> None:
         self.issuer = uuid.uuid4().hex  # tells its actions from others of the same id
         self.next_id = 0
         self.steps = 0  # asks that were not cancelled
-        self.pending: dict[
-            int, tuple[Asked, Action]
-        ] = {}  # oldest first; a study keeps these apart from the state
+        self.clock = Clock()
+        self.in_force: Solution | list[Any] | None = None  # or its items
+        self.pending: dict[int, Pending] = {}  # oldest first; a study keeps these apart from the state
 
-    def ask(self, policy: Policy, step: Step) -> tuple[Asked, Action]:
-        before = policy.rng.bit_generator.state
-        try:
+    def state(self) -> dict[str, Any]:
+        return super().state() | {"in_force": self.items_in_force}
+
+    @property
+    def items_in_force(self) -> list[Any] | None:
+        return self.in_force.items if isinstance(self.in_force, Solution) else self.in_force
+
+    def step(
+        self, standing: Game, game: Game | None, unavailable: Any, pin: Any, previous: Any = None
+    ) -> Step:
+        """The problem that these arguments of a user pose now."""
+        if game is None:
+            game = standing
+        elif game is not standing:
+            require_alike(standing, game)
+        restrictions, labels = restrictions_of(game.oracle, unavailable, pin), game.oracle.labels
+        if previous is not None:
+            in_force: Any = self._known_items(previous, labels, standing.oracle.labels)
+        else:
+            in_force = self.in_force if game.change_cost or game.max_changes is not None else None
+        if in_force is None:
+            return Step(game, restrictions, time=self.clock.now)
+        if isinstance(in_force, Solution) and labels_of(in_force) is labels:
+            kept = in_force.indices
+        else:
+            kept = np.unique(
+                positions_in(labels, in_force.items if isinstance(in_force, Solution) else in_force)
+            )
+            kept = kept[kept >= 0]
+        if game.max_changes is not None:
+            restrictions = replace(restrictions, previous=kept, max_changes=game.max_changes)
+        return Step(game, restrictions, kept, self.clock.now)
+
+    def ask(self, policy: Policy, step: Step, key: Any = None, today: date | None = None) -> Pending:
+        with self._undone_on_failure(policy):
+            step.time = self.clock.read(today)
             choice = policy.choose(step)
-        except BaseException:
-            policy.rng.bit_generator.state = before
-            raise
-        if not isinstance(choice, Choice):
-            raise TypeError(f"choose must return step.play(solution), not {choice!r}")
-        asked = Asked(self.next_id, choice.rows, choice.observer, step.outcomes)
-        action = Action(asked.id, choice.solution, bool(choice.exploring), choice.rows, self.issuer)
-        self.pending[asked.id] = asked, action
+            if not isinstance(choice, Choice):
+                raise TypeError(f"choose must return step.play(solution), not {choice!r}")
+        asked = Asked(self.next_id, choice.rows, choice.observer, step.outcomes, step.time)
+        action = Action(asked.id, choice.solution, bool(choice.exploring), choice.rows, self.issuer, key)
+        pending = self.pending[asked.id] = Pending(asked, action, step.game)
+        self.in_force = choice.solution
         self.skip(1)
-        return asked, action
+        return pending
 
-    def tell(self, policy: Policy, observation: Observation) -> None:
+    def tell(self, policy: Policy, observation: Observation, ran: Solution | None = None) -> None:
+        """`ran` comes into force if it stood in for the last action."""
         policy.learn(observation)
         if observation.asked is not None:
             self.pending.pop(observation.asked.id, None)
+            if ran is not None and observation.asked.id == self.next_id - 1:
+                self.in_force = ran
+
+    @contextmanager
+    def dating(self, policy: Policy, times: list[Any]) -> Iterator[list[float]]:
+        """Gives the user's times on the clock, which goes back if the feedback is then refused."""
+        with self._undone_on_failure(policy):
+            yield self.clock.times(times)
 
     def cancel(self, policy: Policy, asked: Asked) -> None:
         policy.forget(asked)
@@ -62,18 +129,36 @@ class Ledger(Stateful):
     def skip(self, steps: int) -> None:
         self.next_id += steps
         self.steps += steps
+        self.clock.tick(steps)
 
-    def resume(self, issuer: str, next_id: int, steps: int, pending: Iterable[tuple[Asked, Action]]) -> None:
-        """Go on from books that were kept elsewhere."""
-        self.issuer, self.next_id, self.steps = issuer, next_id, steps
-        self.pending = {asked.id: (asked, action) for asked, action in pending}
-
-    def find(self, action: Action | int) -> Asked:
+    def find(self, action: Action | int) -> Pending:
         number = action_id(action, self.issuer, "learner")
         if number not in self.pending:
             cause = "it was already told or cancelled" if number < self.next_id else "it was never asked"
             raise ValueError(f"unknown action {number}: {cause}")
-        return self.pending[number][0]
+        return self.pending[number]
+
+    def _known_items(self, previous: Any, *labels: Labels) -> list[Any]:
+        """Someone who has left since may be among them, but a name that nothing knows is a slip."""
+        names = as_amounts(previous, "previous")[0]
+        unknown = [name for name in names if not any(name in each for each in labels)]
+        if (
+            unknown
+            and not isinstance(previous, Solution)
+            and (slips := set(unknown) - set(self.items_in_force or ()))
+        ):
+            raise ValueError(f"previous has unknown names: {listing(slips, len(slips))}")
+        return names
+
+    @contextmanager
+    def _undone_on_failure(self, policy: Policy) -> Iterator[None]:
+        random, time = policy.rng.bit_generator.state, vars(self.clock).copy()
+        try:
+            yield
+        except BaseException:
+            policy.rng.bit_generator.state = random
+            vars(self.clock).update(time)
+            raise
 
 
 def action_id(action: Action | int, issuer: str, owner: str) -> int:

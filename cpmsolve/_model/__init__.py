@@ -1,23 +1,39 @@
 """The terms that learners, simulations and studies share: games, steps, actions and observations."""
 
 from ._action import Action, Asked, Choice, issuer_of, rows_of
-from ._feedback import AuditedSum, Feedback, GroupSums, Linear, SemiBandit, TopItems, TotalReward, View
-from ._game import Game, checked_means, outcomes_of, require_game
+from ._features import Features, as_features
+from ._feedback import (
+    AuditedItems,
+    AuditedSum,
+    Feedback,
+    GroupSums,
+    Linear,
+    SemiBandit,
+    TopItems,
+    TotalReward,
+    View,
+)
+from ._game import FEATURES, Game, checked_means, outcomes_of, require_alike, require_game, view_of, weighs
 from ._observation import History, Observation
-from ._outcomes import Outcomes, positions_in
+from ._outcomes import Lines, Outcomes, kind_of, positions_in
+from ._reports import as_amounts, as_ran, as_solution, observed, told
 from ._rows import Rows, offsets
-from ._step import Step
+from ._step import Step, tie_break
 
 __all__ = [
+    "FEATURES",
     "Action",
     "Asked",
+    "AuditedItems",
     "AuditedSum",
     "Choice",
+    "Features",
     "Feedback",
     "Game",
     "GroupSums",
     "History",
     "Linear",
+    "Lines",
     "Observation",
     "Outcomes",
     "Rows",
@@ -26,11 +42,22 @@ __all__ = [
     "TopItems",
     "TotalReward",
     "View",
+    "as_amounts",
+    "as_features",
+    "as_ran",
+    "as_solution",
     "checked_means",
     "issuer_of",
+    "kind_of",
+    "observed",
     "offsets",
     "outcomes_of",
     "positions_in",
+    "require_alike",
     "require_game",
     "rows_of",
+    "tie_break",
+    "told",
+    "view_of",
+    "weighs",
 ]

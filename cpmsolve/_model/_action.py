@@ -25,6 +25,8 @@ class Action:
     """True if it was chosen for what it shows, and not because it looks best."""
     _rows: Rows = field(compare=False)
     _issuer: str = field(default="", compare=False)  # tells it from another learner's action of the same id
+    key: Any = field(default=None, compare=False)
+    """The key that a study was asked with, if any."""
 
     @property
     def matrix(self) -> csr_array:
@@ -66,3 +68,4 @@ class Asked(NamedTuple):
     rows: Rows
     observer: int | None
     outcomes: Outcomes
+    time: float

@@ -14,7 +14,8 @@ from numpy.typing import ArrayLike
 from ..oracles import Oracle, Solution
 from ..oracles._arrays import Floats, Ints
 from ..oracles._checks import as_count, as_floats
-from ..oracles._labels import Grid
+from ..oracles._labelled import in_order_of, is_frame, is_sparse, table_in_order
+from ..oracles._labels import Grid, Labels
 from ..oracles._solution import order_of
 from ._rows import Rows
 
@@ -33,6 +34,8 @@ class View:
     """Solutions that the user knows to show something, one a row."""
     searchable: bool = True
     """If the oracle's extremes show nothing new, nothing does."""
+    names: list[Any] | None = None
+    """Of its rows, where these are groups."""
 
     def audit(self, items: Ints) -> Rows:
         return Rows.each(items) if self.itemised else Rows.total(items)
@@ -42,28 +45,34 @@ class Feedback(ABC):
     """The base of the feedback models. `Linear` covers any that the others do not."""
 
     @abstractmethod
-    def _bind(self, oracle: Oracle) -> View:
+    def _bind(self, oracle: Oracle, volume: Floats) -> View:
         """Check that the model fits the oracle."""
 
 
-def bound_to(feedback: Feedback, oracle: Oracle) -> View:
+def bound_to(feedback: Feedback, oracle: Oracle, volume: Floats) -> View:
     if not isinstance(feedback, Feedback):
         raise TypeError(f"feedback must be a model such as AuditedSum(3) or SemiBandit(), not {feedback!r}")
-    return feedback._bind(oracle)
+    return feedback._bind(oracle, volume)
 
 
 @dataclass(frozen=True)
-class AuditedSum(Feedback):
-    """One number: the sum over `s` chosen items, which the learner picks. Nothing if fewer are chosen."""
-
+class _Audit(Feedback):
     s: int
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "s", as_count(self.s, "s"))
 
-    def _bind(self, oracle: Oracle) -> View:
+    def _require_room(self, oracle: Oracle) -> None:
         if self.s > oracle.max_items:
             raise ValueError(f"s = {self.s} is too large: a solution has at most {oracle.max_items} items")
+
+
+@dataclass(frozen=True)
+class AuditedSum(_Audit):
+    """One number: the sum over `s` chosen items, which the learner picks. Nothing if fewer are chosen."""
+
+    def _bind(self, oracle: Oracle, volume: Floats) -> View:
+        self._require_room(oracle)
         return View(self._first_items, self.s)
 
     def _first_items(self, solution: Solution) -> Rows:
@@ -71,10 +80,22 @@ class AuditedSum(Feedback):
 
 
 @dataclass(frozen=True)
+class AuditedItems(_Audit):
+    """The outcome of each of `s` chosen items, which the learner picks. All of them if fewer are chosen."""
+
+    def _bind(self, oracle: Oracle, volume: Floats) -> View:
+        self._require_room(oracle)
+        return View(self._first_items, self.s, itemised=True)
+
+    def _first_items(self, solution: Solution) -> Rows:
+        return Rows.each(solution.indices[: self.s])
+
+
+@dataclass(frozen=True)
 class SemiBandit(Feedback):
     """Each chosen item's outcome, in `solution.indices` order."""
 
-    def _bind(self, oracle: Oracle) -> View:
+    def _bind(self, oracle: Oracle, volume: Floats) -> View:
         return View(_each_item, itemised=True)
 
 
@@ -84,14 +105,15 @@ def _each_item(solution: Solution) -> Rows:
 
 @dataclass(frozen=True)
 class TotalReward(Feedback):
-    """One number: `x @ v`. The known part of a MILP's objective is not in it."""
+    """One number: `x @ (volume * v)`. Known parts, of the game or of a MILP's objective, are not in it."""
 
-    def _bind(self, oracle: Oracle) -> View:
-        return View(_total)
+    def _bind(self, oracle: Oracle, volume: Floats) -> View:
+        return View(partial(_total, volume))
 
 
-def _total(solution: Solution) -> Rows:
-    return Rows.total(solution.indices, solution.amounts)
+def _total(volume: Floats, solution: Solution) -> Rows:
+    amounts = solution.amounts * volume[solution.indices]
+    return Rows.total(solution.indices[amounts != 0], amounts[amounts != 0])
 
 
 @dataclass(frozen=True)
@@ -103,7 +125,7 @@ class TopItems(Feedback):
     def __post_init__(self) -> None:
         object.__setattr__(self, "k", as_count(self.k, "k"))
 
-    def _bind(self, oracle: Oracle) -> View:
+    def _bind(self, oracle: Oracle, volume: Floats) -> View:
         if oracle.binary and not oracle.ordered:
             raise ValueError(
                 "TopItems needs solutions in rank order, as Ranking gives, but these are unordered sets: "
@@ -139,14 +161,14 @@ class GroupSums(Feedback):
                 raise TypeError(f"group {name!r} must be a list of members, not {members!r}")
         object.__setattr__(self, "groups", {name: list(members) for name, members in self.groups.items()})
 
-    def _bind(self, oracle: Oracle) -> View:
+    def _bind(self, oracle: Oracle, volume: Floats) -> View:
         names = oracle.labels if oracle.grid is None else oracle.grid.rows
         members = [
             np.unique(names.positions(group, f"group {name!r}")) for name, group in self.groups.items()
         ]
         by_group = Rows.stack([Rows.total(group) for group in members])
         groups_of = Rows.from_entries(len(names), by_group.indices, by_group.row_of_entry, by_group.data)
-        return View(partial(self._sums, groups_of, oracle.grid))
+        return View(partial(self._sums, groups_of, oracle.grid), names=list(self.groups))
 
     def _sums(self, groups_of: Rows, grid: Grid | None, solution: Solution) -> Rows:
         chosen = solution.indices
@@ -164,25 +186,35 @@ class Linear(Feedback):
     def __init__(self, matrix_of: Callable[[Solution], Any], observers: ArrayLike | None = None) -> None:
         if not callable(matrix_of):
             raise TypeError(f"matrix_of must be a function of a solution, not a {type(matrix_of).__name__}")
-        self.matrix_of = matrix_of
+        self.matrix_of, self._named_observers = matrix_of, observers if is_frame(observers) else None
         self.observers = None if observers is None else as_floats(observers, "observers")
 
-    def _bind(self, oracle: Oracle) -> View:
+    def _bind(self, oracle: Oracle, volume: Floats) -> View:
         if self.observers is not None and self.observers.shape[1:] != (oracle.n,):
             raise ValueError(
                 f"observers must be x vectors of length {oracle.n}, not shape {self.observers.shape}"
             )
-        return View(partial(self._rows, oracle.n), informative=self.observers, searchable=False)
+        named = self._named_observers
+        observers = (
+            self.observers if named is None else table_in_order(None, oracle.labels, named, "observers")
+        )
+        return View(partial(self._rows, oracle.labels), informative=observers, searchable=False)
 
-    def _rows(self, n: int, solution: Solution) -> Rows:
-        given = self.matrix_of(solution)
-        if hasattr(given, "tocoo"):
+    def _rows(self, labels: Labels, solution: Solution) -> Rows:
+        given, n = self.matrix_of(solution), len(labels)
+        if is_sparse(given):
             entries = given.reshape(-1, given.shape[-1]).tocoo(copy=True)
             entries.sum_duplicates()
             entries.eliminate_zeros()
             shape, row, col, data = entries.shape, entries.row, entries.col, entries.data.astype(float)
         else:
-            matrix = as_floats(given, "the result of matrix_of")
+            argument = "the result of matrix_of"
+            given = (
+                table_in_order(None, labels, given, argument)
+                if is_frame(given)
+                else in_order_of(labels, given, argument)
+            )
+            matrix = as_floats(given, argument)
             matrix = matrix.reshape(0, n) if matrix.shape == (0,) else np.atleast_2d(matrix)
             row, col = np.nonzero(matrix)[:2]
             shape, data = matrix.shape, matrix[row, col]

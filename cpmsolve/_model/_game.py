@@ -1,33 +1,75 @@
-"""A game: the solutions on offer, what each one shows, and the range of the outcomes."""
+"""A game: the solutions on offer, what each one shows, and what each item is worth."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
 from ..oracles import Oracle
-from ..oracles._arrays import Floats, frozen
-from ..oracles._checks import as_floats
+from ..oracles._arrays import Floats, Ints
+from ..oracles._checks import as_count, as_number
 from ..oracles._custom import as_oracle
+from ..oracles._labelled import is_frame, is_mapping, is_positional, is_series
+from ..oracles._labels import Labels
 from ..oracles._oracle import as_weights
+from ._arguments import as_bounds, by_lines, is_number, per_outcome
+from ._features import as_features, require_same_columns
 from ._feedback import Feedback, View, bound_to
-from ._outcomes import Outcomes
+from ._outcomes import Outcomes, kind_of, lines_of, positions_in
+
+MOST_OUTCOMES = 50_000_000
+FEATURES = "features", "row_features", "col_features"
 
 
 class Game:
-    """An oracle, a feedback model, and `bounds`: the range of an outcome.
+    """The problem of one step: an oracle, a feedback model, and what is known of the outcomes.
 
-    `bounds` is `(low, high)`, each one number for all outcomes or one for each; or a list with a
-    `(low, high)` tuple for each outcome.
+    Args:
+        bounds: The range of an outcome, as `(low, high)`, each one number for all outcomes or one for each;
+            or a list with such a tuple for each outcome. None leaves an end open, and equal ends say that
+            the outcome is known.
+        features: What describes each outcome: an array, or a DataFrame by name, with numbers in any units,
+            categories and gaps. `row_features` and `col_features` describe an assignment's rows and columns.
+        volume: An item is worth `volume * outcome + known`. Each is a number, one for each outcome, or for
+            an assignment a mapping or Series by row names or by column names.
+        change_cost: The price of each item in a solution that the solution in force lacks.
+        max_changes: The most such items.
     """
 
-    def __init__(self, oracle: Any, feedback: Feedback, bounds: Any = (0, 1)) -> None:
+    def __init__(
+        self,
+        oracle: Any,
+        feedback: Feedback,
+        bounds: Any = (0, 1),
+        *,
+        features: Any = None,
+        row_features: Any = None,
+        col_features: Any = None,
+        volume: Any = 1,
+        known: Any = 0,
+        change_cost: float = 0,
+        max_changes: int | None = None,
+    ) -> None:
         self.oracle: Oracle = as_oracle(oracle)
+        if self.n > MOST_OUTCOMES:
+            raise ValueError(
+                f"a game is limited to {MOST_OUTCOMES:,} outcomes, by memory, and this has {self.n:,}: "
+                "list the pairs that matter as allowed"
+            )
         self.feedback = feedback
-        self._view = bound_to(feedback, self.oracle)
-        self._outcomes = Outcomes(self.oracle.labels, *_as_bounds(bounds, self.oracle))
+        self.features, self.row_features, self.col_features = features, row_features, col_features
+        self.volume, self.known = (
+            per_outcome(volume, self.oracle, "volume"),
+            per_outcome(known, self.oracle, "known"),
+        )
+        self.change_cost = as_number(change_cost, "change_cost", zero=True)
+        self.max_changes = None if max_changes is None else as_count(max_changes, "max_changes", least=0)
+        self._given = {"bounds": bounds, "volume": volume, "known": known}
+        self._weighs = bool((self.volume != 1).any() or self.known.any())
+        self._check_worth()
+        self._view = bound_to(feedback, self.oracle, self.volume)
+        self._outcomes = self._described(*as_bounds(bounds, self.oracle))
 
     @property
     def n(self) -> int:
@@ -36,11 +78,96 @@ class Game:
 
     @property
     def bounds(self) -> tuple[Floats, Floats]:
-        """The least and the most that each outcome can be."""
+        """The least and the most that each outcome can be. An open end is infinite."""
         return self._outcomes.low, self._outcomes.high
+
+    def replace(self, **changes: Any) -> Game:
+        """A game with these arguments changed. Under another oracle, the others follow the outcomes' names."""
+        arguments = {
+            name: getattr(self, name)
+            for name in ("oracle", "feedback", *FEATURES, "change_cost", "max_changes")
+        }
+        arguments |= self._given
+        if unknown := changes.keys() - arguments.keys():
+            raise TypeError(f"a game has no argument {unknown.pop()!r}: it has {', '.join(arguments)}")
+        if "oracle" in changes:
+            changes["oracle"] = oracle = as_oracle(changes["oracle"])
+            if oracle.labels is not self.oracle.labels:
+                arguments = {
+                    name: given if name in changes else self._carried(name, given, oracle.labels)
+                    for name, given in arguments.items()
+                }
+        return Game(**arguments | changes)
+
+    def _check_worth(self) -> None:
+        if (self.volume < 0).any():
+            bad = int(self.volume.argmin())
+            raise ValueError(
+                f"volume must not be negative, but is {self.volume[bad]} for {self.oracle.labels[bad]!r}"
+            )
+        limits_change = self.change_cost or self.max_changes is not None
+        if (self._weighs or limits_change) and not self.oracle.linear:
+            raise ValueError(
+                "volume, known, change_cost and max_changes need a linear reward, not a `reward` of yours"
+            )
+        if limits_change and not self.oracle.binary:
+            raise ValueError(
+                "change_cost and max_changes count items, so they need solutions that are sets of items, "
+                "but here x is not all 0 or 1"
+            )
+
+    def _described(self, low: Floats, high: Floats) -> Outcomes:
+        labels, kind = self.oracle.labels, kind_of(self.oracle)
+        tables = [as_features(self.features, labels, "features")]
+        if self.row_features is not None or self.col_features is not None:
+            if kind != "pairs":
+                raise ValueError("row_features and col_features need outcomes that are pairs: use features")
+            tables += [
+                as_features(getattr(self, name), _described_by(name, labels), name) for name in FEATURES[1:]
+            ]
+        return Outcomes(labels, low, high, kind, *tables)
+
+    def _carried(self, name: str, given: Any, labels: Labels) -> Any:
+        """An argument for other labels. One that was given by position must not slip onto other names."""
+        if name in FEATURES:
+            if given is None or (_has_names(given) and not is_positional(given.index, None)):
+                return given
+        elif (
+            name not in self._given
+            or all(map(_is_shared, given if name == "bounds" else [given]))
+            or (name != "bounds" and by_lines(given, self.oracle, name))
+        ):
+            return given
+        source = positions_in(_described_by(name, self.oracle.labels), _described_by(name, labels))
+        if (source >= 0).all():
+            return self._taken(name, source)
+        if not _has_names(given) and ((source >= 0) & (source != np.arange(len(source)))).any():
+            raise ValueError(
+                f"{name} was given by position, and the new oracle has other names: give it anew"
+            )
+        return given
+
+    def _taken(self, name: str, positions: Ints) -> Any:
+        if name == "bounds":
+            return tuple(end[positions] for end in self.bounds)
+        return getattr(self._outcomes if name in FEATURES else self, name).take(positions)
 
     def __repr__(self) -> str:
         return f"Game({type(self.oracle).__name__} with {self.n:,} outcomes, {type(self.feedback).__name__})"
+
+
+def _is_shared(given: Any) -> bool:
+    return given is None or is_number(given)
+
+
+def _has_names(given: Any) -> bool:
+    return is_frame(given) or is_series(given) or is_mapping(given)
+
+
+def _described_by(argument: str, labels: Labels) -> Labels:
+    if argument not in FEATURES[1:] or (lines := lines_of(labels)) is None:
+        return labels
+    return lines.rows if argument == "row_features" else lines.cols
 
 
 def outcomes_of(game: Game) -> Outcomes:
@@ -51,10 +178,16 @@ def view_of(game: Game) -> View:
     return game._view
 
 
+def weighs(game: Game) -> bool:
+    """Whether an item's worth is anything but its plain outcome."""
+    return game._weighs
+
+
 def checked_means(game: Game, means: Any, name: str = "means") -> Floats:
     """A flat copy of means given in any layout that the oracle takes, each within its bounds."""
-    flat, (low, high) = as_weights(game.oracle, means, name).copy(), game.bounds
-    rounding = 1e-9 * (high - low)
+    flat = as_weights(game.oracle, means, name).copy()
+    low, high = game.bounds
+    rounding = 1e-9 * np.where(np.isfinite(high - low), high - low, 0) + 1e-12 * np.abs(flat)
     if (outside := (flat < low - rounding) | (flat > high + rounding)).any():
         bad = int(np.argmax(outside))
         raise ValueError(
@@ -69,20 +202,13 @@ def require_game(game: object) -> None:
         raise TypeError(f"game must be a Game(oracle, feedback), not {type(game).__name__}")
 
 
-def _as_bounds(bounds: Any, oracle: Oracle) -> tuple[Floats, Floats]:
-    if not hasattr(bounds, "__len__") or len(bounds) not in (2, oracle.n):
-        raise ValueError(f"bounds must be (low, high), each a number or one per outcome, not {bounds!r}")
-    # With two outcomes, only the types tell a list of pairs from (lows, highs).
-    listed_pairs = isinstance(bounds, list) and all(isinstance(pair, tuple) for pair in bounds)
-    if len(bounds) != 2 or (oracle.n == 2 and listed_pairs):
-        bounds = as_floats(bounds, "bounds").T
-        if bounds.shape != (2, oracle.n):
-            raise ValueError(f"bounds must be (low, high), or a pair per outcome, not shape {bounds.T.shape}")
-    ends = (end if isinstance(end, Mapping) or np.ndim(end) else np.full(oracle.n, end) for end in bounds)
-    low, high = (frozen(as_weights(oracle, end, "bounds").copy()) for end in ends)
-    if not (low < high).all():
-        bad = int(np.argmin(low < high))
+def require_alike(standing: Game, game: Game) -> None:
+    """Refuse a step's game to which what was learned on the standing one cannot apply."""
+    require_game(game)
+    if game.oracle.maximize != standing.oracle.maximize:
         raise ValueError(
-            f"bounds need low < high, but are ({low[bad]}, {high[bad]}) for {oracle.labels[bad]!r}"
+            f"game has the other direction: maximize is {game.oracle.maximize}, and in the standing game it is "
+            f"{standing.oracle.maximize}"
         )
-    return low, high
+    for name in FEATURES:
+        require_same_columns(getattr(standing._outcomes, name), getattr(game._outcomes, name), name)

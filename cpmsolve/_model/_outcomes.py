@@ -5,44 +5,72 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
+from ..oracles import Oracle
 from ..oracles._arrays import Floats, Ints, frozen
 from ..oracles._checks import as_floats, listing
-from ..oracles._labels import Labels
+from ..oracles._graphs import edge_kind
+from ..oracles._labels import Grid, Labels
+from ._features import Features
 from ._rows import Rows
 
-# Far above rounding error in any solver, and far below any difference that feedback could resolve.
-_TIE_BREAK = 1e-7
+Kind = Literal["pairs", "arcs", "edges", "items"]
+"""What outcomes are: (row, column) pairs, a directed or an undirected graph's edges, or anything else."""
+
+LARGEST = 1e150  # squares of bounds and of feedback must stay finite
+
+
+class Lines(NamedTuple):
+    """The rows and columns of outcomes that are pairs, and the position of each outcome's own."""
+
+    rows: Labels
+    cols: Labels
+    row: Ints
+    col: Ints
 
 
 @dataclass(frozen=True, eq=False)
 class Outcomes:
-    """All that feedback needs of its game, so old feedback can be read without the old oracle."""
+    """All that learning needs of a game, so old feedback can be read without the old oracle."""
 
     labels: Labels
     low: Floats
     high: Floats
+    """Either end may be infinite. Where the two are equal, the outcome is known."""
+    kind: Kind = "items"
+    features: Features | None = None
+    row_features: Features | None = None
+    """In the order of `lines.rows`; `col_features` likewise."""
+    col_features: Features | None = None
 
     @property
     def n(self) -> int:
         return len(self.low)
 
     @cached_property
+    def lines(self) -> Lines | None:
+        return lines_of(self.labels) if self.kind == "pairs" else None
+
+    @cached_property
     def middle(self) -> Floats:
-        return frozen((self.low + self.high) / 2)
+        """Of the bounds. With one end open it is the other end, and with both it is 0."""
+        ends = np.array([self.low, self.high])
+        closed = np.isfinite(ends)
+        middle: Floats = np.where(closed, ends, 0).sum(axis=0) / closed.sum(axis=0).clip(min=1)
+        return frozen(middle)
 
     @cached_property
     def scale(self) -> float:
-        """The unit in which the outcomes fit the unit cube."""
-        return float((self.high - self.low).max())
+        """The unit in which the outcomes fit the unit cube. Infinite if a bound is."""
+        return float((self.high - self.low).max(initial=0)) or 1.0
 
-    @cached_property
-    def jitter(self) -> Floats:
-        """Added to the means, it breaks ties in one fixed way."""
-        return _TIE_BREAK * (self.high - self.low) * np.random.default_rng(0).random(self.n)
+    def keys(self, positions: Ints) -> list[Any]:
+        """Names that are equal from game to game, even where an edge is named from its other end."""
+        names = self.labels.take(positions)
+        return [(frozenset(name[:2]), *name[2:]) for name in names] if self.kind == "edges" else names
 
     def checked(self, rows: Rows, y: Any) -> Floats:
         """`y` as one number per row, each within what its row can show."""
@@ -53,16 +81,45 @@ class Outcomes:
             got = len(values) if values.ndim == 1 else f"shape {values.shape}"
             raise ValueError(f"y must have length {len(rows)}, one number per observed row, not {got}")
         least, most = rows.reach(self.low, self.high)
-        rounding = 1e-9 * (np.abs(least) + np.abs(most))
-        possible = (least - rounding <= values) & (values <= most + rounding)
-        if not possible.all():
-            row = int(np.argmin(possible))
-            items = self.labels.take(rows.take(np.array([row])).indices)
+        nearest = values.clip(least, most).clip(-LARGEST, LARGEST)
+        if (nearest == values).all():
+            return values
+        # A sum in single precision may pass its bound by a rounding error.
+        rounding = np.minimum(1e-6 * np.abs(nearest), 1e-3 * (most - least)) + 1e-9 * np.abs(nearest)
+        rounding += 1e-9 * np.where(np.isfinite(most - least), most - least, 0)
+        if (possible := np.abs(values - nearest) <= rounding).all():
+            return nearest
+        row = int(np.argmin(possible))
+        items = self.labels.take(rows.between(row, row + 1).indices)
+        about = f"for [{listing(items, len(items))}]"
+        if np.isnan(values[row]):
             raise ValueError(
-                f"y = {values[row]:.10g} is outside its possible range for [{listing(items, len(items))}], "
-                f"{least[row]:.10g} to {most[row]:.10g}: check the feedback, or the game's bounds"
+                f"y = nan is outside its possible range {about}: NaN is no result. If a number is missing, "
+                "give the others by label and leave it out; if all are, cancel the action"
             )
-        return values
+        raise ValueError(
+            f"y = {values[row]:.10g} is outside its possible range {about}, {max(least[row], -LARGEST):.10g} "
+            f"to {min(most[row], LARGEST):.10g}: check the feedback, or the game's bounds"
+        )
+
+
+def kind_of(oracle: Oracle) -> Kind:
+    if oracle.grid is not None:
+        return "pairs"
+    paired = oracle.n and all(type(label) is tuple and len(label) == 2 for label in oracle.labels[:1])
+    return edge_kind(oracle.labels) or ("pairs" if paired and lines_of(oracle.labels) else "items")
+
+
+def lines_of(labels: Labels) -> Lines | None:
+    if isinstance(labels, Grid):
+        return Lines(labels.rows, labels.cols, *labels.coordinates())
+    if not all(type(label) is tuple and len(label) == 2 for label in labels):
+        return None
+    rows, cols = (Labels(list(dict.fromkeys(label[side] for label in labels))) for side in (0, 1))
+    row, col = (
+        positions_in(names, (label[side] for label in labels)) for side, names in enumerate((rows, cols))
+    )
+    return Lines(rows, cols, row, col)
 
 
 def positions_in(labels: Labels, names: Iterable[Any]) -> Ints:

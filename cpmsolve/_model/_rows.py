@@ -72,6 +72,9 @@ class Rows:
         entries = slice(indptr[0], indptr[-1])
         return Rows(indptr - indptr[0], self.indices[entries], self.data[entries])
 
+    def same_as(self, other: Rows) -> bool:
+        return all(np.array_equal(getattr(self, name), getattr(other, name)) for name in self.__slots__)
+
     def add_up(self, per_entry: Floats) -> Floats:
         """Each row's sum of a number given per entry."""
         return np.bincount(self.row_of_entry, per_entry, len(self)).astype(np.float64, copy=False)

@@ -3,28 +3,38 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from functools import cached_property
+from copy import copy
+from functools import cached_property, lru_cache
 
 import numpy as np
 
 from ..oracles import Oracle, Solution, Unbounded
-from ..oracles._arrays import Floats
+from ..oracles._arrays import Floats, Ints, frozen
 from ..oracles._oracle import restricted
 from ..oracles._restrictions import Restrictions
 from ..oracles._solution import altered
 from ._action import Choice
-from ._game import Game, outcomes_of, view_of
+from ._game import Game, outcomes_of, view_of, weighs
 
 _FREE = Restrictions()
+# Far above rounding error in any solver, and far below any difference that feedback could resolve.
+_TIE_BREAK = 1e-7
 
 
 class Step:
-    """A game and its restrictions. It solves, values a solution, and says what one shows."""
+    """A game, its restrictions, the solution in force and the time.
 
-    def __init__(self, game: Game, restrictions: Restrictions = _FREE) -> None:
-        self.game, self.restrictions = game, restrictions
+    It solves, values a solution, says whether one is allowed, and lists what one shows. `previous` has the
+    outcomes of the solution in force, or is None if there is none or the game does not care.
+    """
+
+    def __init__(
+        self, game: Game, restrictions: Restrictions = _FREE, previous: Ints | None = None, time: float = 0
+    ) -> None:
+        self.game, self.restrictions, self.previous, self.time = game, restrictions, previous, time
         self.outcomes, self.view = outcomes_of(game), view_of(game)
         self.sign = 1 if game.oracle.maximize else -1  # turns a value into a gain
+        self.price = 0.0 if previous is None else game.change_cost
 
     @cached_property
     def oracle(self) -> Oracle:
@@ -36,21 +46,37 @@ class Step:
         """The paper's L. It is the same in the user's units and in the unit cube."""
         oracle = self.game.oracle
         if oracle.linear:
-            return oracle.max_norm
+            return oracle.max_norm * float(self.game.volume.max(initial=0))
         if oracle.lipschitz is None:
             raise ValueError("a non-linear reward needs `lipschitz`: give it to the oracle")
         return oracle.lipschitz
 
+    def priced(self, price: float) -> Step:
+        """The same step with another price on a change."""
+        step = copy(self)
+        step.oracle, step.price = self.oracle, 0.0 if self.previous is None else price
+        return step
+
+    def weights(self, means: Floats) -> Floats:
+        """What each item is worth, with the price of changing to it."""
+        weights = self.game.volume * means + self.game.known if weighs(self.game) else means
+        if self.price:
+            worth, weights = weights, weights - self.sign * self.price
+            weights[self.previous] = worth[self.previous]
+        return weights
+
     def best(self, means: Floats) -> Solution:
         """The best solution under `means`. Ties break the same way whatever the oracle solved before."""
-        if self.oracle.repeatable or not self.oracle.linear:
-            return self.oracle.best(means)
-        solution = self.oracle.best(means + self.outcomes.jitter)
+        if self.oracle.repeatable or not self.oracle.linear or not len(means):
+            return self.oracle.best(self.weights(means))
+        unit = min(self.outcomes.scale, np.ptp(means) + 1e-3 * np.abs(means).max() or 1)
+        unit *= (self.game.volume.max() or 1) if weighs(self.game) else 1
+        solution = self.oracle.best(self.weights(means) + _TIE_BREAK * unit * tie_break(len(means)))
         return altered(solution, value=self.value(solution, means))
 
     def solve(self, means: Floats) -> Solution:
         """`best` for imagined means, which may lie outside the bounds."""
-        low, high = self.game.bounds
+        (low, high), means = self.game.bounds, np.asarray(means, dtype=float)
         if self.sign < 0:  # costs that cannot be negative stay so: Dijkstra needs that
             means = np.where(low >= 0, means.clip(min=0), means)
         try:
@@ -59,8 +85,22 @@ class Step:
             return self.best(means.clip(low, high))
 
     def value(self, solution: Solution, means: Floats) -> float:
-        """The expected reward of a solution in this step."""
-        return self.game.oracle.value(solution, means)
+        """The expected reward of a solution in this step, with the price of its changes."""
+        game, items = self.game, solution.indices
+        if weighs(game):
+            worth = game.volume[items] * means[items] + game.known[items]
+            value = float(solution.amounts @ worth) + solution.offset
+        else:
+            value = game.oracle.value(solution, means)
+        return float(value - self.sign * self.price * self.changes(solution) if self.price else value)
+
+    def changes(self, solution: Solution) -> int:
+        """How many of its items the solution in force lacks."""
+        if self.previous is None:
+            return 0
+        return len(solution.indices) - len(
+            np.intersect1d(solution.indices, self.previous, assume_unique=True)
+        )
 
     def allows(self, solution: Solution) -> bool:
         """Whether a solution of the game meets this step's restrictions."""
@@ -77,3 +117,9 @@ class Step:
         if audit is None or size is None or len(solution.indices) <= size:
             return Choice(solution, self.view.rows(solution), exploring)
         return Choice(solution, self.view.audit(np.sort(np.fromiter(audit, np.intp, size))), exploring)
+
+
+@lru_cache(maxsize=8)
+def tie_break(n: int) -> Floats:
+    """Fixed numbers from 0 to 1. The seed is one that no user will draw test means from."""
+    return frozen(np.random.default_rng(list(b"cpmsolve breaks ties")).random(n))

@@ -11,7 +11,7 @@ import numpy as np
 from .._learners import RoundLearner
 from .._model import (
     Action,
-    Observation,
+    told,
 )
 from ..oracles._arrays import Floats
 from ..oracles._checks import as_count, listing
@@ -37,9 +37,7 @@ def tell(log: Log, replica: Replica, action: Action | int, y: Any) -> None:
     number, values = entry.action.id, entry.asked.outcomes.checked(entry.asked.rows, y)
     if entry.state == "pending":
         log.add_answer(number, values)
-        replica.learn(
-            Observation(entry.asked.outcomes, entry.asked.rows, values, entry.asked, log.departed())
-        )
+        replica.learn(told(entry.asked, lambda: replica.game, values))
     elif entry.state != "told":
         remedy = (
             ". Record its feedback with observe(items, y)"
@@ -47,9 +45,9 @@ def tell(log: Log, replica: Replica, action: Action | int, y: Any) -> None:
             else ""
         )
         raise ValueError(f"action {number} was {entry.state}, so it cannot be told{remedy}")
-    elif not _same(told := log.answer(number), values):
+    elif not _same(before := log.answer(number), values):
         raise ValueError(
-            f"action {number} was already told {_shown(told)}, not {_shown(values)}: to correct it, use amend"
+            f"action {number} was already told {_shown(before)}, not {_shown(values)}: to correct it, use amend"
         )
 
 
@@ -59,8 +57,8 @@ def amend(log: Log, replica: Replica, action: Action | int, y: Any) -> None:
     if entry.state != "told":
         remedy = ": use tell" if entry.state == "pending" else ""
         raise ValueError(f"action {number} is {entry.state}, so it has no feedback to amend{remedy}")
-    if not _same(told := log.answer(number), values):
-        log.add_event("amend", number, {"was": told.tolist()})
+    if not _same(before := log.answer(number), values):
+        log.add_event("amend", number, {"was": before.tolist()})
         log.db.execute("UPDATE feedback SET y = ? WHERE action = ?", (as_json(values.tolist()), number))
         replica.correct()
 

@@ -67,7 +67,7 @@ class Handle:
             create_tables(log.db)
             log.insert("study", uid=uuid.uuid4().hex, seed=str(seed))
             log.reread()
-            add_game(log, self.replica, setup, [])
+            add_game(log, self.replica, setup)
 
     def verify(self, game: Game | None, learner: Any, options: Any, seed: int | None) -> None:
         """Refuse whatever is given and differs from what is stored."""

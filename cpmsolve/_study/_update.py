@@ -11,7 +11,6 @@ from .._belief._prior import as_features
 from .._learners import RoundLearner
 from .._model import (
     Game,
-    History,
     Rows,
     SemiBandit,
     checked_means,
@@ -21,7 +20,7 @@ from .._model import (
 from ..oracles import Subset
 from ..oracles._arrays import Floats
 from ._replay._replica import Replica
-from ._storage._codec import dumps, loads
+from ._storage._codec import loads
 from ._storage._log import Log
 from ._storage._setup import Setup, given_options, learner_class, learner_name, same_options, self_contained
 
@@ -32,8 +31,8 @@ _PER_OUTCOME: dict[str, Callable[[Any, Game], Floats]] = {
 }
 
 
-def add_game(log: Log, replica: Replica, setup: Setup, departed: list[list[Any]]) -> None:
-    version = log.insert("games", departed=dumps(departed), **setup.columns)
+def add_game(log: Log, replica: Replica, setup: Setup) -> None:
+    version = log.insert("games", departed="[]", **setup.columns)
     log.add_event("game", detail={"version": version})
     replica.adopt(setup)
 
@@ -80,15 +79,7 @@ def update(log: Log, replica: Replica, game: Game, learner: Any, options: Any) -
         )
     if setup.columns["bounds"] != stored["bounds"]:
         _check_bounds(log, game)
-    departed: list[list[Any]] = []
-    if len(gone):
-        means = (
-            replica.learner.estimate
-            if at_hand and adaptive
-            else History(log.observations()).least_squares(old)
-        )
-        departed = [[*pair] for pair in zip(old.labels.take(gone), means[gone].tolist(), strict=True)]
-    add_game(log, replica, setup, departed)
+    add_game(log, replica, setup)
 
 
 def _check_bounds(log: Log, game: Game) -> None:

@@ -10,7 +10,17 @@ from typing import Any
 import numpy as np
 
 from .._learners import BaseLearner, built, ledger_of
-from .._model import Action, AuditedSum, Game, History, Observation, SemiBandit, Step, require_game, rows_of
+from .._model import (
+    Action,
+    AuditedSum,
+    Game,
+    History,
+    SemiBandit,
+    Step,
+    require_game,
+    rows_of,
+    told,
+)
 from .._study._storage._codec import Codec
 from ..oracles import Assignment, SolverError, Subset
 from ..oracles._checks import as_count
@@ -48,7 +58,7 @@ class _Trial:
     def __init__(self, factory: Callable[..., BaseLearner], game: Game, steps: int, seed: int) -> None:
         self._oracle = copy.copy(game.oracle)  # so that its methods can be made to fail
         self._factory, self._steps, self._seed = factory, steps, seed
-        self._game = Game(self._oracle, game.feedback, game.bounds)
+        self._game = game.replace(oracle=self._oracle)
 
     def new(self) -> BaseLearner:
         learner = built(self._factory, self._game, self._steps, self._seed)
@@ -59,7 +69,11 @@ class _Trial:
     def play(self, before_each_step: Callable[[BaseLearner], BaseLearner]) -> list[Any]:
         rng, step = np.random.default_rng(self._seed), Step(self._game)
         self.learner, self.told, actions = self.new(), [], []
-        low, high = self._game.bounds
+        middle = step.outcomes.middle
+        low, high = (
+            np.where(np.isfinite(end), end, middle + side)
+            for end, side in zip(self._game.bounds, (-1, 1), strict=True)
+        )
         for _ in range(self._steps):
             self.learner = learner = before_each_step(self.learner)
             action = learner.ask()
@@ -71,9 +85,7 @@ class _Trial:
                     learner.cancel(action)
                     continue
                 y = rows_of(action) @ rng.uniform(low, high)
-                self.told.append(
-                    Observation(step.outcomes, rows_of(action), y, ledger_of(learner).find(action))
-                )
+                self.told.append(told(ledger_of(learner).find(action).asked, lambda: self._game, y))
                 learner.tell(action, y)
         return actions
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain
-from typing import Any
+from typing import Any, Literal
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -19,6 +19,10 @@ from ._digraph import Digraph, neighbours_first
 from ._legs import DisjointPaths
 
 
+class _Arcs(Labels):
+    """The edges of a directed graph."""
+
+
 class _Undirected(Labels):
     """Edges that may be named from either end."""
 
@@ -27,6 +31,15 @@ class _Undirected(Labels):
         if position is None and isinstance(name, tuple) and len(name) >= 2:
             return super().find((name[1], name[0], *name[2:]))
         return position
+
+
+def edge_kind(labels: Labels) -> Literal["arcs", "edges"] | None:
+    """Whether these name the edges of a directed graph, of an undirected one, or neither."""
+    return "arcs" if isinstance(labels, _Arcs) else "edges" if isinstance(labels, _Undirected) else None
+
+
+def edge_labels(names: list[Any], kind: Literal["arcs", "edges"]) -> Labels:
+    return _Arcs(names) if kind == "arcs" else _Undirected(names)
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +56,7 @@ class Topology:
     def labels(self) -> Labels:
         keys = [self.keys] if self.keys else []
         edges = list(zip(self.nodes.take(self.tails), self.nodes.take(self.heads), *keys, strict=True))
-        return Labels(edges) if self.directed else _Undirected(edges)
+        return _Arcs(edges) if self.directed else _Undirected(edges)
 
     @cached_property
     def places(self) -> Ints:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from ..._belief import Posterior, Prior, Sampler, posterior_for
-from ..._model import Game, History, Observation, Step
+from ..._model import Game, History, Observation, Rows, Step
 from ...oracles import Solution
 from ...oracles._arrays import Floats, Ints, frozen
 from ...oracles._solution import altered
@@ -40,8 +40,8 @@ class BayesianLearner(BaseLearner):
     def predict(self, game: Game) -> Floats:
         return frozen(np.clip(self._belief().mean, *self.game.bounds))
 
-    def recommend(self) -> Recommendation:
-        belief, step = self._belief(), self._standing
+    def _recommend(self, step: Step) -> Recommendation:
+        belief = self._belief()
         best = step.solve(belief.mean)
         solution = altered(best, value=step.value(best, np.clip(belief.mean, *self.game.bounds)))
         gap = _BelievedGap(step, solution, belief.mean, belief.frozen(), belief.draws)
@@ -54,12 +54,19 @@ class BayesianLearner(BaseLearner):
         return centre - radius, centre + radius
 
     def learn(self, observation: Observation) -> None:
-        rows, y = observation.translated(self._standing.outcomes)
-        self._posterior.add(rows, y[None])
+        self._posterior.add(*self._translated(observation))
 
     def relearn(self, history: History) -> None:
-        outcomes = self._standing.outcomes
-        self.learn(Observation(outcomes, *history.translated(outcomes)))
+        if parts := [self._translated(observation) for observation in history.observations]:
+            self._posterior.add(Rows.stack([rows for rows, _ in parts]), np.hstack([y for _, y in parts]))
+
+    def _translated(self, observation: Observation) -> tuple[Rows, Floats]:
+        rows = observation.renumbered(self._standing.outcomes)
+        kept, middle = rows.indices >= 0, observation.outcomes.middle[observation.rows.indices]
+        y = observation.y - rows.add_up(rows.data * middle * ~kept)
+        return Rows.from_entries(len(rows), rows.row_of_entry[kept], rows.indices[kept], rows.data[kept]), y[
+            None
+        ]
 
     def _belief(self) -> Posterior:
         """The posterior given all the feedback so far, only to be read."""
@@ -70,7 +77,7 @@ class BayesianLearner(BaseLearner):
         if not self._ledger.pending:
             return np.zeros(len(outcomes))
         recent = islice(reversed(self._ledger.pending.values()), _RECENT_ASKS)
-        asked = [each.rows.indices for each, _ in recent if each.id >= self._ledger.next_id - _RECENT_ASKS]
+        asked = [each.rows.indices for each, *_ in recent if each.id >= self._ledger.next_id - _RECENT_ASKS]
         awaited = np.sort(np.concatenate([outcomes[:0], *asked]))
         return 1.0 * (awaited.searchsorted(outcomes, "right") - awaited.searchsorted(outcomes))
 

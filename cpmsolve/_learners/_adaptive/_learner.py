@@ -77,7 +77,12 @@ class Learner(BayesianLearner):
 
     def learn(self, observation: Observation) -> None:
         asked = observation.asked
-        if asked and self._plan is not None and self._stretch[0] <= asked.id < self._stretch[1]:
+        if (
+            asked
+            and asked.rows.same_as(observation.rows)
+            and self._plan is not None
+            and self._stretch[0] <= asked.id < self._stretch[1]
+        ):
             self._held.append(observation.y)
             if asked.id + 1 == self._stretch[1]:
                 self._end_stretch()

@@ -8,7 +8,7 @@ from typing import ClassVar
 import numpy as np
 
 from ..._belief import DENSE_LIMIT, Posterior
-from ..._model import Rows, Step
+from ..._model import Rows, Step, tie_break
 from ..._state import Stateful
 from ...observers import Unobservable
 from ...observers._default import default_observers
@@ -103,4 +103,4 @@ class Scout(Stateful):
         return self._entry(step.solve(weights))
 
     def _entry(self, solution: Solution) -> Entry:
-        return dot(solution, self._standing.outcomes.jitter), solution, self._standing.view.rows(solution)
+        return dot(solution, tie_break(self._game.n)), solution, self._standing.view.rows(solution)

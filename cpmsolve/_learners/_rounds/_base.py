@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import math
 from abc import abstractmethod
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
-from ..._model import Asked, Choice, Game, History, Observation, Step
+from ..._model import FEATURES, Asked, Choice, Game, History, Observation, Step
 from ...observers import ObserverSet
 from ...observers._default import default_observers, fitting
 from ...observers._set import Round, round_of
@@ -17,6 +19,7 @@ from ...oracles._arrays import Floats
 from ...oracles._solution import altered
 from .._base import BaseLearner
 from .._recommendation import Recommendation
+from ._carry import Carried
 from ._tally import Tally
 
 
@@ -25,12 +28,13 @@ class RoundLearner(BaseLearner):
 
     def __init__(self, game: Game, *, observers: ObserverSet | None = None, seed: int | None = None) -> None:
         super().__init__(game, seed=seed)
+        self._check_fixed()
         self._check_game()
         self.observers = default_observers(game) if observers is None else fitting(observers, game)
         self._tally = Tally(self._standing, round_of(self.observers))
         self._planned_at = 0  # the number of rounds that the plan knows of
         self._leader: Solution | None = None  # the solution to exploit, once a plan needs one
-        self._carried: tuple[Floats, Floats] | None = None  # means from an earlier game, and their rounds
+        self._carried = Carried(self._standing.outcomes, self._tally.round)
 
     @property
     def rounds(self) -> int:
@@ -38,27 +42,12 @@ class RoundLearner(BaseLearner):
         return self._tally.rounds
 
     def predict(self, game: Game) -> Floats:
-        estimate = self._tally.evidence.estimate
-        if self._carried is None:
-            return estimate
-        # Means carried over prove nothing under these observers, so they give way as rounds come in.
-        means, rounds = self._carried
-        weight = (rounds - 2 * self.rounds).clip(min=0)
-        blend: Floats = estimate + (means - estimate) * weight / (weight + self.rounds).clip(min=1e-9)
-        return blend
-
-    def recommend(self) -> Recommendation:
-        step, evidence = self._standing, self._tally.evidence
-        judged = solution = step.best(self.estimate)
-        if self._carried is not None and not step.oracle.linear:
-            # That bound reads the solution's shortfall under the evidence's own estimate.
-            value, bound = step.value(solution, evidence.estimate), step.best(evidence.estimate).bound
-            judged = altered(solution, value=value, optimal=False, bound=bound)
-        return Recommendation(solution, True, partial(evidence.gap_bound, judged))
+        if game is not self.game:
+            require_adaptive(self, "predict another game")
+        return self._carried.blend(self._tally.evidence.estimate, self.rounds)
 
     def choose(self, step: Step) -> Choice:
-        if step.restrictions:
-            require_adaptive(self, "leave anything out of a decision")
+        self._require_standing(step)
         if solution := self._to_exploit():
             return step.play(solution)
         observer = self._tally.next_observer
@@ -67,10 +56,17 @@ class RoundLearner(BaseLearner):
         return choice
 
     def learn(self, observation: Observation) -> None:
-        if observation.asked is None:
+        if (asked := observation.asked) is None:
             require_adaptive(self, "learn from feedback that it did not ask for")
-        elif observation.asked.observer is not None:
-            self._tally.report(observation.asked.observer, observation.y)
+        elif (report := _as_asked(observation, asked)) is None:
+            require_adaptive(
+                self, "learn from a part of the feedback that it asked for, or from other feedback"
+            )
+        elif asked.observer is not None:
+            if (observer := self._observer_of(report)) is not None:
+                self._tally.report(observer, report.y)
+            if report.outcomes is not self._standing.outcomes:
+                self._carried.add(report)
 
     def forget(self, asked: Asked) -> None:
         if asked.observer is not None and asked.outcomes is self._standing.outcomes:
@@ -81,8 +77,13 @@ class RoundLearner(BaseLearner):
         if history.earlier is not None:  # it keeps its place in its schedule
             self.restore(history.earlier)
         outcomes, one_round = self._standing.outcomes, self._tally.round
-        self._tally, self._carried = Tally(self._standing, one_round), None
-        reports = [each for each in history.observations if each.asked and each.asked.observer is not None]
+        self._tally, self._carried = Tally(self._standing, one_round), Carried(outcomes, one_round)
+        explored = [
+            (each, each.asked)
+            for each in history.observations
+            if each.asked and each.asked.observer is not None
+        ]
+        reports = [report for each in explored if (report := _as_asked(*each))]
         issued = [asked.observer for asked in history.pending if asked.observer is not None]
         for report in reports:
             if (observer := self._observer_of(report)) is not None:
@@ -91,11 +92,33 @@ class RoundLearner(BaseLearner):
         self._tally.resume(np.bincount(np.array(issued, dtype=np.intp), minlength=len(one_round)))
         self._planned_at = -1 if self.rounds else 0
         if any(report.outcomes is not outcomes for report in reports):
-            means, seen = History(reports).least_squares(outcomes), History(reports).translated(outcomes)[0]
-            # So many sightings of each outcome make a round.
-            per_round = np.bincount(one_round.rows.indices, minlength=outcomes.n).clip(min=1)
-            clipped = np.where(one_round.identified, np.clip(means, *self.game.bounds), means)
-            self._carried = clipped, np.bincount(seen.indices, minlength=outcomes.n) / per_round
+            self._carried.fit(reports)
+
+    def _recommend(self, step: Step) -> Recommendation:
+        self._require_standing(step)
+        evidence = self._tally.evidence
+        judged = solution = step.best(self.estimate)
+        if self._carried and not step.oracle.linear:
+            # That bound reads the solution's shortfall under the evidence's own estimate.
+            value, bound = step.value(solution, evidence.estimate), step.best(evidence.estimate).bound
+            judged = altered(solution, value=value, optimal=False, bound=bound)
+        # The proof needs to know how good any solution can be, which a heuristic does not say.
+        return Recommendation(solution, solution.bound is not None, partial(evidence.gap_bound, judged))
+
+    def _check_fixed(self) -> None:
+        game, name = self.game, type(self).__name__
+        if math.isinf(self._standing.outcomes.scale):
+            raise ValueError(f"{name} needs finite bounds, on which its proofs rest. Use Learner or Thompson")
+        if game.change_cost or game.max_changes is not None:
+            require_adaptive(self, "take change_cost or max_changes")
+        if any(getattr(game, features) is not None for features in FEATURES):
+            require_adaptive(self, "learn from features")
+
+    def _require_standing(self, step: Step) -> None:
+        if step.game is not self.game:
+            require_adaptive(self, "play another game than its own")
+        if step.restrictions or step.previous is not None:
+            require_adaptive(self, "leave anything out of a decision, pin anything, or count changes")
 
     def _check_game(self) -> None:
         """Refuse a game that the learner cannot play, before the search for observers."""
@@ -130,6 +153,19 @@ class RoundLearner(BaseLearner):
         if report.asked and report.outcomes is self._standing.outcomes:
             return report.asked.observer
         return self._tally.round.observer_showing(report.renumbered(self._standing.outcomes))
+
+
+def _as_asked(observation: Observation, asked: Asked) -> Observation | None:
+    """With the rows that were asked for, if it has just those, or each of their outcomes apart."""
+    rows = observation.rows
+    if rows is asked.rows or rows.same_as(asked.rows):
+        return observation
+    each_apart = (rows.sizes == 1).all() and (rows.data == 1).all()
+    if not each_apart or not np.array_equal(np.sort(rows.indices), np.unique(asked.rows.indices)):
+        return None
+    order = rows.indices.argsort()
+    values = observation.y[order[rows.indices.searchsorted(asked.rows.indices, sorter=order)]]
+    return replace(observation, rows=asked.rows, y=asked.rows.add_up(asked.rows.data * values))
 
 
 def require_adaptive(learner: BaseLearner, doing: str) -> None:

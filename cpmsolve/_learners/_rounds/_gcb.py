@@ -19,7 +19,7 @@ from ...observers import ObserverSet
 from ...oracles._checks import as_count, as_number
 from ._base import last_true
 from ._lead import LeadLearner, proved_lead
-from ._theorems import instance_regret, largest_gap, worst_case_regret
+from ._theorems import instance_regret, largest_gap, require_exact, worst_case_regret
 
 
 class GCB(LeadLearner):
@@ -84,6 +84,7 @@ class GCB(LeadLearner):
             raise ValueError(f"the theorems need tolerance = 0, not {self.tolerance:g}")
         if self.alpha < self._paper_alpha * (1 - 1e-12):
             raise ValueError(f"the theorems need alpha >= {self._paper_alpha:g}, not {self.alpha:g}")
+        require_exact(self._standing)
         if means is None:
             return worst_case_regret(self._standing, self._tally.round, horizon)
         return instance_regret(

@@ -51,9 +51,9 @@ class LeadLearner(RoundLearner):
 def proved_lead(step: Step, means: Floats) -> tuple[Solution, float, bool]:
     """The best solution, by how much at least it beats every other, and whether that figure is exact."""
     try:
-        best, *others = step.oracle.top(means, 2)
+        best, *others = step.oracle.top(step.weights(means), 2)
     except TimeLimit:  # which is not the same as having no second solution
-        return step.oracle.best(means), -math.inf, False
+        return step.oracle.best(step.weights(means)), -math.inf, False
     if not others:
         return (best, math.inf, True) if best.optimal else (best, -math.inf, False)
     second = others[0]

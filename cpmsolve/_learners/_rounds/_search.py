@@ -39,6 +39,8 @@ class BestSearch(RoundLearner):
     def _check_game(self) -> None:
         if not self.game.oracle.linear and self.game.oracle.lipschitz is None:
             raise ValueError("BestSearch can prove nothing about a non-linear reward without `lipschitz`")
+        if not self.game.oracle.exact and self._standing.best(self._standing.outcomes.middle).bound is None:
+            raise ValueError("BestSearch can prove nothing with a heuristic that gives no bound: use Learner")
 
     def _replan(self) -> None:
         if self._done or self.rounds >= self._check_at:

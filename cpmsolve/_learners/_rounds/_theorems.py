@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ..._model import Step
+from ..._model import Step, tie_break
 from ...observers._set import Round
 from ...oracles import Solution
 from ...oracles._arrays import Floats
@@ -21,15 +21,31 @@ def largest_gap(step: Step, observers: Round) -> float:
     if oracle.linear:
         monotone = oracle.ranges[0].min() >= 0
         good, bad = step.game.bounds[::-sign] if monotone else (step.outcomes.middle, step.outcomes.middle)
-        if (worst := worst_bound(oracle, bad)) is not None:
-            return sign * (_proved(oracle.best(good)) - worst) + (0 if monotone else swing)
+        if (worst := worst_bound(oracle, step.weights(bad))) is not None:
+            return sign * (_proved(oracle.best(step.weights(good))) - worst) + (0 if monotone else swing)
     # No worst solution is known, but only observers and the best under some estimate are played.
     exploring = (
-        swing + observers.gaps(step, step.outcomes.middle, _proved(oracle.best(step.outcomes.middle))).max()
+        swing
+        + observers.gaps(
+            step, step.outcomes.middle, _proved(oracle.best(step.weights(step.outcomes.middle)))
+        ).max()
     )
     clipped = observers.rank == step.game.n
     exploiting = 2 * (swing if clipped else step.lipschitz * observers.beta * step.outcomes.scale)
     return float(max(exploring, exploiting))
+
+
+def require_exact(step: Step) -> None:
+    """An oracle of a user's may admit that it is inexact only in its answers."""
+    trials = (
+        step.outcomes.middle,
+        step.outcomes.low + (step.outcomes.high - step.outcomes.low) * tie_break(step.game.n),
+    )
+    if not step.oracle.exact or not all(step.best(means).optimal for means in trials):
+        raise ValueError(
+            "the theorems need an oracle that is exact, with no gap and no time limit. With this one, only "
+            "recommend().gap_bound() can be proved, and only if the oracle gives bounds"
+        )
 
 
 def worst_case_regret(step: Step, observers: Round, horizon: int) -> float:
@@ -49,7 +65,7 @@ def instance_regret(step: Step, observers: Round, alpha: float, horizon: int, me
             "Theorem 4.2 needs a unique best solution, and under these means none is proved to be"
         )
     least_gap = lead / step.outcomes.scale
-    worst = worst_bound(oracle, means) if oracle.linear else None
+    worst = worst_bound(oracle, step.weights(means)) if oracle.linear else None
     most_gap = largest_gap(step, observers) if worst is None else step.sign * (best.value - worst)
     log_t = math.log(horizon)
     rounds = 4 * alpha / least_gap**2 * (log_t + 2 * oracle.log_size) + 4 * _rare(step) * log_t + 1

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ..._model import History, Observation, outcomes_of
+from ..._model import Observation, Rows, outcomes_of
 from ..._tables import Record
 from ...oracles import Oracle, Subset
 from ...oracles._checks import as_count, listing
@@ -46,7 +46,7 @@ class ImportSummary:
 
 def observe(log: Log, replica: Replica, items: Iterable[Any], y: Any) -> None:
     version, positions = log.locate(items, replica.game, replica.version)
-    observation = _observation(log, version, positions, y, log.departed())
+    observation = _observation(log, version, positions, y)
     log.insert(
         "feedback",
         event=log.add_event("observe", detail={"record": log.next_record()}),
@@ -78,11 +78,11 @@ def import_records(
 ) -> ImportSummary:
     if not isinstance(source, str | None):
         raise TypeError(f"source must be a name for the log, not {source!r}")
-    kept, places, observations, skipped, departed = [], [], [], [], log.departed()
+    kept, places, observations, skipped = [], [], [], []
     for record in records:
         try:
             places.append(log.locate(record.items, replica.game, replica.version))
-            observations.append(_observation(log, *places[-1], record.y, departed))
+            observations.append(_observation(log, *places[-1], record.y))
             kept.append(record)
         except UnknownItems as error:
             if not skip_unknown:
@@ -107,7 +107,8 @@ def import_records(
         replica.absorb([observations[place] for place in new])
 
     seen = np.isin(
-        np.arange(replica.game.n), History(observations).translated(outcomes_of(replica.game))[0].indices
+        np.arange(replica.game.n),
+        Rows.stack([each.renumbered(outcomes_of(replica.game)) for each in observations]).indices,
     )
     uncovered = replica.game.oracle.labels.take(np.flatnonzero(~seen))
     return ImportSummary(len(new), len(kept) - len(new), skipped, int(seen.sum()), uncovered)
@@ -133,6 +134,6 @@ def retract(log: Log, replica: Replica, records: Iterable[int]) -> None:
         replica.correct()
 
 
-def _observation(log: Log, version: int, positions: list[int], y: Any, departed: Any) -> Observation:
+def _observation(log: Log, version: int, positions: list[int], y: Any) -> Observation:
     outcomes, rows = log.outline(version), rows_from([positions])
-    return Observation(outcomes, rows, outcomes.checked(rows, y), departed=departed)
+    return Observation(outcomes, rows, outcomes.checked(rows, y), np.ones(1), np.zeros(1))

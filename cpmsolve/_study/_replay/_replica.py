@@ -6,24 +6,22 @@ import time
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import groupby
 from typing import Any
 
 import numpy as np
 
-from ..._learners import BaseLearner, Ledger, ledger_of
+from ..._learners import BaseLearner, Ledger, Pending, ledger_of
 from ..._model import (
     Action,
     Asked,
     Game,
     History,
     Observation,
-    Step,
-    outcomes_of,
     rows_of,
 )
 from ..._state import STATE_VERSION
 from ...oracles import SolverError
-from ...oracles._oracle import restrictions_of
 from .._storage._codec import Codec, loads, rows_text
 from .._storage._log import Log
 from .._storage._setup import Setup, difference, self_contained
@@ -104,17 +102,14 @@ class Replica:
 
     def ask(self, unavailable: Any) -> tuple[Asked, Action]:
         with self._changing():
-            step = Step(self.game, restrictions_of(self.game.oracle, unavailable))
-            asked, action = self._ledger.ask(self.learner, step)
+            step = self._ledger.step(self.game, None, unavailable, ())
+            asked, action, _ = self._ledger.ask(self.learner, step)
             self._ledger.pending.pop(asked.id - _WINDOW, None)
             return asked, action
 
     def learn(self, observation: Observation) -> None:
-        if self._needs_recount(observation):
-            self.correct()
-        else:
-            with self._changing():
-                self._ledger.tell(self.learner, observation)
+        with self._changing():
+            self._ledger.tell(self.learner, observation)
 
     def cancel(self, asked: Asked) -> None:
         with self._changing():
@@ -122,8 +117,8 @@ class Replica:
 
     def absorb(self, observations: list[Observation]) -> None:
         """Learn more than is worth replaying."""
-        outcomes = outcomes_of(self.game)
-        self.learn(Observation(outcomes, *History(observations).translated(outcomes)))
+        for _, part in groupby(observations, key=lambda observation: observation.outcomes):
+            self.learn(Observation.stack(list(part)))
         self._rebuilt = True
 
     def correct(self) -> None:
@@ -168,13 +163,6 @@ class Replica:
     def _ledger(self) -> Ledger:
         return ledger_of(self.learner)
 
-    def _needs_recount(self, observation: Observation) -> bool:
-        """An observer of an earlier game may or may not be one of this game."""
-        asked = observation.asked
-        return (
-            asked is not None and asked.observer is not None and asked.outcomes is not outcomes_of(self.game)
-        )
-
     @contextmanager
     def _changing(self) -> Iterator[None]:
         self._position, started = None, time.perf_counter()
@@ -194,7 +182,9 @@ class Replica:
     def _resume(self, asks: int, steps: int, event: int) -> None:
         recent = "id >= ? AND game = ? AND asked <= ? AND (closed IS NULL OR closed > ?) ORDER BY id"
         entries = self._log.entries(recent, asks - _WINDOW, self.version, event, event)
-        self._ledger.resume(self._log.uid, asks, steps, [(entry.asked, entry.action) for entry in entries])
+        ledger = self._ledger
+        ledger.issuer, ledger.next_id, ledger.steps, ledger.clock.now = self._log.uid, asks, steps, asks
+        ledger.pending = {entry.asked.id: Pending(entry.asked, entry.action) for entry in entries}
 
     def _load_snapshot(self, after: int) -> int | None:
         """The event that the snapshot stands at, if it is later than `after` and has this version of the state."""
@@ -222,8 +212,6 @@ class Replica:
             if kind in ("observe", "tell"):
                 which = ("action = ?", number) if kind == "tell" else ("record = ?", loads(detail)["record"])
                 for observation in log.observations(*which):
-                    if self._needs_recount(observation):  # which would read ahead
-                        return False
                     self.learn(observation)
             elif kind in ("cancel", "expire"):
                 self.cancel(log.find(number).asked)

@@ -83,17 +83,13 @@ class Log:
             labels, bounds = map(
                 loads, self.one("SELECT labels, bounds FROM games WHERE version = ?", version)
             )
-            self._outlines[version] = Outcomes(labels, *(np.full(len(labels), end, float) for end in bounds))
+            low, high = (np.full(len(labels), end, float) for end in bounds)
+            self._outlines[version] = Outcomes(labels, low, high)
         return self._outlines[version]
 
     def adopt(self, version: int, game: Game) -> None:
         """Read this version's actions and feedback in terms of the game itself."""
         self._outlines[version] = outcomes_of(game)
-
-    def departed(self) -> dict[Any, float]:
-        """The last estimate of each outcome that has ever left the game."""
-        texts = self.all("SELECT departed FROM games ORDER BY version")
-        return {label: mean for (text,) in texts for label, mean in loads(text)}
 
     def add_action(
         self, asked: Asked, action: Action, game: int, key: str | None, unavailable: Any, means: Floats
@@ -149,16 +145,17 @@ class Log:
             f"LEFT JOIN actions ON action = id WHERE retracted IS NULL AND {condition} ORDER BY record",
             *values,
         )
-        departed, found = self.departed(), []
+        found = []
         columns = (column(records, name) for name in ("outcomes", "coefficients", "y"))
         for record, positions, coefficients, y in zip(records, *columns, strict=True):
             outcomes, rows = self.outline(record["game"]), rows_from(positions, coefficients)
             asked = (
                 None
                 if record["action"] is None
-                else Asked(record["action"], rows, record["observer"], outcomes)
+                else Asked(record["action"], rows, record["observer"], outcomes, record["action"])
             )
-            found.append(Observation(outcomes, rows, np.array(y, float), asked, departed))
+            time = np.full(len(y), float(record["action"] or 0))
+            found.append(Observation(outcomes, rows, np.array(y, float), np.ones(len(y)), time, asked))
         return found
 
     def locate(self, items: Iterable[Any], game: Game, version: int) -> tuple[int, list[int]]:
@@ -183,7 +180,7 @@ class Log:
         rows = rows_from(json.loads(row["outcomes"]), json.loads(row["coefficients"] or "null"))
         action = Action(row["id"], solution, bool(row["exploring"]), rows, self.uid)
         return Entry(
-            Asked(row["id"], rows, row["observer"], self.outline(row["game"])),
+            Asked(row["id"], rows, row["observer"], self.outline(row["game"]), row["id"]),
             action,
             row["game"],
             row["state"],

@@ -27,7 +27,7 @@ _LEARNERS = ("Learner", "Thompson", "GCB", "PEGE", "PEGE2", "BestSearch")
 _OWN = "your class "
 _PARTS = {
     "learner": ("...", _LEARNERS),
-    "feedback": ("...", ("AuditedSum", "GroupSums", "SemiBandit", "TopItems", "TotalReward")),
+    "feedback": ("...", ("AuditedItems", "AuditedSum", "GroupSums", "SemiBandit", "TopItems", "TotalReward")),
     "oracle": (
         "...oracles",
         ("Assignment", "Explicit", "MILP", "Matching", "Ranking", "ShortestPath", "SpanningTree", "Subset"),

@@ -9,8 +9,8 @@ import numpy as np
 from ..._learners import BaseLearner
 from ..._model import (
     Game,
-    History,
     Observation,
+    Rows,
     outcomes_of,
 )
 from ...oracles._arrays import Ints
@@ -80,7 +80,8 @@ def _numbers(pieces: list[list[float]]) -> Any:
 
 def times_observed(observations: list[Observation], game: Game) -> Ints:
     """How many reported sums each outcome was in."""
-    return np.bincount(History(observations).translated(outcomes_of(game))[0].indices, minlength=game.n)
+    indices = Rows.stack([each.renumbered(outcomes_of(game)) for each in observations]).indices
+    return np.bincount(indices[indices >= 0], minlength=game.n)
 
 
 def estimates(learner: BaseLearner, counts: Ints, confidence: float) -> DataFrame:
