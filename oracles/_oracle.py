@@ -42,6 +42,7 @@ class Oracle(Outcomes, ABC):
     repeatable: bool = True
     """Ties break the same way whatever was solved before."""
     _signs_are_slow: bool = False  # weights of mixed sign cost far more than positive ones
+    _absence_reshapes: bool = False  # without some items it has other solutions, not just fewer
     _nested: bool = True  # one solution may contain another
 
     @property
@@ -265,7 +266,7 @@ class Oracle(Outcomes, ABC):
             f"an infinite or masked weight rules out {listing(self.labels.take(out[:3]), len(out), most=3)}"
         )
         try:
-            if not self.binary or not self.linear:
+            if not self.binary or not self.linear or self._absence_reshapes:
                 smaller = self._restricted(Restrictions(self.labels.take(out), out))
                 return method(smaller)(flat, include, exclude)
             if len(both := np.intersect1d(include, out)):

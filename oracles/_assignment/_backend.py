@@ -1,15 +1,26 @@
 """What `Assignment` asks of a solver."""
 
+import math
 from abc import ABC, abstractmethod
+from typing import Self
 
-from .._arrays import Floats, Ints
+import numpy as np
+
+from .._arrays import NO_INDICES, Floats, Ints
+from .._errors import NotFinite
 from .._lawler import lawler
 from .._solution import Solution, solution_of
+from ._jit._marks import HUGE
 from ._problem import Problem
 
 
 class Backend(ABC):
-    """A solver for one problem. It raises a bare `Infeasible`: the oracle works out the reason."""
+    """A solver for one problem. It raises a bare `Infeasible`, for which the oracle works out the reason.
+
+    Weights come unchecked, so that a large table is read once less: one that is not finite raises `NotFinite`.
+    """
+
+    repeatable = True
 
     def __init__(self, problem: Problem, maximize: bool) -> None:
         self.problem, self.maximize = problem, maximize
@@ -19,13 +30,34 @@ class Backend(ABC):
     def pairs(self, weights: Floats, include: Ints, exclude: Ints) -> Ints:
         """The outcome indices of the best matching, in any order."""
 
-    def best(self, weights: Floats, include: Ints, exclude: Ints) -> Solution:
-        return self.solution(self.pairs(weights, include, exclude), weights)
+    def many(self, stack: Floats, include: Ints, exclude: Ints) -> Ints | list[Ints]:
+        """`pairs` for each row of weights."""
+        return [self.pairs(weights, include, exclude) for weights in stack]
 
-    def top(self, weights: Floats, k: int, include: Ints, exclude: Ints) -> list[Solution]:
+    def ranked(self, weights: Floats, k: int, include: Ints, exclude: Ints) -> list[Ints]:
+        """`pairs` for up to k matchings, best first."""
         nested = self.problem.partial
-        return lawler(self.best, weights, k, include, exclude, maximize=self.maximize, nested=nested)
+        ranked = lawler(self._best, weights, k, include, exclude, maximize=self.maximize, nested=nested)
+        return [solution.indices.copy() for solution in ranked]
 
-    def solution(self, pairs: Ints, weights: Floats) -> Solution:
-        pairs.sort()
+    def fresh(self, problem: Problem) -> Self:
+        """A solver of this kind, with no warm start."""
+        return type(self)(problem, self.maximize)
+
+    def cost_factor(self, weights: Floats) -> float:
+        """What turns these weights into costs whose sums cannot overflow."""
+        low, high = weights[weights.argmin()], weights[weights.argmax()]
+        if not math.isfinite(low) or not math.isfinite(high):
+            raise NotFinite
+        return self.sign * (2.0**-100 if high > HUGE or low < -HUGE else 1.0)
+
+    def _best(self, weights: Floats, include: Ints, exclude: Ints) -> Solution:
+        pairs = np.sort(self.pairs(weights, include, exclude))
         return solution_of(self.problem.grid, pairs, float(weights[pairs].sum()))
+
+
+class Empty(Backend):
+    """For a problem with no pair."""
+
+    def pairs(self, weights: Floats, include: Ints, exclude: Ints) -> Ints:
+        return NO_INDICES.copy()

@@ -7,27 +7,30 @@ import math
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._arrays import NO_INDICES, Floats, Ints, frozen
+from .._arrays import NO_INDICES, Floats, Ints
 from .._checks import as_flag, listing
 from .._errors import Infeasible, SolverError
+from .._labelled import is_sparse
 from .._labels import Grid, as_labels
 from .._oracle import Oracle, holding
 from .._restrictions import Restrictions
 from .._solution import Solution, altered, solution_of
 from . import _feasibility
+from ._automatic import is_small
 from ._backend import Backend
-from ._choice import choose_backend, load_backend, ranks_slowly
+from ._choice import check_backend, new_backend
+from ._counting import log_size
+from ._precision import best_pairs, may_be_blinded, ranked_pairs
 from ._problem import Problem
-from ._tables import allowed_cells, as_limits, flat_weights
+from ._tables import allowed_grid, as_limits, as_minimums, as_partial, flat_weights, locate
 
-_MOST_LINES = 10_000_000
-_MOST_PAIRS = 500_000_000
-_MOST_RANKED = 100_000_000  # k times the rows and columns, at tens of bytes each
+_CHECKED_PAIRS = 100_000  # a maximum flow over more would cost as much as a solve
+Limits = ArrayLike | Mapping[Any, int]
 
 
 class Assignment(Oracle):
@@ -40,9 +43,12 @@ class Assignment(Oracle):
         allowed: A boolean array or DataFrame, or a sparse matrix whose stored entries are the allowed pairs.
         capacity: The most pairs that a row takes: one number, one for each row, or a mapping by name.
         demand: The same for columns. A pair is used at most once.
-        partial: A matching has any number of pairs, not exactly min(total capacity, total demand).
+        min_capacity: The fewest pairs that a row takes, given as `capacity` is.
+        min_demand: The same for columns.
+        partial: If False, a matching has exactly min(total capacity, total demand) pairs. If True it has any
+            number, and if "largest" as many as the allowed pairs permit.
         maximize: Seek the largest total weight, not the smallest.
-        backend: "hungarian" (compiled and warm-started), "ortools", "scipy", or "auto" to choose by size.
+        backend: "hungarian" (compiled), "ortools", "scipy", or "auto" to compile only once that pays.
     """
 
     labels: Grid
@@ -53,131 +59,184 @@ class Assignment(Oracle):
         cols: int | Iterable[Any],
         *,
         allowed: Any = None,
-        capacity: ArrayLike | Mapping[Any, int] = 1,
-        demand: ArrayLike | Mapping[Any, int] = 1,
-        partial: bool = False,
+        capacity: Limits = 1,
+        demand: Limits = 1,
+        min_capacity: Limits = 0,
+        min_demand: Limits = 0,
+        partial: bool | Literal["largest"] = False,
         maximize: bool = True,
         backend: str = "auto",
     ) -> None:
-        whole = Grid(as_labels(rows, "rows"), as_labels(cols, "cols"))
-        if max(whole.shape) > _MOST_LINES:
-            raise ValueError(f"rows and cols are limited to {_MOST_LINES:,} each, not {max(whole.shape):,}")
-        self.labels = Grid(whole.rows, whole.cols, allowed_cells(allowed, whole))
-        if self.n > _MOST_PAIRS:
-            raise ValueError(
-                f"{self.n:,} pairs are past the limit of {_MOST_PAIRS:,}: their weights alone would take "
-                f"{self.n * 8e-9:,.0f} GB. List the pairs that matter in a sparse matrix, as allowed"
-            )
+        grid = self.labels = allowed_grid(as_labels(rows, "rows"), as_labels(cols, "cols"), allowed)
         self.maximize, self.backend = as_flag(maximize, "maximize"), backend
-        self._nested = as_flag(partial, "partial")
-        limits = as_limits(capacity, whole.rows, "capacity"), as_limits(demand, whole.cols, "demand")
-        self._pose(Problem(self.labels, *limits, self._nested), NO_INDICES)
+        self._partial = as_partial(partial)
+        self._nested, self._absence_reshapes = self._partial is True, self._partial == "largest"
+        most = as_limits(capacity, grid.rows, "capacity"), as_limits(demand, grid.cols, "demand")
+        given = Problem(grid, most, as_minimums(min_capacity, min_demand, most, grid), bool(partial))
+        if given.size and not len(grid):
+            raise Infeasible(f"allowed has no pair in it; {self._advice}")
+        self._pose(given, NO_INDICES)
+        # A large sparse matching of one to one is often solved in less time than a maximum flow takes.
+        if not (is_sparse(allowed) and given.one_to_one) or is_small(given):
+            self._check_early()
 
-    def _pose(self, problem: Problem, absent: Ints) -> None:
-        self._problem, self._absent = problem, absent
-        self._backend_name = choose_backend(self.backend, problem)
-        self.repeatable = self._backend_name != "hungarian"
-        _feasibility.check_quickly(problem)
-        if len(absent):
-            _feasibility.check(problem, exclude=absent)
+    def _pose(self, given: Problem, absent: Ints) -> None:
+        """`_problem` is what the back end solves, with the pairs `_always` in and `_never` out."""
+        self._given, self._absent = given, absent
+        self._problem, self._always, self._never = given, NO_INDICES, absent
+        if self._partial == "largest":
+            _feasibility.check(given, NO_INDICES, absent, self._advice)
+            self._problem, self._always, barred = _feasibility.largest(given, absent)
+            self._never = np.union1d(absent, barred)
+        check_backend(self.backend, self._problem)
+        self.repeatable = self.backend in ("scipy", "ortools") or is_small(self._problem)
+
+    def _check_early(self) -> None:
+        """Raise `Infeasible` where that is cheap to prove. The first solve finds the other cases."""
+        problem = self._problem
+        if self._partial == "largest" or (problem.partial and problem.least is None):
+            return
+        if problem.grid.cells is None and not len(self._absent):
+            if problem.one_to_one or _feasibility.fits_without_bans(problem):
+                return
+        elif self.backend == "auto" and self.repeatable and self.n:
+            self._best(np.zeros(self.n), NO_INDICES, NO_INDICES)
+            return
+        elif self.n > _CHECKED_PAIRS and not len(self._absent) and problem.adds_up:
+            return
+        _feasibility.check(problem, NO_INDICES, self._absent, self._advice)
+
+    @property
+    def _advice(self) -> str:
+        largest = 'partial="largest" matches as many as it can'
+        return f"{largest}, and partial=True lets any go without" if self.maximize else largest
 
     @property
     def capacity(self) -> Ints:
         """The most pairs that each row takes."""
-        return self._problem.capacity
+        return self._given.most[0]
 
     @property
     def demand(self) -> Ints:
         """The most pairs that each column takes."""
-        return self._problem.demand
+        return self._given.most[1]
 
     @property
-    def partial(self) -> bool:
-        """Whether a matching may have any number of pairs."""
-        return self._problem.partial
+    def min_capacity(self) -> Ints:
+        """The fewest pairs that each row takes."""
+        return self._given.minimums[0]
 
     @property
+    def min_demand(self) -> Ints:
+        """The fewest pairs that each column takes."""
+        return self._given.minimums[1]
+
+    @property
+    def partial(self) -> bool | Literal["largest"]:
+        """True if a matching may have any number of pairs, and "largest" if it has as many as can be."""
+        return self._partial
+
+    @cached_property
     def log_size(self) -> float:
-        return self._problem.log_size
+        return log_size(self._problem)
 
     @cached_property
     def max_items(self) -> int:
+        if self._partial == "largest" and self._problem.partial:
+            return len(self._best(np.zeros(self.n), NO_INDICES, NO_INDICES).indices)
         return self._problem.size
 
     def _locate(self, names: Any) -> Restrictions:
-        """A name on both sides means the row; a mapping with the keys "rows", "cols" and "pairs" leaves no doubt."""
-        grid = self.labels
-        known = {"rows": grid.rows, "cols": grid.cols, "pairs": grid}
-        groups = names if isinstance(names, Mapping) else self._by_kind(names)
-        if unknown := [key for key in groups if key not in known]:
-            raise ValueError(f"unavailable has the key {unknown[0]!r}, not 'rows', 'cols' or 'pairs'")
-        rows, cols, pairs = (known[key].positions(groups.get(key, ()), "unavailable") for key in known)
-        closed = {kind: lines for kind, lines in (("rows", rows), ("cols", cols)) if len(lines)}
-        return Restrictions(names, np.union1d(pairs, grid.within(rows, cols)), closed)
+        return locate(names, self.labels)
 
     def _restricted(self, restrictions: Restrictions) -> Oracle:
-        """A closed row or column takes no pair, and the matching's size follows."""
+        """A closed row or column takes no pair and loses its minimum. The matching's size follows."""
+        if not len(restrictions.absent) and not restrictions.closed:
+            return holding(self, restrictions)
         rows, cols = (restrictions.closed.get(kind, NO_INDICES) for kind in ("rows", "cols"))
-        capacity, demand = self.capacity.copy(), self.demand.copy()
-        capacity[rows] = demand[cols] = 0
-        pairs = np.setdiff1d(restrictions.absent, self.labels.within(rows, cols))
+        pairs = np.setdiff1d(restrictions.absent, self.labels.within(rows, cols), assume_unique=True)
         oracle = copy.copy(self)
-        problem = Problem(self.labels, frozen(capacity), frozen(demand), self.partial)
-        oracle._pose(problem, np.union1d(self._absent, pairs))
+        oracle._pose(self._given.without(rows, cols), np.union1d(self._absent, pairs))
+        oracle._check_early()
         return holding(oracle, restrictions)
-
-    def _by_kind(self, names: Iterable[Any]) -> dict[str, list[Any]]:
-        grid = self.labels
-        groups: dict[str, list[Any]] = {"rows": [], "cols": [], "pairs": []}
-        for name in names:
-            if name in grid.rows or name in grid.cols:
-                groups["rows" if name in grid.rows else "cols"].append(name)
-            elif name in grid:
-                groups["pairs"].append(name)
-            elif name not in Grid(grid.rows, grid.cols):  # a forbidden pair is out already
-                raise ValueError(f"unavailable has {name!r}, which is no row, column or pair")
-        return groups
 
     @cached_property
     def _solver(self) -> Backend:
-        return load_backend(self._backend_name)(self._problem, self.maximize)
+        return new_backend(self.backend, self._problem, self.maximize)
+
+    def _seems_finite(self, weights: Floats) -> bool:
+        return True  # the back ends see to it
 
     def _best(self, weights: Floats, include: Ints, exclude: Ints) -> Solution:
-        exclude = self._with_absent(include, exclude)
-        with suppress(Infeasible):
-            return self._solver.best(weights, include, exclude)
+        include, exclude = self._forced(include, exclude)
+        try:
+            return self._matching(best_pairs(self._solver, weights, include, exclude), weights)
+        except Infeasible:
+            pass
         raise self._failure(include, exclude)
 
-    def _top(self, weights: Floats, k: int, include: Ints, exclude: Ints) -> list[Solution]:
-        exclude = self._with_absent(include, exclude)
-        most = max(_MOST_RANKED // (sum(self.labels.shape) + self.max_items + 100), 2)
-        if k > most and self.log_size > math.log(most):
-            raise ValueError(f"k is limited to {most:,} for a problem of this size, by memory, not {k:,}")
+    def _best_many(self, stack: Floats) -> list[Solution]:
         with suppress(Infeasible):
-            if self.backend != "auto" or not ranks_slowly(self._backend_name, self._problem, k):
-                return _in_order(self._solver.top(weights, k, include, exclude), self._solver.sign)
-            best = self._solver.best(weights, include, exclude)  # which of several ties comes first stays put
-            ranked = load_backend("hungarian")(self._problem, self.maximize).top(weights, k, include, exclude)
-            return _in_order([best, *(other for other in ranked if other != best)][:k], self._solver.sign)
+            found = self._solver.many(stack, self._always, self._never)
+            if isinstance(found, list):
+                unsure = [
+                    bool(len(pairs) and may_be_blinded(own[pairs]))
+                    for own, pairs in zip(stack, found, strict=True)
+                ]
+                solutions = list(map(self._matching, found, stack))
+            else:
+                found.sort()
+                chosen = np.take_along_axis(stack, found, 1)
+                unsure, values = may_be_blinded(chosen).tolist(), chosen.sum(axis=1).tolist()
+                solutions = [solution_of(self.labels, *each) for each in zip(found, values, strict=True)]
+            for place in np.flatnonzero(unsure):
+                solutions[place] = self._best(stack[place], NO_INDICES, NO_INDICES)
+            return solutions
+        raise self._failure(self._always, self._never)
+
+    def _top(self, weights: Floats, k: int, include: Ints, exclude: Ints) -> list[Solution]:
+        include, exclude = self._forced(include, exclude)
+        if k > 1000 and self.log_size < math.log(k):
+            k = int(math.exp(self.log_size)) + 1
+        with suppress(Infeasible):
+            ranked = ranked_pairs(self._solver, weights, k, include, exclude)
+            return _in_order([self._matching(pairs, weights) for pairs in ranked], self._solver.sign)
         raise self._failure(include, exclude)
+
+    def _matching(self, pairs: Ints, weights: Floats) -> Solution:
+        pairs.sort()
+        return solution_of(self.labels, pairs, float(np.add.reduce(weights[pairs])))
 
     def _failure(self, include: Ints, exclude: Ints) -> SolverError:
         """Raises `Infeasible`, with names, unless the back end was wrong to find no matching."""
-        _feasibility.check(self._problem, include, exclude)
-        return SolverError(f"backend={self._backend_name!r} found no matching, though one exists")
+        if self._partial == "largest":
+            _feasibility.check(self._given, NO_INDICES, exclude, self._advice)
+            self._given.room_after(include)
+            raise Infeasible("no matching of the largest size uses and avoids these pairs")
+        _feasibility.check(self._problem, include, exclude, self._advice)
+        return SolverError(f"backend={self.backend!r} found no matching, though one exists")
 
-    def _with_absent(self, include: Ints, exclude: Ints) -> Ints:
-        if not len(self._absent):
-            return exclude
-        if len(both := np.intersect1d(include, self._absent)):
-            raise Infeasible(f"unavailable pairs: {listing(self.labels.take(both), len(both))}")
-        return np.union1d(exclude, self._absent)
+    def _forced(self, include: Ints, exclude: Ints) -> tuple[Ints, Ints]:
+        """With the pairs that every matching has, and those that none has."""
+        if not len(self._never) and not len(self._always):
+            return include, exclude
+        for asked, fixed, fault in (
+            (include, self._absent, "unavailable pairs:"),
+            (include, self._never, "no matching of the largest size has"),
+            (exclude, self._always, "every matching of the largest size has"),
+        ):
+            if len(asked) and len(both := np.intersect1d(asked, fixed)):
+                raise Infeasible(f"{fault} {listing(self.labels.take(both), len(both))}")
+        return (
+            np.union1d(include, self._always) if len(include) else self._always,
+            np.union1d(exclude, self._never) if len(exclude) else self._never,
+        )
 
     def _solution(self, x: Floats) -> Solution:
         pairs = np.flatnonzero(x)
-        self._with_absent(pairs, NO_INDICES)
-        self._problem.room_after(pairs)
-        if not self.partial and len(pairs) != self.max_items:
+        self._forced(pairs, NO_INDICES)
+        self._given.check_limits(pairs)
+        if self._partial is not True and len(pairs) != self.max_items:
             raise Infeasible(f"a matching has {self.max_items:,} pairs, not {len(pairs):,}")
         return solution_of(self.labels, pairs, 0.0)
 
@@ -185,6 +244,7 @@ class Assignment(Oracle):
         return flat_weights(weights, self.labels, name)
 
     def _describe(self) -> dict[str, Any]:
+        minimums = {"min_capacity": self.min_capacity, "min_demand": self.min_demand}
         return {
             "rows": self.labels.rows,
             "cols": self.labels.cols,
@@ -195,7 +255,7 @@ class Assignment(Oracle):
             "partial": self.partial,
             "maximize": self.maximize,
             "backend": self.backend,
-        }
+        } | {name: least for name, least in minimums.items() if least.any()}
 
     @classmethod
     def _rebuild(cls, description: dict[str, Any]) -> Self:
@@ -208,12 +268,12 @@ class Assignment(Oracle):
             arguments["allowed"] = coo_array((np.ones(len(cells), bool), np.divmod(cells, shape[1])), shape)
         oracle = cls(**arguments)
         if len(absent):
-            oracle._pose(oracle._problem, absent)
+            oracle._pose(oracle._given, absent)
         return oracle
 
     def __getstate__(self) -> dict[str, Any]:
         """A copy starts with no solver, so with no warm start, and works out again what is cached."""
-        cached = "_solver", "max_items", "max_norm", "ranges"
+        cached = "_solver", "log_size", "max_items", "max_norm", "ranges"
         return {name: value for name, value in vars(self).items() if name not in cached}
 
     def __repr__(self) -> str:

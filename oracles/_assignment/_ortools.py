@@ -8,7 +8,8 @@ from ortools.graph.python.min_cost_flow import SimpleMinCostFlow
 from .._arrays import Floats, Ints
 from .._errors import Infeasible, SolverError
 from ._backend import Backend
-from ._problem import Problem
+from ._face import face_of
+from ._problem import Problem, Sides
 
 
 class OrTools(Backend):
@@ -17,38 +18,42 @@ class OrTools(Backend):
         self._row, self._col = problem.ends
 
     def pairs(self, weights: Floats, include: Ints, exclude: Ints) -> Ints:
-        room = self.problem.room_after(include)
+        return self._solve(self.cost_factor(weights) * weights, include, exclude)[0]
+
+    def _solve(self, costs: Floats, include: Ints, exclude: Ints) -> tuple[Ints, Ints]:
+        """The best matching under rounded costs, and the pairs that it was chosen from."""
+        need, room = self.problem.limits_after(include)
         size = self.problem.size - len(include)
-        costs = self.sign * weights
         usable = (room[0][self._row] > 0) & (room[1][self._col] > 0)
         usable[include] = usable[exclude] = False
-        if self.problem.partial:
+        optional = self.problem.partial and self.problem.least is None
+        if optional:
             usable &= costs < 0
         arcs = np.flatnonzero(usable)
         while True:
-            chosen = arcs[self._flow(arcs, costs[arcs], room, size)]
-            if self.problem.partial or not len(chosen):
+            chosen = arcs[self._flow(arcs, costs[arcs], need, room, size)]
+            if optional or not len(chosen):
                 break
             # A huge penalty rounds the other costs away. Without the pairs that cannot win, they count again.
             spread = float(max(-costs[arcs].min(), costs[chosen].max()))
             if spread * size * 16 >= np.abs(costs[arcs]).max():
                 break
             arcs = arcs[costs[arcs] <= spread * size * 2]
-        return np.concatenate([include, chosen])
+        return np.concatenate([include, chosen]), arcs
 
-    def _flow(self, arcs: Ints, costs: Floats, room: tuple[Ints, Ints], size: int) -> Ints:
+    def _flow(self, arcs: Ints, costs: Floats, need: Sides, room: Sides, size: int) -> Ints:
         """Which of `arcs` carry the cheapest flow from a source, through rows and columns, to a sink."""
         rows, cols = np.arange(len(room[0])), len(room[0]) + np.arange(len(room[1]))
         source, sink = int(cols[-1]) + 1, int(cols[-1]) + 2
         flow = SimpleMinCostFlow()
         add = flow.add_arcs_with_capacity_and_unit_cost
         pairs = add(self._row[arcs], cols[self._col[arcs]], np.ones_like(arcs), _integers(costs, sink + 1))
-        add(np.full_like(rows, source), rows, room[0], np.zeros_like(rows))
-        add(cols, np.full_like(cols, sink), room[1], np.zeros_like(cols))
+        add(np.full_like(rows, source), rows, room[0] - need[0], np.zeros_like(rows))
+        add(cols, np.full_like(cols, sink), room[1] - need[1], np.zeros_like(cols))
         if self.problem.partial:
             flow.add_arc_with_capacity_and_unit_cost(source, sink, size, 0)
-        flow.set_node_supply(source, size)
-        flow.set_node_supply(sink, -size)
+        supplies = np.concatenate([need[0], -need[1], [size - need[0].sum(), need[1].sum() - size]])
+        flow.set_nodes_supplies(np.arange(sink + 1), supplies)
         status = flow.solve()
         if status == flow.INFEASIBLE:
             raise Infeasible
@@ -57,9 +62,28 @@ class OrTools(Backend):
         return np.flatnonzero(flow.flows(pairs))
 
 
+class RefinedOrTools(OrTools):
+    """A second solve, among the matchings that rounding could not tell apart, makes it as precise as a float."""
+
+    def pairs(self, weights: Floats, include: Ints, exclude: Ints) -> Ints:
+        costs = self.cost_factor(weights) * weights
+        pairs, arcs = self._solve(costs, include, exclude)
+        nodes, rounded = sum(self.problem.grid.shape) + 2, costs.copy()
+        shift = _shift(costs[arcs], nodes)
+        rounded[arcs] = np.ldexp(_integers(costs[arcs], nodes), -shift)
+        if np.array_equal(rounded, costs):
+            return pairs
+        face = face_of(self.problem, costs, rounded, math.ldexp(0.75, -shift), pairs, arcs)
+        if face is None:
+            raise SolverError("OR-Tools gave a flow that is not the cheapest")
+        return OrTools(face.problem, maximize=False).pairs(face.costs, face.include, face.exclude)
+
+
+def _shift(costs: Floats, nodes: int) -> int:
+    """The power of two to scale by. The solver multiplies by the node count, and sums along paths, in 63 bits."""
+    return 60 - 2 * nodes.bit_length() - math.frexp(np.abs(costs).max(initial=0.0))[1]
+
+
 def _integers(costs: Floats, nodes: int) -> Ints:
-    """Scaled by a power of two. The solver multiplies by the node count, and sums along paths, in 63 bits."""
-    bits = 60 - 2 * nodes.bit_length()
-    _, exponent = math.frexp(np.abs(costs).max(initial=0.0))
-    integers: Ints = np.rint(np.ldexp(costs, bits - exponent)).astype(np.intp)
+    integers: Ints = np.rint(np.ldexp(costs, _shift(costs, nodes))).astype(np.intp)
     return integers

@@ -1,88 +1,143 @@
-"""The back end for small problems: `scipy.optimize.linear_sum_assignment` on a dense table."""
+"""Any problem as one table for `scipy.optimize.linear_sum_assignment`, or for its compiled twin."""
 
+import math
+from collections.abc import Callable
 from contextlib import suppress
+from functools import cached_property
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
-from .._arrays import Floats, Ints
+from .._arrays import NO_INDICES, Bools, Floats, Ints
 from .._errors import Infeasible
-from .._solution import Solution
 from ._backend import Backend
-from ._problem import Problem
+from ._problem import Problem, Sides
+
+Assign = Callable[[Floats], Sides]
+"""The rows and columns of the cheapest assignment of a table. It raises `Infeasible`."""
+
+
+def scipy_assign(table: Floats) -> Sides:
+    from scipy.optimize import linear_sum_assignment
+
+    try:
+        row, col = linear_sum_assignment(table)
+    except ValueError:
+        raise Infeasible from None
+    return row, col
+
+
+def table_size(problem: Problem) -> int:
+    """The entries of the largest table that `Scipy` forms."""
+    whole = math.prod(problem.grid.shape)
+    if problem.one_to_one:
+        return whole
+    rows, cols = (room + len(problem.grid) * problem.many_to_many for room in problem.total_room)
+    if problem.least is None:
+        return max(rows * cols, whole)
+    return max((max(rows, cols) + min(problem.total_room) * problem.partial) ** 2, whole)
 
 
 class Scipy(Backend):
-    def __init__(self, problem: Problem, maximize: bool) -> None:
+    """A row or column that takes several pairs gets a copy for each."""
+
+    def __init__(self, problem: Problem, maximize: bool, assign: Assign = scipy_assign) -> None:
         super().__init__(problem, maximize)
-        self._shape = problem.grid.shape
-        self._one_to_one = all((room == 1).all() for room in problem.room)
-        self._lines = np.arange(self._shape[0]), np.arange(self._shape[1])
-        # A partial matching is a full one in which the pairs that gain nothing cost 0 and are dropped.
-        self._barred = 0.0 if problem.partial else np.inf
+        self._assign = assign
+        # With no minimum, a partial matching is a full one whose pairs that gain nothing cost 0, and are dropped.
+        self._clipped = problem.partial and problem.least is None
+        self._barred = 0.0 if self._clipped else np.inf
 
     def pairs(self, weights: Floats, include: Ints, exclude: Ints) -> Ints:
-        table = self._table(weights, include, exclude)
-        if self._one_to_one and not len(include):
-            return self._worthwhile(table, *_assign(table))
-        capacity, demand = self.problem.room_after(include)
-        rows, cols = self._lines[0].repeat(capacity), self._lines[1].repeat(demand)
-        if not self.problem.many_to_many:
-            row, col = _assign(table.take(rows, axis=0).take(cols, axis=1))
+        problem, table = self.problem, self._table(weights, include, exclude)
+        if problem.one_to_one and not len(include):
+            return self._worthwhile(table, *self._assign(table))
+        copies, optional = self._copies(include) if len(include) else self._usual_copies
+        rows, cols = copies
+        if not problem.many_to_many:
+            row, col = self._assign_required(table.take(rows, axis=0).take(cols, axis=1), optional)
             row, col = rows[row], cols[col]
         elif len(rows) <= len(cols):
-            row, col = self._assign_once_each(table, rows, cols)
+            row, col = self._assign_once_each(table, rows, cols, optional)
         else:
-            col, row = self._assign_once_each(table.T, cols, rows)
-        return np.concatenate([include, self._worthwhile(table, row, col)])
+            col, row = self._assign_once_each(table.T, cols, rows, optional[::-1])
+        pairs = self._worthwhile(table, row, col)
+        return np.concatenate([include, pairs]) if len(include) else pairs
 
-    def top(self, weights: Floats, k: int, include: Ints, exclude: Ints) -> list[Solution]:
-        if k != 2 or len(include) or len(exclude) or not self._one_to_one:
-            return super().top(weights, k, include, exclude)
+    def ranked(self, weights: Floats, k: int, include: Ints, exclude: Ints) -> list[Ints]:
+        if k != 2 or len(include) or len(exclude) or not self.problem.one_to_one:
+            return super().ranked(weights, k, include, exclude)
         table = self._table(weights, include, exclude)
-        row, col = _assign(table)
-        best = self.solution(self._worthwhile(table, row, col), weights)
-        others = self._best_lacking_a_pair(table, row, col)
+        row, col = self._assign(table)
+        best, others = self._worthwhile(table, row, col), self._best_lacking_a_pair(table, row, col)
         if self.problem.partial:
-            others += self._best_with_another_pair(best.indices, weights)
-        solutions = [self.solution(pairs, weights) for pairs in others]
-        return [best, *sorted(solutions, key=lambda solution: self.sign * solution.value)[:1]]
+            others += self._best_with_another_pair(best, weights)
+        return [best, *sorted(others, key=lambda pairs: self.sign * weights[pairs].sum())[:1]]
 
     def _table(self, weights: Floats, include: Ints, exclude: Ints) -> Floats:
         """Costs, rows by columns, with the pairs that are already decided barred."""
-        huge = np.abs(weights).max() > 1e280  # their sums could overflow
-        costs = self.sign * (2.0**-100 if huge else 1.0) * weights
-        if self.problem.partial:
+        grid, costs = self.problem.grid, self.cost_factor(weights) * weights
+        if self._clipped:
             np.minimum(costs, 0.0, out=costs)
         if len(include) or len(exclude):
             costs[include] = costs[exclude] = self._barred
-        if self.problem.grid.cells is None:
-            return costs.reshape(self._shape)
-        table = np.full(self._shape, self._barred)
-        table.put(self.problem.grid.cells, costs)
+        if grid.cells is None:
+            return costs.reshape(grid.shape)
+        table = np.full(grid.shape, self._barred)
+        table.put(grid.cells, costs)
         return table
 
+    @cached_property
+    def _usual_copies(self) -> tuple[Sides, list[Bools]]:
+        return self._copies(NO_INDICES)
+
+    def _copies(self, include: Ints) -> tuple[Sides, list[Bools]]:
+        """The row or column that each copy stands for and, if there are minimums, which copies may go unused."""
+        need, room = self.problem.limits_after(include)
+        copies = np.arange(len(room[0])).repeat(room[0]), np.arange(len(room[1])).repeat(room[1])
+        if self.problem.least is None:
+            return copies, []
+        return copies, [
+            np.arange(len(lines)) - lines.searchsorted(lines) >= least[lines]
+            for lines, least in zip(copies, need, strict=True)
+        ]
+
     def _worthwhile(self, table: Floats, row: Ints, col: Ints) -> Ints:
-        if self.problem.partial:
+        if self._clipped:
             gains = table[row, col] < 0
             row, col = row[gains], col[gains]
         return self.problem.positions(row, col)
 
-    def _assign_once_each(self, table: Floats, rows: Ints, cols: Ints) -> tuple[Ints, Ints]:
-        """Fill every copy of a row, and repeat no pair.
+    def _assign_required(self, table: Floats, optional: list[Bools]) -> Sides:
+        """Leave out only rows and columns that are `optional`: stand-ins take those, and fill a square."""
+        if not optional:
+            return self._assign(table)
+        height, width = table.shape
+        size = width + int(optional[0].sum()) if self.problem.partial else max(height, width)
+        if self.problem.partial:
+            size = min(size, height + int(optional[1].sum()))
+        square = np.zeros((size, size))
+        square[:height, :width] = table
+        square[:height, width:][~optional[0]] = square[height:, :width][:, ~optional[1]] = np.inf
+        row, col = self._assign(square)
+        real = (row < height) & (col < width)
+        return row[real], col[real]
+
+    def _assign_once_each(self, table: Floats, rows: Ints, cols: Ints, optional: list[Bools]) -> Sides:
+        """Repeat no pair.
 
         Each pair gets a row and a column of its own, which match each other while it is unused.
         A copy of its row that takes that column sends that row to a copy of its column.
         """
         row, col = np.nonzero(table < self._barred)
-        count, skips = len(row), len(rows) * self.problem.partial
+        count, skips = len(row), len(rows) * self._clipped
         gadget = np.full((count + len(rows), count + len(cols) + skips), np.inf)
         np.fill_diagonal(gadget[:count, :count], 0.0)
         gadget[:count, count : count + len(cols)][col[:, None] == cols] = 0.0
         gadget[count:, :count] = np.where(rows[:, None] == row, table[row, col], np.inf)
         gadget[count:, count + len(cols) :] = 0.0
-        taken = _assign(gadget)[1][count:]
-        taken = taken[taken < count]
+        optional = [np.append(np.zeros(count, bool), copies) for copies in optional]
+        taker, taken = self._assign_required(gadget, optional)
+        taken = taken[(taker >= count) & (taken < count)]
         return row[taken], col[taken]
 
     def _best_lacking_a_pair(self, table: Floats, row: Ints, col: Ints) -> list[Ints]:
@@ -91,8 +146,8 @@ class Scipy(Backend):
         for cell in zip(row.tolist(), col.tolist(), strict=True):
             if (cost := table[cell]) < self._barred:
                 table[cell] = self._barred
-                with suppress(ValueError):
-                    other = linear_sum_assignment(table)
+                with suppress(Infeasible):
+                    other = self._assign(table)
                     found.append((sum(table[other].tolist()), cell, other))
                 table[cell] = cost
         if not found:
@@ -109,11 +164,3 @@ class Scipy(Backend):
         row, col = self.problem.ends
         fitting = np.flatnonzero(capacity[row] * demand[col])
         return [np.append(pairs, fitting[np.argmin(self.sign * weights[fitting])])] if len(fitting) else []
-
-
-def _assign(table: Floats) -> tuple[Ints, Ints]:
-    try:
-        row, col = linear_sum_assignment(table)
-    except ValueError:
-        raise Infeasible from None
-    return row, col

@@ -1,47 +1,67 @@
-"""The layouts in which users give allowed pairs, limits and weights."""
+"""The forms in which users give allowed pairs, limits, weights and absences."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Iterable
+from typing import Any, Literal
 
 import numpy as np
 
 from .._arrays import Floats, Ints, frozen
-from .._checks import as_floats, listing
-from .._labels import Grid, Labels, as_labels
+from .._checks import as_floats
+from .._errors import Infeasible
+from .._labelled import filled, in_order_of, is_frame, is_mapping, is_sparse, table_in_order
+from .._labels import Grid, Labels
+from .._restrictions import Restrictions
+from ._problem import Sides
 
 _UNLIMITED = 2**31 - 1
+_MOST_LINES = 10_000_000
+_MOST_PAIRS = 500_000_000
 
 
-def allowed_cells(allowed: Any, grid: Grid) -> Ints | None:
-    """The `cells` of the grid that holds only the allowed pairs."""
-    if allowed is None:
-        return None
-    if _is_sparse(allowed):
+def allowed_grid(rows: Labels, cols: Labels, allowed: Any) -> Grid:
+    grid = Grid(rows, cols)
+    if max(grid.shape) > _MOST_LINES:
+        raise ValueError(f"rows and cols are limited to {_MOST_LINES:,} each, not {max(grid.shape):,}")
+    if allowed is not None:
+        grid = Grid(rows, cols, _allowed_cells(allowed, grid))
+    if len(grid) > _MOST_PAIRS:
+        raise ValueError(
+            f"{len(grid):,} pairs are past the limit of {_MOST_PAIRS:,}: their weights alone would take "
+            f"{len(grid) * 8e-9:,.0f} GB. List the pairs that matter in a sparse matrix, as allowed"
+        )
+    return grid
+
+
+def _allowed_cells(allowed: Any, grid: Grid) -> Ints | None:
+    if is_sparse(allowed):
         _check_shape(allowed, grid, "allowed")
-        stored = allowed.tocoo()
-        cells = stored.row.astype(np.intp) * len(grid.cols) + stored.col
+        stored = allowed if allowed.format == "csr" else allowed.tocoo()
+        if stored.format == "csr":
+            cells = (np.arange(len(grid.rows)) * len(grid.cols)).repeat(np.diff(stored.indptr))
+            cells += stored.indices[: len(cells)]
+        else:
+            cells = stored.row.astype(np.intp) * len(grid.cols) + stored.col
         if not (cells[1:] > cells[:-1]).all():
             cells.sort()
             cells = cells[np.diff(cells, prepend=-1) > 0]
     else:
-        table = _aligned(allowed, grid, "allowed") if _is_frame(allowed) else allowed
+        table = _as_table(filled(allowed, False, "allowed"), grid, "allowed")
         if getattr(table, "dtype", None) != np.bool_:
             table = as_floats(table, "allowed")
             if len(odd := table[(table != 0) & (table != 1)]):
                 raise ValueError(f"allowed must hold only True and False, not {odd[0]}")
         _check_shape(table, grid, "allowed")
         cells = np.flatnonzero(table)
-    if not len(cells):
-        raise ValueError("allowed has no pair in it")
     return None if len(cells) == len(grid.rows) * len(grid.cols) else frozen(cells)
 
 
 def as_limits(limits: Any, names: Labels, argument: str) -> Ints:
     """One whole number a name, from one for all, a list, or a mapping or Series by name."""
-    if isinstance(limits, Mapping) or hasattr(limits, "iloc"):
-        values = [limit for _, limit in limits.items()]
-        limits = [values[place] for place in _order(limits.keys(), names, argument)]
-    numbers = as_floats(limits, argument)
+    if type(limits) is int and limits >= 0:
+        each = np.empty(len(names), np.intp)
+        each.fill(min(limits, _UNLIMITED))
+        return frozen(each)
+    numbers = as_floats(in_order_of(names, limits, argument), argument)
     if numbers.shape not in ((), (len(names),)):
         raise ValueError(f"{argument} must be one number or {len(names)} of them, not shape {numbers.shape}")
     if len(bad := np.flatnonzero(~((numbers >= 0) & (numbers == np.floor(numbers))))):
@@ -50,14 +70,60 @@ def as_limits(limits: Any, names: Labels, argument: str) -> Ints:
     return frozen(np.full(len(names), np.minimum(numbers, _UNLIMITED), dtype=np.intp))
 
 
+def as_minimums(min_capacity: Any, min_demand: Any, most: Sides, grid: Grid) -> Sides | None:
+    """None if all are 0."""
+    if type(min_capacity) is type(min_demand) is int and min_capacity == min_demand == 0:
+        return None
+    least = as_limits(min_capacity, grid.rows, "min_capacity"), as_limits(min_demand, grid.cols, "min_demand")
+    for limit, names, low, high in zip(
+        ("capacity", "demand"), (grid.rows, grid.cols), least, most, strict=True
+    ):
+        if len(bad := np.flatnonzero(low > high)):
+            raise Infeasible(
+                f"min_{limit} is {low[bad[0]]} for {names[bad[0]]!r}, above its {limit} of {high[bad[0]]}"
+            )
+    return least if least[0].any() or least[1].any() else None
+
+
+def as_partial(partial: Any) -> bool | Literal["largest"]:
+    if isinstance(partial, bool | np.bool_):
+        return bool(partial)
+    if isinstance(partial, str) and partial == "largest":
+        return "largest"
+    raise TypeError(f'partial must be True or False, or "largest", not {partial!r}')
+
+
+def locate(names: Any, grid: Grid) -> Restrictions:
+    """A name on both sides means the row; a mapping with the keys "rows", "cols" and "pairs" leaves no doubt."""
+    known = {"rows": grid.rows, "cols": grid.cols, "pairs": grid}
+    groups = names if is_mapping(names) else _by_kind(names, grid)
+    if unknown := [key for key in groups if key not in known]:
+        raise ValueError(f"unavailable has the key {unknown[0]!r}, not 'rows', 'cols' or 'pairs'")
+    rows, cols, pairs = (known[key].positions(groups.get(key, ()), "unavailable") for key in known)
+    closed = {kind: lines for kind, lines in (("rows", rows), ("cols", cols)) if len(lines)}
+    return Restrictions(names, np.union1d(pairs, grid.within(rows, cols)), closed)
+
+
+def _by_kind(names: Iterable[Any], grid: Grid) -> dict[str, list[Any]]:
+    groups: dict[str, list[Any]] = {"rows": [], "cols": [], "pairs": []}
+    for name in names:
+        if name in grid.rows or name in grid.cols:
+            groups["rows" if name in grid.rows else "cols"].append(name)
+        elif name in grid:
+            groups["pairs"].append(name)
+        elif name not in Grid(grid.rows, grid.cols):  # a forbidden pair is out already
+            raise ValueError(f"unavailable has {name!r}, which is no row, column or pair")
+    return groups
+
+
 def flat_weights(weights: Any, grid: Grid, argument: str) -> Floats:
     """One number per allowed pair, from a flat array, a table, a DataFrame or a sparse matrix."""
     if not isinstance(weights, np.ndarray):
-        if _is_sparse(weights):
+        if is_sparse(weights):
             _check_shape(weights, grid, argument)
-            return as_floats(weights.tocsr()[grid.coordinates()], argument).ravel()
-        if _is_frame(weights):
-            weights = _aligned(weights, grid, argument)
+            return as_floats(weights.tocsr()[grid.coordinates()] if len(grid) else (), argument).ravel()
+        if is_frame(weights):
+            weights = table_in_order(grid.rows, grid.cols, weights, argument)
     array = as_floats(weights, argument)
     if array.shape == (len(grid),):
         return array
@@ -69,33 +135,13 @@ def flat_weights(weights: Any, grid: Grid, argument: str) -> Floats:
     return array.ravel() if grid.cells is None else array.take(grid.cells)
 
 
-def _is_sparse(table: Any) -> bool:
-    return hasattr(table, "tocoo")
-
-
-def _is_frame(table: Any) -> bool:
-    return hasattr(table, "columns") and hasattr(table, "iloc")
+def _as_table(values: Any, grid: Grid, argument: str) -> Any:
+    if is_frame(values):
+        return table_in_order(grid.rows, grid.cols, values, argument)
+    flat = in_order_of(grid, values, argument)
+    return flat.reshape(grid.shape) if flat is not values and flat.size == len(grid) else flat
 
 
 def _check_shape(table: Any, grid: Grid, argument: str) -> None:
     if table.shape != grid.shape:
         raise ValueError(f"{argument} must have shape {grid.shape}, rows by columns, not {table.shape}")
-
-
-def _aligned(frame: Any, grid: Grid, argument: str) -> Floats:
-    rows = _order(frame.index, grid.rows, f"the index of {argument}")
-    cols = _order(frame.columns, grid.cols, f"the header of {argument}")
-    try:
-        table: Floats = frame.to_numpy(dtype=float, na_value=np.nan)
-    except (TypeError, ValueError) as error:
-        raise ValueError(f"{argument} must hold only numbers: {error}") from None
-    return table[np.ix_(rows, cols)]
-
-
-def _order(given: Any, names: Labels, argument: str) -> Ints:
-    """Where each of `names` stands in `given`, which must hold the same names."""
-    labels = as_labels(list(given), argument)
-    positions = names.positions(labels, argument)
-    if missing := [name for name in names if name not in labels]:
-        raise ValueError(f"{argument} lacks {listing(missing, len(missing))}")
-    return np.argsort(positions)

@@ -2,7 +2,7 @@
 
 A column has one seat per unit of demand, and its price is that of its cheapest seat. In a partial
 matching each row also has a column of its own, which stands for going without. Idle bidders, who
-value all seats alike, take the seats that the slots leave.
+value all seats alike, take the seats that the slots leave, but never those of a column's minimum.
 """
 
 from typing import NamedTuple
@@ -10,9 +10,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._arrays import Floats, Ints
-from ._compile import inlined, kernel, prefetch
+from .._jit._marks import Kernel, inlined
+from .._jit._vectors import prefetch
 from ._heap import Heap, empty_heap, pop, push
-from ._network import EMPTY, Flow, Graph, close, seats
+from ._network import EMPTY, Flow, Graph, close, optional_seats, seats
 from ._shortlists import Shortlists, refresh
 
 _NOBODY, _IDLE = -1, -2
@@ -24,6 +25,7 @@ class Market(NamedTuple):
     first_seat: Ints  # of each column, then the end; empty if each has one seat
     paid: Floats  # for each seat; a column's seats form a heap, cheapest first
     owner: Ints  # of each seat: a slot, _NOBODY or _IDLE
+    vacancies: Ints  # of each column: how many more idle bidders it takes
     queue: Ints  # a ring of the slots that have no seat
     heap: Heap
 
@@ -35,10 +37,11 @@ def open_market(graph: Graph, prices: Floats) -> Market:
     paid, owner = np.empty(counts.sum()), np.empty(counts.sum(), np.intp)
     queue = np.empty(len(graph.slot_row), np.intp)
     first_seat = counts[:0] if (counts == 1).all() else np.append(0, counts.cumsum())
-    return Market(price, first_seat, paid, owner, queue, empty_heap(len(price)))
+    return Market(price, first_seat, paid, owner, np.empty_like(counts), queue, empty_heap(len(price)))
 
 
-def clear_seats(market: Market, flow: Flow) -> None:
+def clear_seats(graph: Graph, market: Market, flow: Flow) -> None:
+    market.vacancies[:] = optional_seats(graph)
     if len(market.first_seat):
         market.paid[:] = market.price.repeat(np.diff(market.first_seat))
     market.owner[:], flow.col[:] = _NOBODY, EMPTY
@@ -107,7 +110,7 @@ def _look_ahead(graph: Graph, lists: Shortlists, queue: Ints) -> None:
             prefetch(lists.cost, entry)
 
 
-@kernel
+@Kernel
 def bid(graph: Graph, lists: Shortlists, flow: Flow, market: Market, step: float, budget: int) -> bool:
     """Bid until everyone has a seat, or `budget` is spent. Returns whether everyone has."""
     price, queue, heap = market.price, market.queue, market.heap
@@ -119,14 +122,16 @@ def bid(graph: Graph, lists: Shortlists, flow: Flow, market: Market, step: float
     idle = len(market.owner) - len(flow.col)
     for col in range(len(price) if idle else 0):
         heap.place[col] = -1
-        size = push(heap, size, col, price[col])
+        if market.vacancies[col]:
+            size = push(heap, size, col, price[col])
     for owner in market.owner:
         idle -= owner == _IDLE
     while (waiting or idle) and work < budget:
         if idle:  # the heap's keys may be out of date, but only ever too low
             col, stale = heap.nodes[0], heap.keys[0] < price[heap.nodes[0]]
             evicted = _IDLE if stale else _take_seat(market, col, _IDLE, step + _ULPS * abs(price[col]))
-            size = push(heap, pop(heap, size), col, price[col])
+            size = pop(heap, size)
+            market.vacancies[col] -= 1
             idle -= 1
         else:
             slot, row = queue[front], graph.slot_row[queue[front]]
@@ -148,6 +153,10 @@ def bid(graph: Graph, lists: Shortlists, flow: Flow, market: Market, step: float
             flow.col[evicted], back = EMPTY, front + waiting
             queue[back if back < len(queue) else back - len(queue)] = evicted
             waiting += 1
-        idle += evicted == _IDLE
+        elif evicted == _IDLE:
+            market.vacancies[col] += 1
+            idle += 1
+        if len(market.owner) > len(flow.col) and market.vacancies[col] and heap.place[col] < 0:
+            size = push(heap, size, col, price[col])
         work += 16
     return not (waiting or idle)

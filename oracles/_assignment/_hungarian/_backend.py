@@ -2,22 +2,36 @@
 
 import numpy as np
 
-from ..._arrays import Floats, Ints, frozen
-from ..._solution import Solution
+from ..._arrays import Floats, Ints
 from .._backend import Backend
 from .._feasibility import unusable_pairs
+from .._jit._marks import fixed
 from .._problem import Problem
 from ._murty import runners_up
-from ._network import Flow, Graph, empty_flow, is_huge, used_arcs
+from ._network import Flow, Graph, flow_at, used_arcs
+from ._shortlists import has_odd
 from ._solve import Solver
+
+_LONG_LIST = 64
+
+
+def _placed_side(problem: Problem) -> int:
+    """The side that is filled, unless its lists are long: placing a pair reads its row's whole shortlist."""
+    side = problem.filled_side
+    own, other = (int(problem.room[each].max()) for each in (side, 1 - side))
+    equal = problem.totals[0] == problem.totals[1]
+    return 1 - side if own > other * (1 if equal else _LONG_LIST) else side
 
 
 class Hungarian(Backend):
-    """The flow's rows are the side that is filled, so a problem with spare rows is solved transposed."""
+    """It starts from its last answer. The flow's rows are the problem's rows or its columns."""
+
+    repeatable = False
 
     def __init__(self, problem: Problem, maximize: bool) -> None:
         super().__init__(problem, maximize)
-        side = self._side = problem.filled_side
+        side = self._side = _placed_side(problem)
+        self._fills_rows = not problem.partial and problem.totals[side] == problem.size
         self._width = problem.grid.shape[1 - side]
         self._first_arc = np.append(0, problem.degrees[side].cumsum())
         self._arc_col = self._cells = np.empty(0, np.intp)
@@ -34,25 +48,9 @@ class Hungarian(Backend):
         self._warm: tuple[Ints, Floats] | None = None
 
     def pairs(self, weights: Floats, include: Ints, exclude: Ints) -> Ints:
-        return self._ranked(weights, 1, include, exclude)[0]
+        return self.ranked(weights, 1, include, exclude)[0]
 
-    def top(self, weights: Floats, k: int, include: Ints, exclude: Ints) -> list[Solution]:
-        ranked = [self.solution(pairs, weights) for pairs in self._ranked(weights, k, include, exclude)]
-        free = (
-            one.indices[~np.isin(one.indices, include)] if len(include) else one.indices for one in ranked
-        )
-        sizes = [np.abs(weights[pairs]).max(initial=0.0) for pairs in free]
-        small = sizes[0] / 1024
-        kept = [one for one, size in zip(ranked, sizes, strict=True) if size >= small]
-        if len(kept) == len(ranked):
-            return ranked
-        # Losses count from the best, whose weights round far smaller ones away. Those are ranked on their own.
-        large = np.setdiff1d(np.flatnonzero(np.abs(weights) >= small), include, assume_unique=True)
-        cold = Hungarian(self.problem, self.maximize)
-        rest = cold.top(weights, len(ranked) - len(kept), include, np.union1d(exclude, large))
-        return [kept[0], *sorted(kept[1:] + rest, key=lambda one: self.sign * one.value)]
-
-    def _ranked(self, weights: Floats, k: int, include: Ints, exclude: Ints) -> list[Ints]:
+    def ranked(self, weights: Floats, k: int, include: Ints, exclude: Ints) -> list[Ints]:
         solver = Solver(self._graph(weights, include, exclude))
         flow = solver.solve(self._warm_flow(solver.graph))
         if flow is None:  # an auction stalls where there is no matching, or on pairs that none can use
@@ -61,30 +59,40 @@ class Hungarian(Backend):
             flow = solver.solve_by_paths()
         best = used_arcs(solver.graph, flow)
         if not len(include):
-            self._warm = best, flow.price[: self._width].copy()
+            self._warm = best, flow.price[: self._width + 1].copy()
         return [np.append(self._pairs_of(arcs), include) for arcs in [best, *runners_up(solver, flow, k - 1)]]
 
     def _graph(self, weights: Floats, include: Ints, exclude: Ints) -> Graph:
-        room = self.problem.room_after(include)
+        weights = fixed(weights)
+        factor = self.cost_factor(weights) if has_odd.run(weights) else self.sign
+        need, room = self.problem.limits_after(include)
         capacity, demand = room[self._side], room[1 - self._side]
+        may_idle = np.zeros_like(capacity) if self._fills_rows else capacity - need[self._side]
+        # Where both sides are full, filling the rows fills the columns.
+        optional = (
+            demand
+            if self._fills_rows and self._side != self.problem.filled_side
+            else demand - need[1 - self._side]
+        )
         if self._pair_of_arc is not None:
             weights = weights[self._pair_of_arc]
         elif self._side:
             weights = weights.reshape(self._width, -1).T.ravel()
-        weights = frozen(np.require(weights, requirements=["C", "A"]).view())  # one type, so one compilation
         ends = self.problem.grid.coordinates(np.append(include, exclude))
         banned = np.sort(ends[self._side] * self._width + ends[1 - self._side])
         return Graph(
             first_arc=self._first_arc,
-            arc_col=frozen(self._arc_col),
-            cells=frozen(self._cells),
-            weights=weights,
-            sign=self.sign * (2.0**-100 if is_huge(weights) else 1.0),
+            arc_col=fixed(self._arc_col),
+            cells=fixed(self._cells),
+            weights=fixed(weights),
+            sign=factor,
             banned=self._cells.searchsorted(banned) if len(self._cells) else banned,
             first_slot=np.append(0, capacity.cumsum()),
             slot_row=np.arange(len(capacity)).repeat(capacity),
+            may_idle=may_idle,
             demand=demand.copy(),
-            partial=self.problem.partial,
+            optional=optional.copy(),
+            partial=not self._fills_rows,
         )
 
     def _warm_flow(self, graph: Graph) -> Flow | None:
@@ -96,11 +104,10 @@ class Hungarian(Backend):
         row, col = np.divmod(graph.cells[arcs] if len(graph.cells) else arcs, self._width)
         slots = graph.first_slot[row] + np.arange(len(row)) - row.searchsorted(row)
         fits = (slots < graph.first_slot[row + 1]) & (graph.demand[col] > 0)
-        flow = empty_flow(graph)
+        flow = flow_at(graph, prices[:-1], prices[-1])
         if graph.partial:
             flow.col[:] = self._width
         flow.col[slots[fits]], flow.cost[slots[fits]] = col[fits], graph.sign * graph.weights[arcs[fits]]
-        flow.price[: self._width] += prices
         return flow
 
     def _pairs_of(self, arcs: Ints) -> Ints:

@@ -9,11 +9,9 @@ from dataclasses import dataclass
 from itertools import count
 
 import numpy as np
-from scipy.sparse import csr_array
-from scipy.sparse.csgraph import connected_components
 
 from ..._arrays import Bools, Ints
-from ._compile import SLICE
+from .._jit._marks import SLICE
 from ._network import EMPTY, Flow, Graph, arcs_of, copied, used_arcs
 from ._paths import displace, near_arcs, next_cycle
 from ._solve import Solver
@@ -103,20 +101,24 @@ class _Ranking:
         trial, done = flow._replace(cost=flow.cost.copy()), 0
         lists, search = self._solver.lists, self._solver.search
         while done < len(loose) and loss < self._limit:
-            held, gap = next_cycle(graph, lists, trial, search, loose[done:], self._limit - loss, SLICE)
+            held, gap = next_cycle.run(
+                graph, lists, trial, search, loose[done:], float(self._limit - loss), SLICE
+            )
             done += held
             self._offer(part, done - 1, gap)
 
     def _on_cycles(self, graph: Graph, flow: Flow, slots: Ints, limit: float) -> Bools:
         """Which slots lie on a cycle of arcs that each cost less than `limit`. No other can move."""
+        from scipy.sparse import csgraph, csr_array
+
         lists, nodes, cols = self._solver.lists, len(flow.price), len(graph.demand)
         first = np.empty(nodes + 2, np.int32)
         heads = np.empty(len(lists.col) + len(flow.col) + 3 * nodes, np.int32)
-        near_arcs(graph, lists, flow, self._solver.search, limit, first, heads)
+        near_arcs.run(graph, lists, flow, self._solver.search, limit, first, heads)
         first[-1] = first[-2] + cols
         heads[first[-2] : first[-1]] = np.arange(cols)
         arcs = csr_array((np.ones(first[-1]), heads[: first[-1]], first), shape=(nodes + 1, nodes + 1))
-        _, component = connected_components(arcs, connection="strong")
+        _, component = csgraph.connected_components(arcs, connection="strong")
         movable: Bools = component[flow.col[slots]] == component[cols + 1 + graph.slot_row[slots]]
         return movable
 
@@ -141,13 +143,13 @@ class _Ranking:
         flow.cost[part.loose[:child]] = -np.inf
         if child < len(part.loose):
             banned = arcs_of(graph, flow, part.loose[child : child + 1])
-            displace(graph, flow, part.loose[child], EMPTY)
+            displace.run(graph, flow, part.loose[child], EMPTY)
         else:
             banned, arc = part.extra[: child - len(part.loose)], part.extra[child - len(part.loose)]
             row = graph.first_arc.searchsorted(arc, "right") - 1
             col = graph.arc_col[arc] if len(graph.arc_col) else arc - graph.first_arc[row]
             slot = int(np.argmax((graph.slot_row == row) & (flow.col == len(graph.demand))))
-            displace(graph, flow, slot, col)
+            displace.run(graph, flow, slot, int(col))
         graph = graph._replace(banned=np.sort(np.append(graph.banned, banned)))
         self._solver.balance(graph, flow)
         return graph, flow

@@ -1,7 +1,7 @@
 """A matching as a minimum-cost flow.
 
 Each row has as many slots as its capacity, and sends each one through a different column to the sink.
-In a partial matching a slot may also go straight to the sink, at no cost. Nodes are numbered columns
+In a partial matching some slots may also go straight to the sink, at no cost. Nodes are numbered columns
 first, then the sink, then rows. Every node has a price, and an arc's reduced cost is its cost plus the
 price of its head minus that of its tail. A flow with no excess anywhere is optimal when no arc of
 its residual graph has a negative reduced cost.
@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._arrays import Bools, Floats, Ints
-from ._compile import inlined, kernel
+from .._jit._marks import FixedFloats, FixedInts, inlined
 
 EMPTY = -1
 """The column of a slot that goes nowhere yet."""
@@ -22,14 +22,16 @@ class Graph(NamedTuple):
     """One problem under one set of weights. An arc is an allowed pair; they are numbered row by row."""
 
     first_arc: Ints  # of each row, then the end
-    arc_col: Ints  # empty if every row has every column
-    cells: Ints  # each arc's row * columns + column; empty likewise
-    weights: Floats
+    arc_col: FixedInts  # empty if every row has every column
+    cells: FixedInts  # each arc's row * columns + column; empty likewise
+    weights: FixedFloats
     sign: float  # an arc costs sign * weight
     banned: Ints  # arcs, ascending
     first_slot: Ints  # of each row, then the end
     slot_row: Ints
+    may_idle: Ints  # the slots of each row that may go straight to the sink
     demand: Ints
+    optional: Ints  # the part of each column's demand that may stay unmet
     partial: bool
 
 
@@ -57,16 +59,29 @@ def empty_flow(graph: Graph) -> Flow:
 
 def seats(graph: Graph) -> Ints:
     """The demand of each column and then, in a partial matching, the slots that each row can leave idle."""
-    return np.append(graph.demand, np.diff(graph.first_slot)) if graph.partial else graph.demand
+    return np.append(graph.demand, graph.may_idle) if graph.partial else graph.demand
+
+
+def optional_seats(graph: Graph) -> Ints:
+    """How many of those may stay free."""
+    return np.append(graph.optional, graph.may_idle) if graph.partial else graph.optional
 
 
 def priced_flow(graph: Graph, prices: Floats) -> Flow:
-    """An empty flow with these column prices, none below the highest at which a seat stays free."""
-    asked = prices.repeat(seats(graph)[: len(prices)])
-    free = max(len(asked) - len(graph.slot_row) - 1, 0)
-    flow = empty_flow(graph)
-    level, cols = np.partition(asked, free)[free], len(graph.demand)
-    flow.price[:cols] += prices[:cols].clip(level) - level * graph.partial
+    """An empty flow with these column prices. The sink's is the highest at which a seat stays free."""
+    asked = prices.repeat(optional_seats(graph)[: len(prices)])
+    free = min(max(seats(graph)[: len(prices)].sum() - len(graph.slot_row), 1), len(asked)) - 1
+    level = np.partition(asked, free)[free] if len(asked) else prices.min()
+    shift = level if graph.partial else 0.0
+    return flow_at(graph, prices[: len(graph.demand)] - shift, level - shift)
+
+
+def flow_at(graph: Graph, prices: Floats, sink: float) -> Flow:
+    """An empty flow with these prices. Only a column that is held at a minimum may be cheaper than the sink."""
+    flow, held = empty_flow(graph), (prices < sink) & (graph.optional < graph.demand)
+    flow.price[: len(prices)] += np.where(held, prices, np.maximum(prices, sink))
+    flow.price[len(prices)] = sink
+    flow.spare[held] = graph.optional[held]
     return flow
 
 
@@ -84,13 +99,14 @@ def used_arcs(graph: Graph, flow: Flow) -> Ints:
     return arcs_of(graph, flow, np.flatnonzero(flow.col < len(graph.demand)))
 
 
-@kernel
-def is_huge(weights: Floats) -> bool:
-    """Whether sums of these weights could overflow."""
-    huge = 0
-    for at in range(len(weights)):
-        huge += abs(weights[at]) > 1e280
-    return huge > 0
+@inlined
+def can_idle(graph: Graph, flow: Flow, row: int) -> bool:
+    """Whether one more of a row's slots may go straight to the sink."""
+    left = graph.may_idle[row]
+    if 0 < left < graph.first_slot[row + 1] - graph.first_slot[row]:
+        for slot in range(graph.first_slot[row], graph.first_slot[row + 1]):
+            left -= flow.col[slot] == len(graph.demand)
+    return bool(left > 0)
 
 
 @inlined

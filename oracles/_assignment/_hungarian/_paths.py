@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._arrays import Bools, Floats, Ints
-from ._compile import helper, inlined, kernel
+from .._jit._marks import Int32s, Kernel, helper, inlined
 from ._heap import Heap, empty_heap, pop, push
-from ._network import EMPTY, Flow, Graph, close, move
-from ._shortlists import Int32s, Shortlists
+from ._network import EMPTY, Flow, Graph, can_idle, close, move
+from ._shortlists import Shortlists
 
 STUCK = -1
 """What `augment` returns when an excess has nowhere to go."""
@@ -57,7 +57,7 @@ def _arcs_of_row(graph: Graph, lists: Shortlists, flow: Flow, search: Search, ro
             count += (cost + flow.price[col] < bar) & ~lists.closed[col]
     close(graph, flow, row, lists.closed, np.False_)
     search.heads[count], search.costs[count] = sink, 0.0
-    return count + graph.partial
+    return count + (graph.partial and can_idle(graph, flow, row))
 
 
 @inlined
@@ -67,7 +67,7 @@ def _arcs_back(graph: Graph, flow: Flow, search: Search, node: int) -> int:
     if node == sink:
         for col in range(sink):
             search.heads[count], search.costs[count] = col, 0.0
-            count += flow.spare[col] < graph.demand[col]
+            count += flow.spare[col] < graph.optional[col]
     elif flow.spare[node]:
         search.heads[0], search.costs[0], count = sink, 0.0, 1
     slot = flow.after[len(flow.col) + node]
@@ -163,7 +163,7 @@ def _send(graph: Graph, flow: Flow, search: Search, target: int) -> None:
     flow.excess[target] += 1
 
 
-@kernel
+@Kernel
 def augment(graph: Graph, lists: Shortlists, flow: Flow, search: Search, sources: Ints, budget: int) -> int:
     """Route the excess of `sources` until none is left or `budget` is spent. Returns the work, or STUCK."""
     work = 0
@@ -177,7 +177,7 @@ def augment(graph: Graph, lists: Shortlists, flow: Flow, search: Search, sources
     return work
 
 
-@kernel
+@Kernel
 def next_cycle(
     graph: Graph, lists: Shortlists, flow: Flow, search: Search, slots: Ints, limit: float, budget: int
 ) -> tuple[int, float]:
@@ -199,7 +199,7 @@ def next_cycle(
     return len(slots), np.inf
 
 
-@kernel
+@Kernel
 def near_arcs(
     graph: Graph, lists: Shortlists, flow: Flow, search: Search, limit: float, first: Int32s, heads: Int32s
 ) -> None:
@@ -222,7 +222,7 @@ def near_arcs(
     first[len(price)] = total
 
 
-@kernel
+@Kernel
 def displace(graph: Graph, flow: Flow, slot: int, col: int) -> None:
     """Empty a slot, or hold it at a new column, and leave the imbalance for `augment`."""
     flow.excess[flow.col[slot]] -= 1

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..._arrays import Floats, Ints
+from .._jit._marks import SLICE
 from ._auction import bid, clear_seats, open_market
-from ._compile import SLICE
 from ._network import EMPTY, Flow, Graph, priced_flow
 from ._shortlists import Shortlists, expire
 
@@ -50,10 +50,10 @@ class Auction:
         centre = market.price.min() if graph.partial else _usual(market.price)
         market.price[:] -= centre
         self._lists.floor[:] -= centre
-        clear_seats(market, self._flow)
+        clear_seats(graph, market, self._flow)
         budget = 400 * len(market.owner) + 4 * len(graph.weights)
         return any(
-            bid(graph, self._lists, self._flow, market, step * rise, min(budget, self._slice))
+            bid.run(graph, self._lists, self._flow, market, step * rise, min(budget, self._slice))
             for rise in rises
             for _ in range(0, budget, self._slice)
         )

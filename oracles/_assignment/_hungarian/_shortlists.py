@@ -7,13 +7,11 @@ a shortlist stays a floor under all the arcs that did not, and they can wait unt
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..._arrays import Bools, Floats, Ints
-from ._compile import helper, inlined, kernel
-from ._network import EMPTY, Flow, Graph, close, first_banned, link
+from .._jit._marks import HUGE, FixedFloats, Int32s, Kernel, helper, inlined
+from ._network import EMPTY, Flow, Graph, can_idle, close, first_banned, link
 
-Int32s = NDArray[np.int32]
 _EXTRA = 15  # arcs listed beyond a row's capacity
 _LANES = 64
 
@@ -47,6 +45,15 @@ def empty_shortlists(graph: Graph) -> Shortlists:
 def expire(lists: Shortlists) -> None:
     """Void the floors, before prices change other than by rising."""
     lists.floor[lists.floor < np.inf] = -np.inf
+
+
+@Kernel
+def has_odd(weights: FixedFloats) -> bool:
+    """Whether a weight is huge or not finite."""
+    usual = 0
+    for at in range(len(weights)):
+        usual += abs(weights[at]) <= HUGE
+    return usual < len(weights)
 
 
 @inlined
@@ -152,7 +159,7 @@ def refresh(graph: Graph, lists: Shortlists, price: Floats, row: int) -> None:
         found[place] = graph.arc_col[start + at] if len(graph.arc_col) else at
 
 
-@kernel
+@Kernel
 def reduce_columns(graph: Graph, lists: Shortlists, price: Floats) -> None:
     """Raise each price until no row prefers that column to its cheapest."""
     for row in range(len(lists.floor)):
@@ -168,7 +175,7 @@ def reduce_columns(graph: Graph, lists: Shortlists, price: Floats) -> None:
 @inlined
 def _rival(graph: Graph, lists: Shortlists, flow: Flow, row: int) -> tuple[float, float]:
     """The least value among a row's unused arcs, and the size of the terms in it."""
-    rival, scale = 0.0 if graph.partial else np.inf, 0.0
+    rival, scale = 0.0 if graph.partial and can_idle(graph, flow, row) else np.inf, 0.0
     close(graph, flow, row, lists.closed, np.True_)
     for entry in range(lists.first[row], lists.first[row + 1]):
         cost, price = lists.cost[entry], flow.price[lists.col[entry]]
@@ -194,12 +201,13 @@ def _still_best(graph: Graph, lists: Shortlists, flow: Flow, row: int, tolerance
     return under == 0
 
 
-@kernel
+@Kernel
 def check_duals(graph: Graph, lists: Shortlists, flow: Flow, tolerance: float) -> None:
     """Look at every arc, price each row, empty the slots that an unused arc beats, and count the excesses.
 
-    No column's price may be below the sink's, which is 0 in a partial matching. Afterwards no reduced cost
-    is negative by more than `tolerance` times the terms in it, so a flow with no excess is proved optimal.
+    Only a column with a minimum may be cheaper than the sink, whose price is 0 in a partial matching.
+    Afterwards no reduced cost is negative by more than `tolerance` times the terms in it, so a flow with no
+    excess is proved optimal.
     """
     sink, price = len(graph.demand), flow.price
     for node in range(sink + 1):
@@ -210,11 +218,12 @@ def check_duals(graph: Graph, lists: Shortlists, flow: Flow, tolerance: float) -
         if lists.floor[row] < np.inf and not _still_best(graph, lists, flow, row, tolerance):
             refresh(graph, lists, price, row)
         rival, scale = _rival(graph, lists, flow, row)
-        empty, dearest = 0, -np.inf
+        empty, may_idle, dearest = 0, graph.may_idle[row], -np.inf
         for slot in range(graph.first_slot[row], graph.first_slot[row + 1]):
             col, cost = flow.col[slot], flow.cost[slot]
             slack = tolerance * (scale + abs(cost) + abs(price[col]))
-            if col != EMPTY and cost + price[col] - rival <= slack:
+            may_idle -= col == sink
+            if col != EMPTY and cost + price[col] - rival <= slack and (col != sink or may_idle >= 0):
                 dearest = max(dearest, cost + price[col])
                 flow.excess[col] += 1
                 link(flow, slot)
@@ -225,7 +234,9 @@ def check_duals(graph: Graph, lists: Shortlists, flow: Flow, tolerance: float) -
         price[sink + 1 + row] = rival if empty and rival < np.inf else dearest if dearest > -np.inf else 0.0
         flow.excess[sink + 1 + row] = empty
     for col in range(sink):
-        sent = graph.demand[col] if price[col] > price[sink] else min(flow.excess[col], graph.demand[col])
+        least, most = graph.demand[col] - graph.optional[col], graph.demand[col]
+        sent = most if price[col] > price[sink] else least if price[col] < price[sink] else flow.excess[col]
+        sent = min(max(sent, least), most)
         flow.spare[col] = graph.demand[col] - sent
         flow.excess[col] -= sent
         flow.excess[sink] += sent

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..._errors import Infeasible
-from ._compile import SLICE
+from .._jit._marks import SLICE
 from ._network import Flow, Graph, empty_flow, priced_flow, seats
 from ._paths import STUCK, augment, empty_search
 from ._scaling import Auction
@@ -54,7 +54,7 @@ class Solver:
         if 2 * np.count_nonzero(np.bincount(self.lists.col)) < len(self.lists.floor):
             # All rows want the same columns, as when weights are a row's effect plus a column's.
             price = np.full(len(graph.demand), -np.inf)
-            reduce_columns(graph, self.lists, price)
+            reduce_columns.run(graph, self.lists, price)
             price[price == -np.inf] = 0.0
             flow = priced_flow(graph, price)
             yield flow, patience
@@ -71,7 +71,7 @@ class Solver:
         while True:
             self.lists.floor[:] -= _ground(graph, flow)
             # Should rounding keep failing the check, it gives way.
-            check_duals(graph, self.lists, flow, _TOLERANCE * 2.0 ** max(checks - 3, 0))
+            check_duals.run(graph, self.lists, flow, _TOLERANCE * 2.0 ** max(checks - 3, 0))
             checks += 1
             if not flow.excess.any():
                 return True
@@ -87,7 +87,7 @@ class Solver:
         sources, spent = np.flatnonzero(flow.excess > 0)[::-1].copy(), 0
         left = flow.excess[sources].sum()
         while left:
-            work = augment(graph, self.lists, flow, self.search, sources, int(min(patience / 4, SLICE)))
+            work = augment.run(graph, self.lists, flow, self.search, sources, int(min(patience / 4, SLICE)))
             if work == STUCK:
                 raise Infeasible
             before, left, spent = left, flow.excess[sources].sum(), spent + work
@@ -97,12 +97,20 @@ class Solver:
 
 
 def _ground(graph: Graph, flow: Flow) -> float:
-    """Give the sink and the columns with room the lowest price, 0 at most. Returns how far all prices fell."""
+    """Give the sink and the columns with room the lowest price, 0 at most. Returns how far all prices fell.
+
+    A column that is held at its minimum may stay cheaper.
+    """
     price, has_room = flow.price[: len(graph.demand) + 1], flow.spare > 0
     level = price[-1] if graph.partial or has_room.any() or not len(flow.col) else price[:-1].min()
     fall = max(float(level), 0.0)
+    held = np.flatnonzero(
+        (flow.spare == graph.optional) & (graph.optional < graph.demand) & (price[:-1] < level)
+    )
+    cheaper = price[held] - fall
     np.maximum(price - fall, level - fall, out=price)
     price[-1] = price[:-1][has_room] = level - fall
+    price[held] = cheaper
     return fall
 
 

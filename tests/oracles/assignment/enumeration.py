@@ -9,13 +9,16 @@ def small_problem(rng):
     allowed = rng.random((rows, cols)) < rng.choice([0.6, 0.85, 1, 1])
     allowed[0, 0] = True
     allowed.flat[rng.permutation(np.flatnonzero(allowed))[12:]] = False
+    capacity, demand = (rng.integers(0, 4, size) if rng.random() < 0.5 else 1 for size in (rows, cols))
     return {
         "rows": rows,
         "cols": cols,
         "allowed": allowed,
-        "capacity": rng.integers(0, 4, rows) if rng.random() < 0.4 else 1,
-        "demand": rng.integers(0, 4, cols) if rng.random() < 0.4 else 1,
-        "partial": rng.random() < 0.4,
+        "capacity": capacity,
+        "demand": demand,
+        "min_capacity": np.minimum(rng.choice([0, 0, 1, 1, 2], rows), capacity) if rng.random() < 0.3 else 0,
+        "min_demand": np.minimum(rng.choice([0, 0, 1, 1, 2], cols), demand) if rng.random() < 0.3 else 0,
+        "partial": [False, True, "largest"][rng.integers(3)],
         "maximize": rng.random() < 0.5,
     }
 
@@ -31,10 +34,15 @@ def small_weights(rng, n):
     return kinds[rng.integers(len(kinds))] * rng.choice([1, 1, 1e-12, 1e12])
 
 
-def matchings(rows, cols, allowed, capacity, demand, partial, **_):
+def matchings(rows, cols, allowed, capacity, demand, min_capacity, min_demand, partial, absent=(), **_):
     """Every solution's x, one a row."""
     row, col = np.nonzero(allowed)
     x = (np.arange(2 ** len(row))[:, None] >> np.arange(len(row))) & 1
-    capacity, demand = np.broadcast_to(capacity, rows), np.broadcast_to(demand, cols)
-    fits = (x @ np.eye(rows)[row] <= capacity).all(axis=1) & (x @ np.eye(cols)[col] <= demand).all(axis=1)
-    return x[fits if partial else fits & (x.sum(axis=1) == min(capacity.sum(), demand.sum()))]
+    x = x[~x[:, list(absent)].any(axis=1)]
+    for end, size, least, most in (row, rows, min_capacity, capacity), (col, cols, min_demand, demand):
+        loads = x @ np.eye(size)[end]
+        x = x[((least <= loads) & (loads <= most)).all(axis=1)]
+    if partial is True:
+        return x
+    full = min(np.broadcast_to(capacity, rows).sum(), np.broadcast_to(demand, cols).sum())
+    return x[x.sum(axis=1) == (x.sum(axis=1).max(initial=0) if partial else full)]

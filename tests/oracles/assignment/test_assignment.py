@@ -11,13 +11,11 @@ from scipy import sparse
 
 from cpmsolve.oracles import Assignment, Infeasible
 
-every_backend = pytest.mark.parametrize("backend", ["scipy", "ortools", "hungarian"])
 WORKERS, TASKS = ["ann", "bo", "cy"], ["bill", "ship"]
 SCORES = np.array([[5.0, 1.0], [4.0, 3.0], [0.0, 2.0]])
 ALLOWED = SCORES > 0
 
 
-@every_backend
 @pytest.mark.parametrize(
     "name",
     [
@@ -43,7 +41,6 @@ def test_inputs_that_trip_other_solvers(case, name, backend):
     assert values[:3] == pytest.approx([one["value"] for one in expected["ranked"]])
 
 
-@every_backend
 def test_or_library_optima(data, backend):
     def top(n, k):
         costs = np.array((data / "orlib" / f"assign{n}.txt").read_text().split()[1:], dtype=float)
@@ -53,7 +50,6 @@ def test_or_library_optima(data, backend):
     assert top(500, 1) == [991]
 
 
-@every_backend
 def test_a_huge_penalty_does_not_hide_small_differences(backend):
     weights = np.array([[1e-9, 2e-9, -1e12], [3e-9, 1e-9, -1e12], [-1e12, 1e-9, 1e-9]])
     assert Assignment(3, 3, backend=backend).best(weights).items == [(0, 1), (1, 0), (2, 2)]
@@ -128,7 +124,7 @@ def test_a_bad_argument_is_named(arguments, message):
     [
         (np.where(SCORES == 3, np.nan, SCORES), r"nan for \('bo', 'ship'\)"),
         (SCORES.T, r"shape \(3, 2\), or \(6,\)"),
-        (pd.DataFrame(SCORES), "unknown names: 0, 1, 2"),
+        (pd.DataFrame(SCORES, [1, 2, 3], TASKS).rename(str), "unknown names: '1', '2', '3'"),
         (pd.DataFrame(SCORES, WORKERS, TASKS).iloc[1:], "lacks 'ann'"),
         (pd.DataFrame(SCORES, WORKERS, TASKS).stack().iloc[1:], r"lacks \('ann', 'bill'\)"),
     ],
@@ -149,7 +145,6 @@ def test_log_size_is_exact_for_one_to_one():
     assert Assignment(1000, 1000).log_size == pytest.approx(math.lgamma(1001))
 
 
-@every_backend
 def test_without_leaves_out_rows_columns_and_pairs(backend):
     oracle = Assignment(WORKERS, TASKS, allowed=ALLOWED, backend=backend)
     assert oracle.without(["ann"]).best(SCORES).items == [("bo", "bill"), ("cy", "ship")]
@@ -169,7 +164,6 @@ def test_a_name_on_both_sides_means_the_row():
     assert oracle.without([0]).capacity.tolist() == oracle.without({"cols": [0]}).demand.tolist() == [0, 1]
 
 
-@every_backend
 @pytest.mark.parametrize(
     "clone",
     [copy.deepcopy, lambda one: pickle.loads(pickle.dumps(one)), lambda one: one._rebuild(one._describe())],

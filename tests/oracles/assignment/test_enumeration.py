@@ -6,8 +6,6 @@ import pytest
 from cpmsolve.oracles import Assignment, Infeasible
 from tests.oracles.assignment.enumeration import matchings, small_problem, small_weights
 
-every_backend = pytest.mark.parametrize("backend", ["scipy", "ortools", "hungarian"])
-
 
 def feasible_problems(seed, count, backend="auto"):
     rng = np.random.default_rng(seed)
@@ -27,7 +25,6 @@ def assert_ranked(found, solutions, weights, maximize, k):
         assert solution.value == pytest.approx(solution.x @ weights, abs=tolerance)
 
 
-@every_backend
 def test_top_equals_enumeration_after_any_earlier_calls(backend):
     for rng, oracle, solutions in feasible_problems(0, 150, backend):
         for k in (2, 1, 12):
@@ -37,7 +34,6 @@ def test_top_equals_enumeration_after_any_earlier_calls(backend):
             assert found[0] == oracle.best(weights)
 
 
-@every_backend
 def test_include_exclude_and_other_than_equal_enumeration(backend):
     for rng, oracle, solutions in feasible_problems(1, 200, backend):
         weights = small_weights(rng, oracle.n)

@@ -1,9 +1,7 @@
 """The compiled back end, at sizes that reach its shortlists, its auction and its sifted ranking."""
 
 import signal
-import zlib
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -12,6 +10,8 @@ from scipy.optimize import linear_sum_assignment
 
 from cpmsolve.oracles import Assignment, Infeasible
 from cpmsolve.oracles._assignment._hungarian import _solve
+
+pytestmark = pytest.mark.usefixtures("as_if_large")
 
 FAMILIES = {
     "uniform": lambda rng, a, b: rng.random((len(a), len(b))),
@@ -115,7 +115,7 @@ def test_the_last_resort_is_exact_too(monkeypatch):
 def test_a_sparse_problem_equals_ortools():
     rng, n = np.random.default_rng(3), 3000
     allowed = sparse.random_array((n, n), density=4 / n, rng=rng) + sparse.eye_array(n)
-    ours, theirs = (Assignment(n, n, allowed=allowed, backend=name) for name in ("auto", "ortools"))
+    ours, theirs = (Assignment(n, n, allowed=allowed, backend=name) for name in ("hungarian", "ortools"))
     weights = rng.integers(1000, size=ours.n)
     best, second = ours.top(weights, 2)
     assert best.value == theirs.best(weights).value
@@ -153,48 +153,26 @@ def test_threads_can_share_an_oracle():
 
 def test_ctrl_c_stops_a_solve_and_spoils_nothing(monkeypatch):
     rng = np.random.default_rng(7)
-    oracle, before, after = Assignment(300, 300), *(draw("rank one", rng, 300, 300) for _ in range(2))
+    oracle, before, after = (
+        Assignment(300, 300, backend="hungarian"),
+        *(draw("rank one", rng, 300, 300) for _ in range(2)),
+    )
     oracle.best(before)
-    augment = _solve.augment
+    augment = _solve.augment.run
     with monkeypatch.context() as patch:
-        patch.setattr(_solve, "augment", lambda *args: (augment(*args), signal.raise_signal(signal.SIGINT)))
+        patch.setattr(
+            _solve.augment, "run", lambda *args: (augment(*args), signal.raise_signal(signal.SIGINT))
+        )
         with pytest.raises(KeyboardInterrupt):
             oracle.best(after)
     assert oracle.best(after).value == pytest.approx(after[linear_sum_assignment(after, maximize=True)].sum())
-
-
-def test_a_kernel_runs_where_no_cache_can_be_written():
-    from cpmsolve.oracles._assignment._hungarian._compile import kernel
-
-    assert kernel(eval("lambda x: x + 1"))(1) == 2  # numba finds no cache folder for code without a file
-
-
-def test_a_long_ranking_of_a_small_problem_starts_with_its_best():
-    weights = draw("ties", np.random.default_rng(8), 150, 150)
-    oracle = Assignment(150, 150)
-    ranked = oracle.top(weights, 300)
-    assert ranked[0] == oracle.best(weights)
-    assert len(set(ranked)) == 300
-    assert [one.value for one in ranked] == pytest.approx([75.0] * 300)
-
-
-def test_every_kind_of_problem_shares_one_compilation():
-    Assignment(3, 2, backend="hungarian").best(np.broadcast_to(1.0, 6))
-    Assignment(2, 2, allowed=np.eye(2), backend="hungarian").best([1, 2], include=[0])
-    assert len(_solve.augment.signatures) == 1
-
-
-def test_the_cache_is_named_after_every_source_file():
-    folder = Path(_solve.__file__).parent
-    checksum = zlib.crc32(b"".join(path.read_bytes() for path in sorted(folder.glob("*.py"))))
-    assert f"{checksum:08x}" in _solve.augment.py_func.__qualname__
 
 
 def test_the_auction_settles_a_sparse_problem_of_many_magnitudes(monkeypatch):
     rng, n = np.random.default_rng(10), 30_000
     cols = np.column_stack([rng.permutation(n), rng.integers(n, size=(n, 9))])
     allowed = sparse.coo_array((np.ones(cols.size), (np.arange(n).repeat(10), cols.ravel())))
-    oracle = Assignment(n, n, allowed=allowed, maximize=False)
+    oracle = Assignment(n, n, allowed=allowed, maximize=False, backend="hungarian")
     weights = 10 ** rng.uniform(-12, 12, oracle.n)
     monkeypatch.delattr(_solve.Solver, "solve_by_paths")  # it would take quadratic time
     best = oracle.best(weights)

@@ -1,0 +1,258 @@
+"""Any matching problem as a flow on a small table. It gives the same answers compiled and as Python.
+
+A row has one slot for each pair that it may take. The nodes are the columns, then one where idle slots go,
+then the sink, to which each of the others sends between its `low` and its `high`. A step from one column
+to another moves a slot there. The prices keep each loose slot's cost plus price at or under that of every
+cell that is open to its row, which makes the flow optimal.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..._arrays import Bools, Floats, Ints
+from .._jit._marks import Int32s, Kernel, helper, inlined
+from .._jit._vectors import least_key, relax
+
+NOWHERE = -1
+_FROM_SINK = -2
+_RANK = 1 << 32  # of equally near nodes, first those that lack flow, then those with room
+
+
+class Network(NamedTuple):
+    """One problem under one set of weights, and the workspace of its searches."""
+
+    costs: Floats  # rows by padded nodes; the last row holds the arcs out of the sink
+    open: Floats  # the same, with inf for what is in use or banned
+    slot_row: Ints
+    low: Ints  # of each node but the sink
+    high: Ints
+    floats: Floats  # 4 for each padded node, and 1 for each row
+    ints: Int32s  # 4 for each padded node, and 1 for each slot
+
+
+class Flow(NamedTuple):
+    node: Ints  # of each slot
+    loose: Bools  # the slots that may move
+    sent: Ints  # by each node to the sink
+    may_idle: Ints  # how many more slots of each row
+    price: Floats  # of each padded node
+
+
+class _Work(NamedTuple):
+    distance: Floats
+    keys: Floats
+    reached_at: Floats
+    held_price: Floats
+    entered: Floats  # for each row, the least base that it was read with
+    via: Int32s  # the slot that moves to a node, or _FROM_SINK; for the sink, a node
+    reached: Int32s
+    lack: Int32s
+    first: Int32s  # each node's slots form a list
+    after: Int32s
+
+
+@Kernel
+def branch(
+    net: Network, flow: Flow, banned: Ints, child: int, loss: float, kept: Floats, losses: Floats
+) -> bool:
+    """Turn a flow into its best `child`, or fill an empty one, and price the children of that. False if none.
+
+    Child s gives up slot s's place, and holds the slots before it, the idle ones coming last. `kept` is a
+    heap of the least losses so far, the largest in front. A child that does not get into it has an
+    infinite loss. `loss` is the flow's own.
+    """
+    size, floats, ints = len(flow.price), net.floats, net.ints
+    work = _Work(
+        floats[:size],
+        floats[size : 2 * size],
+        floats[2 * size : 3 * size],
+        floats[3 * size : 4 * size],
+        floats[4 * size :],
+        ints[:size],
+        ints[size : 2 * size],
+        ints[2 * size : 3 * size],
+        ints[3 * size : 4 * size],
+        ints[4 * size :],
+    )
+    _prepare(net, flow, work, banned, child)
+    for slot in range(len(flow.node)):
+        if flow.node[slot] == NOWHERE:
+            target, _ = _search(net, flow, work, slot, 0.0, np.inf, np.True_)
+            if target == NOWHERE:
+                return False
+            _send(net, flow, work, target)
+    if len(kept):
+        _price_children(net, flow, work, loss, kept, losses)
+    for slot in range(len(flow.node)):
+        cell = net.slot_row[slot] * size + flow.node[slot]
+        net.open[cell] = net.costs[cell]
+    for cell in banned:
+        net.open[cell] = net.costs[cell]
+    return True
+
+
+@inlined
+def _prepare(net: Network, flow: Flow, work: _Work, banned: Ints, child: int) -> None:
+    size, sink = len(flow.price), len(net.low)
+    idle, slots = sink - 1, len(flow.node)
+    for node in range(size):
+        work.first[node] = NOWHERE
+        work.lack[node] = flow.sent[node] if node < sink else 0
+    if child != NOWHERE:
+        last = child + slots * (flow.node[child] == idle)
+        for slot in range(slots):
+            if slot + slots * (flow.node[slot] == idle) < last:
+                flow.loose[slot] = False
+        if flow.node[child] == idle:
+            flow.may_idle[net.slot_row[child]] = 0
+        flow.node[child] = NOWHERE
+    for cell in banned:
+        net.open[cell] = np.inf
+    for slot in range(slots):
+        node = flow.node[slot]
+        if node != NOWHERE:
+            net.open[net.slot_row[slot] * size + node] = np.inf
+            work.lack[node] -= 1
+            if flow.loose[slot]:
+                work.after[slot], work.first[node] = work.first[node], slot
+    for row in range(len(flow.may_idle)):
+        net.open[row * size + idle] = 0.0 if flow.may_idle[row] else np.inf
+    work.lack[sink], work.keys[sink] = slots, sink
+    for node in range(sink):
+        work.lack[sink] -= flow.sent[node]
+        _update(net, flow, work, node)
+
+
+@inlined
+def _update(net: Network, flow: Flow, work: _Work, node: int) -> None:
+    """Bring a node's key, and the arc to it from the sink, in line with its flow."""
+    work.keys[node] = node + _RANK * (0 if work.lack[node] else 1 if flow.sent[node] < net.high[node] else 2)
+    net.open[len(net.open) - len(flow.price) + node] = 0.0 if flow.sent[node] > net.low[node] else np.inf
+
+
+@helper
+def _search(
+    net: Network, flow: Flow, work: _Work, source: int, base: float, limit: float, reprice: np.bool_
+) -> tuple[int, float]:
+    """The nearest node within `limit` that lacks flow, from a slot, and its distance."""
+    size, sink, table = len(flow.price), len(net.low), net.open
+    price, distance, via, entered = flow.price, work.distance, work.via, work.entered
+    distance.fill(np.inf)
+    shared = len(net.slot_row) > len(entered)  # a row with several slots is reached through each of them
+    if shared:
+        entered.fill(np.inf)
+    start = net.slot_row[source] * size
+    least = relax((table, start, size, 1.0, np.inf), base, 0.0, price, distance, via, source)
+    target, count = NOWHERE, 0
+    while least < limit:
+        node, now = int(least_key(work.keys, distance, least)) & (_RANK - 1), least
+        if work.lack[node]:
+            target = node
+            break
+        own = price[node]
+        work.reached[count], work.reached_at[count], work.held_price[count] = node, now, own
+        count += 1
+        price[node] = distance[node] = np.inf
+        if node < sink and flow.sent[node] < net.high[node] and now + (price[sink] - own) < distance[sink]:
+            distance[sink], via[sink] = now + (price[sink] - own), node
+            if work.lack[sink] and distance[sink] <= now:
+                target = sink
+                break
+        slot, stale = work.first[node], True
+        while slot != NOWHERE:
+            row = net.slot_row[slot]
+            base = now - (net.costs[row * size + node] + own)
+            if not shared or base < entered[row]:
+                least = relax((table, row * size, size, 1.0, np.inf), base, 0.0, price, distance, via, slot)
+                entered[row], stale = base, False
+            slot = work.after[slot]
+        if stale:  # only the sink has more arcs; any other node just needs the next distance
+            base, start = now - own if node == sink else np.inf, len(table) - size
+            least = relax((table, start, size, 1.0, np.inf), base, 0.0, price, distance, via, _FROM_SINK)
+    for at in range(count):
+        price[work.reached[at]] = work.held_price[at] + (least - work.reached_at[at] if reprice else 0.0)
+    return target, least
+
+
+@inlined
+def _send(net: Network, flow: Flow, work: _Work, node: int) -> None:
+    """Send one unit down the path that the last search found to this node."""
+    sink = len(net.low)
+    work.lack[node] -= 1
+    while node != NOWHERE:
+        step = int(work.via[node])
+        if node == sink:
+            flow.sent[step] += 1
+            node = step
+            continue
+        if step == _FROM_SINK:
+            flow.sent[node] -= 1
+        _update(net, flow, work, node)
+        node = sink if step == _FROM_SINK else _move(net, flow, work, step, node)
+
+
+@inlined
+def _move(net: Network, flow: Flow, work: _Work, slot: int, node: int) -> int:
+    """Returns the node that the slot left."""
+    row, left, idle = net.slot_row[slot], int(flow.node[slot]), len(net.low) - 1
+    start = row * len(flow.price)
+    if left != NOWHERE:
+        net.open[start + left] = net.costs[start + left]
+        before = work.first[left]
+        if before == slot:
+            work.first[left] = work.after[slot]
+        else:
+            while work.after[before] != slot:
+                before = work.after[before]
+            work.after[before] = work.after[slot]
+    flow.node[slot], work.after[slot], work.first[node] = node, work.first[node], slot
+    flow.may_idle[row] += int(left == idle) - int(node == idle)
+    net.open[start + node] = np.inf
+    net.open[start + idle] = 0.0 if flow.may_idle[row] else np.inf
+    return left
+
+
+@inlined
+def _price_children(net: Network, flow: Flow, work: _Work, loss: float, kept: Floats, losses: Floats) -> None:
+    size, idle, slots = len(flow.price), len(net.low) - 1, len(flow.node)
+    for node in range(idle + 1):
+        work.first[node] = NOWHERE
+    for turn in range(2 * slots - 1, -1, -1):  # in the children's order, so that each heads its list in turn
+        slot = turn if turn < slots else turn - slots
+        if flow.loose[slot] and (flow.node[slot] == idle) == (turn >= slots):
+            work.after[slot], work.first[flow.node[slot]] = work.first[flow.node[slot]], slot
+    losses.fill(np.inf)
+    idler = NOWHERE
+    for turn in range(2 * slots):
+        slot = turn if turn < slots else turn - slots
+        node, row = flow.node[slot], net.slot_row[slot]
+        if not flow.loose[slot] or (node == idle) != (turn >= slots):
+            continue
+        work.first[node] = work.after[slot]
+        if node == idle:
+            if row == idler:  # a row's idle slots are alike, and make one child
+                continue
+            idler, net.open[row * size + idle] = row, np.inf
+        key, base = work.keys[node], -(net.costs[row * size + node] + flow.price[node])
+        work.lack[node], work.keys[node] = 1, node
+        target, gap = _search(net, flow, work, slot, base, kept[0] - loss, np.False_)
+        work.lack[node], work.keys[node] = 0, key
+        if target != NOWHERE and loss < kept[0]:
+            losses[slot] = loss + max(gap, 0.0)
+            _replace_largest(kept, losses[slot])
+        if kept[0] <= loss:
+            return
+
+
+@inlined
+def _replace_largest(heap: Floats, value: float) -> None:
+    at = 0
+    while 2 * at + 1 < len(heap):
+        below = 2 * at + 1
+        if below + 1 < len(heap) and heap[below + 1] > heap[below]:
+            below += 1
+        if heap[below] <= value:
+            break
+        heap[at], at = heap[below], below
+    heap[at] = value

@@ -1,0 +1,1 @@
+"""Loops that run as Python until compiling them pays, and as machine code from then on."""

@@ -1,0 +1,83 @@
+"""Answers in which a huge penalty or bonus has not rounded the other weights away."""
+
+import math
+
+import numpy as np
+
+from .._arrays import Bools, Floats, Ints
+from ._backend import Backend
+from ._face import Face, face_of
+
+_BLINDING = 2.0**33  # beside a weight this much larger, another keeps under 20 of its bits
+_PENALTY = 2.0**30  # a weight this large may be one even if most chosen weights are alike
+_GAP = 2.0**16  # penalties stand apart: weights that merely span many magnitudes have no such gap
+_ERROR = 2.0**-24  # of the largest chosen weight: more than any back end loses
+
+
+def best_pairs(backend: Backend, weights: Floats, include: Ints, exclude: Ints) -> Ints:
+    pairs = backend.pairs(weights, include, exclude)
+    if face := _face(backend, weights, pairs, include, exclude):
+        return best_pairs(backend.fresh(face.problem), backend.sign * face.costs, face.include, face.exclude)
+    return pairs
+
+
+def ranked_pairs(backend: Backend, weights: Floats, k: int, include: Ints, exclude: Ints) -> list[Ints]:
+    if k == 1:
+        return [best_pairs(backend, weights, include, exclude)]
+    ranked = backend.ranked(weights, k, include, exclude)
+    if len(ranked) == 1:
+        return ranked
+    ranked = _with_small_ones_reranked(backend, weights, ranked, include, exclude)
+    if face := _face(backend, weights, ranked[0], include, exclude):
+        close = ranked_pairs(
+            backend.fresh(face.problem), backend.sign * face.costs, k, face.include, face.exclude
+        )
+        distinct = {np.sort(pairs).tobytes(): pairs for pairs in close + ranked}
+        costs = backend.cost_factor(weights) * weights
+        best = (-costs[close[0]]).tolist()
+        others = sorted(
+            list(distinct.values())[1:], key=lambda pairs: math.fsum(costs[pairs].tolist() + best)
+        )
+        return [close[0], *others][:k]
+    return ranked
+
+
+def may_be_blinded(chosen: Floats) -> Bools:
+    """A quick first test, of the chosen weights along the last axis."""
+    sizes = np.abs(chosen)
+    sizes.sort()
+    largest, usual = sizes.T[-1], sizes.T[(len(sizes.T) - 1) // 2]
+    blinded: Bools = (largest > _PENALTY) | (largest / _BLINDING > usual)
+    return blinded
+
+
+def _face(backend: Backend, weights: Floats, pairs: Ints, include: Ints, exclude: Ints) -> Face | None:
+    """The finer problem that is left to solve, if these pairs' weights stand far above others."""
+    if len(pairs) == len(include) or not may_be_blinded(weights[pairs]):
+        return None
+    chosen = np.abs(weights[np.setdiff1d(pairs, include) if len(include) else pairs])
+    largest, nodes = float(chosen.max()), sum(backend.problem.grid.shape)
+    sizes = np.append(chosen, np.abs(weights[:: 1 + 2 * (len(weights) // 2000)]))
+    sizes = np.sort(sizes[(sizes > 0) & (sizes <= largest)])
+    below_gaps = sizes[:-1][sizes[1:] / _GAP > sizes[:-1]]
+    if not (below_gaps < largest / _BLINDING).any() or 8 * nodes * _ERROR > 1:
+        return None
+    factor = backend.cost_factor(weights)
+    costs, free = factor * weights, np.delete(np.arange(len(weights)), np.append(include, exclude))
+    return face_of(backend.problem, costs, costs, abs(factor) * largest * _ERROR, pairs, free)
+
+
+def _with_small_ones_reranked(
+    backend: Backend, weights: Floats, ranked: list[Ints], include: Ints, exclude: Ints
+) -> list[Ints]:
+    """Losses count from the best, whose weights round far smaller ones away. Those are ranked on their own."""
+    free = [np.setdiff1d(pairs, include, assume_unique=True) for pairs in ranked] if len(include) else ranked
+    sizes = [float(own[own.argmax()]) if len(own := np.abs(weights[pairs])) else 0.0 for pairs in free]
+    small = sizes[0] / 1024
+    kept = [pairs for pairs, size in zip(ranked, sizes, strict=True) if size >= small]
+    if len(kept) == len(ranked):
+        return ranked
+    large = np.setdiff1d(np.flatnonzero(np.abs(weights) >= small), include, assume_unique=True)
+    cold = backend.fresh(backend.problem)
+    rest = ranked_pairs(cold, weights, len(ranked) - len(kept), include, np.union1d(exclude, large))
+    return [kept[0], *sorted(kept[1:] + rest, key=lambda pairs: backend.sign * weights[pairs].sum())]
