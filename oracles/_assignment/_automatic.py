@@ -35,7 +35,7 @@ class Automatic(Backend):
 
     def pairs(self, weights: Floats, include: Ints, exclude: Ints) -> Ints:
         if not (LOADER.loaded or LOADER.ready(self._seconds)):
-            return LOADER.metered(self._uncompiled.pairs, weights, include, exclude)
+            return self._uncompiled.pairs(weights, include, exclude)
         if self.problem.one_to_one and not (self._is_hard or len(include) or len(exclude)):
             if (pairs := self._direct(weights)) is not None:
                 return pairs

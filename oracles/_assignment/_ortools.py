@@ -9,6 +9,7 @@ from .._arrays import Floats, Ints
 from .._errors import Infeasible, SolverError
 from ._backend import Backend
 from ._face import face_of
+from ._jit._loading import LOADER
 from ._problem import Problem, Sides
 
 
@@ -66,6 +67,9 @@ class RefinedOrTools(OrTools):
     """A second solve, among the matchings that rounding could not tell apart, makes it as precise as a float."""
 
     def pairs(self, weights: Floats, include: Ints, exclude: Ints) -> Ints:
+        return LOADER.metered(self._refined, weights, include, exclude)
+
+    def _refined(self, weights: Floats, include: Ints, exclude: Ints) -> Ints:
         costs = self.cost_factor(weights) * weights
         pairs, arcs = self._solve(costs, include, exclude)
         nodes, rounded = sum(self.problem.grid.shape) + 2, costs.copy()

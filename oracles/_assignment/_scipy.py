@@ -10,6 +10,7 @@ import numpy as np
 from .._arrays import NO_INDICES, Bools, Floats, Ints
 from .._errors import Infeasible
 from ._backend import Backend
+from ._jit._loading import LOADER
 from ._problem import Problem, Sides
 
 Assign = Callable[[Floats], Sides]
@@ -20,7 +21,7 @@ def scipy_assign(table: Floats) -> Sides:
     from scipy.optimize import linear_sum_assignment
 
     try:
-        row, col = linear_sum_assignment(table)
+        row, col = LOADER.metered(linear_sum_assignment, table)
     except ValueError:
         raise Infeasible from None
     return row, col

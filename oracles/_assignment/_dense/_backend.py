@@ -51,7 +51,7 @@ class Dense(Backend):
                 return found
             loss, _, child, flow, banned = heapq.heappop(children)
             banned = np.array([*banned.tolist(), net.slot_row[child] * self._size + flow.node[child]])
-            flow = Flow(*[array.copy() for array in flow])
+            flow = Flow._make([array.copy() for array in flow])
 
     def _start(self, weights: Floats, include: Ints, exclude: Ints) -> tuple[Network, Flow]:
         height, width, size = self._height, self._width, self._size
@@ -69,12 +69,14 @@ class Dense(Backend):
         for decided in include, exclude:
             if len(decided):
                 table[grid.coordinates(decided)] = np.inf
-        costs, slots = costs.ravel(), len(slot_row)
+        slots = len(slot_row)
         floats = np.zeros(5 * size + height + LANES)
         floats = floats[(-floats.ctypes.data >> 3) % LANES :]  # so that no vector straddles two cache lines
         price, floats = floats[:size], floats[size : 5 * size + height]
         price[width + 2 :] = np.inf
-        net = Network(costs, costs.copy(), slot_row, low, high, floats, np.empty(4 * size + slots, np.int32))
+        net = Network(
+            costs.ravel(), costs.flatten(), slot_row, low, high, floats, np.empty(4 * size + slots, np.int32)
+        )
         return net, Flow(np.full(slots, NOWHERE), np.ones(slots, bool), low.copy(), may_idle.copy(), price)
 
     @cached_property

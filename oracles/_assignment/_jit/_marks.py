@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 from ..._arrays import Floats, Ints, frozen
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
-_Arguments, _Result = ParamSpec("_Arguments"), TypeVar("_Result")
+_Arguments = ParamSpec("_Arguments")
+_Result = TypeVar("_Result")
 
 Int32s = NDArray[np.int32]
 FixedFloats = Annotated[Floats, "read-only"]
