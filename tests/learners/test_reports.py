@@ -79,7 +79,7 @@ def test_a_tell_reaches_the_learner_as_the_sums_that_it_means(feedback, y, optio
     [
         ({("zed", "x"): 1}, {}, "unknown label.*zed"),
         (pd.Series({"ann": 1, "bo": 0}), {}, "unknown label 'ann'"),
-        ({ANN: np.nan}, {}, "NaN.*ann.*leave it out"),
+        ({ANN: np.nan}, {}, "ann.*NaN.*leave it out"),
         ({ANN: None}, {}, "NaN"),
         ({ANN: 41}, {"count": 50}, "outside its possible range"),
         (1, {"count": 0}, "count.*not 0"),
