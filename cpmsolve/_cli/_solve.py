@@ -11,8 +11,11 @@ import numpy as np
 from .._wording import count, name_of
 from ..oracles import MILP, Solution
 from ..oracles._checks import as_number
+from ..oracles._milp._settings import SOLVERS
 from ._options import TABLE_OPTIONS, add_table_arguments, positive, read_assignment
 from ._text import table
+
+_SOLVER_OPTIONS = "gap", "solver", "threads"
 
 Describe = Callable[[Solution], list[str]]
 
@@ -22,6 +25,14 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("file", metavar="FILE", help="a CSV table of scores, or a model: .mps or .lp, gzipped or not")
     add("--top", type=positive, default=1, metavar="K", help="list the K best solutions (default: 1)")
     add("--time-limit", type=float, metavar="SECONDS", help="for each solution of a model (default: none)")
+    add(
+        "--gap",
+        type=float,
+        metavar="FRACTION",
+        help="stop this near a model's optimum, as in 0.02 (default: 0)",
+    )
+    add("--solver", choices=SOLVERS, help="for a model (default: auto)")
+    add("--threads", type=positive, metavar="N", help="for a model's solver (default: 1)")
     add("--maximize", action="store_true", help="seek the largest objective, whatever a model file says")
     add_table_arguments(parser)
 
@@ -43,6 +54,10 @@ def run(options: Namespace) -> str:
 
 
 def _solve_table(options: Namespace) -> tuple[str, list[Solution], Describe]:
+    if given := [name for name in _SOLVER_OPTIONS if getattr(options, name) is not None]:
+        raise ValueError(
+            f"--{given[0]} is for models, but {options.file} is a table, which is solved exactly"
+        )
     scores, oracle = read_assignment(options.file, options)
     weights = scores.to_numpy()[scores.notna().to_numpy()]
 
@@ -63,7 +78,10 @@ def _solve_model(options: Namespace) -> tuple[str, list[Solution], Describe]:
     if given := [name for name in TABLE_OPTIONS if getattr(options, name) is not None]:
         raise ValueError(f"--{given[0].replace('_', '-')} is for tables, but {options.file} is a model")
     maximize = options.maximize if options.maximize or options.minimize else None
-    oracle = MILP.from_file(options.file, maximize=maximize, time_limit=options.time_limit)
+    settings = {
+        name: getattr(options, name) for name in _SOLVER_OPTIONS if getattr(options, name) is not None
+    }
+    oracle = MILP.from_file(options.file, maximize=maximize, time_limit=options.time_limit, **settings)
 
     def describe(solution: Solution) -> list[str]:
         rows = [(name, f"{value:.10g}") for name, value in solution.variables.items() if value]
@@ -77,7 +95,7 @@ def _heading(rank: int, solution: Solution, best: Solution) -> str:
     heading = f"Solution {rank}: {solution.value:.10g}"
     if not solution.optimal:
         bound = "no bound is known" if solution.bound is None else f"the bound is {solution.bound:.10g}"
-        return f"{heading} (NOT PROVED: time ran out, and a better one may exist; {bound})"
+        return f"{heading} (NOT PROVED: the search stopped early, and a better one may exist; {bound})"
     if rank == 1:
         return f"{heading} (optimal)"
     if np.isclose(solution.value, best.value, rtol=1e-12, atol=0):

@@ -1,4 +1,4 @@
-"""Mixed-integer linear programs as oracles, solved by OR-Tools."""
+"""Mixed-integer linear programs as oracles."""
 
 from ._oracle import MILP
 

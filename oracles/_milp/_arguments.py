@@ -8,52 +8,53 @@ from typing import Any
 
 import numpy as np
 
-from .._arrays import Floats, Ints
+from .._arrays import NO_INDICES, Floats, Ints
 from .._checks import as_floats
+from .._labelled import is_frame, is_mapping, is_series, is_sparse
 from .._labels import Labels, as_labels
+from ._alignment import Alignment
 from ._problem import Problem
 
 _HUGE = 1e20  # from here on, solvers and model files take a number for infinite
 
 
 def as_problem(
-    constraints: Any, integrality: Any, bounds: Any, objective: Any, names: Any
-) -> tuple[Problem, Labels]:
-    from scipy import sparse
-
-    blocks = [_block(each) for each in _listed(constraints)]
-    low, high = _pair(bounds)
+    constraints: Any, integrality: Any, bounds: Any, objective: Any, unknown: Any, names: Any
+) -> tuple[Problem, Labels, Any, Any]:
+    """Also the variables' names, and `objective` and `unknown` in the variables' order."""
     variables = None if names is None else as_labels(names, "names")
-    sizes = [block[0].shape[1] for block in blocks] + ([len(variables)] if variables else [])
+    order = Alignment(variables)
+    blocks = [_block(each, order) for each in _listed(constraints)]
+    low, high = (order.numbers(side, "bounds") for side in _pair(bounds))
+    objective, integrality = order.numbers(objective, "objective"), order.numbers(integrality, "integrality")
+    sizes = [block[0].shape[1] for block in blocks] + ([] if variables is None else [len(variables)])
     sizes += sorted(
         (np.size(each) for each in (objective, integrality, low, high) if np.ndim(each)), reverse=True
     )
-    if not sizes or not sizes[0]:
+    if not sizes:
         raise ValueError("constraints is empty, and no other argument says how many variables there are")
     n = sizes[0]
     if other := [block[0].shape[1] for block in blocks if block[0].shape[1] != n]:
         raise ValueError(f"constraints must all have the same number of columns, not {n} and {other[0]}")
-    variables = variables or as_labels(n, "names")
+    variables = Labels(range(n)) if variables is None else variables
     if len(variables) != n:
         raise ValueError(f"names has {len(variables)} entries, but there are {n} variables")
 
-    matrices, row_lower, row_upper = zip((sparse.csr_array((0, n)), [], []), *blocks, strict=True)
-    matrix = sparse.csr_array(sparse.vstack(matrices), dtype=float, copy=True)
-    matrix.sum_duplicates()
-    matrix.eliminate_zeros()
+    matrix, row_lower, row_upper = _stacked(blocks, n)
     if len(bad := np.flatnonzero(~(np.abs(matrix.data) < _HUGE))):
         raise ValueError(
             f"constraints must have finite coefficients below {_HUGE}, "
             f"not {matrix.data[bad[0]]} for variable {variables[matrix.indices[bad[0]]]!r}"
         )
     kinds = one_each(0 if integrality is None else integrality, variables, "integrality")
-    if len(bad := np.flatnonzero(~np.isin(kinds, range(4)))):
+    if len(bad := np.flatnonzero(kinds != np.clip(np.rint(kinds), 0, 3))):
         raise ValueError(f"integrality must be 0, 1, 2 or 3, not {kinds[bad[0]]:g} for {variables[bad[0]]!r}")
     integer = kinds % 2 == 1
     lower, upper = (_infinite(one_each(side, variables, "bounds")) for side in (low, high))
     lower[integer], upper[integer] = np.ceil(lower[integer] - 1e-9) + 0.0, np.floor(upper[integer] + 1e-9)
-    problem = Problem(matrix, np.concatenate(row_lower), np.concatenate(row_upper), lower, upper, integer)
-    return _with_switches(problem, np.flatnonzero(kinds >= 2), variables), variables
+    problem = Problem(matrix, row_lower, row_upper, lower, upper, integer)
+    problem = _with_switches(problem, np.flatnonzero(kinds >= 2), variables)
+    return problem, variables, objective, order.mask(unknown, "unknown")
 
 
 def one_each(values: Any, labels: Labels, name: str, *, finite: bool = False) -> Floats:
@@ -76,6 +77,8 @@ def as_columns(unknown: Any, variables: Labels) -> Ints:
     if isinstance(unknown, str | set | frozenset) or not isinstance(unknown, Iterable):
         raise TypeError(f"unknown must be a list of indices or names in order, or a mask, not {unknown!r}")
     listed = list(unknown)
+    if any(each is np.ma.masked for each in listed):
+        raise ValueError("unknown has masked entries")
     if listed and all(isinstance(each, bool | np.bool_) for each in listed):
         if len(listed) != len(variables):
             raise ValueError(f"unknown is a mask of {len(listed)}, but there are {len(variables)} variables")
@@ -88,6 +91,8 @@ def as_columns(unknown: Any, variables: Labels) -> Ints:
         columns = np.array(listed, dtype=np.intp)
     else:
         columns = variables.positions(listed, "unknown")
+    if len(variables) and not len(columns):
+        raise ValueError("unknown is empty")
     return columns
 
 
@@ -104,12 +109,10 @@ def _is_triple(value: Any) -> bool:
     """Tell (A, lb, ub) from a matrix or from limits that are written as tuples."""
     if not isinstance(value, tuple | list) or len(value) != 3:
         return False
-    return isinstance(value[0], tuple | list) or np.ndim(value[0]) > 0
+    return isinstance(value[0], tuple | list) or is_mapping(value[0]) or np.ndim(value[0]) > 0
 
 
-def _block(constraint: Any) -> tuple[Any, Floats, Floats]:
-    from scipy import sparse
-
+def _block(constraint: Any, order: Alignment) -> tuple[Any, Floats, Floats]:
     if all(hasattr(constraint, field) for field in ("A", "lb", "ub")):
         constraint = constraint.A, constraint.lb, constraint.ub
     if not isinstance(constraint, tuple | list) or len(constraint) != 3:
@@ -117,14 +120,43 @@ def _block(constraint: Any) -> tuple[Any, Floats, Floats]:
             "constraints must be a LinearConstraint, a tuple (A, lb, ub) or a list of these, not "
             f"{constraint!r:.60}; MILP.from_file and MILP.from_model take files and models"
         )
-    matrix, low, high = constraint
-    if not sparse.issparse(matrix):
-        matrix = np.atleast_2d(as_floats(matrix, "the matrix in constraints"))
+    matrix, *limits = constraint
+    name, down = "the matrix in constraints", Alignment(None)
+    if is_frame(matrix):
+        down = Alignment.of_index(matrix.index)
+        matrix = order.columns(matrix, name)
+    elif isinstance(matrix, list | tuple) and any(is_series(row) or is_mapping(row) for row in matrix):
+        matrix = [order.numbers(row, name) for row in matrix]
+    if not is_sparse(matrix):
+        matrix = np.atleast_2d(as_floats(order.numbers(matrix, name), name))
     if matrix.ndim != 2:
-        raise ValueError(f"the matrix in constraints must have 2 dimensions, not shape {matrix.shape}")
-    rows = Labels(range(matrix.shape[0]))
-    lower, upper = (_infinite(one_each(side, rows, "a row limit in constraints")) for side in (low, high))
-    return sparse.csr_array(matrix), lower, upper
+        raise ValueError(f"{name} must have 2 dimensions, not shape {matrix.shape}")
+    rows, name = Labels(range(matrix.shape[0])), "a row limit in constraints"
+    lower, upper = (_infinite(one_each(down.numbers(side, name), rows, name)) for side in limits)
+    return matrix, lower, upper
+
+
+def _stacked(blocks: list[tuple[Any, Floats, Floats]], n: int) -> tuple[Any, Floats, Floats]:
+    """A new matrix, and its rows' limits. A problem may be built anew for each step, so this is lean."""
+    from scipy import sparse
+
+    values, columns, lengths = [np.empty(0)], [NO_INDICES], [np.zeros(1, np.intp)]
+    for matrix, _, _ in blocks:
+        if is_sparse(matrix):
+            matrix = matrix.tocsr()
+            entries = matrix.data, matrix.indices, np.diff(matrix.indptr)
+        else:
+            rows, across = np.divmod(np.flatnonzero(matrix != 0), max(n, 1))
+            entries = matrix[rows, across], across, np.bincount(rows, minlength=len(matrix))
+        for whole, part in zip((values, columns, lengths), entries, strict=True):
+            whole.append(part)
+    starts = np.concatenate(lengths).cumsum()
+    data = as_floats(np.concatenate(values), "the matrix in constraints")
+    stacked = sparse.csr_array((data, np.concatenate(columns), starts), shape=(len(starts) - 1, n))
+    stacked.sum_duplicates()
+    stacked.eliminate_zeros()
+    lower, upper = (np.concatenate([[], *(block[side] for block in blocks)]) for side in (1, 2))
+    return stacked, lower, upper
 
 
 def _pair(bounds: Any) -> tuple[Any, Any]:
@@ -136,8 +168,7 @@ def _pair(bounds: Any) -> tuple[Any, Any]:
         low, high = bounds
     except (TypeError, ValueError):
         raise TypeError(f"bounds must be a Bounds or a pair (lower, upper), not {bounds!r:.80}") from None
-    low, high = -math.inf if low is None else low, math.inf if high is None else high
-    return as_floats(low, "bounds"), as_floats(high, "bounds")
+    return -math.inf if low is None else low, math.inf if high is None else high
 
 
 def _infinite(limits: Floats) -> Floats:
@@ -162,6 +193,7 @@ def _with_switches(problem: Problem, semi: Ints, variables: Labels) -> Problem:
     lower[semi], upper[semi] = np.minimum(low, 0), np.maximum(high, 0)
     row_lower = np.append(problem.row_lower, np.zeros(2 * len(semi)))
     row_upper = np.append(problem.row_upper, np.full(2 * len(semi), math.inf))
-    return Problem(
-        matrix, row_lower, row_upper, lower, upper, np.append(problem.integer, np.ones(len(semi), bool))
-    )
+    named = [f"{name} is 0 or within its bounds" for name in variables.take(semi)] * 2
+    integer = np.append(problem.integer, np.ones(len(semi), bool))
+    row_names = dict(enumerate(named, len(problem.row_lower)))
+    return Problem(matrix, row_lower, row_upper, lower, upper, integer, row_names=row_names)

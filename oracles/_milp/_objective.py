@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -12,24 +13,47 @@ from .._solution import Solution, solution_of
 from ._arguments import as_columns, one_each
 from ._bounds import finite
 from ._problem import Answer
+from ._source import Index
 
 
 class Objective:
     """The problem may have more columns than `names`: switches for semi-continuous variables."""
 
-    def __init__(self, names: Any, unknown: Any, coefficients: Any, constant: Any, *, columns: int) -> None:
-        self.names = as_labels(names, "names")
+    def __init__(
+        self,
+        names: Any,
+        unknown: Any,
+        coefficients: Any,
+        constant: Any,
+        indices: Mapping[int, Index] | None = None,
+        *,
+        columns: int,
+    ) -> None:
+        self.names, self.indices = as_labels(names, "names"), indices or {}
         self.unknown = as_columns(unknown, self.names)
-        self.labels = as_labels(self.names.take(self.unknown), "unknown")
+        self.labels = self.names if unknown is None else as_labels(self.names.take(self.unknown), "unknown")
+        if self.indices:
+            pairs = [self.indices.get(*each) for each in zip(self.unknown.tolist(), self.labels, strict=True)]
+            if len(set(pairs)) == len(
+                pairs
+            ):  # else two variables share an index, and only names tell them apart
+                self.labels = Labels(pairs)
         self.coefficients = one_each(
             0 if coefficients is None else coefficients, self.names, "objective", finite=True
         )
         self.constant = float(one_each(constant, Labels(["the objective"]), "constant", finite=True)[0])
-        self._known = np.pad(self.coefficients, (0, columns - len(self.names)))
+        self._known = np.append(self.coefficients, np.zeros(columns - len(self.names)))
         self._known[self.unknown] = 0
 
     def describe(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in ("names", "unknown", "coefficients", "constant")}
+        parts = {"names": self.names, "unknown": self.unknown, "coefficients": self.coefficients + 0.0}
+        return parts | {"constant": self.constant + 0.0} | ({"indices": self.indices} if self.indices else {})
+
+    def indexed(self, indices: Mapping[int, Index]) -> Objective:
+        """The same, with these pairs as the labels of their columns."""
+        return Objective(
+            self.names, self.unknown, self.coefficients, self.constant, indices, columns=len(self._known)
+        )
 
     def completed(self, weights: Floats, *, known: bool = True) -> Floats:
         """A coefficient for every column; without `known`, zeros beside the weights."""

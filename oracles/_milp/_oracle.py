@@ -16,20 +16,22 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._arrays import Floats, Ints, frozen
-from .._checks import as_flag, as_number
+from .._checks import as_flag
 from .._errors import Infeasible, TimeLimit, Unbounded
-from .._oracle import Oracle, holding
+from .._oracle import Oracle
 from .._restrictions import Restrictions
 from .._solution import Solution, altered, dot
 from ._arguments import as_problem
 from ._bounds import finite, in_order
+from ._imposed import Imposed, impose, locate
+from ._models import read as read_model
 from ._objective import Objective
 from ._problem import Answer, Problem, Query
+from ._settings import Settings
+from ._source import Source
 
 if TYPE_CHECKING:
     from ._search import Search
-
-_NO_SOLUTION = "no solution meets the constraints"
 
 
 class MILP(Oracle):
@@ -40,13 +42,15 @@ class MILP(Oracle):
     default), in the order given. The others keep their entry of `objective`, which has one per variable;
     with `constant`, they make a solution's `offset`.
 
-    Two solutions are distinct when they differ in an unknown integer variable. `time_limit` is in seconds,
-    for each solution sought; one that is not proved best by then has `optimal=False` and a `bound`.
+    Two solutions are distinct when they differ in an unknown integer variable. A search may stop once nothing
+    can beat its solution by more than the fraction `gap`, or after `time_limit` seconds. A solution that is not
+    proved best by then has `optimal=False` and a `bound`. `solver` is "auto", "cpsat", "highs" or "scip".
     """
 
     weights: Floats
     """The entries of `objective` for the unknown variables."""
     _last: tuple[object, Solution] | None = None
+    _imposed = Imposed()
 
     def __init__(
         self,
@@ -60,10 +64,16 @@ class MILP(Oracle):
         time_limit: float | None = None,
         names: Iterable[Any] | None = None,
         constant: float = 0.0,
+        solver: str = "auto",
+        gap: float = 0.0,
+        threads: int = 1,
     ) -> None:
-        problem, variables = as_problem(constraints, integrality, bounds, objective, names)
+        settings = Settings.checked(time_limit, solver, gap, threads)
+        problem, variables, objective, unknown = as_problem(
+            constraints, integrality, bounds, objective, unknown, names
+        )
         goal = Objective(variables, unknown, objective, constant, columns=len(problem.lower))
-        self._adopt(problem, goal, maximize, time_limit)
+        self._adopt(problem, goal, maximize, settings)
 
     @classmethod
     def from_file(
@@ -73,53 +83,67 @@ class MILP(Oracle):
         unknown: Iterable[Any] | None = None,
         maximize: bool | None = None,
         time_limit: float | None = None,
+        solver: str = "auto",
+        gap: float = 0.0,
+        threads: int = 1,
     ) -> Self:
         """The model in an MPS or CPLEX LP file, gzipped or not. `maximize` overrides the file's direction."""
         from ._files import read
 
-        return cls._from_source(read(path) | {"unknown": unknown}, None, maximize, time_limit)
+        settings, source = Settings.checked(time_limit, solver, gap, threads), read(path)
+        return cls._from_source(
+            replace(source, arguments=source.arguments | {"unknown": unknown}), maximize, settings
+        )
 
     @classmethod
     def from_model(
         cls,
         model: Any,
         *,
-        unknown: Iterable[Any] | None = None,
+        unknown: Any = None,
         maximize: bool | None = None,
         time_limit: float | None = None,
+        solver: str = "auto",
+        gap: float = 0.0,
+        threads: int = 1,
     ) -> Self:
-        """A copy of a CP-SAT or MathOpt model. `unknown` may also list the model's own variables."""
-        from ._models import read
+        """A copy of a Pyomo, PuLP, highspy, CP-SAT, MathOpt or pywraplp model.
 
-        return cls._from_source(*read(model, unknown), maximize, time_limit)
+        `unknown` may also hold the model's own variables. One that is indexed by a pair has it as its label.
+        """
+        settings = Settings.checked(time_limit, solver, gap, threads)
+        return cls._from_source(read_model(model, unknown), maximize, settings)
 
     @classmethod
-    def _from_source(
-        cls, arguments: dict[str, Any], logic: str | None, maximize: bool | None, time_limit: float | None
-    ) -> Self:
-        if maximize is not None:
-            arguments["maximize"] = maximize
-        oracle = cls(**arguments, time_limit=time_limit)
-        oracle._problem = replace(oracle._problem, logic=logic)
+    def _from_source(cls, source: Source, maximize: bool | None, settings: Settings) -> Self:
+        oracle = cls(**source.arguments | ({} if maximize is None else {"maximize": maximize}))
+        row_names = {row: name for row, name in enumerate(source.row_names) if name}
+        problem = replace(
+            oracle._problem, logic=source.logic, row_names=row_names | dict(oracle._problem.row_names)
+        )
+        oracle._adopt(problem, oracle._objective.indexed(source.indices), oracle.maximize, settings)
         return oracle
 
-    def _adopt(
-        self, problem: Problem, objective: Objective, maximize: bool, time_limit: float | None
-    ) -> None:
+    def _adopt(self, problem: Problem, objective: Objective, maximize: bool, settings: Settings) -> None:
         self.maximize, self._sign = as_flag(maximize, "maximize"), 1 if maximize else -1
-        self.repeatable = time_limit is None or np.array_equal(time_limit, math.inf)
-        self.time_limit = None if self.repeatable else as_number(time_limit, "time_limit")
+        self._settings, self.time_limit = settings, settings.time_limit
+        self.exact = self.time_limit is None and not settings.gap
+        self.repeatable = self.time_limit is None and settings.threads == 1
         self._problem, self._objective, self._unknown = problem, objective, objective.unknown
         self.labels, self.weights = objective.labels, frozen(objective.coefficients[self._unknown])
         self._integer = problem.integer[self._unknown]
         self.binary = bool(
             (problem.integer & (problem.lower >= 0) & (problem.upper <= 1))[self._unknown].all()
         )
+        if settings.solver != "auto":
+            self._search.solvers.check()
 
     @cached_property
     def log_size(self) -> float:
         """An upper bound, which is infinite if an unknown variable is continuous or unbounded."""
-        if self.binary and 0 < (share := self.max_items / self.n) < 0.5:  # the entropy bound on small subsets
+        if (
+            self.binary and 0 < (share := self.max_items / max(self.n, 1)) < 0.5
+        ):  # the entropy bound on small subsets
             return -self.n * (share * math.log(share) + (1 - share) * math.log1p(-share))
         declared = self._problem.upper[self._unknown] > self._problem.lower[self._unknown]
         if (declared & ~self._integer).any():
@@ -155,31 +179,41 @@ class MILP(Oracle):
         solution = self._objective.solution(answer, flat, 1)
         return altered(solution, value=dot(solution, flat), bound=finite(answer.bound))
 
-    def _restricted(self, restrictions: Restrictions) -> Oracle:
-        absent = self._indices(restrictions.absent, "unavailable")
+    def _locate(self, names: Any) -> Restrictions:
+        return locate(names, self._objective)
+
+    def _restricted(self, restrictions: Restrictions) -> Self:
+        if restrictions.max_changes is not None:
+            self._need_sets("max_changes")
+        problem, imposed = impose(
+            restrictions, self._problem, self._objective, self._imposed, sets=self.binary
+        )
         smaller = copy.copy(self)
-        smaller._problem = self._problem.with_zero_sum(self._unknown[absent])
-        return holding(smaller, restrictions)
+        for cached in "log_size", "ranges", "max_items", "max_norm":
+            vars(smaller).pop(cached, None)
+        smaller._problem, smaller._imposed = problem, imposed
+        return smaller
 
     @cached_property
     def _search(self) -> Search:
-        from ._search import Search  # OR-Tools is slow to import
+        from ._search import Search  # the solvers are slow to import
 
-        return Search(self._problem)
+        return Search(self._problem, self._settings)
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name not in ("_search", "_last")}
 
     def _describe(self) -> dict[str, Any]:
         parts: dict[str, Any] = {"problem": self._problem.describe(), "objective": self._objective.describe()}
-        return parts | {"maximize": self.maximize, "time_limit": self.time_limit}
+        parts |= {"maximize": self.maximize} | self._settings.describe() | {"time_limit": self.time_limit}
+        return parts | ({"wording": dict(self._problem.row_names)} if self._problem.row_names else {})
 
     @classmethod
     def _rebuild(cls, description: dict[str, Any]) -> Self:
-        problem = Problem.rebuild(description["problem"])
+        problem = Problem.rebuild(description["problem"], description.get("wording", {}))
         objective = Objective(**description["objective"], columns=len(problem.lower))
         oracle = cls.__new__(cls)
-        oracle._adopt(problem, objective, description["maximize"], description["time_limit"])
+        oracle._adopt(problem, objective, description["maximize"], Settings.rebuild(description))
         return oracle
 
     def _best(self, weights: Floats, include: Ints, exclude: Ints) -> Solution:
@@ -217,12 +251,17 @@ class MILP(Oracle):
         if len(bad := np.flatnonzero(self._integer & (x != np.rint(x)))):
             raise Infeasible(f"{self.labels[bad[0]]!r} must be a whole number, not {x[bad[0]]}")
         zeros = np.zeros(self.n)
-        return self._solve(self._query(zeros, self._sign).within(self._unknown, x, x), zeros, self._sign)
+        try:
+            return self._solve(self._query(zeros, self._sign).within(self._unknown, x, x), zeros, self._sign)
+        except (
+            Infeasible
+        ) as error:  # callers test many plans, and print what they catch: spare the search for why
+            raise Infeasible(*error.args) from None
 
     def _reach(self, direction: Floats) -> float:
-        reach = self._search.ceiling(self._query(direction, 1, known=False))
-        if reach == -math.inf:
-            raise Infeasible(_NO_SOLUTION)
+        query = self._query(direction, 1, known=False)
+        if (reach := self._search.ceiling(query)) == -math.inf:
+            raise self._infeasible(query)
         return reach
 
     def _worst_bound(self, weights: Floats) -> float | None:
@@ -233,7 +272,10 @@ class MILP(Oracle):
 
     def _query(self, weights: Floats, sign: int, *, known: bool = True) -> Query:
         gain = sign * self._objective.completed(weights, known=known)
-        return Query(gain, self._problem.lower, self._problem.upper)
+        constant = sign * self._objective.constant * known
+        return Query(
+            gain, self._problem.lower, self._problem.upper, gap=self._settings.gap, constant=constant
+        )
 
     def _forcing(self, weights: Floats, include: Ints, exclude: Ints) -> Query:
         query = self._query(weights, self._sign)
@@ -254,7 +296,11 @@ class MILP(Oracle):
         if answer.x is not None:
             return answer
         if answer.proved:
-            narrowed = (query.lower > self._problem.lower).any() or (query.upper < self._problem.upper).any()
-            raise Infeasible(_NO_SOLUTION + (" with the given variables fixed" if narrowed else ""))
+            raise self._infeasible(query)
         sought = "further solution" if query.exclusions else "solution"
         raise TimeLimit(f"no {sought} was found within time_limit={self.time_limit} s, but one may exist")
+
+    def _infeasible(self, query: Query) -> Infeasible:
+        from ._conflict import infeasible
+
+        return infeasible(self._problem, query, self._objective.names, self._imposed)

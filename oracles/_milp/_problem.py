@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import math
 import time
-from dataclasses import dataclass, fields, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -28,28 +29,45 @@ class Problem:
     integer: Bools
     logic: str | None = None
     """A CP-SAT model of the same variables, in text format, that the points must also satisfy."""
+    row_names: Mapping[int, str] = field(default_factory=dict)
+    """For messages, the rows that have a name."""
 
     def describe(self) -> dict[str, Any]:
-        """Plain data for `rebuild`."""
-        plain = {field.name: getattr(self, field.name) for field in fields(self)}
-        return plain | {"matrix": (self.matrix.data, self.matrix.indices, self.matrix.indptr)}
+        """Plain data for `rebuild`, the same for equal problems. Row names are no part of it."""
+        limits = {name: getattr(self, name) + 0.0 for name in ("row_lower", "row_upper", "lower", "upper")}
+        matrix = self.matrix.data, self.matrix.indices.astype(np.int32), self.matrix.indptr.astype(np.int32)
+        return {"matrix": matrix, **limits, "integer": self.integer, "logic": self.logic}
 
     @classmethod
-    def rebuild(cls, plain: dict[str, Any]) -> Self:
+    def rebuild(cls, plain: dict[str, Any], row_names: Mapping[int, str]) -> Self:
         from scipy import sparse
 
         shape = len(plain["row_lower"]), len(plain["lower"])
-        return cls(**plain | {"matrix": sparse.csr_array(tuple(plain["matrix"]), shape=shape)})
+        matrix = sparse.csr_array(tuple(plain["matrix"]), shape=shape)
+        return cls(**plain | {"matrix": matrix, "row_names": row_names})
 
-    def with_zero_sum(self, columns: Ints) -> Self:
-        """One more row, which holds these variables' sum at 0."""
+    def with_row(
+        self, columns: Ints, coefficients: Floats, lower: float, upper: float, name: str = ""
+    ) -> Self:
         from scipy import sparse
 
-        row = sparse.csr_array([np.bincount(columns, minlength=len(self.lower))])
-        lower, upper = np.append(self.row_lower, 0), np.append(self.row_upper, 0)
+        rows, order, old = len(self.row_lower), np.argsort(columns), self.matrix
+        entries = np.append(old.data, coefficients[order]), np.append(old.indices, columns[order])
+        starts = np.append(old.indptr, old.nnz + len(columns))
         return replace(
-            self, matrix=sparse.vstack([self.matrix, row], format="csr"), row_lower=lower, row_upper=upper
+            self,
+            matrix=sparse.csr_array((*entries, starts), shape=(rows + 1, len(self.lower))),
+            row_lower=np.append(self.row_lower, lower),
+            row_upper=np.append(self.row_upper, upper),
+            row_names={**self.row_names, rows: name} if name else self.row_names,
         )
+
+    def with_only(self, rows: Ints) -> Self:
+        lower, upper = self.row_lower[rows], self.row_upper[rows]
+        return replace(self, matrix=self.matrix[rows], row_lower=lower, row_upper=upper, row_names={})
+
+    def columns_of(self, row: int) -> Ints:
+        return np.asarray(self.matrix.indices[self.matrix.indptr[row] : self.matrix.indptr[row + 1]])
 
     @cached_property
     def entry_rows(self) -> Ints:
@@ -70,9 +88,9 @@ class Problem:
 
         The cap keeps rows of large whole numbers exact, and a big M from buying slack for its neighbours.
         """
-        coefficients = abs(self.matrix)
-        terms = coefficients @ (size + 1e-5)  # a limit of 0 may have rounding error too
-        continuous = coefficients @ ((size + 1) * ~self.integer)
+        coefficients, columns = np.abs(self.matrix.data), self.matrix.indices
+        terms = self.row_sums(coefficients * (size + 1e-5)[columns])  # a limit of 0 has rounding error too
+        continuous = self.row_sums(coefficients * ((size + 1) * ~self.integer)[columns])
         return np.asarray(
             np.minimum(TOLERANCE * terms, 1e-6) + 1e-15 * terms + continuous_tolerance * continuous
         )
@@ -95,6 +113,10 @@ class Exclusion:
     def forbids(self, x: Floats) -> bool:
         return bool((x[self.columns] == self.values).all())
 
+    def inside(self, query: Query) -> Bools:
+        """Which variables could move either way. Where none can, the exclusion is one linear row."""
+        return (query.lower[self.columns] < self.values) & (self.values < query.upper[self.columns])
+
 
 @dataclass(frozen=True, eq=False)
 class Query:
@@ -105,6 +127,11 @@ class Query:
     upper: Floats
     exclusions: tuple[Exclusion, ...] = ()
     deadline: float = math.inf  # by `time.monotonic`
+    gap: float = 0.0
+    """A point will do if none beats it by more than this share of its `gain @ x + constant`."""
+    constant: float = 0.0
+    start: Floats | None = None
+    """A point that the solver may start from."""
 
     @property
     def seconds_left(self) -> float:
@@ -114,6 +141,16 @@ class Query:
     def ideal(self) -> Floats:
         """The best point within the bounds alone, with 0 where there is no gain."""
         return np.where(self.gain > 0, self.upper, np.where(self.gain < 0, self.lower, 0))
+
+    def scaled(self, factor: float) -> Self:
+        return replace(self, gain=self.gain * factor, constant=self.constant * factor)
+
+    def is_met_by(self, answer: Answer) -> bool:
+        """Whether the answer is within the gap."""
+        if answer.x is None:
+            return answer.proved
+        value = float(self.gain @ answer.x)
+        return answer.bound - value <= self.gap * abs(value + self.constant)
 
     def within(self, columns: Ints | int, lower: Floats | float, upper: Floats | float) -> Self:
         low, high = self.lower.copy(), self.upper.copy()
@@ -139,3 +176,17 @@ class Answer:
 
 INFEASIBLE = Answer(None)
 UNKNOWN = Answer(None, math.inf)
+
+
+def better(first: Answer, second: Answer, gain: Floats) -> Answer:
+    """The better point and the lower bound, of two answers to the same query."""
+    if first.x is None or second.x is None:
+        x = first.x if second.x is None else second.x
+    else:
+        x = second.x if gain @ (second.x - first.x) >= 0 else first.x
+    bound = min(first.bound, second.bound)
+    return Answer(x, bound if x is None or bound > gain @ x else -math.inf)
+
+
+def is_empty(lower: Floats, upper: Floats) -> Bools:
+    return (lower > upper) | (lower == math.inf) | (upper == -math.inf)

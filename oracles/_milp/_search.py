@@ -1,55 +1,68 @@
-"""Choose a solver, and believe its answers only after checking them."""
+"""Believe a solver's answers only after checking them."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cached_property
 
 import numpy as np
 
 from .._arrays import Bools, Floats
 from .._errors import SolverError
-from ._cpsat import CpSat, row_factors
-from ._problem import INFEASIBLE, TOLERANCE, Answer, Problem, Query
-from ._scip import Scip
+from ._problem import INFEASIBLE, TOLERANCE, Answer, Problem, Query, better, is_empty
+from ._settings import Settings
+from ._solvers._choice import Solvers
+
+_DROWNED = 1e-6  # gains that are this much smaller than all the larger ones get a solve of their own
 
 
 class Search:
-    def __init__(self, problem: Problem) -> None:
-        self._problem = problem
-        self._contradictory = _empty(problem.row_lower, problem.row_upper)
-        factors = row_factors(problem)
-        self._solver = self._scip if factors is None else CpSat(problem, factors)
+    def __init__(self, problem: Problem, settings: Settings) -> None:
+        self._problem, self._settings = problem, settings
+        self._contradictory = is_empty(problem.row_lower, problem.row_upper).any()
+        self.solvers = Solvers(problem, settings)
 
     def solve(self, query: Query) -> Answer:
         """Where a few huge gains drowned the others, settle their variables and solve for the others."""
         answer = self._checked(query)
-        if answer.x is None or not answer.proved:
+        if answer.x is None:
             return answer
         size = np.abs(query.gain) * (query.lower < query.upper)
         room = query.gain @ (query.ideal - answer.x)  # moving a variable that costs more cannot pay
         settled = self._problem.integer & (size > 2 * room)
-        if not 0 < size[~settled].max(initial=0) < 1e-3 * size.max():
-            return answer
+        if not 0 < size[~settled].max(initial=0) < 1e-3 * size.max(initial=0):
+            return self._among_equals(query, answer, size)
         columns = np.flatnonzero(settled)
         finer = self.solve(query.within(columns, answer.x[columns], answer.x[columns]))
-        if finer.x is None or query.gain @ (finer.x - answer.x) < 0:
-            return Answer(answer.x, finer.bound)
-        return finer
+        return better(Answer(answer.x, math.inf if answer.proved else answer.bound), finer, query.gain)
 
     def ceiling(self, query: Query) -> float:
         """An upper bound that takes no long search. Minus infinity if it shows that there is no point."""
-        if self._contradictory or _empty(query.lower, query.upper):
+        if self._contradictory or is_empty(query.lower, query.upper).any():
             return -math.inf
-        answer = (self._solver if self._problem.logic else self._scip).solve(query, quick=True)
+        answer = self.solvers.relax(query) if len(query.gain) else self._ask(query)
         bound = answer.bound if answer.x is None else max(answer.bound, float(query.gain @ answer.x))
         return min(bound, float(query.gain @ query.ideal))
 
-    @cached_property
-    def _scip(self) -> Scip:
-        return Scip(self._problem)
+    def _among_equals(self, query: Query, answer: Answer, size: Floats) -> Answer:
+        """Where huge gains cannot be settled, such as a penalty that must be paid, hold their sum instead."""
+        levels = np.sort(size[size > 0])
+        if answer.x is None or not len(drops := np.flatnonzero(levels[:-1] < _DROWNED * levels[1:])):
+            return answer
+        huge = np.flatnonzero(size > levels[drops[-1]])
+        if levels[drops[-1] + 1] < _DROWNED * levels[-1]:  # one row could not hold them all
+            return answer
+        row, paid = query.gain[huge] / levels[-1], float(query.gain[huge] @ answer.x[huge])
+        held = self._problem.with_row(huge, row, row @ answer.x[huge], math.inf)
+        rest = replace(query, gain=query.gain.copy(), constant=query.constant + paid)
+        rest.gain[huge] = 0
+        try:
+            finer = Search(held, self._settings).solve(rest)
+        except SolverError:
+            return answer
+        unproved = max(answer.bound, finer.bound + paid)
+        return better(Answer(answer.x, unproved), Answer(finer.x, unproved), query.gain)
 
     def _checked(self, query: Query) -> Answer:
         """Where a point owes its feasibility or its value to the solver's tolerances, search again."""
@@ -83,14 +96,19 @@ class Search:
             for each in query.exclusions
             if ((lower[each.columns] <= each.values) & (each.values <= upper[each.columns])).all()
         )
-        if self._contradictory or _empty(lower, upper) or any(fixed[each.columns].all() for each in live):
+        if self._contradictory or is_empty(lower, upper).any():
+            return INFEASIBLE
+        if any(fixed[each.columns].all() for each in live):
             return INFEASIBLE
         if fixed.all() and not self._problem.logic:
             return Answer(lower) if self._holds(query, lower) else INFEASIBLE
         gain = np.where(fixed, 0, query.gain)
-        exponent = math.frexp(np.abs(gain).max())[1]
-        answer = self._solver.solve(replace(query, gain=np.ldexp(gain, -exponent), exclusions=live))
-        return Answer(answer.x, np.ldexp(answer.bound, exponent) + query.gain[fixed] @ lower[fixed])
+        exponent, certain = math.frexp(np.abs(gain).max(initial=0))[1], query.gain[fixed] @ lower[fixed]
+        constant = float(np.ldexp(query.constant + certain, -exponent)) if query.gap else 0.0
+        answer = self.solvers.solve(
+            replace(query, gain=np.ldexp(gain, -exponent), constant=constant, exclusions=live)
+        )
+        return Answer(answer.x, np.ldexp(answer.bound, exponent) + certain)
 
     def _free(self, query: Query) -> Bools:
         return self._problem.integer & (query.lower < query.upper)
@@ -103,8 +121,12 @@ class Search:
     def _split(self, query: Query, x: Floats, unrounded: Floats) -> Iterator[Query]:
         """Smaller queries that keep every true solution. The one most likely to hold the best comes last."""
         problem, free = self._problem, self._free(query)
-        rows = [problem.matrix[[row]].indices for row in problem.broken_rows(x)[:1]]
-        ignored = [each.columns for each in query.exclusions if each.forbids(x)]
+        rows = [problem.columns_of(row) for row in problem.broken_rows(x)[:1]]
+        ignored = [
+            each.columns[each.inside(query)] if each.inside(query).any() else each.columns
+            for each in query.exclusions
+            if each.forbids(x)
+        ]
         columns = [*ignored, *rows, np.arange(len(x))][0]
         drift = np.abs(x - unrounded)[columns] * free[columns]
         if ignored or drift.any():  # a big M times a nearly whole number
@@ -120,7 +142,3 @@ class Search:
             yield query.within(columns, x[columns], x[columns])
         else:
             raise SolverError("the solver's answer breaks a constraint: the model may be badly scaled")
-
-
-def _empty(lower: Floats, upper: Floats) -> bool:
-    return bool(((lower > upper) | (lower == math.inf) | (upper == -math.inf)).any())

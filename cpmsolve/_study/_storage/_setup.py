@@ -134,11 +134,18 @@ def difference(stored: Mapping[str, Any], game: Game) -> str | None:
         "oracle": stored["oracle"] and _described("oracle", _oracle(stored)),
     }
     for part, text in expected.items():
-        if given[part] != text:
+        if given[part] != text and (part != "oracle" or _unworded(given[part]) != _unworded(text)):
             return f"its {part} {'differ' if part.endswith('s') else 'differs'}"
     return (
         None if answers_alike(game, loads(stored["probes"] or "[]")) else "its function answers differently"
     )
+
+
+def _unworded(description: str | None) -> Any:
+    """Names that serve only an oracle's messages, which older studies lack, do not make it another oracle."""
+    plain = json.loads(description or "{}")
+    plain.get("arguments", {}).pop("wording", None)
+    return plain
 
 
 def _part(role: str, name: str) -> Any:

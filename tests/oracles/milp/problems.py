@@ -3,18 +3,8 @@
 import numpy as np
 import pytest
 
-from cpmsolve.oracles import MILP
-
-each_solver = pytest.mark.parametrize("solver", ["CP-SAT", "SCIP"])
-
-
-def solved_by(solver, constraint, **options):
-    """A 0/1 MILP. One idle continuous variable sends it to SCIP."""
-    matrix, lower, upper = constraint
-    matrix = np.atleast_2d(matrix)
-    n = matrix.shape[1]
-    rows = np.pad(matrix, [(0, 0), (0, 1)]), lower, upper
-    return MILP(rows, integrality=[1] * n + [solver == "CP-SAT"], unknown=range(n), **options)
+each_solver = pytest.mark.parametrize("solver", ["cpsat", "highs", "scip"])
+each_mixed_solver = pytest.mark.parametrize("solver", ["auto", "highs", "scip"])
 
 
 def generalised_assignment(resources, capacities):

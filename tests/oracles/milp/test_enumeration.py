@@ -54,9 +54,9 @@ def ranked_values(arguments, points, maximize):
     return list(best.values())
 
 
-def check_against_enumeration(kind, seed):
+def check_against_enumeration(kind, seed, solver):
     arguments, points = random_problem(kind, np.random.default_rng(seed))
-    oracle = MILP(**arguments)
+    oracle = MILP(**arguments, solver=solver)
     weights = oracle.weights
     if not len(points):
         with pytest.raises(Infeasible):
@@ -87,4 +87,29 @@ def check_against_enumeration(kind, seed):
 @pytest.mark.parametrize("kind", KINDS)
 def test_every_answer_equals_enumeration(kind):
     for seed in range(8 if kind == "general unbounded" else 12):
-        check_against_enumeration(kind, seed)
+        check_against_enumeration(kind, seed, "auto")
+
+
+@pytest.mark.parametrize("solver", ["highs", "scip"])
+@pytest.mark.parametrize("kind", ["binary", "general real", "mixed"])
+def test_a_chosen_solver_equals_enumeration(kind, solver):
+    for seed in range(12, 16):
+        check_against_enumeration(kind, seed, solver)
+
+
+@pytest.mark.parametrize("solver", ["auto", "highs", "scip"])
+def test_the_units_of_rows_and_variables_do_not_matter(solver):
+    for seed in range(15):
+        rng = np.random.default_rng(seed)
+        arguments, points = random_problem("mixed", rng)
+        if not len(points):
+            continue
+        expected = ranked_values(arguments, points, arguments["maximize"])[0]
+        matrix, lower, upper = arguments["constraints"]
+        by_row = 10.0 ** rng.integers(-9, 10, len(matrix))
+        unit = np.where(arguments["integrality"], 1, 10.0 ** rng.integers(-9, 10))
+        arguments["constraints"] = matrix * unit * by_row[:, None], lower * by_row, upper * by_row
+        arguments["bounds"] = [side / unit for side in arguments["bounds"]]
+        arguments["objective"] = arguments["objective"] * unit
+        oracle = MILP(**arguments, solver=solver)
+        assert oracle.best(oracle.weights).value == pytest.approx(expected, abs=1e-6)

@@ -117,7 +117,7 @@ def test_a_missing_file_is_named(tmp_path):
         ("gurobi.mps", "a         room", "a         rooom", "rooom"),
         ("gurobi.mps", "RHS1      room", "RHS1      rooom", "rooom"),
         ("gurobi.mps", "1.5", "1,5", "1,5"),
-        ("gurobi.mps", "room      2", "room      2e-13", "2e-13"),
+        ("gurobi.lp", "room: 2 a", "room: 2e-13 a", "2e-13"),
         ("gurobi.mps", "n         least", "a         least", "same name"),
         ("gurobi.mps", "ENDATA", "QUADOBJ\n a a 1\nENDATA", "quadratic"),
         ("gurobi.mps", "ENDATA", "SOS\n S1 s1\n  a 1\n  b 2\nENDATA", "SOS"),

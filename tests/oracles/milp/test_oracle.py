@@ -9,6 +9,7 @@ from itertools import product
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from ortools.sat.python import cp_model
 from scipy import sparse
@@ -19,7 +20,7 @@ from cpmsolve.oracles import MILP, Infeasible, Solution, TimeLimit, Unbounded
 from cpmsolve.oracles._milp._problem import Answer
 from cpmsolve.oracles._milp._search import Search
 from cpmsolve.testing import check_oracle
-from tests.oracles.milp.problems import each_solver, market_split, solved_by
+from tests.oracles.milp.problems import each_mixed_solver, each_solver, market_split
 
 ROWS = [[2, 3, 1], [1, 1, 1]]
 KNAPSACK = (ROWS, -np.inf, [4, 2])
@@ -91,6 +92,11 @@ def test_semi_continuous_variables_are_zero_or_within_bounds(kind, expected):
         ({"names": ["a", "b"]}, "names has 2"),
         ({"time_limit": 0}, "time_limit"),
         ({"time_limit": "1"}, "time_limit"),
+        ({"solver": "gurobi"}, "solver must be one of 'auto'"),
+        ({"solver": "cpsat", "integrality": [1, 1, 0]}, "cpsat' needs integer variables"),
+        ({"gap": 2}, "0.02 for 2%"),
+        ({"gap": -0.1}, "gap"),
+        ({"threads": 0}, "threads"),
         ({"maximize": "min"}, "maximize"),
     ],
 )
@@ -101,7 +107,7 @@ def test_a_bad_argument_is_named(arguments, cause):
 
 @each_solver
 def test_include_exclude_and_other_than_combine(solver):
-    oracle, weights = solved_by(solver, KNAPSACK), [5, 4, 3]
+    oracle, weights = MILP(KNAPSACK, solver=solver), [5, 4, 3]
     assert oracle.best(weights, include=[1]).items == [1, 2]
     assert oracle.best(weights, exclude=[2], other_than=Solution([1, 0, 0], 0)).items == [1]
     assert oracle.best(weights, other_than=Solution([7, 0, 1], 0)).items == [0, 2]
@@ -122,25 +128,65 @@ def test_leaving_items_out_keeps_the_known_objective_and_the_original():
 @pytest.mark.parametrize("limits", [(1, 1), (3, 2), (np.inf, np.inf)])
 def test_an_empty_set_is_infeasible(solver, limits, capfd):
     with pytest.raises(Infeasible, match="no solution"):
-        solved_by(solver, ([2, 2], *limits)).second_best([1, 1])
+        MILP(([2, 2], *limits), solver=solver).second_best([1, 1])
     assert capfd.readouterr() == ("", "")
 
 
 @pytest.mark.parametrize("integrality", [0, 1])
-def test_unbounded_is_told_from_infeasible(integrality):
-    oracle = MILP(([1, -1], 0, 1), integrality=integrality, bounds=(0, np.inf))
+@each_mixed_solver
+def test_unbounded_is_told_from_infeasible(integrality, solver):
+    options = {"integrality": integrality, "bounds": (0, np.inf), "solver": solver}
+    oracle = MILP(([1, -1], 0, 1), **options)
     with pytest.raises(Unbounded):
         oracle.best([1, 1])
     assert (oracle.best([-1, -1]).value, oracle.log_size) == (0, np.inf)
     with pytest.raises(Unbounded, match="variable 0"):
         _ = oracle.ranges
     with pytest.raises(Infeasible):
-        MILP([([1, -1], 0, 1), ([1, -1], 2, 3)], integrality=integrality, bounds=(0, np.inf)).best([1, 1])
+        MILP([([1, -1], 0, 1), ([1, -1], 2, 3)], **options).best([1, 1])
+
+
+@each_solver
+def test_an_empty_problem_has_the_empty_solution(solver):
+    oracle = MILP((np.zeros((1, 0)), 0, 1), constant=2, solver=solver)
+    assert [(each.items, each.value, each.optimal) for each in oracle.top([], 2)] == [([], 2, True)]
+    assert (oracle.max_items, oracle.log_size, MILP([], names=[]).best([]).value) == (0, 0, 0)
+    with pytest.raises(Infeasible, match="row 0"):
+        MILP((np.zeros((1, 0)), 1, 2), solver=solver).best([])
+
+
+@pytest.mark.parametrize("names", [list("abc"), None])
+def test_labelled_arguments_go_by_label(names):
+    rows = pd.DataFrame(ROWS, index=["money", "slots"], columns=list("abc"))
+    oracle = MILP(
+        [
+            (rows if names is None else rows[list("cab")], -np.inf, pd.Series({"slots": 2, "money": 4})),
+            ({"c": 0, "b": 0, "a": 1}, 0, 1),
+        ],
+        integrality=pd.Series({"c": 0, "a": 1, "b": 1}),
+        bounds=(0, pd.Series({"c": 0.5, "b": 1, "a": 1})),
+        objective=pd.Series({"b": 4, "c": 3, "a": 5}),
+        unknown=pd.Series({"c": False, "b": True, "a": True}),
+        names=names,
+    )
+    assert oracle.weights.tolist() == [5, 4]
+    assert list(oracle.best([5, 4]).variables.values()) == [1, 0, 0.5]
+
+
+def test_other_labels_are_refused_and_row_numbers_are_positions():
+    with pytest.raises(ValueError, match=r"objective .*'C'"):
+        MILP(KNAPSACK, names=list("abc"), objective=pd.Series({"a": 1, "b": 2, "C": 3}))
+    with pytest.raises(ValueError, match="masked"):
+        MILP(KNAPSACK, objective=np.ma.array([1, 2, 3], mask=[0, 1, 0]))
+    oracle = MILP(
+        (pd.DataFrame(ROWS), 0, pd.Series([4, 2])), names=list("abc"), objective=pd.Series([5, 4, 3])
+    )
+    assert oracle.best(oracle.weights).items == ["a", "c"]
 
 
 @each_solver
 def test_a_lone_solution_has_no_second(solver):
-    oracle = solved_by(solver, ([1, 1], 2, 2))
+    oracle = MILP(([1, 1], 2, 2), solver=solver)
     assert oracle.second_best([1, 1]) is None
     with pytest.raises(Infeasible, match="only solution"):
         oracle.best([1, 1], other_than=oracle.best([1, 1]))
@@ -161,7 +207,7 @@ def test_missing_bounds_are_worked_out():
 def test_a_time_limit_gives_a_bound_or_says_that_nothing_was_found(solver, capfd):
     matrix, _, half = rows = market_split(6, 50, exact=False)
     weights = matrix.sum(axis=0)
-    oracle = solved_by(solver, rows, time_limit=0.3, maximize=False, constant=5)
+    oracle = MILP(rows, time_limit=0.3, maximize=False, constant=5, solver=solver)
     best = oracle.best(-weights)
     assert not best.optimal
     assert not oracle.repeatable
@@ -169,7 +215,7 @@ def test_a_time_limit_gives_a_bound_or_says_that_nothing_was_found(solver, capfd
     assert best.bound == pytest.approx(5 - half.sum(), abs=2)  # the value of an exact split
     assert (matrix @ best.x <= half).all()
     with pytest.raises(TimeLimit):
-        solved_by(solver, market_split(6, 50), time_limit=0.05).second_best(weights)
+        MILP(market_split(6, 50), time_limit=0.05, solver=solver).second_best(weights)
     assert capfd.readouterr() == ("", "")
 
 
@@ -201,7 +247,7 @@ def every_source():
     model.add_all_different(model.new_int_var(0, 2, name) for name in "abc")
     return [
         MILP(KNAPSACK, unknown=[2, 0], objective=[5, 4, 3], constant=2, maximize=False, time_limit=60),
-        MILP(KNAPSACK, integrality=[1, 1, 2], bounds=([0, 0, 0.5], 1)),
+        MILP(KNAPSACK, integrality=[1, 1, 2], bounds=([0, 0, 0.5], 1), solver="scip"),
         MILP.from_file(Path(__file__).parent / "files" / "gurobi.lp"),
         MILP.from_model(model),
     ]
@@ -240,7 +286,7 @@ def test_a_variable_that_feedback_never_shows_is_unobservable():
 
 @each_solver
 def test_threads_may_share_an_oracle(solver):
-    oracle, weights = solved_by(solver, KNAPSACK), np.random.default_rng(0).normal(size=(12, 3))
+    oracle, weights = MILP(KNAPSACK, solver=solver), np.random.default_rng(0).normal(size=(12, 3))
     with ThreadPoolExecutor(3) as pool:
         assert list(pool.map(oracle.best, weights)) == list(map(oracle.best, weights))
 
@@ -248,7 +294,8 @@ def test_threads_may_share_an_oracle(solver):
 INTERRUPTED = """
 import os, signal, threading, time
 import numpy as np
-from tests.oracles.milp.problems import market_split, solved_by
+from cpmsolve.oracles import MILP
+from tests.oracles.milp.problems import market_split
 
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
@@ -259,8 +306,8 @@ def interrupt(work):
     except KeyboardInterrupt:
         print("interrupted")
 
-for solver in "CP-SAT", "SCIP":
-    easy, hard = (solved_by(solver, market_split(*shape)) for shape in ((1, 14), (7, 60)))
+for solver in "cpsat", "highs", "scip":
+    easy, hard = (MILP(market_split(*shape), solver=solver) for shape in ((1, 14), (7, 60)))
     easy.best(np.ones(14))
     interrupt(lambda: time.sleep(60))
     interrupt(lambda: hard.best(np.ones(60)))
@@ -274,4 +321,4 @@ def test_ctrl_c_raises_keyboard_interrupt_during_and_after_a_solve():
     run = subprocess.run(
         [sys.executable, "-c", INTERRUPTED], cwd=root, capture_output=True, text=True, timeout=60
     )
-    assert (run.returncode, run.stdout, run.stderr) == (0, "interrupted\n" * 4, "")
+    assert (run.returncode, run.stdout, run.stderr) == (0, "interrupted\n" * 6, "")

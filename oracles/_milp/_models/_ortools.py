@@ -1,57 +1,50 @@
-"""CP-SAT and MathOpt models. They are copied, and never changed."""
+"""The three kinds of model in OR-Tools: CP-SAT, MathOpt and pywraplp."""
 
 from __future__ import annotations
 
 import math
-from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
+from ortools.linear_solver import linear_solver_pb2, pywraplp
 from ortools.math_opt.python import mathopt
 from ortools.sat.python import cp_model_helper as sat
 from scipy import sparse
 
-from .._arrays import Floats
+from ..._arrays import Floats
+from .._source import RowList, Source, distinct
+from ._unknown import Variables, with_unknown
 
 
-def read(model: Any, unknown: Any) -> tuple[dict[str, Any], str | None]:
-    """The arguments of `MILP` for a model, and the constraints that only CP-SAT understands."""
-    if isinstance(model, sat.CpBaseModel):
-        return _cp_sat(model.proto, unknown)
-    if isinstance(model, mathopt.Model):
-        return _math_opt(model, unknown), None
-    raise TypeError(
-        f"model must be a CP-SAT CpModel or a MathOpt Model, not {type(model).__name__}; "
-        "any other can be written as an MPS or LP file for MILP.from_file"
-    )
-
-
-def _cp_sat(original: Any, unknown: Any) -> tuple[dict[str, Any], str]:
+def read_cp_sat(built: Any, unknown: Any) -> Source:
+    original = built.proto
     if problem := sat.CpSatHelper.validate_model(original):
         raise ValueError(f"model is invalid: {problem}")
     model = sat.CpModelProto()
     model.copy_from(original)
     domains = [list(variable.domain) for variable in model.variables]
     given = [variable.name for variable in model.variables]
-    names = _distinct(given)
+    names = distinct(given)
     objective, constant, maximize = _take_objective(model)
     model.clear_solution_hint()
     if unknown is None:  # all but the constants that CP-SAT adds for itself
         unknown = [bool(name) or domain[0] < domain[-1] for name, domain in zip(given, domains, strict=True)]
 
-    def name_of(variable: Any) -> str | None:
-        return names[variable.index] if variable.model_proto is original else None
+    def column_of(variable: Any) -> int | None:
+        return variable.index if variable.model_proto is original else None
 
-    return {
+    arguments = {
         "constraints": None,
         "bounds": ([domain[0] for domain in domains], [domain[-1] for domain in domains]),
-        "unknown": _by_name(unknown, sat.IntVar, name_of),
         "objective": objective,
         "constant": constant,
         "maximize": maximize,
         "names": names,
-    }, str(model)
+    }
+    return with_unknown(
+        Source(arguments, logic=str(model)), unknown, Variables(sat.IntVar, sat.LinearExpr, column_of)
+    )
 
 
 def _take_objective(model: Any) -> tuple[Floats, float, bool]:
@@ -78,7 +71,7 @@ def _take_objective(model: Any) -> tuple[Floats, float, bool]:
     return coefficients, constant, maximize
 
 
-def _math_opt(original: Any, unknown: Any) -> dict[str, Any]:
+def read_math_opt(original: Any, unknown: Any) -> Source:
     model = original.export_model()
     linear = {"name", "variables", "objective", "linear_constraints", "linear_constraint_matrix"}
     beyond = {field.name for field, _ in model.ListFields()} - linear - {"indicator_constraints"}
@@ -88,28 +81,34 @@ def _math_opt(original: Any, unknown: Any) -> dict[str, Any]:
         raise ValueError(f"model must be linear, but has {' and '.join(sorted(beyond)).replace('_', ' ')}")
     variables, rows, entries = model.variables, model.linear_constraints, model.linear_constraint_matrix
     ids = np.array(variables.ids)  # deletions leave gaps
-    names = _distinct(list(variables.names))
+    names = distinct(list(variables.names))
     places = np.searchsorted(rows.ids, entries.row_ids), np.searchsorted(ids, entries.column_ids)
     matrix = sparse.coo_array((list(entries.coefficients), places), shape=(len(rows.ids), len(ids)))
     bounds = np.array(variables.lower_bounds), np.array(variables.upper_bounds)
     conditional = [
-        row for _, each in sorted(model.indicator_constraints.items()) for row in _big_m(each, ids, *bounds)
+        (each.name, row)
+        for _, each in sorted(model.indicator_constraints.items())
+        for row in _big_m(each, ids, *bounds)
     ]
 
-    def name_of(variable: Any) -> str | None:
+    def column_of(variable: Any) -> int | None:
         ours = original.has_variable(variable.id) and original.get_variable(variable.id) == variable
-        return names[np.searchsorted(ids, variable.id)] if ours else None
+        return int(np.searchsorted(ids, variable.id)) if ours else None
 
-    return {
-        "constraints": [(matrix, list(rows.lower_bounds), list(rows.upper_bounds)), *conditional],
+    arguments = {
+        "constraints": [
+            (matrix, list(rows.lower_bounds), list(rows.upper_bounds)),
+            *(row for _, row in conditional),
+        ],
         "integrality": list(variables.integers),
         "bounds": bounds,
-        "unknown": _by_name(unknown, mathopt.Variable, name_of),
         "objective": _dense(model.objective.linear_coefficients, ids),
         "constant": model.objective.offset,
         "maximize": model.objective.maximize,
         "names": names,
     }
+    source = Source(arguments, [*(rows.names or [""] * len(rows.ids)), *(name for name, _ in conditional)])
+    return with_unknown(source, unknown, Variables(mathopt.Variable, mathopt.LinearBase, column_of))
 
 
 def _big_m(indicator: Any, ids: Any, lower: Floats, upper: Floats) -> Iterable[tuple[Any, float, float]]:
@@ -136,24 +135,33 @@ def _dense(terms: Any, ids: Any) -> Floats:
     return vector
 
 
-def _distinct(names: list[str]) -> list[str]:
-    """Models allow missing and repeated names. Those get the variable's position: "x#3"."""
-    if not names:
-        raise ValueError("model has no variables")
-    counts = Counter(names)
-    return [name if name and counts[name] == 1 else f"{name}#{place}" for place, name in enumerate(names)]
+def read_pywraplp(original: Any, unknown: Any) -> Source:
+    model, rows = linear_solver_pb2.MPModelProto(), RowList()
+    original.ExportModelToProto(model)
+    if model.general_constraint:
+        kind = model.general_constraint[0].WhichOneof("general_constraint").replace("_", " ")
+        raise ValueError(f"model must be linear, but has the {kind} {model.general_constraint[0].name!r}")
+    for row in model.constraint:
+        name = None if row.name.startswith("auto_c_") else row.name
+        rows.add(name, row.var_index, row.coefficient, row.lower_bound, row.upper_bound)
+    variables = model.variable
+    arguments = {
+        "constraints": rows.constraints(len(variables)),
+        "integrality": [each.is_integer for each in variables],
+        "bounds": ([each.lower_bound for each in variables], [each.upper_bound for each in variables]),
+        "objective": [each.objective_coefficient for each in variables],
+        "constant": model.objective_offset,
+        "maximize": model.maximize,
+        "names": distinct([each.name for each in variables]),
+    }
 
+    def column_of(variable: Any) -> int | None:
+        column = variable.index()
+        return (
+            column
+            if 0 <= column < len(variables) and original.variable(column).this == variable.this
+            else None
+        )
 
-def _by_name(unknown: Any, kind: type, name_of: Callable[[Any], str | None]) -> Any:
-    """`unknown`, with names in place of the model's own variables."""
-    if isinstance(unknown, str | set | frozenset) or not isinstance(unknown, Iterable):
-        return unknown
-    listed = list(unknown)
-    for place, each in enumerate(listed):
-        if isinstance(each, kind):
-            listed[place] = name_of(each)
-            if listed[place] is None:
-                raise ValueError(f"unknown has the variable {each}, which is not in this model")
-        elif isinstance(each, sat.LinearExpr | mathopt.LinearBase):
-            raise TypeError(f"unknown must list the model's variables, not the expression {each}")
-    return listed
+    ours = Variables(pywraplp.Variable, pywraplp.LinearExpr, column_of)
+    return with_unknown(Source(arguments, rows.names), unknown, ours)

@@ -9,9 +9,11 @@ _Result = TypeVar("_Result")
 
 
 def interruptibly(solve: Callable[[], _Result], stop: Callable[[], None]) -> _Result:
-    """Python handles signals only between instructions of its main thread, so that thread only waits."""
-    if threading.current_thread() is not threading.main_thread():
-        return solve()
+    """Python handles signals only between instructions of its main thread, so the caller only waits.
+
+    A new thread for each solve matters to HiGHS too. It keeps a pool of workers for each thread that calls
+    it, whose size is fixed by the first call, and for which a forked child would wait for ever.
+    """
     result: Future[_Result] = Future()
 
     def work() -> None:

@@ -1,0 +1,27 @@
+"""highspy models."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from highspy import highs_linear_expression, highs_var
+
+from .._source import Source, from_highs
+from ._unknown import Variables, with_unknown
+
+
+def read(model: Any, unknown: Any) -> Source:
+    if model.getNumLinearObjectives():
+        raise ValueError("model must have one objective, but has several, from addLinearObjective")
+
+    def column_of(variable: Any) -> int | None:
+        try:
+            return (
+                variable.index
+                if variable.highs == model and 0 <= variable.index < model.getNumCol()
+                else None
+            )
+        except ReferenceError:  # its own model is gone
+            return None
+
+    return with_unknown(from_highs(model), unknown, Variables(highs_var, highs_linear_expression, column_of))

@@ -1,0 +1,114 @@
+"""Pyomo models."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import numpy as np
+from pyomo.core import Block, Constraint, Objective, Suffix, Var, maximize, value
+from pyomo.core.base.component import ActiveComponent
+from pyomo.core.base.indexed_component_slice import IndexedComponent_slice
+from pyomo.core.base.var import IndexedVar, VarData
+from pyomo.core.expr import NumericValue, identify_variables, replace_expressions
+from pyomo.repn import generate_standard_repn
+
+from .._source import RowList, Source, distinct
+from ._unknown import Variables, with_unknown
+
+
+class _Columns:
+    """Variables in the order of their declaration, then any others that the constraints use."""
+
+    def __init__(self, model: Any) -> None:
+        self.variables: list[Any] = []
+        self.places: dict[int, int] = {}  # by `id`, as `==` would build a constraint
+        self.of(model.component_data_objects(Var, active=True))
+
+    def of(self, variables: Any) -> list[int]:
+        found = []
+        for variable in variables:
+            found.append(self.places.setdefault(id(variable), len(self.variables)))
+            if found[-1] == len(self.variables):
+                self.variables.append(variable)
+        return found
+
+
+def read(model: Any, unknown: Any) -> Source:
+    goal = _only_objective(model)
+    columns, rows = _Columns(model), RowList()
+    for row in model.component_data_objects(Constraint, active=True):
+        terms = _linear(row.body, f"the constraint {row.name!r}")
+        limits = (None if limit is None else limit - terms.constant for limit in (row.lb, row.ub))
+        rows.add(row.name, columns.of(terms.linear_vars), terms.linear_coefs, *limits)
+    costs, constant = ({}, 0.0) if goal is None else _costs(goal, columns)
+    variables = columns.variables
+    arguments = {
+        "constraints": rows.constraints(len(variables)),
+        "integrality": [each.is_integer() for each in variables],
+        "bounds": tuple(np.reshape([_bounds(each) for each in variables], (-1, 2)).T),
+        "objective": [costs.get(column, 0) for column in range(len(variables))],
+        "constant": constant,
+        "maximize": goal is not None and goal.sense == maximize,
+        "names": distinct([each.name for each in variables]),
+    }
+    indices = {
+        column: each.index() for column, each in enumerate(variables) if isinstance(each.index(), tuple)
+    }
+    ours = Variables(VarData, NumericValue, lambda each: columns.places.get(id(each)), _opened)
+    return with_unknown(Source(arguments, rows.names, indices), unknown, ours)
+
+
+def _only_objective(model: Any) -> Any:
+    """Refuses all that is more than linear constraints and at most one objective."""
+    if not model.parent_component().is_constructed():
+        raise ValueError("model is abstract: pass model.create_instance(data)")
+    for kind in sorted(model.collect_ctypes(active=True) - {Block, Constraint, Objective, Suffix}, key=str):
+        if issubclass(kind, ActiveComponent):
+            for part in model.component_data_objects(kind, active=True):
+                raise ValueError(f"model must be linear, but has the {kind.__name__} {part.name!r}")
+    goals = list(model.component_data_objects(Objective, active=True))
+    if len(goals) > 1:
+        names = ", ".join(repr(goal.name) for goal in goals)
+        raise ValueError(f"model must have one active objective, but has several: {names}")
+    return goals[0] if goals else None
+
+
+def _linear(expression: Any, what: str) -> Any:
+    try:
+        terms = generate_standard_repn(expression, quadratic=False)
+    except ValueError as error:
+        raise ValueError(f"model has no value for a part of {what}: {error}") from None
+    if not terms.is_linear():
+        raise ValueError(f"model must be linear, but {what} is not: it has {terms.nonlinear_expr!s:.60}")
+    return terms
+
+
+def _costs(goal: Any, columns: _Columns) -> tuple[dict[int, float], float]:
+    """Pyomo counts a fixed variable into the constant, where its weight could no longer be changed."""
+    terms = _linear(goal.expr, f"the objective {goal.name!r}")
+    fixed = [each for each in identify_variables(goal.expr) if each.fixed]
+    twins = Var(range(len(fixed)))
+    twins.construct()
+    originals = {id(twins[place]): each for place, each in enumerate(fixed)}
+    if fixed:
+        freed = replace_expressions(goal.expr, {id(each): twins[place] for place, each in enumerate(fixed)})
+        if (open_terms := generate_standard_repn(freed, quadratic=False)).is_linear():
+            terms = open_terms
+    places = columns.of(originals.get(id(each), each) for each in terms.linear_vars)
+    return dict(zip(places, terms.linear_coefs, strict=True)), value(terms.constant)
+
+
+def _bounds(variable: Any) -> tuple[float, float]:
+    if not variable.is_integer() and not variable.is_continuous():
+        raise ValueError(f"model must be linear, but the domain of {variable.name!r} has holes")
+    if variable.fixed and variable.value is None:
+        raise ValueError(f"model has fixed the variable {variable.name!r} with no value")
+    low, high = (variable.value,) * 2 if variable.fixed else variable.bounds
+    return -math.inf if low is None else low, math.inf if high is None else high
+
+
+def _opened(container: Any) -> Any:
+    if isinstance(container, IndexedVar):
+        return list(container.values())
+    return list(container) if isinstance(container, IndexedComponent_slice) else container

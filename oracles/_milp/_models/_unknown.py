@@ -1,0 +1,69 @@
+"""`unknown`, where it holds a model's own variables."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from ..._labelled import is_frame, is_mapping, is_series
+from .._source import Index, Source
+
+
+@dataclass(frozen=True)
+class Variables:
+    """What one library's variables are."""
+
+    kind: Any
+    expressions: Any
+    column_of: Callable[[Any], int | None]
+    """None for a variable that is not in the model."""
+    opened: Callable[[Any], Any] = lambda container: container
+    """A container of the library's own, as a list or a dict."""
+
+
+def with_unknown(source: Source, unknown: Any, variables: Variables) -> Source:
+    """Put names in place of the variables. One that a dict or an array holds under a pair keeps the pair."""
+    if isinstance(unknown, Iterator):
+        unknown = list(unknown)
+    members = [] if isinstance(unknown, set | frozenset) else list(_members(unknown, (), variables))
+    for _, member in members:
+        if isinstance(member, variables.expressions) and not isinstance(member, variables.kind):
+            raise TypeError(f"unknown must list the model's variables, not the expression {member}")
+    if not any(isinstance(member, variables.kind) for _, member in members):
+        return replace(source, arguments=source.arguments | {"unknown": unknown})
+    names, indices, listed = source.arguments["names"], {}, []
+    for index, member in members:
+        if isinstance(member, variables.kind):
+            if (column := variables.column_of(member)) is None:
+                raise ValueError(f"unknown has the variable {member}, which is not in this model")
+            if len(index) > 1:
+                indices[column] = tuple(
+                    part.item() if isinstance(part, np.generic) else part for part in index
+                )
+            member = names[column]
+        listed.append(member)
+    return replace(source, arguments=source.arguments | {"unknown": listed}, indices=indices | source.indices)
+
+
+def _members(held: Any, index: Index, variables: Variables) -> Iterator[tuple[Index, Any]]:
+    """The contents of nested containers, each with the keys that lead to it."""
+    held = variables.opened(held)
+    parts: Iterable[tuple[Any, Any]]
+    if isinstance(held, (str, variables.kind, variables.expressions)) or not isinstance(held, Iterable):
+        yield index, held
+        return
+    if is_mapping(held):
+        parts = held.items()
+    elif is_frame(held):
+        parts = held.to_dict("index").items()
+    elif isinstance(held, np.ndarray) and held.ndim > 1:
+        parts = np.ndenumerate(held)
+    elif index and not is_series(held):
+        parts = enumerate(held)
+    else:
+        parts = (((), each) for each in held)
+    for key, part in parts:
+        yield from _members(part, index + (key if isinstance(key, tuple) else (key,)), variables)

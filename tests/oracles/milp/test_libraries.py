@@ -1,0 +1,203 @@
+"""Pyomo, PuLP, pywraplp and highspy models. Each builder makes the same one:
+
+Give each task to one worker, who takes one task, or two with overtime. Minimise 7 plus the costs.
+"""
+
+from itertools import product
+
+import highspy
+import numpy as np
+import pulp
+import pyomo.environ as pyo
+import pytest
+from ortools.linear_solver import pywraplp
+from ortools.sat.python import cp_model
+from pyomo.gdp import Disjunction
+
+import cpmsolve as cpm
+from cpmsolve.oracles import MILP, Infeasible
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*PuLP 4:DeprecationWarning")
+
+WORKERS, TASKS = ["ann", "bo"], ["billing", "sales"]
+COSTS = dict(zip(product(WORKERS, TASKS), [1, 2.123456789012, 4, 3], strict=True))
+OVERTIME = 0.5
+
+
+def by_pyomo():
+    model = pyo.ConcreteModel()
+    model.x, model.overtime = pyo.Var(WORKERS, TASKS, within=pyo.Binary), pyo.Var(bounds=(0, 1))
+    model.price = pyo.Param(initialize=OVERTIME, mutable=True)
+    model.done = pyo.Constraint(TASKS, rule=lambda m, task: sum(m.x[:, task]) == 1)
+    model.busy = pyo.Constraint(WORKERS, rule=lambda m, worker: sum(m.x[worker, :]) - 1 <= m.overtime)
+    model.cost = pyo.Objective(
+        expr=7 + pyo.sum_product(COSTS, model.x, index=COSTS) + model.price * model.overtime
+    )
+    return model, model.x
+
+
+def stated(x, overtime, add):
+    """Adds the constraints, and returns the objective."""
+    for task in TASKS:
+        add(x["ann", task] + x["bo", task] == 1, f"done_{task}")
+    for worker in WORKERS:
+        add(x[worker, "billing"] + x[worker, "sales"] - 1 <= overtime, f"busy_{worker}")
+    return sum((cost * x[pair] for pair, cost in COSTS.items()), OVERTIME * overtime + 7)
+
+
+def by_pulp():
+    model, x = pulp.LpProblem("roster"), pulp.LpVariable.dicts("x", COSTS, cat="Binary")
+    model += stated(x, pulp.LpVariable("overtime", 0, 1), model.addConstraint)
+    return model, x
+
+
+def by_pywraplp():
+    model = pywraplp.Solver.CreateSolver("SCIP")
+    x = {pair: model.BoolVar(f"x{pair}") for pair in COSTS}
+    model.Minimize(stated(x, model.NumVar(0, 1, "overtime"), model.Add))
+    return model, x
+
+
+def by_highspy():
+    model = highspy.Highs()
+    model.silent()
+    x = model.addBinaries(WORKERS, TASKS)
+    model.setObjective(stated(x, model.addVariable(0, 1, name="overtime"), model.addConstr))
+    return model, x
+
+
+each_library = pytest.mark.parametrize("build", [by_pyomo, by_pulp, by_pywraplp, by_highspy])
+
+
+@each_library
+def test_pairs_names_direction_constant_and_every_digit_are_kept(build, capfd):
+    model, x = build()
+    oracle = MILP.from_model(model, unknown=x)
+    assert dict(zip(oracle.labels, oracle.weights, strict=True)) == COSTS
+    top = oracle.top(oracle.weights, 9)
+    assert [each.value for each in top] == pytest.approx(
+        [10.623456789012, 11, 13.123456789012, 14.5], abs=1e-12
+    )
+    assert (top[0].items, top[0].variables["overtime"]) == ([("ann", "billing"), ("ann", "sales")], 1)
+    assert MILP.from_model(model, maximize=True).n == 5
+    assert capfd.readouterr() == ("", "")
+
+
+@each_library
+def test_a_worker_or_a_known_variable_can_be_unavailable(build):
+    model, x = build()
+    oracle = MILP.from_model(model, unknown=x)
+    assert oracle.without(["ann"]).best(COSTS).value == 14.5
+    assert oracle.without(["overtime"]).best(COSTS).value == 11
+    with pytest.raises(Infeasible, match=r"done.billing.*done.sales.*busy.bo"):
+        oracle.without(["ann", "overtime"]).best(COSTS)
+
+
+@each_library
+def test_foreign_variables_and_expressions_are_refused(build):
+    (model, x), (_other, foreign) = build(), build()
+    with pytest.raises(ValueError, match="not in this model"):
+        MILP.from_model(model, unknown=foreign)
+    with pytest.raises(TypeError, match="expression"):
+        MILP.from_model(model, unknown=[x["ann", "sales"] + x["bo", "sales"]])
+
+
+def test_a_study_keeps_the_pairs(tmp_path):
+    model, x = by_pyomo()
+    game = cpm.Game(MILP.from_model(model, unknown=x), cpm.TotalReward())
+    cpm.Study(tmp_path / "s.db", game).close()
+    with cpm.Study(tmp_path / "s.db", game) as study:
+        assert study.ask(unavailable=["bo"]).solution.items == [("ann", "billing"), ("ann", "sales")]
+
+
+@pytest.mark.parametrize(
+    ("arrange", "labels"),
+    [
+        (lambda x: {worker: {task: x[worker, task] for task in TASKS} for worker in WORKERS}, list(COSTS)),
+        (lambda x: np.array(list(x.values()), dtype=object).reshape(2, 2), [(0, 0), (0, 1), (1, 0), (1, 1)]),
+        (lambda x: [x, "overtime"], [*COSTS, "overtime"]),
+        (lambda x: iter([x["bo", "sales"]]), ["x_('bo',_'sales')"]),
+    ],
+)
+def test_variables_come_in_any_container(arrange, labels):
+    model, x = by_pulp()
+    assert MILP.from_model(model, unknown=arrange(x)).labels == labels
+
+
+def test_a_dict_of_cp_sat_variables_gives_pairs_and_a_list_gives_names():
+    model = cp_model.CpModel()
+    x = {pair: model.new_bool_var("-".join(pair)) for pair in COSTS}
+    assert MILP.from_model(model, unknown=x).labels == list(COSTS)
+    assert MILP.from_model(model, unknown=x.values()).labels == ["-".join(pair) for pair in COSTS]
+
+
+def test_pyomo_slices_close_with_the_known_pairs_and_shared_pairs_keep_their_names():
+    model, x = by_pyomo()
+    oracle = MILP.from_model(model, unknown=x[:, "sales"])
+    assert oracle.labels == [("ann", "sales"), ("bo", "sales")]
+    assert oracle.without(["ann"]).best([0, 0]).variables["x[ann,billing]"] == 0
+    model.y = pyo.Var(WORKERS, TASKS, within=pyo.Binary)
+    both = MILP.from_model(model, unknown=[x, model.y], maximize=True).without(["ann"])
+    assert both.best(np.ones(8)).items == [f"{name}[bo,{task}]" for name in "xy" for task in TASKS]
+
+
+def test_a_number_closes_nothing_in_another_pyomo_variable():
+    model = pyo.ConcreteModel()
+    model.x, model.stock = (pyo.Var([0, 1], [5], within=pyo.Binary) for _ in range(2))
+    model.gain = pyo.Objective(expr=sum(model.stock.values()), sense=pyo.maximize)
+    best = MILP.from_model(model, unknown=model.x).without([0]).best([1, 1])
+    assert (best.items, best.offset) == ([(1, 5)], 2)
+
+
+def test_a_fixed_pyomo_variable_keeps_its_weight_and_inactive_parts_do_not_count():
+    model, x = by_pyomo()
+    x["bo", "billing"].fix(1)
+    model.never = pyo.Constraint(expr=model.overtime**2 >= 9)
+    model.never.deactivate()
+    oracle = MILP.from_model(model, unknown=x)
+    assert oracle.weights.tolist() == list(COSTS.values())
+    assert oracle.best([0, 1, 10, 5]).value == 18
+    assert x["bo", "billing"].fixed
+
+
+@pytest.mark.parametrize(
+    ("part", "cause"),
+    [
+        (lambda m: pyo.Constraint(expr=m.overtime * m.x["bo", "sales"] <= 1), "constraint 'extra' is not"),
+        (lambda m: pyo.Objective(expr=m.overtime), "several: 'cost', 'extra'"),
+        (lambda m: pyo.SOSConstraint(var=m.x, sos=1), "SOSConstraint 'extra'"),
+        (lambda m: Disjunction(expr=[[m.overtime <= 0], [m.overtime >= 1]]), "Disjunct.* 'extra"),
+        (lambda m: pyo.Var(within=pyo.Set(initialize=[1, 2, 7])), "domain of 'extra'"),
+    ],
+)
+def test_what_pyomo_has_beyond_linear_is_refused_by_name(part, cause):
+    model, _ = by_pyomo()
+    model.extra = part(model)
+    with pytest.raises(ValueError, match=cause):
+        MILP.from_model(model)
+
+
+def test_a_transformed_disjunction_is_linear():
+    model, x = by_pyomo()
+    model.either = Disjunction(expr=[[model.overtime <= 0], [x["bo", "sales"] >= 1]])
+    pyo.TransformationFactory("gdp.bigm").apply_to(model)
+    assert MILP.from_model(model, unknown=x).best(COSTS).value == 11
+
+
+def test_what_the_others_have_beyond_linear_is_refused():
+    with pytest.raises(ValueError, match="create_instance"):
+        MILP.from_model(pyo.AbstractModel())
+    model, x = by_pulp()
+    model.sos1["one"] = {each: place for place, each in enumerate(x.values())}
+    with pytest.raises(ValueError, match="SOS constraint 'one'"):
+        MILP.from_model(model)
+    model, _ = by_highspy()
+    model.passHessian(5, 1, 1, np.array([0, 1, 1, 1, 1]), np.array([0]), np.array([2.0]))
+    with pytest.raises(ValueError, match="quadratic"):
+        MILP.from_model(model)
+    model, _ = by_highspy()
+    second = highspy.HighsLinearObjective()
+    second.coefficients = [1.0] * 5
+    model.addLinearObjective(second)
+    with pytest.raises(ValueError, match="several"):
+        MILP.from_model(model)
