@@ -140,19 +140,17 @@ def _stacked(blocks: list[tuple[Any, Floats, Floats]], n: int) -> tuple[Any, Flo
     """A new matrix, and its rows' limits. A problem may be built anew for each step, so this is lean."""
     from scipy import sparse
 
-    values, columns, lengths = [np.empty(0)], [NO_INDICES], [np.zeros(1, np.intp)]
+    parts = [(np.empty(0), NO_INDICES, np.zeros(1, np.intp))]  # values, columns, and each row's count of them
     for matrix, _, _ in blocks:
         if is_sparse(matrix):
             matrix = matrix.tocsr()
-            entries = matrix.data, matrix.indices, np.diff(matrix.indptr)
+            parts.append((matrix.data, matrix.indices, np.diff(matrix.indptr)))
         else:
             rows, across = np.divmod(np.flatnonzero(matrix != 0), max(n, 1))
-            entries = matrix[rows, across], across, np.bincount(rows, minlength=len(matrix))
-        for whole, part in zip((values, columns, lengths), entries, strict=True):
-            whole.append(part)
-    starts = np.concatenate(lengths).cumsum()
-    data = as_floats(np.concatenate(values), "the matrix in constraints")
-    stacked = sparse.csr_array((data, np.concatenate(columns), starts), shape=(len(starts) - 1, n))
+            parts.append((matrix[rows, across], across, np.bincount(rows, minlength=len(matrix))))
+    values, columns, counts = map(np.concatenate, zip(*parts, strict=True))
+    data, starts = as_floats(values, "the matrix in constraints"), counts.cumsum()
+    stacked = sparse.csr_array((data, columns, starts), shape=(len(starts) - 1, n))
     stacked.sum_duplicates()
     stacked.eliminate_zeros()
     lower, upper = (np.concatenate([[], *(block[side] for block in blocks)]) for side in (1, 2))

@@ -69,7 +69,8 @@ def _changes(problem: Problem, query: Query, row: int) -> int:
     answer = Search(unlimited, Settings()).solve(replace(query, gain=gain))
     if answer.x is None:
         return 0
-    return math.ceil(max(-max(answer.bound, gain @ answer.x) - 1e-6, problem.row_upper[row] + 1))
+    fewest = -max(answer.bound, float(gain @ answer.x))
+    return max(math.ceil(max(fewest, 0) - 1e-6), int(problem.row_upper[row]) + 1)
 
 
 def _conflict(problem: Problem, query: Query, variables: Labels) -> str:

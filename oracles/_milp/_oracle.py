@@ -116,7 +116,8 @@ class MILP(Oracle):
 
     @classmethod
     def _from_source(cls, source: Source, maximize: bool | None, settings: Settings) -> Self:
-        oracle = cls(**source.arguments | ({} if maximize is None else {"maximize": maximize}))
+        arguments: dict[str, Any] = source.arguments | ({} if maximize is None else {"maximize": maximize})
+        oracle = cls(**arguments)
         row_names = {row: name for row, name in enumerate(source.row_names) if name}
         problem = replace(
             oracle._problem, logic=source.logic, row_names=row_names | dict(oracle._problem.row_names)

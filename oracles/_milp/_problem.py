@@ -44,7 +44,7 @@ class Problem:
 
         shape = len(plain["row_lower"]), len(plain["lower"])
         matrix = sparse.csr_array(tuple(plain["matrix"]), shape=shape)
-        return cls(**plain | {"matrix": matrix, "row_names": row_names})
+        return cls(**{**plain, "matrix": matrix}, row_names=row_names)
 
     def with_row(
         self, columns: Ints, coefficients: Floats, lower: float, upper: float, name: str = ""
@@ -189,4 +189,4 @@ def better(first: Answer, second: Answer, gain: Floats) -> Answer:
 
 
 def is_empty(lower: Floats, upper: Floats) -> Bools:
-    return (lower > upper) | (lower == math.inf) | (upper == -math.inf)
+    return np.asarray((lower > upper) | (lower == math.inf) | (upper == -math.inf))

@@ -52,7 +52,7 @@ def _members(held: Any, index: Index, variables: Variables) -> Iterator[tuple[In
     """The contents of nested containers, each with the keys that lead to it."""
     held = variables.opened(held)
     parts: Iterable[tuple[Any, Any]]
-    if isinstance(held, (str, variables.kind, variables.expressions)) or not isinstance(held, Iterable):
+    if isinstance(held, (str, variables.kind, variables.expressions)) or not np.iterable(held):
         yield index, held
         return
     if is_mapping(held):

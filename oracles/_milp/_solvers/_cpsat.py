@@ -36,7 +36,7 @@ def row_factors(problem: Problem, widest: float) -> Floats | None:
         return None
     sizes, rows = np.abs(problem.matrix.data), problem.entry_rows
     totals = problem.row_sums(sizes * (problem.reach[problem.matrix.indices] + 1))
-    factors = np.ldexp(1.0, 44 - np.frexp(totals)[1])
+    factors: Floats = np.ldexp(1.0, 44 - np.frexp(totals)[1])
     whole = np.zeros(len(factors), dtype=bool)
     for decimals in range(7):
         scaled = sizes * 10**decimals

@@ -46,7 +46,7 @@ class Highs:
             return _answer(highs, query, branched=False)
 
     def branch(self, query: Query, integer: Bools) -> Answer:
-        options = {"mip_rel_gap": query.gap, "threads": self._threads}
+        options: dict[str, Any] = {"mip_rel_gap": query.gap, "threads": self._threads}
         first = self._branched(query, integer, options | _PLAIN | {"mip_max_nodes": _FIRST_NODES})
         if query.is_met_by(first) or not query.seconds_left:
             return first
@@ -90,7 +90,9 @@ class Highs:
         for exclusion in query.exclusions:
             if not exclusion.inside(query).any():
                 away = np.where(exclusion.values == query.lower[exclusion.columns], 1.0, -1.0)
-                problem = problem.with_row(exclusion.columns, away, 1 + away @ exclusion.values, math.inf)
+                problem = problem.with_row(
+                    exclusion.columns, away, 1 + float(away @ exclusion.values), math.inf
+                )
         highs, matrix = highspy.Highs(), problem.matrix
         for name, value in (_OPTIONS | options | {"time_limit": query.seconds_left}).items():
             highs.setOptionValue(name, value)

@@ -81,7 +81,7 @@ def _extremes(sizes: Floats, lines: Ints, count: int) -> tuple[Floats, Floats]:
 def _towards_one(sizes: Floats, lines: Ints, count: int) -> Floats:
     """For each row or column whose entries are all tiny or all huge, the exponent that mends that."""
     least, most = _extremes(sizes, lines, count)
-    return -np.rint(np.where(most < -_ORDINARY, most, np.where(least > 2 * _ORDINARY, least, 0)))
+    return -np.rint(np.where(most < -_ORDINARY, most, np.where(least > _ORDINARY, least, 0)))
 
 
 def _lift(sizes: Floats, rows: Ints, count: int) -> Floats:
