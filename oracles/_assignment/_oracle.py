@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._arrays import NO_INDICES, Floats, Ints
+from .._changes import ChangeLimit
 from .._checks import as_flag, listing
 from .._errors import Infeasible, SolverError
 from .._labelled import is_sparse
@@ -25,6 +26,7 @@ from ._automatic import is_small
 from ._backend import Backend
 from ._choice import check_backend, new_backend
 from ._counting import log_size
+from ._few_changes import pairs_within
 from ._precision import best_pairs, may_be_blinded, ranked_pairs
 from ._problem import Problem
 from ._tables import allowed_grid, as_limits, as_minimums, as_partial, flat_weights, locate
@@ -202,6 +204,13 @@ class Assignment(Oracle):
             ranked = ranked_pairs(self._solver, weights, k, include, exclude)
             return _in_order([self._matching(pairs, weights) for pairs in ranked], self._solver.sign)
         raise self._failure(include, exclude)
+
+    def _best_within(
+        self, weights: Floats, include: Ints, exclude: Ints, limit: ChangeLimit, effort: int
+    ) -> Solution | None:
+        gains = weights if self.maximize else -weights
+        pairs = pairs_within(self._problem, gains, *self._forced(include, exclude), limit, effort)
+        return None if pairs is None else self._matching(pairs, weights)
 
     def _matching(self, pairs: Ints, weights: Floats) -> Solution:
         pairs.sort()

@@ -4,10 +4,11 @@ import pickle
 from dataclasses import replace
 from itertools import permutations, product
 
+import networkx as nx
 import numpy as np
 import pytest
 
-from cpmsolve.oracles import Assignment, Custom, Explicit, Infeasible, Ranking, Subset, _changes
+from cpmsolve.oracles import Assignment, Custom, Explicit, Infeasible, Ranking, ShortestPath, Subset, _changes
 from cpmsolve.oracles._oracle import description_of, rebuilt, restricted, restrictions_of
 from cpmsolve.oracles._restrictions import Restrictions
 from tests.oracles import problems as kinds
@@ -34,7 +35,33 @@ def assignment(random):
     return Assignment(height, width, **options), rows if partial else rows[rows.sum(axis=1) == size]
 
 
-@pytest.mark.parametrize("kind", [*SETS, assignment])
+def roster(random):
+    """People take one queue each at most. Some pairs are forbidden, and some minimums set."""
+    people, queues = random.integers(3, 6), random.integers(2, 4)
+    allowed, demand = random.random((people, queues)) < 0.8, random.integers(1, 4, queues)
+    busy, cover = random.random(people) < 0.2, random.random(queues) < 0.4
+    tables = np.eye(queues + 1)[list(product(range(queues + 1), repeat=people))][:, :, :-1]
+    heads, loads = tables.sum(axis=1), tables.sum(axis=2)
+    fits = ((cover <= heads) & (heads <= demand)).all(axis=1) & (loads >= busy).all(axis=1)
+    tables, partial = (
+        tables[fits & (tables <= allowed).all(axis=(1, 2))],
+        [False, True, "largest"][random.integers(3)],
+    )
+    sizes = tables.sum(axis=(1, 2))
+    if partial is not True:
+        tables = tables[sizes == (sizes.max(initial=0) if partial else min(people, demand.sum()))]
+    if not len(tables):
+        return roster(random)
+    options = {"partial": partial, "maximize": kinds.coin(random)}
+    if kinds.coin(random):
+        limits = {"demand": demand, "min_demand": 1 * cover, "min_capacity": 1 * busy}
+    else:
+        limits = {"capacity": demand, "min_capacity": 1 * cover, "min_demand": 1 * busy}
+        allowed, tables = allowed.T, tables.swapaxes(1, 2)
+    return Assignment(*allowed.shape, allowed=allowed, **limits, **options), tables[:, allowed]
+
+
+@pytest.mark.parametrize("kind", [*SETS, assignment, roster])
 def test_any_mix_of_restrictions_equals_enumeration(kind):
     for oracle, rows, weights, random in problems(kind, 60):
         if not oracle.binary:
@@ -65,6 +92,37 @@ def test_any_mix_of_restrictions_equals_enumeration(kind):
                     smaller.solution(x)
 
 
+@pytest.mark.parametrize("kind", [kinds.path, roster])
+def test_an_oracles_own_method_for_few_changes_equals_enumeration(kind):
+    answered = 0
+    for oracle, rows, weights, random in problems(kind, 80):
+        weights = np.abs(weights) if kind is kinds.path else weights
+        limit = _changes.ChangeLimit(rows[random.integers(len(rows))] == 0, int(random.integers(4)))
+        include, exclude, _ = np.split(random.permutation(oracle.n), np.cumsum(random.random(2) < 0.3))
+        left = rows[
+            rows[:, include].all(axis=1) & ~rows[:, exclude].any(axis=1) & (rows @ limit.new <= limit.most)
+        ]
+        if len(left) and (found := oracle._best_within(weights, include, exclude, limit, 100)) is not None:
+            assert_ranked([found], left, weights, oracle.maximize, 1)
+            assert oracle.solution(found.x).items == found.items
+            answered += 1
+    assert answered > 40
+
+
+@pytest.mark.parametrize("most", [3, 5, 7])
+def test_two_teams_that_should_trade_places_do_so_in_pairs(most):
+    queue = np.arange(24) // 6
+    found = limited(Assignment(24, 4, demand=6), np.eye(4)[queue], most).best(np.eye(4)[queue ^ 1])
+    assert (found.value, found.optimal) == (most - 1, True)
+
+
+def test_a_shortcut_that_takes_too_many_changes_is_ruled_out_with_proof():
+    grid = nx.grid_2d_graph(15, 15)
+    previous = np.array([u[0] == v[0] == 0 or u[1] == v[1] == 14 for u, v in grid.edges])
+    found = limited(ShortestPath(grid, (0, 0), (14, 14)), previous, 9).best(1.0 + previous)
+    assert (found.value, found.optimal) == (2 * 28 - 9, True)
+
+
 @pytest.mark.parametrize("levels", [2, 5, 10**6])
 def test_the_gap_that_a_price_leaves_is_closed(levels):
     rows = np.eye(7)[list(permutations(range(7)))].reshape(-1, 49)
@@ -75,6 +133,16 @@ def test_the_gap_that_a_price_leaves_is_closed(levels):
             found = limited(oracle, rows[0], most).best(weights)
             assert found.optimal
             assert_ranked([found], rows[changes <= most], weights, True, 1)
+
+
+def test_a_huge_penalty_on_an_old_pair_does_not_hide_the_other_weights():
+    rows = np.eye(6)[list(permutations(range(6)))].reshape(-1, 36)
+    for seed in range(12):
+        weights, most = np.random.default_rng(seed).random(36), 2 + seed % 3
+        weights[0] = -1e18
+        allowed = rows[(6 - rows @ rows[0] <= most) & (rows[:, 0] == 0)]
+        found = limited(Assignment(6, 6), rows[0], most).best(weights)
+        assert found.value == pytest.approx((allowed @ weights).max())
 
 
 def test_a_search_that_is_cut_short_says_so_and_gives_a_bound(monkeypatch):
