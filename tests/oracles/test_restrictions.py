@@ -71,6 +71,8 @@ def test_any_mix_of_restrictions_equals_enumeration(kind):
             rows[random.integers(len(rows))] if random.random() < 0.7 else random.random(oracle.n) < 0.4
         )
         most = int(random.integers(3))
+        if kind is roster and oracle.partial == "largest":  # an absence may shrink it, past the listed rows
+            absent = absent[:0]
         names = {"unavailable": oracle.labels.take(absent), "pin": oracle.labels.take(pinned)}
         left = rows[rows[:, pinned].all(axis=1) & ~rows[:, absent].any(axis=1)]
         changes = left[:, previous == 0].sum(axis=1)
