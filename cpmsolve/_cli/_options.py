@@ -14,7 +14,7 @@ from ..oracles import Assignment
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-_READER_OPTIONS = ("layout", "columns", "sep", "decimal", "encoding", "skip_rows")
+_READER_OPTIONS = ("layout", "columns", "sep", "decimal", "encoding", "skip_rows", "sheet")
 _MATCHING_OPTIONS = ("capacity", "demand", "partial")
 TABLE_OPTIONS = (*_READER_OPTIONS, *_MATCHING_OPTIONS)
 
@@ -41,7 +41,8 @@ def add_table_arguments(parser: ArgumentParser) -> None:
     add("--sep", type=_separator, metavar="CHAR", help="the separator (default: as in the header)")
     add("--decimal", choices=".,", metavar="MARK", help="the decimal mark, where numbers leave a doubt")
     add("--encoding", metavar="NAME", help="the text encoding (default: utf-8)")
-    add("--skip-rows", type=int, metavar="N", help="how many lines stand above the header")
+    add("--skip-rows", type=int, metavar="N", help="how many lines to pass over unread")
+    add("--sheet", metavar="NAME", help="the sheet of a workbook (default: the first with a table)")
 
 
 def read_assignment(path: str, options: Namespace) -> tuple[DataFrame, Assignment]:

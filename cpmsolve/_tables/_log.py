@@ -3,37 +3,37 @@
 from __future__ import annotations
 
 import math
-import re
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Sequence
 from datetime import datetime
+from functools import cache
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..oracles._checks import listing
+from ..oracles._labelled import is_frame
 from ..oracles._labels import Grid, Labels
-from ._sheet import Sheet, Source, file_sheet, frame_sheet, is_frame, normalised
-from ._values import numbers
-
-_ID_NAMES = ("id", "record")
-_SUM_NAMES = ("y", "sum", "total")
-_TIME_NAMES = ("date", "day", "time")
-_INDEX_NAMES = ("", "Unnamed: 0")  # as pandas writes an index, and reads it back
-_SIDES = ("worker", "task")
+from ._cells import as_text, folded, is_gap
+from ._log_columns import item_columns, one_column, score_columns, time_column
+from ._shape import REMARKS, read_sheet, without_totals
+from ._sheet import Sheet, Source
 
 
 class Record(NamedTuple):
     items: list[Any]
-    """The oracle's labels. A name that it lacks stays as it was written."""
+    """The game's labels. A name that it lacks stays as it was written."""
     y: float
     id: str | None
     place: str
     """Where the record starts, for a message: "log.csv, line 5"."""
     notes: tuple[str, ...]
-    """Its other filled cells there, such as a date, which tell equal records apart. They are sorted."""
+    """Its other filled cells there, the count and date too, which tell equal records apart. They are sorted."""
     count: float = 1  # type: ignore[assignment]
     """`y` is the mean of so many draws."""
     time: datetime | None = None
+    date: str = ""
+    """The time as it was written, even where day and month are in doubt."""
 
 
 class ParsedLog(NamedTuple):
@@ -49,155 +49,123 @@ def read_log(
     id: Any = None,
     y: Any = None,
     items: Sequence[Any] | None = None,
-    sep: str | None = None,
+    correct: Any = None,
+    count: Any = None,
+    time: Any = None,
+    dayfirst: bool | None = None,
     decimal: str | None = None,
-    encoding: str = "utf-8",
-    skip_rows: int = 0,
+    skip_blank: bool = False,
+    **options: Any,
 ) -> ParsedLog:
-    """Read a log from a CSV file or a DataFrame.
-
-    A wide log has a row per record: `worker 1, task 1, worker 2, task 2, total`. A long one has a row per
-    item, `id, worker, task, total`, and gives a record's total once or on each of its rows. A DataFrame may
-    instead hold a list of labels in a column called `items`.
-
-    Args:
-        id: The column that names each record. By default the one called id or record, if any.
-        y: The column of sums. By default the one called y, sum or total.
-        items: The columns that name the items, in order. By default those called worker and task,
-            numbered or not; failing that, all the others but date, day and time.
-    """
-    if is_frame(source):
-        sheet = frame_sheet(source, with_index=any(source.index.names))  # type: ignore[union-attr]
-    else:
-        sheet = file_sheet(source, sep, encoding, skip_rows)
-    id_column, sum_column = _column(sheet, id, "id", _ID_NAMES), _column(sheet, y, "y", _SUM_NAMES)
-    if sum_column is None:
-        raise ValueError(
-            f"the log has no column called y, sum or total among {listing(sheet.header, len(sheet.header))}: "
-            f"name the column of sums with y='NAME'{sheet.if_title}"
-        )
+    """Read a log from a file or a DataFrame. docs/tables.md has the layouts and what each option names."""
+    log: Any = source
+    sheet = read_sheet(log, with_index=is_frame(log) and any(log.index.names), **options)
+    ids = one_column(sheet, id, "id", "id|record")
+    scores, counts, is_share = score_columns(sheet, y, correct, count)
     items = "items" if items is None and "items" in sheet.header else items
-    others = [column for column in range(len(sheet.header)) if column not in (id_column, sum_column)]
-    item_columns = _item_columns(sheet, others, items)
-    listed = _items_by_row(sheet.take(item_columns), labels)
-    notes = sheet.cells[:, [i for i in others if i not in item_columns and not _numbers_the_rows(sheet, i)]]
-    sums = numbers(sheet.take([sum_column]), decimal)[:, 0].tolist()
-    long = all(len(row) <= 1 for row in listed)
-    if long and id_column is None and items is None and notes.size and len(listed) > 1:
-        raise ValueError(
-            "a row of the log has one item, but no id: if several rows share a sum, name the column that ties "
-            f"them together with id=...; if not, say items={sheet.take(item_columns).header}"
-        )
-
-    records: dict[str | int, Record] = {}
-    for row, (named, total) in enumerate(zip(listed, sums, strict=True)):
-        name = None if id_column is None else _text(sheet.cells[row, id_column])
-        if name == "":
-            raise sheet.error(row, "the id is empty")
-        if not named:
-            raise sheet.error(row, "no item is named")
-        if name not in records:
-            noted = tuple(sorted(filter(None, map(_text, notes[row]))))
-            records[name or row] = Record(named, total, name, sheet.place(row), noted)
-            continue
-        record = records[name]
-        if not long:
-            raise sheet.error(row, f"the id {name!r} was used before, at {record.place}")
-        if math.isnan(record.y):
-            records[name] = record._replace(y=total)
-        elif total != record.y and not math.isnan(total):
-            raise sheet.error(
-                row, f"record {name!r} has one sum, but here it is {total:g} and above {record.y:g}"
-            )
-        record.items.extend(named)
-    for record in records.values():
-        if math.isnan(record.y):
-            raise ValueError(f"{record.place}: the sum is empty. Fill it in, or remove the record")
-    return ParsedLog(list(records.values()), [])
-
-
-def _column(sheet: Sheet, given: Any, argument: str, usual: tuple[str, ...]) -> int | None:
-    if given is not None:
-        return sheet.column(given, argument)
-    found = [name for name in sheet.header if str(name).casefold() in usual]
-    if len(found) > 1:
-        raise ValueError(f"the log has the columns {found}: pick one with {argument}=...")
-    return sheet.header.index(found[0]) if found else None
-
-
-def _item_columns(sheet: Sheet, others: list[int], names: Sequence[Any] | None) -> list[int]:
-    if names is not None:
-        return [sheet.column(name, "items") for name in ([names] if isinstance(names, str) else names)]
-    headings = {column: str(sheet.header[column]).casefold() for column in others}
-    workers, tasks = (_numbered(headings, side) for side in _SIDES)
-    if not len(workers) == len(tasks) > 0:
-        return [column for column in others if headings[column] not in _TIME_NAMES]
-    rest = [heading for column, heading in headings.items() if column not in workers + tasks]
-    if all(any(side in heading for heading in rest) for side in _SIDES):
-        raise ValueError(f"the columns {rest} may name more pairs: list all that do with items=[...]")
-    return [column for pair in zip(workers, tasks, strict=True) for column in pair]
-
-
-def _numbered(headings: dict[int, str], side: str) -> list[int]:
-    """The columns with headings such as "task", "task 2" or "task.3", in the order of their numbers."""
-    matches = {column: re.fullmatch(rf"{side}[\W_]*(\d*)", heading) for column, heading in headings.items()}
-    found = {column: int(match[1] or -1) for column, match in matches.items() if match}
-    return sorted(found, key=found.__getitem__)
-
-
-def _numbers_the_rows(sheet: Sheet, column: int) -> bool:
-    return sheet.header[column] in _INDEX_NAMES and all(
-        str(cell).isdigit() for cell in sheet.cells[:, column]
+    timed = None if time is None else sheet.column(time, "time")
+    named, sides = item_columns(sheet, items, [ids, scores, counts, timed]), _spellings(labels)
+    sheet = without_totals(sheet, named, {spelling for side in sides for spelling in side})
+    listed, (dates, times) = (
+        _items_by_row(sheet.take(named), labels, sides),
+        time_column(sheet, time, dayfirst),
     )
+    sums = sheet.take([scores]).numbers(decimal, flags=True)[:, 0]
+    sizes = np.ones(len(sums)) if counts is None else sheet.take([counts]).numbers(decimal)[:, 0]
+    for row in np.flatnonzero(~(sizes > 0) & ~np.isnan(sums)).tolist():
+        raise sheet.error(row, f"the count must be above 0, not {sheet.cells[row, counts]!r}")
+    index = [
+        j for j in sheet.headed("|unnamed: 0") if all(map(str.isdigit, sheet.texts(j)))
+    ]  # as pandas has it
+    others = [j for j in range(len(sheet.header)) if j not in (ids, scores, *named, *index)]
+    if unused := [j for j in others if j not in (counts, dates)]:
+        sheet.left_out.append(f"the columns {sheet.take(unused).header} only serve to tell records apart")
+    if all(len(row) <= 1 for row in listed) and (ids, counts) == (None, None) and items is None:
+        _refuse_shared_sums(sheet, others, sums, named)
+    notes = [tuple(sorted(filter(None, row))) for row in sheet.take(others).each(as_text, object).tolist()]
+    values, sizes = (sums / np.where(sizes > 0, sizes, 1) if is_share else sums).tolist(), sizes.tolist()
+    names, days = [None] * len(sums) if ids is None else sheet.texts(ids), sheet.texts(dates)
+    places = map(sheet.place, range(len(sums)))
+    records = [*map(Record, listed, values, names, places, notes, sizes, map(times.get, days), days)]
+    return ParsedLog(_scored(_joined(records), skip_blank, sheet.left_out), sheet.left_out)
 
 
-def _items_by_row(sheet: Sheet, labels: Labels) -> list[list[Any]]:
-    if len(sheet.header) == 1 and all(_lists_items(cell, labels) for cell in sheet.cells[:, 0]):
-        return [
-            [tuple(item) if isinstance(item, list | np.ndarray) else item for item in cell]
-            for cell in sheet.cells[:, 0]
-        ]
-    width, label = _labeller(labels)
-    if not sheet.header or len(sheet.header) % width:
-        raise ValueError(
-            f"an item takes {width} columns, but the log offers {sheet.header}: pick them with items=[...]"
-        )
-    listed: list[list[Any]] = []
-    for row, cells in enumerate(sheet.cells.tolist()):
-        parts = [cells[start : start + width] for start in range(0, len(cells), width)]
-        parts = [part for part in parts if part.count("") < width]
-        if halves := [part for part in parts if "" in part]:
-            raise sheet.error(row, f"the item {tuple(halves[0])!r} lacks a name")
-        listed.append([label(part) for part in parts])
-    return listed
+def _joined(rows: list[Record]) -> list[Record]:
+    """In a long log, the rows with one id are one record."""
+    records: dict[Any, Record] = {}
+    long = all(len(row.items) <= 1 for row in rows)
+    for number, row in enumerate(rows):
+        if row.id == "" or not row.items:
+            raise ValueError(f"{row.place}: {'the id is empty' if row.items else 'no item is named'}")
+        if (first := records.setdefault(row.id or number, row)) is row:
+            continue
+        if not long:
+            raise ValueError(f"{row.place}: the id {row.id!r} was used before, at {first.place}")
+        if math.isnan(first.y):
+            records[row.id] = first._replace(y=row.y, count=row.count)
+        elif (row.y, row.count) != (first.y, first.count) and not math.isnan(row.y):
+            raise ValueError(f"{row.place}: record {row.id!r} has one sum and count, but others above")
+        first.items.extend(row.items)
+    return list(records.values())
+
+
+def _scored(records: list[Record], skip_blank: bool, left_out: list[str]) -> list[Record]:
+    blank = [record.place for record in records if math.isnan(record.y)]
+    if blank and not skip_blank:
+        raise ValueError(f"{blank[0]}: the sum is empty. Fill it in, or use skip_blank=True")
+    left_out += [f"{place}: left out a record with no score" for place in blank]
+    return [record for record in records if not math.isnan(record.y)]
+
+
+def _refuse_shared_sums(sheet: Sheet, others: list[int], sums: Any, named: list[int]) -> None:
+    """Rows of one item each may be the parts of a sum, if some column groups them with one sum a group."""
+    for column in sorted(set(others) - set(sheet.headed(REMARKS))):
+        groups, name = sheet.texts(column), sheet.header[column]
+        scored = {pair for pair in zip(groups, sums.tolist(), strict=True) if not math.isnan(pair[1])}
+        if len(scored) == len(set(groups)) < len(groups):
+            advice = f"If so, use id={name!r}; if not, items={sheet.take(named).header}"
+            raise sheet.error(None, f"rows with the same {name!r} may share one sum. {advice}")
+
+
+def _spellings(labels: Labels) -> list[dict[str, Any]]:
+    """For each cell of an item, the names by their text; and by their folded text, where that is clear."""
+    sides: list[Any] = [labels]
+    if isinstance(labels, Grid):
+        sides = [labels.rows, labels.cols]
+    elif all(isinstance(name, tuple) for name in labels) and len(set(map(len, labels))) == 1:
+        sides = [{part for name in labels for part in name}] * len(labels[0])
+    exact, fold = [{as_text(name): name for name in side} for side in sides], cache(folded)
+    return [
+        {fold(text): side[text] for text in side if counts[fold(text)] == 1} | side
+        for side, counts in ((side, Counter(map(fold, side))) for side in exact)
+    ]
+
+
+def _items_by_row(sheet: Sheet, labels: Labels, sides: list[dict[str, Any]]) -> list[list[Any]]:
+    columns = sheet.cells.T.tolist()
+    if len(columns) == 1 and all(_lists_items(cell, labels) for cell in columns[0]):
+        return [[tuple(i) if isinstance(i, list | np.ndarray) else i for i in cell] for cell in columns[0]]
+    if not sheet.header or len(sheet.header) % (width := len(sides)):
+        advice = f"pick them from {sheet.header} with items=[...]"
+        raise sheet.error(None, f"an item takes {len(sides)} columns: {advice}")
+
+    @cache
+    def label(*cells: Any) -> list[Any]:
+        """A list of it, or an empty one for gaps."""
+        found = [side.get(as_text(c), side.get(folded(c))) for side, c in zip(sides, cells, strict=True)]
+        if all(map(is_gap, cells)) and found.count(None) == width:
+            return []
+        parts = [cell if name is None else name for name, cell in zip(found, cells, strict=True)]
+        return [tuple(parts) if width > 1 else parts[0]]
+
+    blank = (sheet.cells == "").reshape(len(sheet.cells), -1, width)
+    for row, item in np.argwhere(blank.any(axis=2) & ~blank.all(axis=2)).tolist():
+        raise sheet.error(row, f"the item {tuple(sheet.cells[row, item * width :][:width])!r} lacks a name")
+    by_item = [map(label, *columns[start : start + width]) for start in range(0, len(columns), width)]
+    return [[*chain(*row)] for row in zip(*by_item, strict=True)]
 
 
 def _lists_items(cell: Any, labels: Labels) -> bool:
     if isinstance(cell, tuple):  # which may be one label
         return any(isinstance(part, list) for part in cell) or cell not in labels
     return isinstance(cell, list | set | np.ndarray)
-
-
-def _labeller(labels: Labels) -> tuple[int, Callable[[list[Any]], Any]]:
-    """How many cells name an item, and the label that they stand for. In a file, worker 7 is the text "7"."""
-    if isinstance(labels, Grid):
-        sides: list[Any] = [labels.rows, labels.cols]
-    elif all(isinstance(name, tuple) for name in labels) and len(set(map(len, labels))) == 1:
-        sides = [[part for name in labels for part in name]] * len(labels[0])
-    else:
-        by_text = {_text(name): name for name in labels}
-        return 1, lambda cells: by_text.get(_text(cells[0]), cells[0])
-    known = [{_text(name): name for name in side} for side in sides]
-    return len(known), lambda cells: tuple(
-        side.get(_text(cell), cell) for side, cell in zip(known, cells, strict=True)
-    )
-
-
-def _text(name: Any) -> str:
-    """As a file would have it. pandas turns dates into midnights, and whole numbers among gaps into floats.
-
-    A study knows imported records again by this text, so it is part of the file format.
-    """
-    if isinstance(name, datetime):
-        return str(name).removesuffix(" 00:00:00")
-    return normalised(str(int(name) if isinstance(name, float) and name.is_integer() else name))

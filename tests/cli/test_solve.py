@@ -28,9 +28,9 @@ def test_options_shape_the_matching(run, options, total):
 
 
 def test_a_reading_error_names_the_flag_that_mends_it(run):
-    titled = "Skills\nworker,a\nAna,1\n"
-    assert run("solve t.csv", titled).refused("use --skip-rows 1")
-    assert run("solve t.csv --skip-rows 1", titled).row("Ana") == ["a", "1"]
+    spaced = "worker a\nAna 1\n"
+    assert run("solve t.csv", spaced).refused("as in --sep ' '")
+    assert run("solve t.csv --sep tab", spaced.replace(" ", "\t")).row("Ana") == ["a", "1"]
 
 
 def test_an_impossible_table_names_who_blocks_it(run):

@@ -1,7 +1,12 @@
+import hashlib
+
 import pandas as pd
 import pytest
 
 import cpmsolve as cpm
+from cpmsolve._study._imports._repeats import new_records
+from cpmsolve._study._storage._codec import dumps
+from cpmsolve._tables import read_log
 from tests.study.helpers import WORKERS, by_name, roster
 
 HEADER = "worker 1,task 1,worker 2,task 2,total\n"
@@ -49,14 +54,84 @@ def test_an_overlap_that_may_be_a_coincidence_needs_a_source(study, log):
     assert [study.import_log(other, source="May").added for _ in range(2)] == [2, 0]
 
 
-def test_dates_tell_records_apart_but_the_same_dates_spelled_anew_are_noticed(study, log):
+def test_dates_tell_records_apart_however_they_are_spelled(study, log):
     def dated(days):
         return log(*(f"2025-01-{day:02},{ROWS[day % 3]}" for day in days), header="date," + HEADER)
 
     assert study.import_log(dated(range(1, 13))).added == 12
     assert study.import_log(dated(range(10, 16))).added == 3
-    with pytest.raises(ValueError, match="written differently"):
-        study.import_log(pd.read_csv(dated(range(1, 16))).replace("-", "/", regex=True))
+    assert study.import_log(pd.read_csv(dated(range(1, 17))).replace("-", "/", regex=True)).added == 1
+    with pytest.raises(ValueError, match="imported before, but their ids, dates"):
+        study.import_log(pd.read_csv(dated(range(1, 17))).drop(columns="date"))
+
+
+def audits(days, spelled="{:%Y-%m-%d}"):
+    dates = [spelled.format(pd.Timestamp(2026, 1, day, 9, 30, 15)) for day in days]
+    scores = [day % 3 / 3 for day in days]
+    return pd.DataFrame(
+        {"date": dates, "worker": "ann", "task": "sales", "y": scores, "site": "north", "lot": 7}
+    )
+
+
+@pytest.mark.parametrize("days", [5, 20], ids=["doubtful dates", "clear dates"])
+@pytest.mark.parametrize("spelled", ["{0.month}/{0.day}/{0.year}", "{:%d/%m/%y}", "{:%d %b %Y}"])
+def test_a_log_that_a_spreadsheet_saved_again_counts_once(study, tmp_path, days, spelled):
+    study.import_log(audits(range(1, days)))
+    again = audits(range(1, days + 2), spelled).assign(
+        worker="Ann ", site="NORTH", lot="7,00", Remarks="seen"
+    )
+    again[::-1].to_csv(file := tmp_path / "log.csv", sep=";", decimal=",", float_format="%.9f")
+    assert [study.import_log(file).added for _ in range(2)] == [2, 0]
+    assert study.import_log(audits(range(1, days + 3))).added == 1
+
+
+def test_seconds_that_a_spreadsheet_drops_make_no_new_record(study):
+    study.import_log(audits([13, 14], "{}"))
+    assert study.import_log(audits([13, 14], "{:%m/%d/%Y %H:%M}")).added == 0
+
+
+def test_equal_records_of_other_days_sites_or_counts_all_count(study):
+    logs = [audits([1]).assign(date=date) for date in ("01/02/2026", "02/01/2026", "03/01/2026")]
+    logs += [audits([20]), audits([20]).assign(site="south")]
+    assert [study.import_log(log).added for log in logs] == [1] * 5
+    counted = [audits([21]).assign(n=n) for n in (3, 6)]
+    assert [study.import_log(log, count="n").added for log in counted] == [1, 1]
+
+
+def test_one_doubtful_date_that_may_be_an_earlier_one_needs_its_order(study):
+    study.import_log(audits([2]))
+    with pytest.raises(ValueError, match="dayfirst="):
+        study.import_log(again := audits([2], "{:%m/%d/%Y}"))
+    assert [study.import_log(again, dayfirst=first).added for first in (False, True)] == [0, 1]
+
+
+def test_an_id_that_comes_again_on_another_day_is_not_lost(study):
+    study.import_log(audits([15]).assign(id="007"))
+    assert study.import_log(audits([15], "{:%d.%m.%Y}").assign(id=7)).added == 0
+    with pytest.raises(ValueError, match="a different record with the id '7'"):
+        study.import_log(audits([18]).assign(id=7))
+
+
+def test_the_identities_of_format_1_stop_a_log_that_was_saved_again():
+    labels, frame = roster().oracle.labels, audits([3]).drop(columns=["site", "lot"])
+    (old,) = format_1_identities(read_log(frame, labels).records)
+    for date in "2026-01-03", "3 Jan 2026", "1/3/2026":
+        assert new_records(read_log(frame.assign(date=date), labels).records, [old], False) == {}
+    assert new_records(read_log(frame.assign(date="2026-01-04"), labels).records, [old], False)
+
+
+def test_a_log_whose_total_was_once_taken_for_the_score_must_be_retracted():
+    labels, frame = roster().oracle.labels, audits([3]).drop(columns="y").assign(correct=0, total=1)
+    old = format_1_identities(read_log(frame, labels, y="total").records)
+    with pytest.raises(ValueError, match="Retract"):
+        new_records(read_log(frame, labels).records, old, False)
+
+
+def format_1_identities(records):
+    def digest(*parts):
+        return hashlib.sha256("\0".join(parts).encode()).hexdigest()[:16]
+
+    return [f"{digest(dumps(r.items[0]), repr(r.y))} {digest(*r.notes)} #1" for r in records]
 
 
 def dated_frame():

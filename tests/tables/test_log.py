@@ -1,3 +1,5 @@
+from datetime import datetime
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -60,11 +62,106 @@ def test_without_ids_each_row_is_a_record(file):
 
 
 @pytest.mark.parametrize(
+    ("text", "told"),
+    [
+        ("Audits,May,2025,draft\nid,worker,task,y\na,NA,0,1\n", "Audits"),
+        ("Who,,,Result\nid,worker,task,y\n,,,-\na,NA,0,1\nTotal,,,1\n", "line 5: left out 'Total'"),
+        ("id,worker,task,y\na,na,0.0,TRUE\nMade by HR,,,\n", "Made by HR"),
+        ("#,id,who,what,who,what,Remarks,y\n1,a,NA,0,n/a,n/a,late,1\n", "Remarks"),
+    ],
+)
+def test_what_is_no_record_is_left_out_and_listed(file, text, told):
+    records, left_out = read_log(file(text), PAIRS.labels)
+    assert [record[:3] for record in records] == [([("NA", 0)], 1, "a")]
+    assert told in " ".join(left_out)
+
+
+def test_an_item_called_total_is_no_summary(file):
+    assert read(file("item,y\nmean,1\nTotal,1\n"), Subset(["mean", "total"], 1))[1][0] == ["total"]
+
+
+@pytest.mark.parametrize(
+    ("columns", "options", "y", "count"),
+    [
+        ({"correct": 41, "total": 50}, {}, 0.82, 50),
+        ({"Trials": 50, "n_correct": 41}, {}, 0.82, 50),
+        ({"correct": 41, "size": 50}, {"y": "correct", "count": "size"}, 0.82, 50),
+        ({"fine": 41, "size": 50}, {"correct": "fine", "count": "size"}, 0.82, 50),
+        ({"y": 0.82, "total": 50}, {"count": "total"}, 0.82, 50),
+        ({"y": 0.82, "count": 50}, {}, 0.82, 1),
+        ({"total": 2, "passed": "mostly"}, {}, 2, 1),
+    ],
+)
+def test_a_total_is_a_count_beside_a_number_correct_and_else_the_score(columns, options, y, count):
+    frame = pd.DataFrame({"worker": ["NA"], "task": 0, **columns})
+    (record,) = read_log(frame, PAIRS.labels, **options).records
+    assert (record.y, record.count) == (y, count)
+
+
+def dated(file, *dates, **options):
+    rows = "".join(f'"{date}",NA,0,{y}\n' for y, date in enumerate(dates))
+    return read_log(file(f"Audit date,worker,task,y\n{rows}"), PAIRS.labels, **options)
+
+
+@pytest.mark.parametrize(
+    "dates",
+    [
+        ("2026-02-01", "2026/02/13"),
+        ("01/02/2026", "13/02/2026"),
+        ("2/1/26", "2/13/26 0:00"),
+        ("1.2.2026", "13.2.2026"),
+        ("1-Feb-26", "February 13, 2026"),
+        ("46054", "46066"),
+    ],
+)
+def test_a_column_of_dates_gives_the_times(file, dates):
+    records, left_out = dated(file, *dates)
+    assert [record.time for record in records] == [datetime(2026, 2, 1), datetime(2026, 2, 13)]
+    assert not left_out
+
+
+def test_doubtful_dates_stay_unknown_until_their_order_is_given(file):
+    (record,), (told,) = dated(file, "01/02/2026")
+    assert record.time is None
+    assert "dayfirst=" in told
+    with pytest.raises(ValueError, match="dayfirst="):
+        dated(file, "01/02/2026", time="Audit date")
+    assert dated(file, "01/02/2026", dayfirst=True).records[0].time == datetime(2026, 2, 1)
+    assert dated(file, "01/02/2026", dayfirst=False).records[0].time == datetime(2026, 1, 2)
+
+
+def test_what_is_no_date_is_reported_or_if_asked_for_refused(file):
+    assert "'soon'" in dated(file, "2026-02-01", "soon").left_out[0]
+    with pytest.raises(ValueError, match="line 3: 'soon'"):
+        dated(file, "2026-02-01", "soon", time="Audit date")
+
+
+@pytest.mark.parametrize(
+    ("text", "advice", "options", "sizes"),
+    [
+        ("day,worker,task,y\n1,NA,0,1\n1,007,1,1\n", "id='day'", {"id": "day"}, [2]),
+        ("day,worker,task,y\n1,NA,0,1\n1,007,1,1\n", "items=", {"items": ["worker", "task"]}, [1, 1]),
+        ("worker,task,points\nNA,0,1\n", "y=", {"y": "points"}, [1]),
+        ("worker,task,y,sum\nNA,0,1,7\n", "y=", {"y": "y"}, [1]),
+        ("worker,task,y\nNA,0,\nNA,1,1\n", "skip_blank=True", {"skip_blank": True}, [1]),
+        ("site,who,what,y\nx,NA,0,1\n", "items=", {"items": ["who", "what"]}, [1]),
+    ],
+)
+def test_following_the_advice_reads_the_log(file, text, advice, options, sizes):
+    with pytest.raises(ValueError, match=advice):
+        read(file(text))
+    assert [(len(items), y) for items, y, _ in read(file(text), **options)] == [(size, 1) for size in sizes]
+
+
+def test_a_mistyped_option_is_refused():
+    with pytest.raises(TypeError, match="cuont"):
+        read(pd.DataFrame(RECORDS, columns=["items", "y", "id"]), cuont="n")
+
+
+@pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("worker,task,score\nNA,0,1\n", "y="),
-        ("day,worker,task,y\n1,NA,0,1\n1,007,1,1\n", "id=.*items="),
-        ("Audits,May,2025,draft\nid,worker,task,y\na,NA,0,1\n", "skip_rows=1"),
+        ("worker,task,correct,total\nNA,0,0,0\n", "line 2: the count must be above 0"),
         ("id,worker,task,other worker,other task,y\na,NA,0,007,1,1\n", "more pairs.*items="),
         ('id,worker,task,y,note\na,NA,0,1,"late\nb,NA,1,1,\n', "line 2: .*quote left open"),
         ("site,who,what,y\nx,NA,0,1\n", "takes 2 columns.*items="),

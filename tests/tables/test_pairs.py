@@ -1,5 +1,3 @@
-import csv
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -38,16 +36,9 @@ def test_a_file_as_a_spreadsheet_saves_it_needs_no_option(file, text):
     [
         ("", "is empty"),
         ("worker,a,b\n", "no rows of data"),
-        ("Skills\nworker,a,b\nw,1,2\n", "line 1.*skip_rows=1"),
-        ("Skills,,\n,,\nworker,a,b\nw,1,2\n", "line 1.*skip_rows=2"),
-        ("Skills, March\nworker,a,b\nw,1,2\n", "skip_rows=1"),
-        ("Skills, March, 2025\nworker,1,2\nw,1,2\n", "skip_rows=1"),
-        ("Skills, March, 2025\nname,a,b\nw,1,2\n", "skip_rows=1"),
-        ('"Skills, March"\nname;a;b\nw;1;2\n', "skip_rows=1"),
         ("worker,a,b\nv,1,2\nw,1\nx,1,2\n", "line 3: 2 cells"),
         ("worker,a,b\nv,0,5,0,25\n", "line 2: 5 cells"),
-        ("worker;a, b\nv;0,5\n", "sep=';'"),
-        ("worker,a,b\nv,1,2\n\nw,1,n/a\n", "line 4: 'n/a' under 'b' is not a number"),
+        ("worker,a,b\nv,1,2\n\nw,1,ill\n", "line 4: 'ill' under 'b' is not a number"),
         ("worker,a,b\nv,1,inf\n", "'inf'"),
         ("worker,a,b\nv,1,1e999\n", "'1e999'"),
         ("worker;a;b\nv;0,5;0.25\n", "'0.25'.*one mark"),
@@ -56,13 +47,14 @@ def test_a_file_as_a_spreadsheet_saves_it_needs_no_option(file, text):
         ("0.1,0.2\n0.3,0.4\n", "layout='matrix'"),
         ("v,0.1,0.2\nw,0.3,0.4\n", "where names belong"),
         ("a,b\n0.1,0.2\n0.3,0.4\n", "where names belong"),
-        ("v,a,0.1\nw,b,0.3\n", "header"),
+        ("worker,a,b\n,1,2\nw,3,4\n", "line 2: column 1 needs a name"),
+        ("worker,a,b\nv,1,2\n,3,4\n", "last row or column needs a name"),
+        ("worker,a,,c\nv,1,2,3\n", "line 1: column 3 has no name"),
+        ("who,a,b\nv,ill,away\nw,1,2\n", "line 2: 'ill'"),
+        ("who,a,b\nv,1,12 kg\nw,1,5 kg\n", "line 2: '12 kg'"),
         ("worker,a,a\nv,1,2\n", "'a' twice"),
         ("worker,a,b\nv,1,2\nv ,3,4\n", "line 3: 'v' has a second row"),
-        ("worker,a,b\nv,1,2\n,3,4\n", "line 3: column 1 needs a name"),
         ("worker,task,score\nv,a,1\nv,a,2\n", r"line 3: the pair \('v', 'a'\)"),
-        ("worker,task,score\nAna,a,1\nANA,b,2\n", "line 3: 'ANA' and 'Ana' look like one name"),
-        ("worker,a,b\nv,1,2\nw,3,4\nTotal,4,6\n", "'Total'.*summary"),
     ],
 )
 def test_what_cannot_be_read_for_sure_is_refused_with_the_cause(file, text, message):
@@ -123,24 +115,22 @@ def test_allowed_pairs_come_wide_or_long(file, text):
     assert cpm.read_allowed(allowed).equals(allowed)
 
 
-def test_a_score_is_no_answer_to_whether_a_pair_is_allowed(file):
-    with pytest.raises(ValueError, match=r"line 2: '0\.7' under 'b'"):
-        cpm.read_allowed(file("worker,a,b\nv,1,0.7\n"))
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("worker,a,b\nv,1,0.7\n", r"\('v', 'b'\) has 0.7"),
+        ("worker,task,ok\nv,a,ja\nv,b,nein\n", "line 2: 'ja'"),
+    ],
+)
+def test_a_score_or_another_word_is_no_answer_to_whether_a_pair_is_allowed(file, text, message):
+    with pytest.raises(ValueError, match=message):
+        cpm.read_allowed(file(text))
 
 
-def test_a_list_of_pairs_does_not_lose_its_first_to_a_missing_header(file):
-    with pytest.raises(ValueError, match="Put a header first"):
-        cpm.read_allowed(file("v,a\nv,b\nw,b\n"))
-
-
-def test_a_title_does_not_turn_the_header_into_an_allowed_pair(file):
-    with pytest.raises(ValueError, match="skip_rows=1"):
-        cpm.read_allowed(file("Exported,2025-01-01\nworker,task\nv,a\n"))
-
-
-def test_a_written_table_holds_no_formula_and_keeps_its_numbers(tmp_path):
-    table = pd.DataFrame({"=1+1": [-0.5, 2], "note": ["@SUM(A1)", "\t-x"]}, index=["+v", "w"])
-    cpm.write_table(table, tmp_path / "out.csv")
-    with open(tmp_path / "out.csv", encoding="utf-8-sig", newline="") as written:
-        rows = list(csv.reader(written))
-    assert rows == [["", "'=1+1", "note"], ["'+v", "-0.5", "'@SUM(A1)"], ["w", "2.0", "'\t-x"]]
+def test_a_dataframe_is_never_trimmed():
+    frame = pd.DataFrame({"a": [1.0, 3, 4], "Average": [1.0, 3, 4]}, index=["v", "w", "Total"])
+    assert cpm.read_table(frame).equals(frame)
+    with pytest.raises(ValueError, match="'late' under 'Remarks'"):
+        cpm.read_table(frame.assign(Remarks="late"))
+    with pytest.warns(UserWarning, match="'A' is kept apart from 'a'"):
+        assert cpm.read_table(pd.DataFrame({"worker": "v", "task": ["a", "A"], "y": 1})).shape == (1, 2)

@@ -2,87 +2,146 @@
 
 from __future__ import annotations
 
-import hashlib
-from collections import Counter
-from collections.abc import Iterable
-from functools import cache
+from collections import Counter, defaultdict, deque
+from collections.abc import Callable, Hashable
+from itertools import islice
 
 from ..._tables import Record
-from .._storage._codec import dumps
-from .._storage._log import Log
+from ._identity import Identity, marks_with_other_dates, without_count
 
 _TELLING_RUN = 10  # so many equal records in a row are no coincidence
+_MOST_TRIES = 50  # among the earlier records with the same content and time
 _ANOTHER_LOG = "If this is another log, name it with source=..."
 
+Unmatched = dict[int, Identity]
 
-def identities_of(records: list[Record]) -> list[str]:
-    """Each is "CONTENT id ID", or else "CONTENT NOTES #COPY", so that identical rows all count.
 
-    They are part of the file format.
+def new_records(records: list[Record], earlier: list[str], named: bool) -> dict[int, str]:
+    """The places of the records that are not among the `earlier` identities, and their own identities.
+
+    Each earlier record stands for one record at most, so that identical rows all count. It is an error
+    where a record may or may not be an old one. A log that is `named` is taken not to be a copy of another.
     """
-    seen: Counter[str] = Counter()
-    identities, text = [], cache(dumps)
-    for record in records:
-        content = _digest([*sorted(map(text, record.items)), repr(record.y)])
-        if record.id is None:
-            seen[noted := f"{content} {_digest(list(record.notes))}"] += 1
-            identities.append(f"{noted} #{seen[noted]}")
-        else:
-            identities.append(f"{content} id {record.id}")
-    return identities
+    new, old = dict(enumerate(map(Identity.of, records))), dict(enumerate(map(Identity.loads, earlier)))
+    _remove(_pairs(new, old, lambda it: (it.written, it.mark), _may_be_simultaneous), new, old)
+    _remove(_pairs(new, old, lambda it: (it.content, it.when, it.others)), new, old)
+    _remove(_pairs(new, old, lambda it: it.has_id and (it.content, it.mark), _may_be_simultaneous), new, old)
+    _remove(_pairs(new, old, lambda it: it.when and (it.content, it.when), _differ_by_added_cells), new, old)
+    _match_doubtful_dates(records, new, old)
+    _match_format_1(records, new, old)
+    if new and old:
+        repeated = sorted(set(range(len(earlier))) - set(old))
+        _refuse_changes(records, new, old, range(repeated[0], repeated[-1] + 1) if repeated else range(0))
+    if new and old and not named:
+        _refuse_copy(records, new, old)
+    return {place: identity.dumps() for place, identity in new.items()}
 
 
-def new_records(log: Log, records: list[Record], identities: list[str], source: str | None) -> list[int]:
-    """Their places. It is an error where they may be old ones, corrected or written in another way."""
-    query = "SELECT identity FROM feedback WHERE identity IS NOT NULL AND retracted IS NULL AND source IS ?"
-    earlier = [identity for (identity,) in log.all(f"{query} ORDER BY record", source)]
-    known, given = set(earlier), set(identities)
-    new = [place for place, identity in enumerate(identities) if identity not in known]
-    ids = {identity.partition(" ")[2] for identity in earlier}
-    for place in new:
-        if records[place].id is not None and f"id {records[place].id}" in ids:
-            raise ValueError(
-                f"{records[place].place}: a different record with the id {records[place].id!r} was imported "
-                f"before. If this corrects it, retract that one. {_ANOTHER_LOG}"
+def _pairs(
+    new: Unmatched,
+    old: Unmatched,
+    key: Callable[[Identity], Hashable],
+    agree: Callable[[Identity, Identity], bool] = lambda *_: True,
+) -> dict[int, int]:
+    """New records, each with an old one of its own that has the same key, if it has one, and agrees."""
+    waiting: dict[Hashable, deque[int]] = defaultdict(deque)
+    for number, identity in old.items() if new else ():
+        waiting[key(identity)].append(number)
+    pairs = {}
+    for place, identity in new.items() if old else ():
+        if (shared := key(identity)) and (queue := waiting.get(shared)):
+            found = next(
+                (number for number in islice(queue, _MOST_TRIES) if agree(identity, old[number])), None
             )
-    if known <= given or not new:
-        return new
-    if len(new) < len(records) and records[0].id is None:
-        if not any(record.notes for record in records):
-            raise ValueError(
-                f"{len(records) - len(new):,} of these records equal some that were imported before, and with "
-                "no ids or dates they may be repeats or a coincidence. Import the whole log, old records "
-                f"included, and first retract any that you have corrected. {_ANOTHER_LOG}"
-            )
-        _refuse_edits([(records[place], identities[place]) for place in new], earlier, given)
-    run = [identities[place] for place in new[:_TELLING_RUN]]
-    if source is None and len(run) == _TELLING_RUN and _contents(run) in _contents(earlier):
+            if found is not None:
+                queue.remove(found)
+                pairs[place] = found
+    return pairs
+
+
+def _remove(pairs: dict[int, int], new: Unmatched, old: Unmatched) -> None:
+    for place, number in pairs.items():
+        del new[place], old[number]
+
+
+def _may_be_simultaneous(one: Identity, other: Identity) -> bool:
+    return not (one.has_id and one.when and other.when) or one.either_way == other.either_way
+
+
+def _differ_by_added_cells(one: Identity, other: Identity) -> bool:
+    return one.others <= other.others or other.others <= one.others
+
+
+def _match_doubtful_dates(records: list[Record], new: Unmatched, old: Unmatched) -> None:
+    """01/02 is the earlier 2 January or 1 February only if the records of several days agree in full."""
+
+    def agree(one: Identity, other: Identity) -> bool:
+        return "?" in one.when + other.when and _differ_by_added_cells(one, other)
+
+    pairs = _pairs(new, old, lambda it: it.when and (it.content, it.either_way), agree)
+    days = {new[place].either_way[:10] for place in pairs}
+    in_full = sum(it.either_way[:10] in days for it in old.values()) == len(pairs)
+    one_is_sure = any("?" not in new[place].when or "?" not in old[pairs[place]].when for place in pairs)
+    if in_full and len(days) > 1:
+        _remove(pairs, new, old)
+    elif (in_full and one_is_sure) or len(pairs) >= _TELLING_RUN:
         raise ValueError(
-            f"{records[new[0]].place}: from here on the records were imported before, but their ids, dates or "
-            f"other columns were written differently. {_ANOTHER_LOG}"
+            f"{records[min(pairs)].place}: this may have been imported before, but it is unclear whether days "
+            f"or months come first. If this log leaves that open, use dayfirst=True or False. {_ANOTHER_LOG}"
         )
-    return new
 
 
-def _refuse_edits(new: list[tuple[Record, str]], earlier: list[str], given: set[str]) -> None:
-    """A log that repeats old records must not swap one for a near copy, or both would count.
-
-    A near copy has the same notes; or else the same content, if the old one is missing from between others.
-    """
-    repeated = [place for place, identity in enumerate(earlier) if identity in given]
-    notes = {identity.split()[1] for identity in earlier if identity not in given}
-    contents = {old.split()[0] for old in earlier[repeated[0] : repeated[-1]] if old not in given}
-    for record, identity in new:
-        if identity.split()[0] in contents or identity.split()[1] in notes:
+def _match_format_1(records: list[Record], new: Unmatched, old: Unmatched) -> None:
+    """Its identities hold a date as it was spelled, and no count."""
+    waiting: dict[tuple[str, str], list[int]] = defaultdict(list)
+    for number, identity in old.items():
+        if not identity.content:
+            waiting[identity.written, identity.mark].append(number)
+    for place, identity in list(new.items()) if waiting else ():
+        keys = ((identity.written, mark) for mark in marks_with_other_dates(records[place]))
+        if key := next(filter(waiting.get, keys), None):
+            _remove({place: waiting[key].pop()}, new, old)
+        elif any(map(waiting.get, without_count(records[place]))):
             raise ValueError(
-                f"{record.place}: this looks like a changed copy of a record that was imported before. If it "
-                f"corrects that one, retract it first; if not, include that one too. {_ANOTHER_LOG}"
+                f"{records[place].place}: this was imported before with its total or its number correct as "
+                "the score. Retract that import first"
             )
 
 
-def _digest(parts: list[str]) -> str:
-    return hashlib.sha256("\0".join(parts).encode()).hexdigest()[:16] if parts else "-"
+def _refuse_changes(records: list[Record], new: Unmatched, old: Unmatched, repeated: range) -> None:
+    """A log must not swap an old record for another in its place, or both would count."""
+    ids = {it.mark for it in old.values() if it.has_id}
+    places = {(it.when, it.others) if it.content else it.mark for it in old.values()}
+    contents = {(it.written, "" if number in repeated else it.when or None) for number, it in old.items()}
+    for place, it in new.items():
+        record = records[place]
+        if it.mark in ids:
+            problem = f"a different record with the id {record.id!r} was imported before"
+        elif not repeated or it.has_id:
+            continue
+        elif not record.notes and (("", frozenset()) in places or it.mark in places):
+            problem = (
+                "the log repeats some earlier records and lacks others. With no ids or dates, that may be a "
+                "coincidence. Import the whole log, old records included"
+            )
+        elif {(it.when, it.others), it.mark} & places or {(it.written, ""), (it.written, it.when)} & contents:
+            problem = (
+                "this looks like a changed copy of an earlier record. If it is not, include that one too"
+            )
+        else:
+            continue
+        raise ValueError(
+            f"{record.place}: {problem}. If this corrects a record, retract it first. {_ANOTHER_LOG}"
+        )
 
 
-def _contents(identities: Iterable[str]) -> str:
-    return " ".join(identity.partition(" ")[0] for identity in identities)
+def _refuse_copy(records: list[Record], new: Unmatched, old: Unmatched) -> None:
+    """Where no dates tell two logs apart, many records with the same items and y must be taken as a copy."""
+    given, dated = [it.written for it in new.values()], all(it.when for it in new.values())
+    earlier = [it.written for it in old.values() if not (dated and it.when)]
+    run = " ".join(given[:_TELLING_RUN])
+    if len(given) >= _TELLING_RUN and (run in " ".join(earlier) or Counter(given) == Counter(earlier)):
+        raise ValueError(
+            f"{records[min(new)].place}: from here on the records were imported before, but their ids, dates "
+            f"or other columns were different. {_ANOTHER_LOG}"
+        )

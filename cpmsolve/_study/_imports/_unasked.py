@@ -17,7 +17,7 @@ from ...oracles._labels import Grid, Labels
 from .._replay._replica import Replica
 from .._storage._codec import as_json, rows_from
 from .._storage._log import Log, UnknownItems
-from ._repeats import identities_of, new_records
+from ._repeats import new_records
 
 
 @dataclass(frozen=True)
@@ -93,14 +93,15 @@ def import_records(
         except ValueError as error:
             raise ValueError(f"{record.place}: {error}") from None
 
-    identities = identities_of(kept)
-    new = new_records(log, kept, identities, source)
+    query = "SELECT identity FROM feedback WHERE identity IS NOT NULL AND retracted IS NULL AND source IS ?"
+    earlier = [identity for (identity,) in log.all(f"{query} ORDER BY record", source)]
+    new = new_records(kept, earlier, source is not None)
     if new:
         event = log.add_event("import", detail={"records": len(new)})
         log.db.executemany(
             "INSERT INTO feedback (event, game, outcomes, y, source, identity) VALUES (?, ?, ?, ?, ?, ?)",
             [
-                (event, places[i][0], as_json([places[i][1]]), as_json([kept[i].y]), source, identities[i])
+                (event, places[i][0], as_json([places[i][1]]), as_json([kept[i].y]), source, new[i])
                 for i in new
             ],
         )
