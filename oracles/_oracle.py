@@ -21,6 +21,7 @@ from ._lawler import lawler
 from ._outcomes import Outcomes
 from ._restrictions import Restrictions, as_names
 from ._solution import Solution, altered, dot, labels_of
+from ._survey import Survey
 
 _MOST_RANKED = 100_000_000  # the numbers that one `top` may hold, at tens of bytes each
 _Answer = TypeVar("_Answer")
@@ -41,7 +42,6 @@ class Oracle(Outcomes, ABC):
     """Every answer is proved optimal: it is no heuristic, and has no gap and no time limit."""
     repeatable: bool = True
     """Ties break the same way whatever was solved before."""
-    _signs_are_slow: bool = False  # weights of mixed sign cost far more than positive ones
     _absence_reshapes: bool = False  # without some items it has other solutions, not just fewer
     _nested: bool = True  # one solution may contain another
 
@@ -216,6 +216,10 @@ class Oracle(Outcomes, ABC):
         self._need_sets(asked)
         return _Restricted(self, restrictions)
 
+    def _survey(self) -> Survey | None:
+        """For an oracle on which weights of mixed sign cost far more than positive ones."""
+        return None
+
     def _describe(self) -> dict[str, Any] | None:
         """What `_rebuild` needs, or None if that takes a user's function. Studies store it for good.
 
@@ -314,6 +318,15 @@ def worst_bound(oracle: Oracle, weights: Floats) -> float | None:
     return oracle._worst_bound(weights)
 
 
+def survey_of(oracle: Oracle) -> Survey | None:
+    """Quick stand-ins for `extreme`, if that is slow."""
+    return oracle._survey()
+
+
+def ranks_beyond_two(oracle: Oracle) -> bool:
+    return oracle._ranks_beyond_two
+
+
 def description_of(oracle: Oracle) -> dict[str, Any] | None:
     """What `rebuilt` needs, or None if that takes a user's function."""
     return oracle._describe()
@@ -342,7 +355,7 @@ class _Restricted(Oracle):
         self._whole, self._restrictions = whole, restrictions
         self.labels, self.maximize, self.ordered = whole.labels, whole.maximize, whole.ordered
         self.exact, self.repeatable, self.lipschitz = whole.exact, whole.repeatable, whole.lipschitz
-        self._nested, self._signs_are_slow = whole._nested, whole._signs_are_slow
+        self._nested = whole._nested
         self._limit = None
         if restrictions.max_changes is not None:
             new = np.ones(self.n, dtype=bool)

@@ -10,6 +10,7 @@ import numpy as np
 from ..oracles._arrays import Floats
 
 _MOST_SIGNS = 14  # enumeration takes 2 ** (this - 1) vertices
+_MOST_EIGENVECTORS = 300  # a larger block gets only its leading ones, and less tuning
 
 
 def squared_beta(block: Floats, inverse: Floats, projection: Floats) -> tuple[float, bool]:
@@ -52,11 +53,16 @@ def _by_eigenvalue(matrix: Floats) -> float:
 
     Every D gives a valid bound. The loop moves weight to the columns that feed the top eigenvectors.
     """
+    from scipy.linalg import eigh
+
     weights = np.linalg.norm(matrix, axis=0)
     matrix, weights = matrix[:, weights > 0], weights[weights > 0]
     bound = np.inf
-    for _ in range(12 if len(matrix) <= 300 else 2):
-        eigenvalues, eigenvectors = np.linalg.eigh(matrix / weights @ matrix.T)
+    size = len(matrix)
+    for _ in range(12 if size <= _MOST_EIGENVECTORS else 2):
+        scaled = matrix / np.sqrt(weights)
+        top = None if size <= _MOST_EIGENVECTORS else (size - 50, size - 1)
+        eigenvalues, eigenvectors = eigh(scaled @ scaled.T, subset_by_index=top)
         bound = min(bound, eigenvalues[-1] * weights.sum())
         leading = eigenvectors * (eigenvalues / eigenvalues[-1]) ** 4
         wanted = np.linalg.norm(leading.T @ matrix, axis=0)

@@ -1,34 +1,58 @@
-"""Sparse observer sets for `SemiBandit` and `AuditedSum`: cover the items with a few solutions."""
+"""Sparse observer sets for feedback that shows chosen items: cover the items with a few solutions."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import Any
 
 import numpy as np
 
-from .._model import Game, Rows
-from ..oracles import Infeasible, Oracle, Solution, TimeLimit
+from .._model import Rows, offsets
+from ..oracles import Oracle, Solution
 from ..oracles._arrays import Floats, Ints
+from ..oracles._survey import Survey
 from ._inverse import require_room
-from ._rotation import audit_rows, audits_within, leave_one_out
-from ._set import ObserverSet, Round
+from ._probe import Prober
+from ._rotation import audit_rows, audits_within, in_groups, leave_one_out
+from ._set import Round
+
+_ATTEMPTS = 3  # at a quick solution through an item
 
 
-def semi_bandit_cover(game: Game) -> ObserverSet | None:
-    actions, entries = [], 0
-    for solution, _ in _covering_solutions(game.oracle, 1):
-        require_room(entries := entries + len(solution.indices))
-        actions.append((game.oracle.solution(solution.x), Rows.each(solution.indices)))
-    return ObserverSet(Round.of(game, actions)) if actions else None
+def covering_round(prober: Prober) -> Round | None:
+    """None if the feedback is of another kind, or some item turns up in a solution too small to isolate it."""
+    oracle, view = prober.game.oracle, prober.step.view
+    if (s := view.audit_size) is None and not view.itemised:
+        return None
+    if not oracle.linear or oracle.ranges[0].min() < 0:
+        return None
+    return _itemised(prober, s) if s is None or view.itemised else _summed(prober, s)
 
 
-def audited_cover(game: Game, s: int) -> ObserverSet | None:
-    """One audit per item. None if some item turns up in a solution too small to isolate it."""
+def _itemised(prober: Prober, s: int | None) -> Round | None:
+    """Each solution is played until all its new items are seen, s at a time. None stands for all at once."""
+    solutions, plays, audits, entries = _StoredAsChanges(prober.game.oracle), [], [], 0
+    for solution, new in _covering_solutions(prober, 1):
+        items = solution.indices
+        groups = [items] if s is None or len(items) <= s else list(in_groups(new, items, s))
+        require_room(entries := entries + sum(map(len, groups)))
+        plays += [len(solutions)] * len(groups)
+        audits += groups
+        solutions.append(solution)
+    if not audits:
+        return None
+    rows = Rows.each(np.concatenate(audits))
+    return Round(prober.game, solutions, np.array(plays), rows, offsets([*map(len, audits)]), prober.proved)
+
+
+def _summed(prober: Prober, s: int) -> Round | None:
+    """One audit per item."""
+    game = prober.game
     require_room(game.n * (s + 1))
     enough = 1 if s == 1 else s + 1
     solutions, known, audits = _StoredAsChanges(game.oracle), _KnownItems(game.n), []
-    for solution, new in _covering_solutions(game.oracle, enough):
+    for solution, new in _covering_solutions(prober, enough):
         if len(solution.indices) < enough:
             return None
         audits.append(known.determine(new, solution.indices, s))
@@ -36,51 +60,56 @@ def audited_cover(game: Game, s: int) -> ObserverSet | None:
     if not audits:
         return None
     plays = np.arange(len(audits)).repeat([len(part) for part in audits])
-    return ObserverSet(
-        Round(game, solutions, plays, audit_rows(np.vstack(audits)), np.arange(len(plays) + 1))
+    return Round(
+        game, solutions, plays, audit_rows(np.vstack(audits)), np.arange(len(plays) + 1), prober.proved
     )
 
 
-def _covering_solutions(oracle: Oracle, enough: int) -> Iterator[tuple[Solution, Ints]]:
+def _covering_solutions(prober: Prober, enough: int) -> Iterator[tuple[Solution, Ints]]:
     """Solutions, each with the items that it is the first to use, until no solution has another.
 
     They have `enough` items where that is easy.
     """
-    uncovered = np.ones(oracle.n)
-    if oracle._signs_are_slow:
-        yield from _through_each_item(oracle, enough, uncovered)
-    # Too small to outweigh a new item. It breaks ties, and prefers large solutions close to the first.
-    unit = 0.3 / max(oracle.max_items, 1)
-    nudge = unit * np.random.default_rng(0).random(oracle.n)
-    while uncovered.any():
-        solution = oracle.extreme(uncovered + nudge)
-        if not uncovered[solution.indices].any():
-            solution = oracle.extreme(uncovered)
-        new = solution.indices[uncovered[solution.indices] > 0]
-        if not len(new):
-            if solution.bound is None or solution.bound > 1e-6:
-                raise TimeLimit("time ran out in the search for observers: raise the oracle's time_limit")
-            return
-        if uncovered.all():
-            nudge[new] += 2 * unit
-        uncovered[new] = 0
-        yield solution, new
-
-
-def _through_each_item(oracle: Oracle, enough: int, uncovered: Floats) -> Iterator[tuple[Solution, Ints]]:
-    """Cheap routes through new items, as the route with the most is a longest path. Updates `uncovered`."""
-    for item in range(oracle.n):
-        if not uncovered[item]:
-            continue
-        try:
-            solution = oracle.best(1.1 - uncovered, include=[item])
-        except Infeasible:
-            uncovered[item] = 0
-            continue
-        if len(solution.indices) >= enough:
+    uncovered = np.ones(prober.game.n)
+    with prober.watch.stage("finding observers", len(uncovered)) as advance:
+        for solution in _using_uncovered(prober, enough, uncovered):
             new = solution.indices[uncovered[solution.indices] > 0]
             uncovered[new] = 0
+            advance(len(new))
             yield solution, new
+
+
+def _using_uncovered(prober: Prober, enough: int, uncovered: Floats) -> Iterator[Solution]:
+    """The caller updates `uncovered` after each."""
+    # Too small to outweigh a new item. It breaks ties, and prefers large solutions close to the first.
+    unit = 0.3 / max(prober.game.oracle.max_items, 1)
+    if prober.survey is not None:
+        yield from _through_each_item(prober, prober.survey, enough, uncovered)
+        unit = -unit  # a large solution is what is slow to find
+    nudge = unit * prober.rng.random(len(uncovered))
+    while uncovered.any():
+        solution = prober.furthest(uncovered + nudge)
+        if not uncovered[solution.indices].any():
+            solution = prober.furthest(uncovered)
+        if not uncovered[solution.indices].any():
+            if solution.bound is None or solution.bound > 1e-6:
+                raise prober.watch.unproved()
+            return
+        if uncovered.all():
+            nudge[solution.indices] += 2 * unit
+        yield solution
+
+
+def _through_each_item(prober: Prober, survey: Survey, enough: int, uncovered: Floats) -> Iterator[Solution]:
+    """Cheap routes through new items, as the route with the most is a longest path."""
+    for attempt in range(_ATTEMPTS):
+        for item in np.flatnonzero(uncovered).tolist():
+            prober.watch.seconds_left()
+            if uncovered[item]:
+                costs = prober.rng.random(len(uncovered)) ** 4 if attempt else 1.1 - uncovered
+                routes = (route for route in survey.through(costs, item) if len(route.indices) >= enough)
+                yield from islice(routes, 1)
+    uncovered[[item for item in np.flatnonzero(uncovered) if survey.rules_out(item)]] = 0
 
 
 class _KnownItems:

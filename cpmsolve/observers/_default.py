@@ -6,10 +6,12 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from .._model import Game
+from ..oracles import Solution
 from ._probe import Prober
 from ._rank_greedy import rank_greedy
 from ._rotation import rotation, rotation_obstacle
 from ._set import ObserverSet, Round, round_of
+from ._watch import Watch
 
 # A search can take thousands of solves, and comparisons build many learners on one game.
 _built: WeakKeyDictionary[Game, ObserverSet] = WeakKeyDictionary()
@@ -32,23 +34,36 @@ def fitting(observers: ObserverSet, game: Game) -> ObserverSet:
     oracle, theirs = game.oracle, one_round.oracle
     if one_round.feedback != game.feedback or (theirs is not oracle and theirs.labels != oracle.labels):
         raise ValueError("observers were built for another game: its outcomes or its feedback differ")
-    if theirs is oracle:
+    same_volume = np.array_equal(one_round.volume, game.volume)
+    if theirs is oracle and same_volume:
         return observers
-    fitted = copy(one_round)
+    fitted, prober = copy(one_round), Prober(game, Watch())
     try:
         fitted.oracle, fitted.solutions = oracle, [oracle.solution(each.x) for each in one_round.solutions]
     except ValueError as error:
         raise ValueError(f"observers were built for another game: in this one, {error}") from None
-    if observers.rank < game.n and not (oracle.linear and _sees_differences(fitted, game)):
+    view, played = prober.step.view, map(fitted.observer, range(len(fitted)))
+    if (
+        not same_volume
+        and view.audit_size is None
+        and not all(view.rows(x).same_as(rows) for x, rows in played)
+    ):
+        raise ValueError("observers were built for another game: its volumes differ")
+    if observers.rank < game.n and not (oracle.linear and _sees_differences(fitted, prober)):
         raise ValueError("observers were built for another game: they cannot tell this one's solutions apart")
+    fitted.volume, fitted.proved = game.volume, prober.proved
     return ObserverSet(fitted)
 
 
-def _sees_differences(one_round: Round, game: Game) -> bool:
+def _sees_differences(one_round: Round, prober: Prober) -> bool:
     """Solutions are level along a random direction that the rows do not see, unless they differ unseen."""
-    prober = Prober(game)
-    direction = prober.rng.standard_normal(game.n)
+    (direction,) = prober.random_directions(1)
     direction -= one_round.inverse @ (one_round.rows @ direction)
-    first, last = prober.extremes(direction)
-    difference = first.x - last.x
-    return bool(abs(difference @ direction) <= 1e-6 * np.linalg.norm(difference))
+
+    def level(solutions: list[Solution]) -> bool:
+        differences = [prober.volume * (other.x - solutions[0].x) for other in solutions[1:]]
+        return all(abs(each @ direction) <= 1e-6 * np.linalg.norm(each) for each in differences)
+
+    if prober.is_level(direction):
+        return True
+    return level(list(prober.detours(direction))) and level(prober.last_word(direction))

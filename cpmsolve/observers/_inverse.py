@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
 MAX_ENTRIES = 30_000_000
+_WORTH_QR = 100  # rows
 
 
 class Inverse(NamedTuple):
@@ -34,7 +35,7 @@ def invert(rows: Rows, n: int) -> Inverse:
     rank, beta_squared, exact = 0, 0.0, True
     values, outcomes, readings = [np.empty(0)], [NO_INDICES], [NO_INDICES]
     for block, block_rows, block_cols in _blocks(rows, n):
-        inverse = np.asarray(np.linalg.pinv(block, rtol=1e-11), dtype=np.float64)
+        inverse = _pseudo_inverse(block)
         projection = inverse @ block
         identified[block_cols] = projection.diagonal() > 1 - 1e-9
         rank += len(block_cols) * round(projection.trace())
@@ -55,6 +56,18 @@ def require_room(entries: int) -> None:
             f"the observer set needs {entries:,} matrix entries, and the limit is {MAX_ENTRIES:,}: "
             "use Learner, which needs no observer set"
         )
+
+
+def _pseudo_inverse(block: Floats) -> Floats:
+    if _WORTH_QR <= len(block) <= block.shape[1]:  # independent rows need no singular values
+        from scipy.linalg import solve_triangular
+
+        q, r = np.linalg.qr(block.T)
+        if r.diagonal().all():
+            inverse: Floats = solve_triangular(r, q.T).T
+            if np.linalg.norm(block) * np.linalg.norm(inverse) < 1e9:  # a bound on the condition number
+                return inverse
+    return np.asarray(np.linalg.pinv(block, rtol=1e-11), dtype=np.float64)
 
 
 def _blocks(rows: Rows, n: int) -> Iterator[tuple[Floats, Ints, Ints]]:

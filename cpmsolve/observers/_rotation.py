@@ -10,22 +10,28 @@ from ._set import ObserverSet, Round
 
 
 def rotation(game: Game) -> ObserverSet:
-    """One observer per pair, for `AuditedSum(s)` on N x M matchings with 1 <= s < min(N, M).
+    """Observers for `AuditedSum(s)` or `AuditedItems(s)` on N x M matchings, with 1 <= s < min(N, M).
 
-    Rotation splits the pairs into max(N, M) complete matchings, and each is played once per pair.
+    Rotation splits the pairs into max(N, M) complete matchings. Each is played once per pair for sums,
+    and once per s pairs for items.
     """
     require_game(game)
-    grid, s = game.oracle.grid, Step(game).view.audit_size
-    if (obstacle := rotation_obstacle(game)) or grid is None or s is None:
+    grid, view = game.oracle.grid, Step(game).view
+    if (obstacle := rotation_obstacle(game)) or grid is None or (s := view.audit_size) is None:
         raise ValueError(f"rotation {obstacle}: use rank_greedy")
-    require_room(game.n * (s + 1))
+    require_room(game.n * (2 if view.itemised else s + 1))
     matchings = _disjoint_matchings(*grid.shape, group=s + 1)
+    solutions = [solution_of(grid, pairs, 0.0) for pairs in matchings]
+    if view.itemised:
+        places = np.arange(matchings.shape[1])
+        groups = in_groups(places, places, s)
+        plays, rows = np.arange(len(matchings)).repeat(len(groups)), Rows.each(matchings[:, groups].ravel())
+        return ObserverSet(Round(game, solutions, plays, rows, np.arange(len(plays) + 1) * s))
     plays = np.arange(len(matchings)).repeat(matchings.shape[1])
     audits = matchings[:, audits_within(matchings.shape[1], s)].reshape(game.n, s)
     if s == 1:  # in the outcomes' own order, which makes the matrix the identity
         order = np.argsort(audits[:, 0])
         plays, audits = plays[order], audits[order]
-    solutions = [solution_of(grid, pairs, 0.0) for pairs in matchings]
     return ObserverSet(Round(game, solutions, plays, audit_rows(audits), np.arange(game.n + 1)))
 
 
@@ -33,12 +39,15 @@ def rotation_obstacle(game: Game) -> str | None:
     """Why rotation does not apply, if it does not."""
     oracle, grid, s = game.oracle, game.oracle.grid, Step(game).view.audit_size
     if s is None:
-        return "needs AuditedSum feedback"
+        return "needs AuditedSum or AuditedItems feedback"
     if grid is None or not all(
         (getattr(oracle, side, np.zeros(1)) == 1).all() for side in ("capacity", "demand")
     ):
         return "needs an assignment with a capacity and a demand of 1"
-    if game.n < grid.shape[0] * grid.shape[1]:
+    height, width = grid.shape
+    if height != width and np.any(getattr(oracle, "min_capacity" if height > width else "min_demand", 0)):
+        return "needs the longer side to have no minimum, as each matching leaves some of it out"
+    if game.n < height * width:
         return "needs every pair to be allowed"
     if s >= min(grid.shape):
         return f"needs s below {min(grid.shape)}, the size of a matching, and s = {s} is too large"
@@ -58,6 +67,12 @@ def audits_within(size: int, s: int) -> Ints:
     extra = np.arange(left_over)[:, None]
     helpers = extra % blocks * (s + 1) + (extra // blocks + np.arange(s - 1)) % (s + 1)
     return np.vstack([in_blocks, np.hstack([helpers, len(in_blocks) + extra])])
+
+
+def in_groups(new: Ints, items: Ints, s: int) -> Ints:
+    """The fewest sorted groups of s that hold all of `new`. The last is filled up from the other `items`."""
+    spare = np.setdiff1d(items, new[len(new) - len(new) % s :], assume_unique=True)
+    return np.sort(np.append(new, spare[: -len(new) % s]).reshape(-1, s), axis=1)
 
 
 def leave_one_out(size: int) -> Ints:

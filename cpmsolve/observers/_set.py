@@ -29,9 +29,11 @@ class ObserverSet:
     """The paper's β_σ, or a proved upper bound on it: how far one round's estimate can be off in the unit cube."""
     beta_is_exact: bool
     rank: int
+    proved: bool
+    """Whether it is proved to tell all solutions apart. Only on large road networks may that be unknown."""
 
     def __init__(self, one_round: Round) -> None:
-        self._round = one_round
+        self._round, self.proved = one_round, one_round.proved
         self.beta, self.beta_is_exact, self.rank = one_round.beta, one_round.beta_is_exact, one_round.rank
 
     @property
@@ -49,7 +51,10 @@ class ObserverSet:
 
     def __repr__(self) -> str:
         relation = "=" if self.beta_is_exact else "<="
-        return f"ObserverSet({len(self):,} actions, rank {self.rank:,}, beta {relation} {self.beta:.4g})"
+        doubt = "" if self.proved else ", proved=False"
+        return (
+            f"ObserverSet({len(self):,} actions, rank {self.rank:,}, beta {relation} {self.beta:.4g}{doubt})"
+        )
 
 
 def round_of(observers: ObserverSet) -> Round:
@@ -60,9 +65,15 @@ class Round:
     """Each observer once. Observer i plays `solutions[plays[i]]`, and shows rows `starts[i]` to `starts[i + 1]`."""
 
     def __init__(
-        self, game: Game, solutions: Sequence[Solution], plays: Ints, rows: Rows, starts: Ints
+        self,
+        game: Game,
+        solutions: Sequence[Solution],
+        plays: Ints,
+        rows: Rows,
+        starts: Ints,
+        proved: bool = True,
     ) -> None:
-        self.oracle, self.feedback = game.oracle, game.feedback
+        self.oracle, self.feedback, self.volume, self.proved = game.oracle, game.feedback, game.volume, proved
         self.solutions, self.plays, self.rows, self.starts = solutions, plays, rows, starts
         self.inverse, self.identified, self.rank, self.beta, exact = invert(rows, game.n)
         # The rows of one action count as free to vary apart, which they are unless they share an outcome.
@@ -70,9 +81,11 @@ class Round:
         self.beta_is_exact = exact and (one_row_each or len(self.draws[0]) == len(rows.indices))
 
     @classmethod
-    def of(cls, game: Game, actions: Sequence[tuple[Solution, Rows]]) -> Round:
+    def of(cls, game: Game, actions: Sequence[tuple[Solution, Rows]], proved: bool) -> Round:
         solutions, rows = zip(*actions, strict=True)
-        return cls(game, solutions, np.arange(len(actions)), Rows.stack(rows), offsets([*map(len, rows)]))
+        return cls(
+            game, solutions, np.arange(len(actions)), Rows.stack(rows), offsets([*map(len, rows)]), proved
+        )
 
     def __len__(self) -> int:
         return len(self.plays)

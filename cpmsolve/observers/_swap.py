@@ -3,59 +3,90 @@
 At a local maximum the rows form a barycentric spanner, which keeps the inverse, and so β_σ, small.
 """
 
+from contextlib import suppress
+
 import numpy as np
 
-from .._model import Rows
-from ..oracles import Solution
-from ..oracles._arrays import Floats
+from ..oracles import TimeLimit
+from ..oracles._arrays import Floats, Ints
 from ._probe import Prober
+from ._span import Observer, scaled, times
 
 _SWEEPS = 2
 _WORTHWHILE = 1.1
+_MOST_PENDING = 64  # rows
+
+Sparse = list[tuple[Ints, Floats]]
 
 
-def improved_by_swaps(
-    prober: Prober, actions: list[tuple[Solution, Rows]], basis: Floats
-) -> list[tuple[Solution, Rows]] | None:
-    """Actions that span the same `basis`, or None if no swap helped."""
-    if not len(basis):
-        return None
-    improved = list(actions)
-    shown = [_per_unit_of_noise(rows, basis.shape[1]) @ basis.T for _, rows in actions]
-    for _ in range(_SWEEPS):
-        pseudo_inverse = np.linalg.pinv(np.vstack(shown))
-        covariance = pseudo_inverse @ pseudo_inverse.T
-        before = list(improved)
-        for place, old in enumerate(shown):
-            # What this action alone shows: a replacement should reach further along it.
-            direction = prober.rng.choice([-1.0, 1.0], len(old)) @ old @ covariance @ basis
-            if not direction.any():  # its rows cancelled
-                continue
-            for solution in prober.detours(direction) or prober.extremes(direction):
-                rows = prober.view(solution, direction)
-                matrix = _per_unit_of_noise(rows, basis.shape[1])
-                new = matrix @ basis.T
-                if not np.isclose(np.linalg.norm(new), np.linalg.norm(matrix), rtol=1e-12, atol=0):
-                    continue  # it leaves the span
-                if (updated := _swapped(covariance, shown[place], new)) is not None:
-                    covariance, shown[place], improved[place] = updated, new, (solution, rows)
-        if improved == before:
-            break
-    return None if improved == actions else improved
+def improved_by_swaps(prober: Prober, observers: list[Observer], unseen: Floats) -> list[Observer] | None:
+    """Observers that leave the same `unseen`, or None if no swap helped. When time runs out, the best so far."""
+    improved = list(observers)
+    with (
+        suppress(TimeLimit, np.linalg.LinAlgError),
+        prober.watch.stage("improving observers", _SWEEPS * len(observers)) as advance,
+    ):
+        for _ in range(_SWEEPS):
+            before = list(improved)
+            covariance = _Covariance([row for _, rows in improved for row in scaled(rows, 1)], unseen)
+            for place, observer in enumerate(before):
+                improved[place] = _replacement(prober, observer, covariance, unseen)
+                advance(1)
+            if improved == before:
+                break
+    return None if improved == observers else improved
 
 
-def _per_unit_of_noise(rows: Rows, n: int) -> Floats:
-    matrix = rows.dense(n)[rows.sizes > 0]
-    scaled: Floats = matrix / np.abs(matrix).sum(axis=1, keepdims=True)
-    return scaled
+class _Covariance:
+    """(MᵀM)⁻¹, for rows that are scaled to equal noise, as rows are swapped.
+
+    A pass over the matrix costs more than a solve, so corrections wait and are made many at a time.
+    """
+
+    def __init__(self, rows: Sparse, unseen: Floats) -> None:
+        n = len(unseen)
+        dense = np.zeros((len(rows), n))
+        for row, (indices, data) in zip(dense, rows, strict=True):
+            row[indices] = data
+        # The unseen directions only make it invertible: no row has a part in them.
+        self._matrix = np.linalg.inv(dense.T @ dense + unseen @ unseen.T)
+        self._left, self._right = np.empty((n, 0)), np.empty((0, n))
+
+    def reach(self, rows: Sparse) -> Floats:
+        """The rows times the covariance."""
+        return times(rows, self._matrix) - times(rows, self._left) @ self._right
+
+    def gain(self, old: Sparse, new: Sparse) -> float:
+        """The factor by which det(MᵀM) would grow with `new` rows for `old`."""
+        return float(np.linalg.det(self._core(old, new)[0])) * (-1.0) ** len(old)
+
+    def swap(self, old: Sparse, new: Sparse) -> None:
+        """By Woodbury's identity."""
+        core, reach = self._core(old, new)
+        self._left = np.hstack([self._left, reach.T])
+        self._right = np.vstack([self._right, np.linalg.solve(core, reach)])
+        if len(self._right) >= _MOST_PENDING:
+            self._matrix -= self._left @ self._right
+            self._left, self._right = self._left[:, :0], self._right[:0]
+
+    def _core(self, old: Sparse, new: Sparse) -> tuple[Floats, Floats]:
+        reach = self.reach(new + old)
+        return np.diag([1.0] * len(new) + [-1.0] * len(old)) + times(new + old, reach.T), reach
 
 
-def _swapped(covariance: Floats, old: Floats, new: Floats) -> Floats | None:
-    """(MᵀM)⁻¹ with `new` rows for `old`, by Woodbury's identity, if that raises det(MᵀM) enough."""
-    both = np.vstack([new, old])
-    signs = np.repeat([1.0, -1.0], [len(new), len(old)])
-    reach = both @ covariance
-    core = np.diag(signs) + reach @ both.T
-    if np.linalg.det(core) * signs.prod() < _WORTHWHILE:
-        return None
-    return covariance - reach.T @ np.linalg.solve(core, reach)
+def _replacement(prober: Prober, observer: Observer, covariance: _Covariance, unseen: Floats) -> Observer:
+    """The best action found for this one's place, which may be itself. Updates `covariance`."""
+    old = scaled(observer[1], 1)
+    # What this action alone shows: a replacement should reach further along it.
+    direction = prober.rng.choice([-1.0, 1.0], len(old)) @ covariance.reach(old)
+    if not direction.any():  # it has no rows, or they cancelled
+        return observer
+    most, best = _WORTHWHILE, None
+    for solution in prober.far_along(direction):
+        rows = prober.view(solution, direction)
+        new = scaled(rows, 1)
+        if np.linalg.norm(times(new, unseen)) < 1e-9 and (gain := covariance.gain(old, new)) > most:
+            most, best, observer = gain, new, (solution, rows)
+    if best is not None:
+        covariance.swap(old, best)
+    return observer

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import math
+from fractions import Fraction
+
 import numpy as np
 
 from .._arrays import Floats, Ints
@@ -13,31 +16,34 @@ def heaviest_matching(tails: Ints, heads: Ints, gains: Floats) -> Ints:
     """The positions of its edges. Gains are above 0, and no edge is a loop."""
     if len(gains) < 2:
         return np.arange(len(gains))
-    order = gains.argsort(kind="stable")
-    _, ends = np.unique(np.array([tails, heads])[:, order], return_inverse=True)
-    pairs = list(zip(*np.sort(ends.reshape(2, -1), axis=0).tolist(), strict=True))
-    places = dict(
-        zip(pairs, range(len(pairs)), strict=True)
-    )  # of parallel edges, the last and heaviest stays
-    whole = _whole(gains[order])
-    edges = [(*pair, whole[place]) for pair, place in places.items()]
-    if whole[-1].bit_length() <= _MOST_BITS:
+    numbers = (np.bincount(np.append(tails, heads)) > 0).cumsum() - 1  # bare nodes would only cost time
+    low, high, size = (
+        numbers[np.minimum(tails, heads)],
+        numbers[np.maximum(tails, heads)],
+        int(numbers[-1]) + 1,
+    )
+    pairs = low * size + high
+    order = pairs.argsort(kind="stable")
+    if not (differs := np.diff(pairs[order], prepend=-1) > 0).all():
+        order = np.lexsort((-gains, pairs))[differs]  # the heaviest of parallel edges
+    matched = _blossom(low[order].tolist(), high[order].tolist(), gains[order])
+    return order[pairs[order].searchsorted([u * size + v if u < v else v * size + u for u, v in matched])]
+
+
+def _blossom(tails: list[int], heads: list[int], gains: Floats) -> set[tuple[int, int]]:
+    shift = 53 - math.frexp(gains.min())[1]  # times 2 ** shift, every gain is whole
+    if math.frexp(gains.max())[1] + shift <= _MOST_BITS:
         import rustworkx
 
         compiled = rustworkx.PyGraph()
-        compiled.extend_from_weighted_edge_list(edges)
-        matched = rustworkx.max_weight_matching(compiled, weight_fn=int)
-    else:
-        import networkx as nx
+        compiled.extend_from_weighted_edge_list(
+            list(zip(tails, heads, np.ldexp(gains, shift).tolist(), strict=True))
+        )
+        return rustworkx.max_weight_matching(compiled, weight_fn=int)
+    import networkx as nx
 
-        graph = nx.Graph()
-        graph.add_weighted_edges_from(edges)
-        matched = nx.max_weight_matching(graph)
-    return order[[places[(u, v) if u < v else (v, u)] for u, v in matched]]
-
-
-def _whole(gains: Floats) -> list[int]:
-    """Integers in exactly the same proportions."""
-    fractions, exponents = np.frexp(gains)
-    mantissas, shifts = np.ldexp(fractions, 53).astype(np.int64), exponents - exponents.min()
-    return list(map(int.__lshift__, mantissas.tolist(), shifts.tolist()))
+    graph, scale = nx.Graph(), Fraction(2) ** shift
+    graph.add_weighted_edges_from(
+        zip(tails, heads, (int(Fraction(gain) * scale) for gain in gains.tolist()), strict=True)
+    )
+    return set(nx.max_weight_matching(graph))

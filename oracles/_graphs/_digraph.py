@@ -91,6 +91,19 @@ class Digraph:
             arcs[step] += costs[arcs[step] : stops[step]].argmin()
         return arcs
 
+    def between(self, arcs: Bools, start: int, end: int) -> Bools:
+        """Those of `arcs` that, by others of them, `start` leads to and that lead on to `end`."""
+        arcs = arcs & (self.tails != end) & (self.heads != start)
+        costs = np.where(arcs, 0, math.inf)
+        reached = self.reversed.toward(costs[self.reversed.edges], start).distances == 0
+        arcs &= reached[self.tails] & (self.toward(costs, end).distances == 0)[self.heads]
+        return arcs
+
+    def links(self, arcs: Bools | None = None) -> list[tuple[int, int]]:
+        """The tail and head of each of these arcs, or of all, as rustworkx takes them."""
+        chosen = slice(None) if arcs is None else arcs
+        return list(zip(self.tails[chosen].tolist(), self.heads[chosen].tolist(), strict=True))
+
     def avoiding(self, costs: Floats, nodes: Ints | list[int]) -> Floats:
         """Costs under which no arc leaves or enters these nodes."""
         closed = np.zeros(self.size, dtype=bool)

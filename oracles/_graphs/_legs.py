@@ -5,20 +5,18 @@ from __future__ import annotations
 import heapq
 import math
 from collections.abc import Callable, Iterator
-from itertools import count, pairwise
-from typing import TypeVar
+from itertools import count
 
 import numpy as np
 
 from .._arrays import Floats, Ints
+from ._crossing import Ends, may_pass
 from ._digraph import Digraph
 from ._routes import Hard
 
 Search = Callable[[Floats, int, int], Ints | None]
 """From costs, a start and an end to the arcs of a cheapest path."""
-Ends = tuple[int, int]
 Legs = tuple[Ints, Ints]
-_Item = TypeVar("_Item")
 
 _MOST_CONFLICTS = 200
 
@@ -69,28 +67,26 @@ class DisjointPaths:
 def cheaper_legs(graph: Digraph, search: Search, costs: Floats, before: Ends, after: Ends) -> Iterator[Legs]:
     """Ever cheaper pairs of legs, each between its own ends. The last is the cheapest, unless `Hard` follows.
 
-    The legs are found apart. Where they share a node, one of the two must avoid it.
+    The legs are found apart, each under its own costs. Where they share a node, one of the two must avoid it.
     """
     if set(before) & set(after):
         return
-    arrival, record = count(), math.inf
-    heap: list[tuple[float, int, list[Ints], list[list[int]]]] = []
-
-    def leg(side: int, avoided: list[int]) -> Ints | None:
-        return search(graph.avoiding(costs, avoided), *(before, after)[side])
+    ends, arrival, record = (before, after), count(), math.inf
+    heap: list[tuple[float, int, list[Ints], list[Floats]]] = []
 
     def total(legs: list[Ints]) -> float:
         return math.fsum(costs[np.concatenate(legs)].tolist())
 
-    def offer(legs: list[Ints | None], avoided: list[list[int]]) -> None:
-        if legs[0] is not None and legs[1] is not None:
-            heapq.heappush(heap, (total([legs[0], legs[1]]), next(arrival), [legs[0], legs[1]], avoided))
+    def offer(first: Ints | None, second: Ints | None, own: list[Floats]) -> None:
+        if first is not None and second is not None:
+            heapq.heappush(heap, (total([first, second]), next(arrival), [first, second], own))
 
-    offer([leg(0, list(after)), leg(1, list(before))], [list(after), list(before)])
+    own = [graph.avoiding(costs, list(after)), graph.avoiding(costs, list(before))]
+    offer(search(own[0], *before), search(own[1], *after), own)
     for conflicts in count():
         if not heap or heap[0][0] >= record:
             return
-        _, _, legs, avoided = heapq.heappop(heap)
+        _, _, legs, own = heapq.heappop(heap)
         visited = [graph.heads[arcs].tolist() for arcs in legs]
         if not (shared := set(visited[0]).intersection(visited[1])):
             yield legs[0], legs[1]
@@ -98,34 +94,14 @@ def cheaper_legs(graph: Digraph, search: Search, costs: Floats, before: Ends, af
         if conflicts == _MOST_CONFLICTS:
             raise Hard
         for side in 0, 1:  # one leg gives way altogether
-            if (detour := leg(side, avoided[side] + visited[1 - side])) is not None:
-                pair = _with(legs, side, detour)
+            if (detour := search(graph.avoiding(own[side], visited[1 - side]), *ends[side])) is not None:
+                pair = [legs[0], detour] if side else [detour, legs[1]]
                 if total(pair) < record:
                     record = total(pair)
                     yield pair[0], pair[1]
-        if not conflicts and record == math.inf and _must_cross(graph, costs, before, after):
-            return
-        node = next(node for node in visited[1] if node in shared)
-        for side in 0, 1:
-            more = [*avoided[side], node]
-            offer(_with([*legs], side, leg(side, more)), _with(avoided, side, more))
-
-
-def _with(pair: list[_Item], side: int, item: _Item) -> list[_Item]:
-    return [pair[0], item] if side else [item, pair[1]]
-
-
-def _must_cross(graph: Digraph, costs: Floats, before: Ends, after: Ends) -> bool:
-    """True if the graph can be drawn in a disc with the legs' ends alternating round its rim.
-
-    No search could list all the ways to try, as with a street that runs backwards along the edge of a town.
-    """
-    import rustworkx
-
-    rim, hub = [before[0], after[0], before[1], after[1]], graph.size
-    drawing, arcs = rustworkx.PyGraph(multigraph=False), costs < math.inf
-    drawing.extend_from_edge_list(
-        list(zip(graph.tails[arcs].tolist(), graph.heads[arcs].tolist(), strict=True))
-    )
-    drawing.extend_from_edge_list([*pairwise([*rim, rim[0]]), *((node, hub) for node in rim)])
-    return rustworkx.is_planar(drawing)
+        if record == math.inf and not may_pass(graph, own, ends):
+            continue
+        node = [next(node for node in visited[1] if node in shared)]
+        first, second = graph.avoiding(own[0], node), graph.avoiding(own[1], node)
+        offer(search(first, *before), legs[1], [first, own[1]])
+        offer(legs[0], search(second, *after), [own[0], second])

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import islice
 from typing import Any, Self
 
@@ -19,6 +19,7 @@ from .._oracle import Oracle
 from .._solution import Solution
 from ._oracle import GraphOracle
 from ._path_model import path_model
+from ._path_survey import PathSurvey
 from ._routes import Hard, all_paths
 from ._trip import Trip
 
@@ -36,7 +37,6 @@ class ShortestPath(GraphOracle):
     maximize = False
     ordered = True
     _nested = False
-    _signs_are_slow = True
     _options = ("source", "target")
 
     def __init__(self, graph: Any, source: Any, target: Any) -> None:
@@ -108,6 +108,9 @@ class ShortestPath(GraphOracle):
             raise self._no_path(include)
         return sorted(ranked, key=lambda path: path.value)  # near ties round either way
 
+    def _survey(self) -> PathSurvey:
+        return PathSurvey(self._trip, partial(self._of_edges, weights=np.zeros(self.n)), self._general_within)
+
     def _worst_bound(self, weights: Floats) -> float | None:
         if self._trip.acyclic or self._listed is not None:
             return super()._worst_bound(weights)
@@ -167,9 +170,11 @@ class ShortestPath(GraphOracle):
 
     @cached_property
     def _general(self) -> Oracle:
+        return self._general_within(None)
+
+    def _general_within(self, time_limit: float | None) -> Oracle:
         """The same paths, in an oracle that takes the hard cases."""
-        trip = self._trip
-        return self._listed or path_model(trip.outgoing, trip.graph.edges, self.n, trip.start, trip.end)
+        return self._listed or path_model(self._trip, self.n, time_limit)
 
     def __repr__(self) -> str:
         return f"ShortestPath({self.source!r} to {self.target!r}, {self.n} edges)"

@@ -37,12 +37,7 @@ class Trip:
     @cached_property
     def useful(self) -> Bools:
         """The arcs that the start leads to, and that lead on to the end."""
-        graph = self.graph
-        useful = (graph.tails != self.end) & (graph.heads != self.start)
-        costs = np.where(useful, 0, math.inf)
-        reached = graph.reversed.toward(costs[graph.reversed.edges], self.start).distances == 0
-        useful &= reached[graph.tails] & (graph.toward(costs, self.end).distances == 0)[graph.heads]
-        return useful
+        return self.graph.between(np.ones(len(self.graph.edges), dtype=bool), self.start, self.end)
 
     @cached_property
     def outgoing(self) -> Outgoing:
@@ -82,10 +77,6 @@ class Trip:
         else:
             arcs = self.graph.cheapest(costs, self.start, self.end, self._limit(costs))
         return None if arcs is None else self.graph.edges[arcs]
-
-    def cheap(self, weights: Floats, include: Ints, exclude: Ints) -> Ints | None:
-        """As `cheapest`, but the first path that turns up will do."""
-        return next(self._cheaper_paths(*self._costs(weights, exclude), include), None)
 
     def cheapest_with_few(self, weights: Floats, exclude: Ints, marked: Bools, most: int) -> Ints | None:
         """The cheapest path with at most `most` marked edges. None where this method cannot tell."""

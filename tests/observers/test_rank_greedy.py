@@ -1,3 +1,5 @@
+import time
+
 import networkx as nx
 import numpy as np
 import pytest
@@ -8,7 +10,17 @@ from hypothesis import strategies as st
 import cpmsolve as cpm
 from cpmsolve._model import Step
 from cpmsolve.observers import _rank_greedy, rank_greedy
-from cpmsolve.oracles import Assignment, Custom, Explicit, Ranking, ShortestPath, Subset
+from cpmsolve.oracles import (
+    Assignment,
+    Custom,
+    Explicit,
+    Matching,
+    Ranking,
+    ShortestPath,
+    SpanningTree,
+    Subset,
+    TimeLimit,
+)
 from tests.reference import enumerated_beta, matchings
 
 rank = np.linalg.matrix_rank
@@ -31,13 +43,13 @@ def all_rows_on_offer(game, solutions):
 
 
 @settings(max_examples=80)
-@given(st.integers(0, 10**6), st.integers(2, 4), st.integers(2, 4), st.booleans(), st.integers(0, 5))
+@given(st.integers(0, 10**6), st.integers(2, 4), st.integers(2, 4), st.booleans(), st.integers(0, 8))
 def test_matchings_are_told_apart_exactly_when_their_feedback_allows(seed, rows, cols, partial, kind):
     allowed = np.random.default_rng(seed).random((rows, cols)) < 0.75
     solutions = matchings(rows, cols, partial=partial, allowed=allowed)
-    assume(len(solutions) > 1 and (kind < 3 or solutions.sum(1).max() >= kind - 2))
+    assume(len(solutions) > 1 and (kind < 3 or solutions.sum(1).max() >= kind % 3 + 1))
     feedback = [cpm.TotalReward(), cpm.SemiBandit(), cpm.GroupSums({"a": [0], "b": [1, rows - 1]})]
-    feedback += [cpm.AuditedSum(s) for s in (1, 2, 3)]
+    feedback += [audit(s) for audit in (cpm.AuditedSum, cpm.AuditedItems) for s in (1, 2, 3)]
     game = cpm.Game(Assignment(rows, cols, allowed=allowed, partial=partial), feedback[kind])
     if not separates(all_rows_on_offer(game, solutions), solutions):
         with pytest.raises(cpm.Unobservable):
@@ -51,7 +63,7 @@ def test_matchings_are_told_apart_exactly_when_their_feedback_allows(seed, rows,
         assert (action.matrix.toarray() <= action.solution.x).all()
 
 
-@pytest.mark.parametrize("size", [2, 3, 6])
+@pytest.mark.parametrize("size", [2, 3, 6, 13])
 def test_totals_of_complete_matchings_span_what_the_formula_says(size):
     observers = rank_greedy(cpm.Game(Assignment(size, size), cpm.TotalReward()))
     assert len(observers) == rank(observers.matrix.toarray()) == (size - 1) ** 2 + 1
@@ -86,10 +98,10 @@ def test_beta_is_never_below_the_enumerated_one(name, enumerating, monkeypatch):
 
 
 def test_swapping_lowers_beta(monkeypatch):
-    game = cpm.Game(Assignment(7, 7), cpm.TotalReward())
-    swapped = rank_greedy(game).beta
+    games = [cpm.Game(Assignment(size, size), cpm.TotalReward()) for size in range(7, 11)]
+    swapped = np.array([rank_greedy(game).beta for game in games])
     monkeypatch.setattr(_rank_greedy, "improved_by_swaps", lambda *arguments: None)
-    assert swapped < 0.7 * rank_greedy(game).beta
+    assert np.mean(swapped / [rank_greedy(game).beta for game in games]) < 0.7
 
 
 @pytest.mark.parametrize("feedback", [cpm.AuditedSum(3), cpm.SemiBandit()])
@@ -155,20 +167,6 @@ def test_a_dense_search_past_its_limit_is_refused():
         rank_greedy(cpm.Game(Assignment(50, 50), cpm.TotalReward()))
 
 
-def test_route_totals_span_all_the_simple_paths():
-    graph = nx.grid_2d_graph(3, 4)
-    graph.add_edge((1, 1), "dead end")
-    oracle = ShortestPath(graph, (0, 0), (2, 3))
-    paths = np.array(
-        [
-            [edge in path or edge[::-1] in path for edge in graph.edges]
-            for path in nx.all_simple_edge_paths(graph, (0, 0), (2, 3))
-        ]
-    ).astype(float)
-    observers = rank_greedy(cpm.Game(oracle, cpm.TotalReward()))
-    assert len(observers) == rank(paths) == rank(np.vstack([paths, observers.matrix.toarray()]))
-
-
 def test_groups_that_show_the_same_sum_do_no_harm():
     feedback = cpm.GroupSums({"all": range(6), "also all": range(6)})
     assert rank_greedy(cpm.Game(Subset(6, 1), feedback)).rank == 6
@@ -196,15 +194,6 @@ def test_rows_that_cannot_be_inverted_are_refused_and_not_dropped():
         rank_greedy(cpm.Game(Subset(2, 1), cpm.Linear(lambda s: [[1e7, 1e7], [1e-7, 0]])))
 
 
-@pytest.mark.parametrize("feedback", [cpm.SemiBandit(), cpm.AuditedSum(2)])
-def test_a_large_road_grid_is_covered_and_bounded_with_no_longest_path(feedback, monkeypatch):
-    monkeypatch.delattr(ShortestPath, "_general")
-    oracle = ShortestPath(nx.grid_2d_graph(10, 10), (0, 0), (9, 9))
-    learner = cpm.GCB(cpm.Game(oracle, feedback))
-    assert learner.observers.rank == oracle.n
-    assert learner.regret_bound(1) >= 98 * len(learner.observers)  # the edges of a longest path
-
-
 @pytest.mark.parametrize(
     ("built_on", "used_on", "message"),
     [
@@ -227,3 +216,79 @@ def test_observers_serve_another_oracle_only_if_they_fit_its_solutions(built_on,
 def test_an_oracle_in_place_of_a_game_is_refused(build):
     with pytest.raises(TypeError, match="game must be"):
         build(Assignment(3, 3))
+
+
+AUDITABLE = {
+    "square": lambda: Assignment(6, 6),
+    "wide": lambda: Assignment(4, 7),
+    "capacities": lambda: Assignment(3, 7, capacity=3),
+    "a pair left out": lambda: Assignment(4, 4).without([(1, 2)]),
+    "subset": lambda: Subset(40, 7),
+    "ranking": lambda: Ranking(8),
+    "explicit": lambda: Explicit([[1, 1, 0, 0, 0], [0, 2, 1, 1, 1], [1, 0, 0, 0, 0]]),
+    "tree": lambda: SpanningTree(nx.petersen_graph()),
+    "matching": lambda: Matching(nx.petersen_graph()),
+    "path": lambda: ShortestPath(nx.grid_2d_graph(4, 4), (0, 0), (3, 3)),
+}
+
+
+@pytest.mark.parametrize("name", AUDITABLE)
+@pytest.mark.parametrize("kind", [cpm.GCB, cpm.PEGE])
+def test_audited_items_take_few_observers_and_one_round_shows_every_mean(name, kind):
+    oracle = AUDITABLE[name]()
+    learner, means = kind(cpm.Game(oracle, cpm.AuditedItems(3))), np.random.default_rng(0).random(oracle.n)
+    while not learner.rounds:
+        action = learner.ask()
+        assert oracle.solution(action.solution.x) == action.solution
+        assert action.matrix.nnz == min(3, len(action.solution.indices))
+        assert action.solution.x[action.matrix.indices].all()
+        learner.tell(action, action.matrix @ means)
+    used = np.array([oracle.extreme(np.eye(oracle.n)[item]).x[item] > 0 for item in range(oracle.n)])
+    assert learner.estimate[used] == pytest.approx(means[used])
+    assert len(learner.observers) <= 1.5 * oracle.n / 3 + 1
+
+
+@pytest.mark.parametrize("volume", [[1e6, 1, 1, 1e-3, 2, 5], [0, 1, 2, 3, 4, 5]])
+def test_totals_tell_apart_what_solutions_are_worth_at_their_volumes(volume):
+    game = cpm.Game(Assignment(2, 3), cpm.TotalReward(), volume=volume)
+    observers, solutions = rank_greedy(game), matchings(2, 3)
+    rows = observers.matrix.toarray()
+    assert (rows == [action.solution.x * volume for action in observers.actions]).all()
+    assert separates(rows > 0, solutions * (np.array(volume) > 0))
+    with pytest.raises(ValueError, match="its volumes differ"):
+        cpm.GCB(game.replace(volume=1), observers=observers)
+
+
+def test_an_item_of_no_volume_need_not_be_seen():
+    game = cpm.Game(Subset(3, 1), cpm.GroupSums({"seen": [0, 1]}), volume=[1, 2, 0])
+    assert rank_greedy(game).rank == 2
+    with pytest.raises(cpm.Unobservable, match="never seen: 2"):
+        rank_greedy(game.replace(volume=1))
+
+
+def slow_after(calls, clock):
+    """An oracle whose solves take no time at first, and then a minute each."""
+    solutions, count = matchings(3, 3), iter(range(10**6))
+
+    def solve(weights):
+        clock[0] += 60 * (next(count) >= calls)
+        return solutions[np.argmax(solutions @ weights)]
+
+    return Custom(solve, 9)
+
+
+def test_a_time_limit_ends_the_search_or_only_its_improvement(monkeypatch):
+    clock = [0.0]
+    monkeypatch.setattr(time, "monotonic", lambda: clock[0])
+    for feedback in cpm.TotalReward(), cpm.SemiBandit():
+        with pytest.raises(TimeLimit, match="within time_limit=5 s"):
+            rank_greedy(cpm.Game(slow_after(2, clock), feedback), time_limit=5)
+    assert rank_greedy(cpm.Game(slow_after(20, clock), cpm.TotalReward()), time_limit=5).rank == 5
+    with pytest.raises(ValueError, match="time_limit must be"):
+        rank_greedy(cpm.Game(Subset(3, 1), cpm.SemiBandit()), time_limit=0)
+
+
+@pytest.mark.parametrize("progress", [None, False, True])
+def test_away_from_a_terminal_progress_shows_only_when_asked_for(progress, capsys):
+    rank_greedy(cpm.Game(Assignment(3, 3), cpm.TotalReward()), progress=progress)
+    assert ("finding observers" in capsys.readouterr().err) == bool(progress)

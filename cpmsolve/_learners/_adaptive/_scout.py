@@ -12,7 +12,7 @@ from ..._model import Rows, Step, tie_break
 from ..._state import Stateful
 from ...observers import Unobservable
 from ...observers._default import default_observers
-from ...observers._rank_greedy import listed_observer
+from ...observers._span import listed_observer
 from ...oracles import Solution, TimeLimit
 from ...oracles._arrays import Floats, Ints
 from ...oracles._solution import dot

@@ -103,7 +103,8 @@ class RoundLearner(BaseLearner):
             value, bound = step.value(solution, evidence.estimate), step.best(evidence.estimate).bound
             judged = altered(solution, value=value, optimal=False, bound=bound)
         # The proof needs to know how good any solution can be, which a heuristic does not say.
-        return Recommendation(solution, solution.bound is not None, partial(evidence.gap_bound, judged))
+        proved = solution.bound is not None and self.observers.proved
+        return Recommendation(solution, proved, partial(evidence.gap_bound, judged))
 
     def _check_fixed(self) -> None:
         game, name = self.game, type(self).__name__

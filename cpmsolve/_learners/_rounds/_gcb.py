@@ -85,6 +85,8 @@ class GCB(LeadLearner):
         if self.alpha < self._paper_alpha * (1 - 1e-12):
             raise ValueError(f"the theorems need alpha >= {self._paper_alpha:g}, not {self.alpha:g}")
         require_exact(self._standing)
+        if not self.observers.proved:
+            raise ValueError("the theorems need observers that are proved to tell all solutions apart")
         if means is None:
             return worst_case_regret(self._standing, self._tally.round, horizon)
         return instance_regret(

@@ -195,6 +195,7 @@ def _observers_text(observers: ObserverSet | None) -> str | None:
     if observers is None:
         return None
     parts = {name: getattr(round_of(observers), name) for name in ("plays", "rows", "starts")}
+    parts |= {} if observers.proved else {"proved": False}
     return dumps(parts | {"solutions": list(round_of(observers).solutions)})
 
 

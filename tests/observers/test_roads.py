@@ -1,0 +1,109 @@
+"""Observer sets for paths, whose extremes are longest paths and so out of reach."""
+
+import networkx as nx
+import numpy as np
+import pytest
+
+import cpmsolve as cpm
+from cpmsolve.observers import _probe, rank_greedy
+from cpmsolve.oracles import ShortestPath
+from cpmsolve.oracles._graphs import _legs, _path
+from cpmsolve.oracles._oracle import survey_of
+
+rank = np.linalg.matrix_rank
+
+
+@pytest.fixture
+def no_solver(monkeypatch):
+    monkeypatch.delattr(_path, "path_model")
+
+
+def village(seed):
+    """An oracle with dead ends, bends, parallel roads and perhaps one-way streets, and all its paths."""
+    random = np.random.default_rng(seed)
+    graph = nx.MultiGraph(nx.path_graph(9))
+    graph.add_edges_from(random.integers(9, size=(random.integers(2, 8), 2)).tolist())
+    nx.add_path(graph, [int(random.integers(9)), "bend", int(random.integers(9))])
+    if seed % 2:
+        graph = graph.to_directed()
+        graph.remove_edges_from([edge for edge in graph.edges if "bend" in edge and random.random() < 0.3])
+    oracle = ShortestPath(graph, *random.choice(9, 2, replace=False).tolist())
+    paths = nx.all_simple_edge_paths(graph, oracle.source, oracle.target)
+    return oracle, np.array(
+        [np.isin(range(oracle.n), [*map(oracle.labels.index, path)]) for path in paths]
+    ) * 1.0
+
+
+@pytest.mark.parametrize("feedback", [cpm.TotalReward(), cpm.SemiBandit()])
+def test_observers_span_all_the_simple_paths(feedback):
+    for seed in range(20):
+        oracle, paths = village(seed)
+        observers = rank_greedy(cpm.Game(oracle, feedback))
+        assert observers.proved
+        assert observers.rank == rank(np.vstack([paths - paths[0], observers.matrix.toarray()]))
+        assert all((paths == action.solution.x).all(axis=1).any() for action in observers.actions)
+
+
+def test_no_direction_is_called_level_in_which_two_paths_differ():
+    explained = 0
+    for seed in range(40):
+        oracle, paths = village(seed)
+        survey, differences = survey_of(oracle), paths - paths[0]
+        directions, varying = np.linalg.svd(differences)[2], rank(differences)
+        level = np.random.default_rng(0).normal(size=oracle.n - varying) @ directions[varying:]
+        explained += not survey.unexplained(level).any()
+        assert all(survey.unexplained(level + 1e-3 * each).any() for each in directions[:varying])
+    assert explained >= 38
+
+
+@pytest.mark.parametrize("feedback", [cpm.SemiBandit(), cpm.AuditedSum(2), cpm.AuditedItems(4)])
+def test_a_large_grid_is_covered_and_bounded_with_no_longest_path(feedback, no_solver):
+    oracle = ShortestPath(nx.grid_2d_graph(30, 30), (0, 0), (29, 29))
+    learner = cpm.GCB(cpm.Game(oracle, feedback))
+    assert learner.observers.rank == oracle.n
+    assert learner.regret_bound(1) >= 898 * len(learner.observers)  # the edges of a longest path
+
+
+def test_totals_on_a_grid_are_proved_complete_with_no_longest_path(no_solver):
+    oracle = ShortestPath(nx.grid_2d_graph(7, 7), (0, 0), (6, 6))
+    observers = rank_greedy(cpm.Game(oracle, cpm.TotalReward()))
+    # The two edges at each free corner go together, and a path has one edge at either end.
+    assert (observers.rank, observers.proved) == (oracle.n - 3, True)
+    other = cpm.Game(oracle.between((6, 6), (0, 0)), cpm.TotalReward())
+    assert cpm.GCB(other, observers=observers).observers.proved
+
+
+def test_two_way_streets_are_covered_in_every_direction_that_a_path_can_take(no_solver):
+    oracle = ShortestPath(nx.grid_2d_graph(12, 12).to_directed(), (0, 0), (11, 11))
+    observers = rank_greedy(cpm.Game(oracle, cpm.SemiBandit()))
+    assert (observers.rank, observers.proved) == (oracle.n - 44, True)  # none runs backwards along the rim
+
+
+def test_groups_that_hide_a_road_are_refused_with_no_longest_path(no_solver):
+    oracle = ShortestPath(nx.grid_2d_graph(7, 7), (0, 0), (6, 6))
+    with pytest.raises(cpm.Unobservable, match="never seen"):
+        rank_greedy(cpm.Game(oracle, cpm.GroupSums({"west": oracle.labels[:4]})))
+
+
+def test_nothing_is_called_proved_after_a_search_that_gave_up(monkeypatch, tmp_path):
+    monkeypatch.setattr(_legs, "_MOST_CONFLICTS", 0)
+    game = cpm.Game(ShortestPath(nx.grid_2d_graph(5, 5).to_directed(), (0, 0), (4, 4)), cpm.SemiBandit())
+    learner = cpm.GCB(game)
+    assert "proved=False" in repr(learner.observers)
+    assert not learner.recommend().proved
+    with pytest.raises(ValueError, match="observers that are proved"):
+        learner.regret_bound(10)
+    cpm.Study(tmp_path / "s.db", game, learner=cpm.GCB).close()
+    with cpm.Study(tmp_path / "s.db") as study:
+        assert not study.recommend().proved
+
+
+@pytest.mark.parametrize(("most_solved", "proved"), [(200, True), (0, False)])
+def test_a_direction_without_a_proof_goes_to_the_solver_only_on_a_small_graph(
+    monkeypatch, most_solved, proved
+):
+    monkeypatch.setattr(_probe, "_MOST_SOLVED", most_solved)
+    monkeypatch.setattr(_probe, "_DETOURS", 5)
+    monkeypatch.setattr(_probe.Prober, "is_level", lambda *arguments: False)
+    observers = rank_greedy(cpm.Game(ShortestPath(nx.cycle_graph(5), 0, 2), cpm.TotalReward()))
+    assert (observers.rank, observers.proved) == (2, proved)
