@@ -47,7 +47,7 @@ def rotation_obstacle(game: Game) -> str | None:
     height, width = grid.shape
     if height != width and np.any(getattr(oracle, "min_capacity" if height > width else "min_demand", 0)):
         return "needs the longer side to have no minimum, as each matching leaves some of it out"
-    if game.n < height * width:
+    if game.n < height * width or not oracle.ranges[1].all():
         return "needs every pair to be allowed"
     if s >= min(grid.shape):
         return f"needs s below {min(grid.shape)}, the size of a matching, and s = {s} is too large"

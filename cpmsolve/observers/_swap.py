@@ -13,7 +13,7 @@ from ._probe import Prober
 from ._span import Observer, scaled, times
 
 _SWEEPS = 2
-_WORTHWHILE = 1.1
+_WORTHWHILE = 1.01
 _MOST_PENDING = 64  # rows
 
 Sparse = list[tuple[Ints, Floats]]

@@ -148,6 +148,12 @@ class Assignment(Oracle):
             return len(self._best(np.zeros(self.n), NO_INDICES, NO_INDICES).indices)
         return self._problem.size
 
+    @cached_property
+    def ranges(self) -> tuple[Floats, Floats]:
+        upper = np.ones(self.n)
+        upper[self._absent] = 0
+        return np.zeros(self.n), upper
+
     def _locate(self, names: Any) -> Restrictions:
         return locate(names, self.labels)
 

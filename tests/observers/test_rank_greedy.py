@@ -98,7 +98,7 @@ def test_beta_is_never_below_the_enumerated_one(name, enumerating, monkeypatch):
 
 
 def test_swapping_lowers_beta(monkeypatch):
-    games = [cpm.Game(Assignment(size, size), cpm.TotalReward()) for size in range(7, 11)]
+    games = [cpm.Game(Assignment(size, size), cpm.TotalReward()) for size in range(9, 13)]
     swapped = np.array([rank_greedy(game).beta for game in games])
     monkeypatch.setattr(_rank_greedy, "improved_by_swaps", lambda *arguments: None)
     assert np.mean(swapped / [rank_greedy(game).beta for game in games]) < 0.7
