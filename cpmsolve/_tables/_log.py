@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Sequence
 from datetime import datetime
 from functools import cache
-from itertools import chain
+from itertools import chain, repeat
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -34,6 +34,8 @@ class Record(NamedTuple):
     time: datetime | None = None
     date: str = ""
     """The time as it was written, even where day and month are in doubt."""
+    is_share: bool = False
+    """Whether `y` was given as a number correct among `count`."""
 
 
 class ParsedLog(NamedTuple):
@@ -86,7 +88,8 @@ def read_log(
     values, sizes = (sums / np.where(sizes > 0, sizes, 1) if is_share else sums).tolist(), sizes.tolist()
     names, days = [None] * len(sums) if ids is None else sheet.texts(ids), sheet.texts(dates)
     places = map(sheet.place, range(len(sums)))
-    records = [*map(Record, listed, values, names, places, notes, sizes, map(times.get, days), days)]
+    shares = repeat(is_share and counts is not None)
+    records = [*map(Record, listed, values, names, places, notes, sizes, map(times.get, days), days, shares)]
     return ParsedLog(_scored(_joined(records), skip_blank, sheet.left_out), sheet.left_out)
 
 

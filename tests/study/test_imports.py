@@ -113,11 +113,19 @@ def test_an_id_that_comes_again_on_another_day_is_not_lost(study):
 
 
 def test_the_identities_of_format_1_stop_a_log_that_was_saved_again():
-    labels, frame = roster().oracle.labels, audits([3]).drop(columns=["site", "lot"])
+    labels, frame = roster().oracle.labels, audits([3])
     (old,) = format_1_identities(read_log(frame, labels).records)
     for date in "2026-01-03", "3 Jan 2026", "1/3/2026":
-        assert new_records(read_log(frame.assign(date=date), labels).records, [old], False) == {}
+        again = frame.assign(date=date, site="North", Remarks="seen")
+        assert new_records(read_log(again, labels).records, [old], False) == {}
+    assert new_records(read_log(frame.assign(y=1), labels).records, [old], False)
     assert new_records(read_log(frame.assign(date="2026-01-04"), labels).records, [old], False)
+
+
+def test_another_score_with_no_count_is_not_taken_for_a_total_of_format_1():
+    labels, frame = roster().oracle.labels, audits([3])
+    old = format_1_identities(read_log(frame.assign(y=1), labels).records)
+    assert new_records(read_log(frame, labels).records, old, False)
 
 
 def test_a_log_whose_total_was_once_taken_for_the_score_must_be_retracted():

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import hashlib
 import re
-from collections.abc import Iterator
+from datetime import datetime
 from functools import lru_cache
+from itertools import product
 from typing import Any, NamedTuple, Self
 
 from ..._tables import Record, as_number, as_text, as_time, folded, is_gap
@@ -63,12 +64,16 @@ class Identity(NamedTuple):
         return when and min(when, f"{when[:5]}{when[8:10]}-{when[5:7]}{when[10:]}")
 
 
-def marks_with_other_dates(record: Record) -> Iterator[str]:
-    """The marks that the record would have had, with its date in each of the usual spellings."""
-    times = {record.time} if record.time else {as_time(record.date, dayfirst) for dayfirst in (False, True)}
-    for time in filter(None, times):
-        for date in dict.fromkeys([as_text(time), *_DATE_FORMATS.format(time).split()]):
-            yield _digest(*sorted(date if note == record.date else note for note in record.notes))
+@lru_cache(2**12)
+def former_marks(notes: tuple[str, ...], date: str, time: datetime | None) -> list[str]:
+    """What a dated record's mark was, if its date or letter case has changed since, or it has gained a cell."""
+    times = filter(None, [time] if time else [as_time(date, dayfirst) for dayfirst in (False, True)])
+    dates = [text for each in times for text in (date, as_text(each), *_DATE_FORMATS.format(each).split())]
+    rest = [note for note in notes if note != date]
+    cased = [tuple(map(case, rest)) for case in (str, str.lower, str.title, str.upper)]
+    fewer = [cells[:i] + cells[i + 1 :] for cells in cased for i in range(len(rest))]
+    spellings = product(dict.fromkeys(cased + fewer), dict.fromkeys(dates))
+    return [_digest(*sorted([*cells, text])) for cells, text in spellings]
 
 
 def without_count(record: Record) -> set[tuple[str, str]]:

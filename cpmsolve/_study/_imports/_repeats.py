@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable
 from itertools import islice
 
 from ..._tables import Record
-from ._identity import Identity, marks_with_other_dates, without_count
+from ._identity import Identity, former_marks, without_count
 
 _TELLING_RUN = 10  # so many equal records in a row are no coincidence
 _MOST_TRIES = 50  # among the earlier records with the same content and time
@@ -92,18 +92,19 @@ def _match_doubtful_dates(records: list[Record], new: Unmatched, old: Unmatched)
 
 
 def _match_format_1(records: list[Record], new: Unmatched, old: Unmatched) -> None:
-    """Its identities hold a date as it was spelled, and no count."""
+    """Its identities hold the other cells as they were spelled, and no count."""
     waiting: dict[tuple[str, str], list[int]] = defaultdict(list)
     for number, identity in old.items():
         if not identity.content:
             waiting[identity.written, identity.mark].append(number)
     for place, identity in list(new.items()) if waiting else ():
-        keys = ((identity.written, mark) for mark in marks_with_other_dates(records[place]))
+        record = records[place]
+        keys = ((identity.written, mark) for mark in former_marks(record.notes, record.date, record.time))
         if key := next(filter(waiting.get, keys), None):
             _remove({place: waiting[key].pop()}, new, old)
-        elif any(map(waiting.get, without_count(records[place]))):
+        elif record.is_share and any(map(waiting.get, without_count(record))):
             raise ValueError(
-                f"{records[place].place}: this was imported before with its total or its number correct as "
+                f"{record.place}: this was imported before with its total or its number correct as "
                 "the score. Retract that import first"
             )
 
