@@ -26,19 +26,10 @@ def names_first(sheet: Sheet, layout: str | None, is_value: IsValue) -> tuple[Sh
     text = np.flatnonzero(words.any(axis=0) & ~values.any(axis=0)).tolist()
     headed, spare = set(SIDES) <= set(headings), set()
     first, second = map(headings.index, SIDES) if headed else (0, 1)
-    if sheet.header_line:  # the last row may be totals, so it decides nothing
+    if sheet.header_line:
         spare = {j for j in sheet.headed(REMARKS) if words[:, j].sum() >= values[:, j].sum()}
-        # Numbers before a column of text are row numbers, unless the table needs them as its workers.
-        roomy = len(columns) - len(spare - {0}) > 3 or (text[:2] == [1, 2] and is_value is is_flag)
-        if not headed and (
-            0 in spare or all(is_number(c) or is_value(c) or is_gap(c) for c in cells[:-1, 0])
-        ):
-            named = next((j for j in text if j not in spare and all(cells[:-1, j])), 0)
-            stays = _NAMES.search(headings[0]) if named != 1 else not (roomy or headings[1] == "worker")
-            first, second = (0, 1) if stays else (named, named + 1)
-        numbering = 0 in sheet.headed(ROW_NUMBERS) or (first == 1 and (roomy or _NAMES.search(headings[0])))
-        if first and numbering and all(str(cell).isdigit() for cell in cells[:-1, 0]):
-            spare.add(0)
+        first, numbered = _column_of_names(sheet, [j for j in text if j not in spare], spare, is_value)
+        second, spare = second if headed else first + 1, spare | ({0} if numbered else set())
         prose = {j for j in text if not all(_SPOILT.fullmatch(folded(c)) for c in cells[words[:, j], j])}
         spare |= prose if set(columns) - {first} - spare - prose else set()  # but not the only values
     rest = [j for j in columns if j not in (first, second, *spare)]
@@ -53,6 +44,21 @@ def names_first(sheet: Sheet, layout: str | None, is_value: IsValue) -> tuple[Sh
     if sheet.header_line and (unused := [sheet.header[j] for j in columns if j not in kept]):
         sheet.left_out.append(f"left out the columns {unused}")
     return sheet.take([j for j in kept if j in columns]), long
+
+
+def _column_of_names(sheet: Sheet, text: list[int], remarks: set[int], is_value: IsValue) -> tuple[int, bool]:
+    """Where a file has its workers, and whether row numbers come before them."""
+    headings, cells = sheet.headings, sheet.cells[:-1]  # the last row may be totals
+    named, first = next((j for j in text if all(cells[:, j])), 0), 0
+    # Numbers before a column of text are the workers if the table has no other column to spare for them.
+    roomy = len(headings) - len(remarks - {0}) > 3 or (text[:2] == [1, 2] and is_value is is_flag)
+    if set(SIDES) <= set(headings):
+        first = headings.index("worker")
+    elif 0 in remarks or all(is_number(cell) or is_value(cell) or is_gap(cell) for cell in cells[:, 0]):
+        moves = (roomy or headings[1] == "worker") if named == 1 else not _NAMES.search(headings[0])
+        first = named if moves else 0
+    numbering = 0 in sheet.headed(ROW_NUMBERS) or (first == 1 and (roomy or _NAMES.search(headings[0])))
+    return first, bool(first and numbering) and all(str(cell).isdigit() for cell in cells[:, 0])
 
 
 def wide_table(sheet: Sheet, decimal: str | None, flags: bool, layout: str | None) -> Any:
