@@ -109,7 +109,7 @@ def _through_each_item(prober: Prober, survey: Survey, enough: int, uncovered: F
                 costs = prober.rng.random(len(uncovered)) ** 4 if attempt else 1.1 - uncovered
                 routes = (route for route in survey.through(costs, item) if len(route.indices) >= enough)
                 yield from islice(routes, 1)
-    uncovered[[item for item in np.flatnonzero(uncovered) if survey.rules_out(item)]] = 0
+    uncovered[[item for item in np.flatnonzero(uncovered).tolist() if survey.rules_out(item)]] = 0
 
 
 class _KnownItems:

@@ -12,7 +12,7 @@ from ..oracles._arrays import Floats, Ints
 from ._probe import Prober
 from ._span import Observer, scaled, times
 
-_SWEEPS = 2
+_MOST_SWEPT_TWICE = 1000  # observers; a second sweep gains about a tenth, and takes seconds beyond that
 _WORTHWHILE = 1.01
 _MOST_PENDING = 64  # rows
 
@@ -21,12 +21,12 @@ Sparse = list[tuple[Ints, Floats]]
 
 def improved_by_swaps(prober: Prober, observers: list[Observer], unseen: Floats) -> list[Observer] | None:
     """Observers that leave the same `unseen`, or None if no swap helped. When time runs out, the best so far."""
-    improved = list(observers)
+    improved, sweeps = list(observers), 2 if len(observers) <= _MOST_SWEPT_TWICE else 1
     with (
         suppress(TimeLimit, np.linalg.LinAlgError),
-        prober.watch.stage("improving observers", _SWEEPS * len(observers)) as advance,
+        prober.watch.stage("improving observers", sweeps * len(observers)) as advance,
     ):
-        for _ in range(_SWEEPS):
+        for _ in range(sweeps):
             before = list(improved)
             covariance = _Covariance([row for _, rows in improved for row in scaled(rows, 1)], unseen)
             for place, observer in enumerate(before):
@@ -49,7 +49,7 @@ class _Covariance:
         for row, (indices, data) in zip(dense, rows, strict=True):
             row[indices] = data
         # The unseen directions only make it invertible: no row has a part in them.
-        self._matrix = np.linalg.inv(dense.T @ dense + unseen @ unseen.T)
+        self._matrix: Floats = np.linalg.inv(dense.T @ dense + unseen @ unseen.T)
         self._left, self._right = np.empty((n, 0)), np.empty((0, n))
 
     def reach(self, rows: Sparse) -> Floats:

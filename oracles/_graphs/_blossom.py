@@ -27,7 +27,8 @@ def heaviest_matching(tails: Ints, heads: Ints, gains: Floats) -> Ints:
     if not (differs := np.diff(pairs[order], prepend=-1) > 0).all():
         order = np.lexsort((-gains, pairs))[differs]  # the heaviest of parallel edges
     matched = _blossom(low[order].tolist(), high[order].tolist(), gains[order])
-    return order[pairs[order].searchsorted([u * size + v if u < v else v * size + u for u, v in matched])]
+    chosen: Ints = order[pairs[order].searchsorted([min(pair) * size + max(pair) for pair in matched])]
+    return chosen
 
 
 def _blossom(tails: list[int], heads: list[int], gains: Floats) -> set[tuple[int, int]]:

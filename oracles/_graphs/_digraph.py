@@ -96,8 +96,9 @@ class Digraph:
         arcs = arcs & (self.tails != end) & (self.heads != start)
         costs = np.where(arcs, 0, math.inf)
         reached = self.reversed.toward(costs[self.reversed.edges], start).distances == 0
-        arcs &= reached[self.tails] & (self.toward(costs, end).distances == 0)[self.heads]
-        return arcs
+        arriving: Bools = self.toward(costs, end).distances == 0
+        useful: Bools = arcs & reached[self.tails] & arriving[self.heads]
+        return useful
 
     def links(self, arcs: Bools | None = None) -> list[tuple[int, int]]:
         """The tail and head of each of these arcs, or of all, as rustworkx takes them."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain
@@ -98,7 +98,7 @@ class Network:
     @cached_property
     def is_usable(self) -> Bools:
         """False for absent edges, and for loops, which no path, tree or matching has."""
-        usable = self.topology.tails != self.topology.heads
+        usable: Bools = self.topology.tails != self.topology.heads
         usable[self._edges_at(self.absent_nodes)] = usable[self.absent_edges] = False
         return frozen(usable)
 
@@ -177,7 +177,7 @@ def network_of(graph: Any) -> Network:
 
     if not isinstance(graph, nx.Graph):
         raise TypeError(f"graph must be a networkx graph, not {type(graph).__name__}")
-    if type(graph).__hash__ is not object.__hash__:  # a subclass with its own idea of equality
+    if not isinstance(graph, Hashable):  # a subclass that compares by content
         return _read(graph)
     shape = _shape(graph)
     known, network = _snapshots.get(graph, (None, None))
