@@ -13,6 +13,7 @@ from ._watch import Watch
 # Breaks ties, and spares a MILP solver from proving that every solution has the same value.
 _NOISE = 1e-4
 _DETOURS = 300  # to try along a direction that is not known to be level
+_MOST_LEANED_BOTH_WAYS = 500  # outcomes; beyond, a slightly smaller β is not worth twice the time
 _MOST_SOLVED = 200  # outcomes, for extremes that are NP-hard
 
 
@@ -43,13 +44,16 @@ class Prober:
         return [self.furthest(noise + unit), self.furthest(noise - unit)]
 
     def far_along(self, direction: Floats) -> list[Solution]:
-        """The extremes. Where those are slow, detours: solutions that lean each way, through a main item."""
+        """The extremes. Where those are slow, detours: solutions that lean either way, through a main item."""
         if self.survey is None:
             return self.extremes(direction)
         self.watch.seconds_left()
         found: list[Solution] = []
         unit, random = _unit(self.volume * direction), self.rng.random
-        for lean in unit, -unit:
+        leans = (
+            [unit, -unit] if self.game.n <= _MOST_LEANED_BOTH_WAYS else [unit if random() < 0.5 else -unit]
+        )
+        for lean in leans:
             chances = (np.square(lean.clip(min=0)) * self.game.oracle.ranges[1] + 1e-12).cumsum()
             costs = (np.abs(lean).mean() * random(len(lean)) - lean).clip(min=0) + 1e-3 * random(len(lean))
             found += self.survey.through(costs, int(chances.searchsorted(random() * chances[-1])))

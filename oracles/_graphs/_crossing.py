@@ -5,24 +5,27 @@ from __future__ import annotations
 import math
 from itertools import count, pairwise
 
-from .._arrays import Floats
+from .._arrays import Bools, Floats
 from ._digraph import Digraph
 
 Ends = tuple[int, int]
 Links = list[tuple[int, int]]
 
 
-def may_pass(graph: Digraph, costs: list[Floats], ends: tuple[Ends, Ends]) -> bool:
-    """False if they are proved to meet. In each one's `costs`, closes the nodes that the other cannot avoid."""
-    needed: list[list[int]] = [[], []]
+def may_pass(graph: Digraph, costs: Floats, avoided: list[frozenset[int]], ends: list[Ends]) -> bool:
+    """False if they are proved to meet. Adds to each one's `avoided` the nodes that the other cannot avoid."""
+
+    def open_arcs(side: int) -> Bools:
+        return graph.avoiding(costs, list(avoided[side])) < math.inf
+
     for turn in count():
         side = turn % 2
-        if not (nodes := _unavoidable(graph.links(costs[side] < math.inf), *ends[side])):
+        if not (nodes := _unavoidable(graph.links(open_arcs(side)), *ends[side])):
             return False
-        if nodes == needed[side]:
+        if turn and avoided[1 - side].issuperset(nodes):
             break
-        needed[side], costs[1 - side] = nodes, graph.avoiding(costs[1 - side], nodes)
-    usable = [graph.between(costs[side] < math.inf, *ends[side]) for side in (0, 1)]
+        avoided[1 - side] = avoided[1 - side].union(nodes)
+    usable = [graph.between(open_arcs(side), *ends[side]) for side in (0, 1)]
     return not _must_cross(graph.links(usable[0] | usable[1]), graph.size, *ends)
 
 

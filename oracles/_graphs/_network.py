@@ -16,7 +16,7 @@ from .._checks import listing
 from .._labels import Labels, as_labels
 from .._restrictions import Restrictions
 from ._digraph import Digraph, neighbours_first
-from ._legs import DisjointPaths
+from ._disjoint import DisjointPaths
 
 
 class _Arcs(Labels):

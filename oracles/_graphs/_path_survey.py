@@ -71,10 +71,10 @@ class PathSurvey:
 
     def _through_arc(self, costs: Floats, arc: int) -> Ints | None:
         graph, trip = self._graph, self._trip
-        ends = (trip.start, int(graph.tails[arc])), (int(graph.heads[arc]), trip.end)
+        ends = [(trip.start, int(graph.tails[arc])), (int(graph.heads[arc]), trip.end)]
         costs = np.where(self._closed, np.inf, costs)
         try:
-            legs = next(cheaper_legs(graph, graph.cheapest, costs, *ends), None)
+            _, legs = next(cheaper_legs(graph, graph.cheapest, costs, [ends]), (0, None))
         except Hard:
             if self._used[arc]:
                 return None

@@ -6,6 +6,8 @@ import math
 from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property, partial
+from itertools import permutations, product
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,6 +19,8 @@ from ._ranked_paths import ranked_paths
 from ._routes import Hard, Outgoing, bellman_ford, outgoing_arcs
 
 _WORTH_LIMITING = 5000  # nodes; below, a whole search is nearly as quick as finding where it may stop
+_MOST_STRETCHES = 4  # whose every order is tried
+_ARCS_PER_EFFORT = 50
 
 
 class Trip:
@@ -71,7 +75,8 @@ class Trip:
         """None if there is no path, and `Hard` where only a MILP could tell."""
         costs, signed = self._costs(weights, exclude)
         if len(include):
-            return [None, *self._cheaper_paths(costs, signed, include)][-1]
+            edges = self._including(costs, signed, include)
+            return None if edges is None else np.array(edges, dtype=np.intp)
         if signed:
             arcs = bellman_ford(self.outgoing, costs, self.start, self.end)
         else:
@@ -126,66 +131,85 @@ class Trip:
     def _direct(self) -> Ints:
         return self.graph.fewest_arcs(self.start, self.end)
 
-    def _cheaper_paths(self, costs: Floats, signed: bool, include: Ints) -> Iterator[Ints]:
-        """Ever cheaper paths with the included edges, which must be usable. The last is the cheapest."""
+    def _including(self, costs: Floats, signed: bool, include: Ints) -> list[int] | None:
+        """The cheapest path with the included edges, which must be usable."""
         graph, places = self.graph, self.topology.places
         # Lawler's partition includes the start of a path, which only moves the source.
         nodes, prefix = self.follow(include, self._source)
         *behind, start = places[nodes].tolist()
-        missing = np.array(sorted(set(include.tolist()).difference(prefix)), dtype=np.intp)
-        if self.end in behind or (signed and start not in self.outgoing):
-            return
-        costs = graph.avoiding(costs, behind) if behind else costs
+        stretches = list(self._stretches(set(include.tolist()).difference(prefix)))
+        passed = behind + [node for stretch in stretches for node in stretch.nodes[1:-1]]
+        stops = [node for stretch in stretches for node in (stretch.nodes[0], stretch.nodes[-1])]
+        if len({*passed, start, *stops}) < len(passed) + 1 + len(stops) or self.end in passed:
+            return None
+        if signed and not {start, *stops} <= self.outgoing.keys():
+            return None
         search = partial(bellman_ford, self.outgoing) if signed else graph.cheapest
-        if not len(missing):
-            if (arcs := search(costs, start, self.end)) is not None:
-                yield np.append(np.array(prefix, dtype=np.intp), graph.edges[arcs])
-            return
-        # With one stretch the problem is relaxed, so its cheapest path is the answer if it has the others too.
-        nodes, stretch = self._stretch(missing)
-        first, *inner, last = places[nodes].tolist()
-        taken = {*behind, *inner}
-        if {start, self.end} & set(inner) or {first, last} & set(behind) or len(taken) < len(behind + inner):
-            return
-        if signed and not {first, last} <= self.outgoing.keys():
-            return
-        costs, complete = graph.avoiding(costs, inner) if inner else costs, True
-        for rest in self._through(search, costs, signed, start, first, last, stretch):
-            if complete := set(missing.tolist()).issubset(rest):
-                yield np.array(prefix + rest, dtype=np.intp)
-        if not complete:
-            raise Hard
-
-    def _stretch(self, edges: Ints) -> tuple[list[int], list[int]]:
-        """The nodes and edges of a run of these edges, taken from its beginning."""
-        tails, heads = self.topology.tails[edges].tolist(), self.topology.heads[edges].tolist()
-        if self.topology.directed:
-            beginnings = set(tails).difference(heads)
+        if not 0 < len(stretches) <= _MOST_STRETCHES or (signed and not self.topology.directed):
+            if (arcs := search(graph.avoiding(costs, behind), start, self.end)) is None:
+                return None
+            if not set(include.tolist()).issubset(edges := prefix + graph.edges[arcs].tolist()):
+                raise Hard
+            return edges
+        costs = graph.avoiding(costs, passed) if passed else costs
+        if len(stretches) == 1 and not self.topology.directed:
+            rest = self._by_flow(costs, start, stretches[0])
         else:
-            beginnings = {node for node, degree in Counter(tails + heads).items() if degree == 1}
-        return self.follow(edges, min(beginnings, default=tails[0]))
+            rest = self._by_branching(search, costs, start, stretches)
+        return None if rest is None else prefix + rest
 
-    def _through(
-        self,
-        search: Search,
-        costs: Floats,
-        signed: bool,
-        start: int,
-        first: int,
-        last: int,
-        stretch: list[int],
-    ) -> Iterator[list[int]]:
-        """Ever cheaper paths from `start` that use a stretch between the nodes `first` and `last`."""
-        graph = self.graph
-        if self.topology.directed:
-            for before, after in cheaper_legs(graph, search, costs, (start, first), (last, self.end)):
-                yield [*graph.edges[before].tolist(), *stretch, *graph.edges[after].tolist()]
-            return
-        if signed:
-            raise Hard
-        if (
-            legs := self._network.disjoint_paths.cheapest(costs, (start, self.end), (first, last))
-        ) is not None:
-            before, after = (graph.edges[arcs].tolist() for arcs in legs)
-            joint = graph.heads[legs[0][-1]] if before else start
-            yield before + (stretch if joint == first else stretch[::-1]) + after[::-1]
+    def _stretches(self, edges: set[int]) -> Iterator[_Stretch]:
+        while edges:
+            left = np.array(sorted(edges), dtype=np.intp)
+            tails, heads = self.topology.tails[left].tolist(), self.topology.heads[left].tolist()
+            if self.topology.directed:
+                beginnings = set(tails).difference(heads)
+            else:
+                beginnings = {node for node, degree in Counter(tails + heads).items() if degree == 1}
+            nodes, run = self.follow(left, min(beginnings, default=tails[0]))
+            yield _Stretch(self.topology.places[nodes].tolist(), run)
+            edges = edges.difference(run)
+
+    def _by_flow(self, costs: Floats, start: int, stretch: _Stretch) -> list[int] | None:
+        ends = stretch.nodes[0], stretch.nodes[-1]
+        if (legs := self._network.disjoint_paths.cheapest(costs, (start, self.end), ends)) is None:
+            return None
+        before, after = (self.graph.edges[arcs].tolist() for arcs in legs)
+        joint = self.graph.heads[legs[0][-1]] if before else start
+        return [*before, *(stretch if joint == ends[0] else stretch.turned).edges, *after[::-1]]
+
+    def _by_branching(
+        self, search: Search, costs: Floats, start: int, stretches: list[_Stretch]
+    ) -> list[int] | None:
+        ways = [[each] if self.topology.directed else [each, each.turned] for each in stretches]
+        orders = [order for chosen in product(*ways) for order in permutations(chosen)]
+        itineraries = [
+            list(
+                zip(
+                    [start, *(each.nodes[-1] for each in order)],
+                    [*(each.nodes[0] for each in order), self.end],
+                    strict=True,
+                )
+            )
+            for order in orders
+        ]
+        # The MILP that comes next is far slower on a large graph, so there the search goes on longer.
+        effort = 1 + len(costs) // _ARCS_PER_EFFORT
+        if not (found := list(cheaper_legs(self.graph, search, costs, itineraries, effort))):
+            return None
+        number, legs = found[-1]
+        edges: list[int] = self.graph.edges[legs[0]].tolist()
+        for stretch, arcs in zip(orders[number], legs[1:], strict=True):
+            edges += stretch.edges + self.graph.edges[arcs].tolist()
+        return edges
+
+
+class _Stretch(NamedTuple):
+    """Included edges that follow each other."""
+
+    nodes: list[int]
+    edges: list[int]
+
+    @property
+    def turned(self) -> _Stretch:
+        return _Stretch(self.nodes[::-1], self.edges[::-1])

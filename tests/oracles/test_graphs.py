@@ -260,7 +260,7 @@ def test_a_graph_without_edges_has_the_empty_solution():
 
 
 @pytest.mark.parametrize("kind", [nx.Graph, nx.DiGraph, nx.MultiGraph, nx.MultiDiGraph])
-def test_ranked_paths_and_paths_through_a_stretch_match_enumeration(monkeypatch, kind):
+def test_ranked_paths_and_paths_through_given_edges_match_enumeration(monkeypatch, kind):
     monkeypatch.setattr(ShortestPath, "_general", None)
     monkeypatch.setattr(_trip, "_WORTH_LIMITING", 0)
     for seed in range(12):
@@ -278,7 +278,10 @@ def test_ranked_paths_and_paths_through_a_stretch_match_enumeration(monkeypatch,
         assert_ranked(oracle.top(weights, 10_000), rows, weights, False, 10_000)
         assert oracle.top(weights, 1) == [oracle.best(weights)]
         stretches = [each[1:4] for each in paths[:: len(paths) // 4 + 1]]
-        for include in [[edge] for edge in range(oracle.n)] + stretches:
+        scattered = [each[::2][:3] for each in paths[::7][:4]] + random.integers(
+            oracle.n, size=(6, 2)
+        ).tolist()
+        for include in [[edge] for edge in range(oracle.n)] + stretches + scattered:
             if len(left := rows[rows[:, include].all(axis=1)]):
                 best = oracle.best(weights, include=include)
                 assert_ranked([best], left, weights, False, 1)
