@@ -93,7 +93,7 @@ def _using_uncovered(prober: Prober, enough: int, uncovered: Floats) -> Iterator
             solution = prober.furthest(uncovered)
         if not uncovered[solution.indices].any():
             if solution.bound is None or solution.bound > 1e-6:
-                raise prober.watch.unproved()
+                prober.give_up()
             return
         if uncovered.all():
             nudge[solution.indices] += 2 * unit

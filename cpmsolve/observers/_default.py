@@ -66,4 +66,9 @@ def _sees_differences(one_round: Round, prober: Prober) -> bool:
 
     if prober.is_level(direction):
         return True
-    return level(list(prober.detours(direction))) and level(prober.last_word(direction))
+    if not level(list(prober.detours(direction))):
+        return False
+    ends = prober.last_word(direction)
+    if not all(end.optimal for end in ends):
+        prober.give_up()
+    return level(ends)

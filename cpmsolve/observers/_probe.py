@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from .._model import Game, Rows, Step
-from ..oracles import Solution
+from ..oracles import Oracle, Solution
 from ..oracles._arrays import Floats
 from ..oracles._oracle import ranks_beyond_two, survey_of
 from ._watch import Watch
@@ -25,12 +25,17 @@ class Prober:
         self.volume = _unit(game.volume)
         self.survey = survey_of(game.oracle)
         self.rng = np.random.default_rng(0)  # the same game always gets the same observers
-        self.gave_up = False
+        self._gave_up = False
 
     @property
     def proved(self) -> bool:
         """False if a search that found nothing has stood in for a proof that there is nothing."""
-        return not self.gave_up and (self.survey is None or self.survey.proved)
+        return not self._gave_up and (self.survey is None or self.survey.proved)
+
+    def give_up(self) -> None:
+        """Go on as if there were nothing more to find, unless it is the search's own time that ran out."""
+        self.watch.seconds_left()
+        self._gave_up = True
 
     def random_directions(self, count: int) -> Floats:
         """They give each item an equal say, whatever its volume."""
@@ -75,8 +80,8 @@ class Prober:
 
     def last_word(self, direction: Floats) -> list[Solution]:
         """The extremes, after detours have shown nothing. None of them where that search might never end."""
-        if self.survey is not None and self.game.n > _MOST_SOLVED:
-            self.gave_up = True
+        if is_out_of_reach(self.game.oracle):
+            self.give_up()
             return []
         return self.extremes(direction)
 
@@ -118,6 +123,11 @@ class Prober:
         low, high = game.bounds
         tilt = self.step.sign * _unit(weights)
         return game.oracle.best(np.clip(self.step.outcomes.middle + tilt * (high - low) / 2, low, high))
+
+
+def is_out_of_reach(oracle: Oracle) -> bool:
+    """Whether a solve under weights of mixed sign might never end."""
+    return oracle.n > _MOST_SOLVED and survey_of(oracle) is not None
 
 
 def _unit(direction: Floats) -> Floats:

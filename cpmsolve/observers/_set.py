@@ -13,9 +13,12 @@ from .._model import Action, Game, Rows, Step, offsets
 from ..oracles import Solution
 from ..oracles._arrays import Floats, Ints
 from ._inverse import invert
+from ._probe import is_out_of_reach
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
+
+_MOST_PROJECTIONS = 10_000
 
 
 class Unobservable(ValueError):
@@ -30,7 +33,7 @@ class ObserverSet:
     beta_is_exact: bool
     rank: int
     proved: bool
-    """Whether it is proved to tell all solutions apart. Only on large road networks may that be unknown."""
+    """Whether it is proved to tell all solutions apart. A heuristic, or a large road network, may leave that open."""
 
     def __init__(self, one_round: Round) -> None:
         self._round, self.proved = one_round, one_round.proved
@@ -119,6 +122,36 @@ class Round:
         ranges = Rows(np.arange(len(least) + 1), self._action_of_row, most - least).sparse(len(self))
         spread: Floats = np.sqrt((abs(self.inverse) @ ranges).power(2).sum(axis=1))
         return spread
+
+    @cached_property
+    def needs_bounds(self) -> bool:
+        """Whether the oracle must be spared weights outside the bounds, as a large road network must."""
+        return is_out_of_reach(self.oracle)
+
+    def clipped(self, estimate: Floats, low: Floats, high: Floats) -> Floats:
+        """Within the bounds, except where it is a projection, which can rightly lie outside them.
+
+        If the oracle `needs_bounds`, the means within them whose projection is nearest. No error grows by that.
+        """
+        clipped = np.where(self.identified, estimate.clip(low, high), estimate)
+        if not self.needs_bounds or ((low <= clipped) & (clipped <= high)).all():
+            return clipped
+        blurred = np.flatnonzero(~self.identified)
+        wanted, bounds = estimate[blurred], (low[blurred], high[blurred])
+        means = wanted.clip(*bounds)
+        for _ in range(_MOST_PROJECTIONS):  # projected gradient descent
+            means, before = (means + self._projection @ (wanted - means)).clip(*bounds), means
+            if np.abs(means - before).sum() <= 1e-12 * (high - low).sum():
+                break
+        clipped[blurred] = means
+        return clipped
+
+    @cached_property
+    def _projection(self) -> Floats:
+        """On the span of the rows, among the outcomes that are not identified."""
+        blurred = np.flatnonzero(~self.identified)
+        projection: Floats = self.inverse[blurred] @ self.rows.sparse(self.oracle.n)[:, blurred].toarray()
+        return projection
 
     @property
     def _action_of_row(self) -> Ints:

@@ -64,7 +64,7 @@ class SpanSearch:
                     return True
         if (hidden := self._hidden(found, direction)) is None:
             if not all(end.optimal for end in found):
-                raise prober.watch.unproved()
+                prober.give_up()
             return False
         if not any(self._keep([direction], [[shot]]) for shot in prober.long_shots(direction)):
             raise self._unobservable(hidden)

@@ -30,14 +30,6 @@ class Watch:
             )
         return None if left == math.inf else left
 
-    def unproved(self) -> TimeLimit:
-        """The error for a search that rests on a solve that was not proved."""
-        self.seconds_left()
-        return TimeLimit(
-            "the search for observers needs proved solutions, and the oracle gave one that is not: "
-            "raise the oracle's time_limit, or use Learner, which needs no observer set"
-        )
-
     @contextmanager
     def stage(self, name: str, total: int) -> Iterator[Callable[[int], object]]:
         """Gives a function that takes how much more is done."""

@@ -292,3 +292,13 @@ def test_a_time_limit_ends_the_search_or_only_its_improvement(monkeypatch):
 def test_away_from_a_terminal_progress_shows_only_when_asked_for(progress, capsys):
     rank_greedy(cpm.Game(Assignment(3, 3), cpm.TotalReward()), progress=progress)
     assert ("finding observers" in capsys.readouterr().err) == bool(progress)
+
+
+@pytest.mark.parametrize("feedback", [cpm.TotalReward(), cpm.SemiBandit(), cpm.AuditedItems(1)])
+def test_a_heuristic_gets_the_observers_that_it_can_find_and_no_proof(feedback):
+    solutions = np.array([[1, 1, 0, 0], [0, 1, 1, 0]])
+    heuristic = Custom(lambda weights: solutions[np.argmax(solutions @ weights)], 4, exact=False)
+    learner = cpm.PEGE(cpm.Game(heuristic, feedback))
+    assert separates(learner.observers.matrix.toarray(), solutions)
+    assert not learner.observers.proved
+    assert not learner.recommend().proved

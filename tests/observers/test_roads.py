@@ -107,3 +107,23 @@ def test_a_direction_without_a_proof_goes_to_the_solver_only_on_a_small_graph(
     monkeypatch.setattr(_probe.Prober, "is_level", lambda *arguments: False)
     observers = rank_greedy(cpm.Game(ShortestPath(nx.cycle_graph(5), 0, 2), cpm.TotalReward()))
     assert (observers.rank, observers.proved) == (2, proved)
+
+
+def test_noisy_totals_on_a_large_network_never_ask_for_a_negative_road(monkeypatch, no_solver):
+    monkeypatch.setattr(_probe, "_MOST_SOLVED", 0)
+    oracle = ShortestPath(nx.grid_2d_graph(6, 6), (0, 0), (5, 5))
+    game, random = cpm.Game(oracle, cpm.TotalReward()), np.random.default_rng(0)
+    means = random.random(oracle.n)
+    means[oracle.labels.positions([((0, 0), (0, 1)), ((0, 0), (1, 0))], "first")] = 0, 1
+    means[oracle.labels.positions([((5, 5), (5, 4)), ((5, 5), (4, 5))], "last")] = 1, 1
+    for noise in 1, 0:
+        learner = cpm.GCB(game)
+        while not learner.rounds:
+            action = learner.ask()
+            learner.tell(action, action.matrix @ (random.random(oracle.n) < means if noise else means))
+        assert 0 <= learner.estimate.min() <= learner.estimate.max() <= 1
+        learner.ask()
+        plan = learner.recommend()
+        assert plan.solution.x @ means - oracle.best(means).value <= plan.gap_bound() < np.inf
+    matrix = learner.observers.matrix
+    assert matrix @ learner.estimate == pytest.approx(matrix @ means)

@@ -35,9 +35,7 @@ class Evidence:
 
     @cached_property
     def estimate(self) -> Floats:
-        """Clipped to the bounds, except where it is a projection, which can rightly lie outside them."""
-        clipped = np.clip(self.unbiased, *self.step.game.bounds)
-        return frozen(np.where(self.round.identified, clipped, self.unbiased))
+        return frozen(self.round.clipped(self.unbiased, *self.step.game.bounds))
 
     @cached_property
     def _spread(self) -> Floats:
@@ -51,7 +49,9 @@ class Evidence:
         )
 
     def gap_bound(self, solution: Solution, confidence: float) -> float:
-        bound = _gap_within(self.step, solution, self.estimate, *self._projected_intervals(confidence))
+        bound, (low, high) = math.inf, self._projected_intervals(confidence)
+        if not (self.round.needs_bounds and (low < self.step.outcomes.low.clip(max=0)).any()):
+            bound = _gap_within(self.step, solution, self.estimate, low, high)
         if self.rounds and not self.round.identified.all():
             bound = min(bound, _gap_within(self.step, solution, self.estimate, *self.intervals(confidence)))
         return bound
