@@ -15,7 +15,7 @@ from ._model import (
 )
 from ._plots import plot_estimates, plot_feedback
 from ._simulation._compare import Comparison, compare
-from ._simulation._environments import Bernoulli, Beta, Replay
+from ._simulation._environments import Bernoulli, Beta, Noisy, Replay
 from ._simulation._forecast import Forecast, forecast
 from ._simulation._simulate import Simulation, simulate
 from ._study._imports._unasked import ImportSummary
@@ -45,6 +45,7 @@ __all__ = [
     "Infeasible",
     "Learner",
     "Linear",
+    "Noisy",
     "Recommendation",
     "Replay",
     "SemiBandit",

@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from argparse import ArgumentParser, Namespace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._learners import GCB, PEGE, PEGE2, Learner, Thompson
+from .._learners import GCB, PEGE, PEGE2, BaseLearner, Learner, Thompson
 from .._model import AuditedSum, Game
-from .._simulation._compare import Comparison, Ending, compare
 from .._simulation._environments import Bernoulli
+from .._simulation._race import Race, race
 from .._wording import count, decimals, name_of
-from ..oracles import Assignment
+from ..oracles import Assignment, Solution
 from ..oracles._arrays import Floats
 from ._baseline import random_total
 from ._options import add_table_arguments, check_output, positive, read_assignment
@@ -24,17 +24,26 @@ _LEARNERS: dict[str, Any] = {kind.__name__.lower(): kind for kind in (Learner, T
 _LOG_AXES_FROM = 1_000_000  # steps
 
 
+class _Advice(NamedTuple):
+    """What a learner recommends in the end."""
+
+    solution: Solution
+    estimates: Floats
+    gap_bound: float
+    proved: bool
+
+
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add(
         "table",
+        nargs="?",  # it may have gone to --learner
         metavar="TABLE",
         help="a CSV file of mean scores, workers by tasks; empty cells are forbidden",
     )
     add("--audit", type=positive, required=True, metavar="S", help="each step shows only the sum of S pairs")
     add(
         "--learner",
-        type=_learners,
         nargs="+",
         action="extend",
         metavar="NAME",
@@ -61,16 +70,19 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     add("--alpha", type=float, metavar="A", help="GCB's confidence scale (default: the paper's)")
     add_table_arguments(parser)
+    parser.usage = "%(prog)s TABLE --audit S [options]"
+    parser.set_defaults(misused=parser.error)
 
 
 def run(options: Namespace) -> str:
+    _find_table(options)
     learners = _factories(options)
     if options.plot:
         _check_plot(options.plot, options.table)
     scores, oracle = read_assignment(options.table, options)
     means = scores.to_numpy()[scores.notna().to_numpy()]
     game, best = _game(oracle, means, options), oracle.best(means).value
-    result = compare(
+    result = race(
         learners,
         game,
         Bernoulli(means),
@@ -78,6 +90,7 @@ def run(options: Namespace) -> str:
         runs=options.runs,
         seed=options.seed,
         n_jobs=options.jobs,
+        keep=_advice,
     )
     chance, exact = random_total(oracle, scores.to_numpy())
     baseline = "random assignment" + ("" if exact else " (estimate)"), abs(best - chance)
@@ -87,24 +100,40 @@ def run(options: Namespace) -> str:
     winner = result.summary().index[0]
     forbidden = f", {count(scores.size - oracle.n, 'forbidden pair')}" if oracle.n < scores.size else ""
     seen = "1 audited pair" if options.audit == 1 else f"the sum of {options.audit} audited pairs"
+    ending = result.endings[winner][0]
     lines = [
         f"{name_of(Path(options.table).name)}: {count(len(scores), 'worker')}, "
         f"{count(scores.shape[1], 'task')}{forbidden}",
         f"Each step plays a matching. The learner sees only {seen}, never the table.",
         "",
+        f"Matching recommended by {winner}" + (" in its first run" if options.runs > 1 else ""),
+        *_matching(ending.kept, means),
+        "",
         *_regrets(result, baseline),
         "",
-        f"Matching recommended by {winner}" + (" in its first run" if options.runs > 1 else ""),
-        *_recommendation(result._endings[winner][0], means, best, chance),
+        *_verdict(winner, ending.kept, ending.gap, means, best, baseline[1]),
     ]
-    return "\n".join([*lines, "", f"Saved {options.plot}"] if options.plot else lines)
+    return "\n".join([*lines, f"Saved {options.plot}"] if options.plot else lines)
 
 
-def _learners(text: str) -> list[Any]:
-    names = [name.strip().lower() for name in text.split(",") if name.strip()]
-    if not names or not set(names) <= set(_LEARNERS):
-        raise ArgumentTypeError(f"{text!r} is not one of {', '.join(_LEARNERS)}")
-    return [_LEARNERS[name] for name in names]
+def _find_table(options: Namespace) -> None:
+    """In `--learner learner gcb TABLE`, the option has taken the table for one more name."""
+    options.learner = options.learner or ["learner"]
+    if options.table is None:
+        strays = [word for word in options.learner if not _kinds(word)]
+        if not strays or len(options.learner) == 1:
+            options.misused("the following arguments are required: TABLE")
+        options.table = next((word for word in strays if Path(word).exists()), strays[-1])
+        options.learner.remove(options.table)
+    for word in options.learner:
+        if not _kinds(word):
+            options.misused(f"argument --learner: {word!r} is not one of {', '.join(_LEARNERS)}")
+
+
+def _kinds(word: str) -> list[Any]:
+    """The learners that it lists, or none if any name is unknown."""
+    names = [name.strip().lower() for name in word.split(",") if name.strip()]
+    return [_LEARNERS[name] for name in names] if set(names) <= set(_LEARNERS) else []
 
 
 def _jobs(text: str) -> int:
@@ -112,8 +141,7 @@ def _jobs(text: str) -> int:
 
 
 def _factories(options: Namespace) -> dict[str, Any]:
-    listed = options.learner or [[Learner]]
-    factories = {kind.__name__: kind for kinds in listed for kind in kinds}
+    factories = {kind.__name__: kind for word in options.learner for kind in _kinds(word)}
     if options.alpha is not None:
         if "GCB" not in factories:
             raise ValueError("--alpha is an option of GCB: add --learner gcb")
@@ -137,12 +165,12 @@ def _game(oracle: Assignment, means: Floats, options: Namespace) -> Game:
     return Game(oracle, AuditedSum(options.audit), (low, high))
 
 
-def _regrets(result: Comparison, baseline: tuple[str, float]) -> list[str]:
-    summary, runs = result.summary(), len(result.seeds)
+def _regrets(result: Race, baseline: tuple[str, float]) -> list[str]:
+    summary, runs, horizon = result.summary(), len(result.seeds), int(result.steps[-1])
     rows = sorted(
         [
             *zip(summary.index, summary["regret"], summary["error"], strict=True),
-            (baseline[0], baseline[1] * result.horizon, np.nan),
+            (baseline[0], baseline[1] * horizon, np.nan),
         ],
         key=lambda row: row[1],
     )
@@ -157,31 +185,45 @@ def _regrets(result: Comparison, baseline: tuple[str, float]) -> list[str]:
         )
         for name, regret, error in rows
     ]
-    title = f"Regret after {count(result.horizon, 'step')}: the total lost against always playing the best matching"
+    title = f"Regret after {count(horizon, 'step')}: the total lost against always playing the best matching"
     if runs == 1:
         return [title, *table([(name, regret, drawn) for name, regret, _, drawn in cells], "<><")]
     return [title, *table(cells, "<><<"), f"  (the mean of {runs:,} runs, and its standard error)"]
 
 
-def _recommendation(ending: Ending, means: Floats, best: float, chance: float) -> list[str]:
-    solution, style = ending.recommended, decimals(np.abs(means).max(), 3)
-    truths = means[solution.indices]
+def _advice(learner: BaseLearner) -> _Advice:
+    advice = learner.recommend()
+    return _Advice(
+        advice.solution, learner.estimate[advice.solution.indices], advice.gap_bound(), advice.proved
+    )
+
+
+def _matching(advice: _Advice, means: Floats) -> list[str]:
+    truths, style = means[advice.solution.indices], decimals(np.abs(means).max(), 3)
     rows = [
         (*pair, f"{estimate:{style}}", f"{truth:{style}}")
-        for pair, estimate, truth in zip(solution.items, ending.estimates, truths, strict=True)
+        for pair, estimate, truth in zip(advice.solution.items, advice.estimates, truths, strict=True)
     ]
-    total = "total", "", f"{ending.estimates.sum():{style}}", f"{truths.sum():{style}}"
-    if ending.gap <= 1e-9 * np.abs(truths).sum():
-        verdict = f"That is the best matching, with a total of {best:{style}}."
+    total = "total", "", f"{advice.estimates.sum():{style}}", f"{truths.sum():{style}}"
+    return table([("worker", "task", "estimate", "true"), *rows, total], "<<>>")
+
+
+def _verdict(
+    name: str, advice: _Advice, gap: float, means: Floats, best: float, random_gap: float
+) -> list[str]:
+    style = decimals(max(random_gap, gap), 3)
+    if gap <= 1e-9 * np.abs(means[advice.solution.indices]).sum():
+        found = f"{name} found the best matching, with a total of {best:{style}}."
     else:
-        verdict = f"That is {ending.gap:.3g} from the best matching's total of {best:{style}}."
-    basis = "proves" if ending.proved else "believes"
+        found = f"{name}'s matching is {gap:{style}} from the best total, which is {best:{style}}."
+    if advice.gap_bound < random_gap:
+        meaning = f"that is {advice.gap_bound / random_gap:.0%} of a random matching's gap"
+    else:
+        meaning = "that is too wide to tell it from a random matching"
     return [
-        *table([("worker", "task", "estimate", "true"), *rows, total], "<<>>"),
-        "",
-        f"{verdict} A random one averages {chance:{style}}.",
-        f"From the audits alone, the learner {basis} the gap to be at most {ending.gap_bound:.3g}, "
-        "with 95% confidence.",
+        f"{found} A random one is {random_gap:{style}} from it.",
+        f"From the audits alone, it {'proves' if advice.proved else 'believes'} its gap to be at most "
+        f"{advice.gap_bound:{style}} (95% sure): {meaning}.",
     ]
 
 
@@ -191,7 +233,9 @@ def _check_plot(path: str, source: str) -> None:
     check_output(path, source)
 
 
-def _plot(result: Comparison, baseline: tuple[str, float], path: str) -> None:
+def _plot(result: Race, baseline: tuple[str, float], path: str) -> None:
     from .._plots import _regret
 
-    _regret.curves(*result._curves(), path, None, log=result.horizon >= _LOG_AXES_FROM, baseline=baseline)
+    _regret.curves(
+        result.steps, result.curves, path, None, log=result.steps[-1] >= _LOG_AXES_FROM, baseline=baseline
+    )

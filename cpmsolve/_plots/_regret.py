@@ -23,10 +23,13 @@ def curves(
     ax: Axes | None,
     *,
     log: bool = False,
+    proved: bool = True,
     baseline: tuple[str, float] | None = None,
 ) -> Figure:
     """`regrets` has a row per run for each learner. `baseline` is a name and a regret per step."""
     ax = _axes(ax, log=log and any(runs.any() for runs in regrets.values()))
+    if not proved:
+        ax.set_ylabel("regret, against a best solution that is not proved")
     lines, names = [], list(regrets)
     for runs, colour in zip(regrets.values(), cycle(COLOURS)):
         lines += ax.plot(steps, runs.mean(axis=0), color=colour, linewidth=2)

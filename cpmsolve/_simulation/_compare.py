@@ -1,43 +1,26 @@
-"""Run several learners many times, on common random draws."""
+"""Compare learners over many runs."""
 
 from __future__ import annotations
 
-import copy
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .._learners import BaseLearner, as_generator, built
-from .._model import Game, Step, require_game
+from .._model import Game, require_game
 from .._wording import count
-from ..oracles import Solution
-from ..oracles._arrays import Floats, Ints
 from ..oracles._checks import as_count
-from ._environments import Environment
-from ._simulate import play, prepare, progress_bar
+from ._race import Factory, Race, race
+from ._run import UNPROVED
+from ._world import Scenario
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
     from pandas import DataFrame
-
-Factory = Callable[..., BaseLearner]
-
-
-class Ending(NamedTuple):
-    """What is kept of a run. The learner itself may be large, and stays with its worker."""
-
-    steps: Ints
-    regrets: Floats
-    recommended: Solution
-    estimates: Floats  # of the recommended items
-    gap: float
-    gap_bound: float
-    proved: bool
 
 
 @dataclass(frozen=True)
@@ -47,35 +30,28 @@ class Comparison:
     horizon: int
     seeds: tuple[int, ...]
     """Each run's seed, for the learner and for `simulate` alike."""
-    _endings: dict[str, list[Ending]] = field(repr=False)
+    proved: bool
+    """False if regret was counted from a solution that the oracle did not prove optimal."""
+    _race: Race = field(repr=False)
 
     def to_frame(self) -> DataFrame:
         """The regret curves, with the columns `learner`, `run`, `step` and `regret`."""
         import pandas as pd
 
         curves = [
-            pd.DataFrame({"learner": name, "run": run, "step": ending.steps, "regret": ending.regrets})
-            for name, endings in self._endings.items()
-            for run, ending in enumerate(endings)
+            pd.DataFrame({"learner": name, "run": run, "step": self._race.steps, "regret": regrets})
+            for name, runs in self._race.curves.items()
+            for run, regrets in enumerate(runs)
         ]
         return pd.concat(curves, ignore_index=True)
 
     def summary(self) -> DataFrame:
         """A row per learner, best first.
 
-        `regret` is the mean at the horizon and `error` its standard error. `gap` is how far the final
-        recommendation truly is from the best, on average.
+        `regret` is the mean at the horizon and `error` its standard error. `gap` is how far the
+        recommendation for the last step truly is from that step's best, on average.
         """
-        import pandas as pd
-
-        finals = pd.DataFrame(
-            [(name, end.regrets[-1], end.gap) for name, endings in self._endings.items() for end in endings],
-            columns=["learner", "regret", "gap"],
-        )
-        means = finals.groupby("learner", sort=False).agg(
-            regret=("regret", "mean"), error=("regret", "sem"), gap=("gap", "mean")
-        )
-        return means.sort_values("regret", kind="stable")
+        return self._race.summary()
 
     def plot(
         self, path: str | os.PathLike[str] | None = None, *, log: bool = False, ax: Axes | None = None
@@ -86,87 +62,40 @@ class Comparison:
         """
         from .._plots import _regret
 
-        return _regret.curves(*self._curves(), path, ax, log=log)
-
-    def _curves(self) -> tuple[Ints, dict[str, Floats]]:
-        steps = next(iter(self._endings.values()))[0].steps
-        return steps, {name: np.array([end.regrets for end in ends]) for name, ends in self._endings.items()}
+        return _regret.curves(self._race.steps, self._race.curves, path, ax, log=log, proved=self.proved)
 
     def __str__(self) -> str:
         table = self.summary().to_string(float_format="{:.4g}".format)
-        return f"{count(len(self.seeds), 'run')} of {count(self.horizon, 'step')}\n{table}"
+        note = "" if self.proved else f"\nNote: {UNPROVED}."
+        return f"{count(len(self.seeds), 'run')} of {count(self.horizon, 'step')}\n{table}{note}"
 
 
 def compare(
     learners: Iterable[Factory] | Mapping[str, Factory],
     game: Game,
-    environment: Environment,
+    environment: Scenario,
     horizon: int,
     *,
     runs: int,
     seed: int | None = None,
-    n_jobs: int | None = 1,
+    n_jobs: int | None = None,
     progress: bool | None = None,
 ) -> Comparison:
-    """Simulate each learner `runs` times. In any one run, all the learners face the same outcomes.
+    """Simulate each learner `runs` times. In any one run, all the learners face the same steps and outcomes.
 
     `learners` are classes, or functions of the game, in a list or a dict by name. Each is given `seed` and
-    `horizon` if it takes them. The runs go through joblib: `n_jobs` processes (-1 for one a core), or the
-    cluster of an enclosing `joblib.parallel_config`. The results do not depend on which.
+    `horizon` if it takes them. `environment` is as for `simulate`. The runs go through joblib: `n_jobs`
+    processes (-1 for one a core), or by default what an enclosing `joblib.parallel_config` says, or else
+    this process. The results do not depend on which.
     """
-    from joblib import Parallel, delayed, effective_n_jobs
-
     factories, runs, horizon = _by_name(learners), as_count(runs, "runs"), as_count(horizon, "horizon")
     require_game(game)
     if n_jobs is not None and (not isinstance(n_jobs, int | np.integer) or n_jobs == 0):
         raise ValueError(f"n_jobs must be a number of processes, or -1 for one a core, not {n_jobs!r}")
-    seeds = tuple(as_generator(seed).integers(2**32, size=runs).tolist())
-    for factory in factories.values():  # any refusal or warning comes before the first run
-        prepare(built(factory, game, horizon, 0), environment, horizon)
-
-    alone = effective_n_jobs(n_jobs) == 1
-    run = delayed(partial(_run, game, environment, horizon, alone, progress if alone else False))
-    tasks = [run(factory, run_seed) for factory in factories.values() for run_seed in seeds]
-    endings = []
-    with progress_bar(len(tasks) > 1 and progress, total=len(tasks), unit="run") as advance:
-        for ending in Parallel(n_jobs, return_as="generator")(tasks):
-            endings.append(ending)
-            advance(1)
-    by_name = {name: endings[place * runs : (place + 1) * runs] for place, name in enumerate(factories)}
-    return Comparison(horizon, seeds, by_name)
-
-
-def _run(
-    game: Game,
-    environment: Environment,
-    horizon: int,
-    alone: bool,
-    progress: bool | None,
-    factory: Factory,
-    seed: int,
-) -> Ending:
-    import scipy.linalg  # noqa: F401 (the limit below reaches only the libraries that are loaded)
-    from threadpoolctl import threadpool_limits
-
-    if not alone:
-        game = copy.deepcopy(game)  # threads must not share an oracle's warm start
-    with threadpool_limits(1):  # BLAS rounds differently on more threads
-        learner = built(factory, game, horizon, seed)
-        fitted = environment._fitted(learner.game)
-        result = play(learner, fitted, horizon, as_generator(seed), progress)
-        recommendation = learner.recommend()
-        solution, best, step = recommendation.solution, result.best, Step(learner.game)
-        optimum = best.value if best.bound is None else best.bound
-        gap = max(step.sign * (optimum - step.value(solution, fitted.means)), 0.0)
-        return Ending(
-            result._steps,
-            result._regrets,
-            solution,
-            learner.estimate[solution.indices],
-            gap,
-            recommendation.gap_bound(),
-            recommendation.proved,
-        )
+    result = race(
+        factories, game, environment, horizon, runs=runs, seed=seed, n_jobs=n_jobs, progress=progress
+    )
+    return Comparison(horizon, result.seeds, result.proved, result)
 
 
 def _by_name(learners: Any) -> dict[str, Factory]:

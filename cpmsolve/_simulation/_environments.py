@@ -1,96 +1,99 @@
-"""Environments: laws for the outcomes, with known means."""
+"""Environments: how outcomes come about, as a user says it."""
 
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from copy import copy
-from typing import Any, Self
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from .._model import Game, checked_means
-from ..oracles._arrays import Floats, Ints
+from .._model._arguments import per_outcome
+from ..oracles import Oracle
+from ..oracles._arrays import Floats
 from ..oracles._checks import as_floats, as_number
-from ._draws import Draws
+from ..oracles._labelled import is_frame, is_series, table_in_order
+from ..oracles._labels import Labels
+from ..oracles._oracle import as_weights
+from ._laws import AroundTheMeans, AtTheEnds, BetweenTheEnds, Law, Recorded
 
-_CHUNK = 1_000_000  # numbers drawn at a time
+Means = ArrayLike | Callable[[int], ArrayLike]
 
 
 class Environment(ABC):
     """The base of the environments."""
 
     means: Any
-    _low: Floats
-    _width: Floats
-    _unit_means: Floats
-
-    def _fitted(self, game: Game) -> Self:
-        """A copy whose `means` are flat and checked against the game."""
-        fitted = copy(self)
-        fitted.means = checked_means(game, self.means)
-        fitted._low, fitted._width = game.bounds[0], game.bounds[1] - game.bounds[0]
-        fitted._unit_means = np.clip((fitted.means - fitted._low) / fitted._width, 0, 1)
-        return fitted
 
     @abstractmethod
-    def _once(self, draws: Draws, steps: Ints | int, outcomes: Ints) -> Floats:
-        """The value of each outcome at the step beside it."""
+    def _law(self, game: Game, means: Any) -> Law: ...
 
-    @abstractmethod
-    def _totals(self, draws: Draws, actions: Ints, outcomes: Ints, plays: int) -> Floats:
-        """Each outcome's sum over many plays of the action beside it. `actions` ascends."""
+    def _require_two_ends(self, game: Game) -> None:
+        low, high = game.bounds
+        if not (closed := np.isfinite(high - low)).all():
+            raise ValueError(
+                f"{type(self).__name__} draws between two bounds, but those of "
+                f"{game.oracle.labels[int(closed.argmin())]!r} are open: use Noisy(means, sd) or Replay(samples)"
+            )
+
+
+def law_of(environment: Environment, game: Game, step: int) -> Law:
+    means = environment.means
+    return environment._law(game, means(step) if callable(means) else means)
 
 
 class Bernoulli(Environment):
-    """Independent outcomes, each at one end or the other of the game's `bounds`, with the given means."""
+    """Independent outcomes, each at one end or the other of the game's `bounds`.
 
-    def __init__(self, means: ArrayLike) -> None:
+    `means` may be a function of the step's number, from 0, if they move.
+    """
+
+    def __init__(self, means: Means) -> None:
         self.means = means
 
-    def _once(self, draws: Draws, steps: Ints | int, outcomes: Ints) -> Floats:
-        high = draws.uniform(steps, outcomes) < self._unit_means[outcomes]
-        return self._low[outcomes] + self._width[outcomes] * high
-
-    def _totals(self, draws: Draws, actions: Ints, outcomes: Ints, plays: int) -> Floats:
-        highs = draws.rng.binomial(plays, self._unit_means[outcomes])
-        return plays * self._low[outcomes] + self._width[outcomes] * highs
+    def _law(self, game: Game, means: Any) -> Law:
+        self._require_two_ends(game)
+        return AtTheEnds(game, checked_means(game, means))
 
 
 class Beta(Environment):
-    """Independent outcomes spread over the game's `bounds`.
+    """Independent outcomes spread over the game's `bounds`, with `means` as for `Bernoulli`.
 
     The variance is that of `Bernoulli` divided by `concentration + 1`.
     """
 
-    def __init__(self, means: ArrayLike, concentration: float = 10) -> None:
+    def __init__(self, means: Means, concentration: float = 10) -> None:
         self.means = means
         self.concentration = as_number(concentration, "concentration")
 
-    def _once(self, draws: Draws, steps: Ints | int, outcomes: Ints) -> Floats:
-        from scipy.special import betaincinv
+    def _law(self, game: Game, means: Any) -> Law:
+        self._require_two_ends(game)
+        return BetweenTheEnds(game, checked_means(game, means), self.concentration)
 
-        unit: Floats = betaincinv(*self._shapes(outcomes), draws.uniform(steps, outcomes))
-        return self._low[outcomes] + self._width[outcomes] * unit
 
-    def _totals(self, draws: Draws, actions: Ints, outcomes: Ints, plays: int) -> Floats:
-        # A sum of Beta variables has no closed form, so every one is drawn.
-        total, chunk = np.zeros(len(outcomes)), max(_CHUNK // max(len(outcomes), 1), 1)
-        for start in range(0, plays, chunk):
-            size = min(chunk, plays - start), len(outcomes)
-            total += draws.rng.beta(*self._shapes(outcomes), size).sum(axis=0)
-        return plays * self._low[outcomes] + self._width[outcomes] * total
+class Noisy(Environment):
+    """Independent outcomes under any `bounds`, open ones included, with `means` as for `Bernoulli`.
 
-    def _shapes(self, outcomes: Ints) -> tuple[Floats, Floats]:
-        means = self._unit_means[outcomes].clip(1e-15, 1 - 1e-15)  # the law needs positive shapes
-        return self.concentration * means, self.concentration * (1 - means)
+    An outcome is normal if it has no bound, log-normal away from one, and Beta between two. `sd` is the
+    standard deviation, for all outcomes or for each. Where two bounds leave no room for it, it is less.
+    """
+
+    def __init__(self, means: Means, sd: ArrayLike) -> None:
+        self.means, self.sd = means, sd
+
+    def _law(self, game: Game, means: Any) -> Law:
+        if ((sd := per_outcome(self.sd, game.oracle, "sd")) < 0).any():
+            raise ValueError(f"sd must not be negative, but has {sd.min():g}")
+        return AroundTheMeans(game, checked_means(game, means), sd)
 
 
 class Replay(Environment):
     """Each step is one of the recorded `samples`, drawn at random, so outcomes keep their correlations.
 
-    A sample has a value for every outcome, in any layout that the oracle takes for weights. If a
-    DataFrame's columns are the outcomes' labels, they may come in any order.
+    A sample has a value for every outcome, in any layout that the oracle takes for weights. A DataFrame
+    has a row for each sample, and the outcomes' labels as its columns, in any order.
     """
 
     def __init__(self, samples: ArrayLike) -> None:
@@ -99,23 +102,27 @@ class Replay(Environment):
             raise ValueError(
                 f"samples must hold a row of outcomes per sample, not shape {self.samples.shape}"
             )
-        self.means = self.samples.mean(axis=0)
-        self._columns = list(getattr(samples, "columns", ()))
+        self._given: Any = samples
+        labelled = isinstance(samples, list | tuple) and all(is_frame(s) or is_series(s) for s in samples)
+        self.means = sum(self._given) / len(self.samples) if labelled else self.samples.mean(axis=0)
+        self._last: tuple[Labels, Floats, list[Floats]] | None = None  # a changing world fits it every step
 
-    def _fitted(self, game: Game) -> Self:
-        samples, labels = self.samples, game.oracle.labels
-        if len(self._columns) == game.n and all(name in labels for name in self._columns):
-            samples = samples[:, np.argsort(labels.positions(self._columns, "samples"))]
-        flat = type(self)([checked_means(game, sample, "samples") for sample in samples])
-        return Environment._fitted(flat, game)
+    def _law(self, game: Game, means: Any) -> Law:
+        if (last := self._last) is None or last[0] is not game.oracle.labels:
+            flat = self._flat(game.oracle)
+            last = self._last = (
+                game.oracle.labels,
+                flat,
+                [flat.min(axis=0), flat.max(axis=0), flat.mean(axis=0)],
+            )
+        *_, mean = (checked_means(game, each, "samples") for each in last[2])
+        return Recorded(game, mean, last[1])
 
-    def _once(self, draws: Draws, steps: Ints | int, outcomes: Ints) -> Floats:
-        chosen = draws.uniform(steps, np.zeros_like(outcomes)) * len(self.samples)
-        return self.samples[chosen.astype(np.intp), outcomes]
-
-    def _totals(self, draws: Draws, actions: Ints, outcomes: Ints, plays: int) -> Floats:
-        chances = np.full(len(self.samples), 1 / len(self.samples))
-        by_action = np.split(outcomes, np.flatnonzero(np.diff(actions)) + 1)
-        return np.concatenate(
-            [draws.rng.multinomial(plays, chances) @ self.samples[:, seen] for seen in by_action]
-        )
+    def _flat(self, oracle: Oracle) -> Floats:
+        samples, labels = self._given, oracle.labels
+        if is_frame(samples):
+            unnamed = labels == range(oracle.n) and not any(name in labels for name in samples.columns)
+            samples = self.samples if unnamed else table_in_order(None, labels, samples, "samples")
+        elif not isinstance(samples, list | tuple):
+            samples = self.samples
+        return np.array([as_weights(oracle, sample, "samples") for sample in samples])

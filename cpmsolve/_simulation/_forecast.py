@@ -2,89 +2,103 @@
 
 from __future__ import annotations
 
-import warnings
-from collections.abc import Callable, Iterable
+import inspect
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from .._learners import BaseLearner, Learner, as_generator
-from .._model import Game, Step, checked_means, require_game
+from .._model import Game, as_amounts, as_solution, outcomes_of, require_game
 from .._wording import count
+from ..oracles import Solution
 from ..oracles._arrays import Floats
 from ..oracles._checks import as_count, as_number
-from ._environments import Bernoulli
-from ._simulate import simulate
+from ._environments import Bernoulli, Environment
+from ._reference import Baseline, Chance
+from ._run import UNPROVED, Run
+from ._world import World, is_function
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-_RANDOM_SOLUTIONS = 100
 _BAND = 10, 90  # percentiles of the runs
 
 
 @dataclass(frozen=True)
 class Forecast:
-    """The result of `forecast`: shares of the possible gain, where a random solution has 0 and the best has 1."""
+    """The result of `forecast`. In its shares, the best solution has 1, and the baseline or a random one has 0."""
 
     steps: tuple[int, ...]
     possible_gain: float
-    """How much the best solution beats a random one by, per step, in reward units: the mean over the runs."""
+    """How much the best solution beats that one by, per step, in reward units: the mean over the runs."""
     assumption: str
-    _earned: Floats = field(repr=False)  # a row per run, a column per horizon
+    _against: str = field(repr=False)
+    _proved: bool = field(repr=False)
+    # In reward units a step, with a row per run and a column per horizon:
+    _possible: Floats = field(repr=False)
+    _earned: Floats = field(repr=False)
     _plan: Floats = field(repr=False)
 
     def to_frame(self) -> DataFrame:
-        """By `steps`: the share `earned` until then, and that of the `plan` recommended then.
+        """By `steps`: the share `earned` until then, that of the `plan` recommended then, and the `gain`.
 
-        Each is a mean over the runs, and its `_low` and `_high` columns hold 80% of them between.
+        `gain` is what was earned, in reward units a step. Each is taken over all the runs, and its `_low`
+        and `_high` columns hold 80% of them between.
         """
         import pandas as pd
 
         columns: dict[str, Floats] = {}
-        for name, shares in ("earned", self._earned), ("plan", self._plan):
-            low, high = np.percentile(shares, _BAND, axis=0)
-            columns |= {name: shares.mean(axis=0), f"{name}_low": low, f"{name}_high": high}
+        for name, won, unit in (
+            ("earned", self._earned, self._possible),
+            ("plan", self._plan, self._possible),
+            ("gain", self._earned, np.ones_like(self._earned)),
+        ):
+            low, high = np.nanpercentile(won / np.where(unit > 0, unit, np.nan), _BAND, axis=0)
+            columns |= {name: won.sum(axis=0) / unit.sum(axis=0), f"{name}_low": low, f"{name}_high": high}
         return pd.DataFrame(columns, index=pd.Index(self.steps, name="steps"))
 
     def __str__(self) -> str:
         lines = [
             f"A forecast from {count(len(self._plan), 'simulation')}, not a guarantee. "
             f"It assumes {self.assumption}.",
-            f"The best solution beats a random one by {self.possible_gain:.3g} a step. The share of that gain",
-            f"{'steps':>8}  {'earned until then':<22}  in the plan by then (80% of runs)",
+            f"The best solution beats {self._against} by {self.possible_gain:.3g} a step. The share of that gain",
+            f"{'steps':>8}  {'earned until then':<24}  in the plan by then (80% of runs)",
         ]
         for steps, row in self.to_frame().iterrows():
             earned, plan = (
                 f"{row[name]:.0%} ({row[name + '_low']:.0%} to {row[name + '_high']:.0%})"
                 for name in ("earned", "plan")
             )
-            lines.append(f"{steps:>8,}  {earned:<22}  {plan}")
-        return "\n".join(lines)
+            lines.append(f"{steps:>8,}  {earned:<24}  {plan}")
+        return "\n".join(lines if self._proved else [*lines, f"Note: {UNPROVED}."])
 
 
 def forecast(
     game: Game,
-    means: ArrayLike | Callable[[np.random.Generator], ArrayLike] | None = None,
+    means: Any = None,
     *,
     steps: Iterable[int] = (30, 90, 365),
     spread: float = 0.15,
+    baseline: Iterable[Any] | Solution | None = None,
     learner: Callable[..., BaseLearner] | None = None,
     options: dict[str, Any] | None = None,
     runs: int = 10,
     seed: int | None = None,
 ) -> Forecast:
-    """Simulate how much of the gain over a random solution is won after so many `steps`.
-
-    Feedback comes at once, and each outcome is at one end of its bounds or the other, the noisiest case.
+    """Simulate how much of the possible gain is won after so many `steps`, with feedback that comes at once.
 
     Args:
-        means: A guess at the true means, which the learner is not shown, or a function that draws one from
-            a random generator. By default each run draws them around the middle of the bounds.
+        means: A guess at the true means, which the learner is not shown. Each outcome is then at one end of
+            its bounds or the other, the noisiest case. Or an environment, as for `simulate`. Or a function
+            that draws either from a random generator. By default each run draws means around the middle of
+            the bounds.
         spread: The standard deviation of those default means, as a share of the bounds' range. In an
             assignment, a third of the variance each comes from the row, the column and the pair.
+        baseline: The solution in use today. The gain is measured over it, and not over a random solution.
+            The learner is given it too, if it takes one.
         learner: A learner's class, `Learner` by default. `options` are its keyword arguments.
     """
     require_game(game)
@@ -93,45 +107,68 @@ def forecast(
     )
     if not horizons:
         raise ValueError("steps is empty")
-    spread, make = as_number(spread, "spread"), learner or Learner
-    results = []
+    spread, make, options = as_number(spread, "spread"), learner or Learner, dict(options or {})
+    today = None
+    if (baseline := options.get("baseline") if baseline is None else baseline) is not None:
+        today = as_solution(game.oracle.labels, as_amounts(baseline, "baseline"), "baseline")
+        if "baseline" in inspect.signature(make).parameters:
+            options["baseline"] = today
+    scenario = partial(_scenario, game, partial(_drawn, game, spread) if means is None else means)
+    results, proved = [], True
     for rng in as_generator(seed).spawn(as_count(runs, "runs")):
-        given = _drawn(game, spread, rng) if means is None else means(rng) if callable(means) else means
-        fresh = make(game, seed=int(rng.integers(2**63)), **(options or {}))
-        results.append(_run(fresh, checked_means(game, given), horizons, rng))
-    gains, earned, plan = map(np.array, zip(*results, strict=True))
+        fresh = make(game, seed=int(rng.integers(2**63)), **options)
+        run = Run(fresh, World(scenario, game, rng), np.array(horizons), today)
+        results.append(_gains(run, Chance(rng) if today is None else Baseline(today, rng)))
+        proved &= run.proved
+    possible, earned, plan = np.array(results).transpose(2, 0, 1)
+    against = "a random one" if today is None else "the baseline"
+    if (possible.mean(axis=0) <= 1e-9 * np.abs(run.world.now.law.means).max()).any():
+        raise ValueError(f"under these means no solution beats {against}, so there is no gain to win")
     source = "the given means" if means is not None else f"means that spread by {spread:.0%} of their range"
+    if means is None and today is not None:
+        source += ", a baseline that is no better than chance"
     assumption = f"{source}, and prompt feedback"
-    return Forecast(tuple(horizons), float(gains.mean()), assumption, earned, plan)
+    return Forecast(
+        tuple(horizons), float(possible[:, -1].mean()), assumption, against, proved, possible, earned, plan
+    )
+
+
+def _scenario(game: Game, means: Any, rng: np.random.Generator) -> Any:
+    given = means(rng) if is_function(means) else means
+    if isinstance(given, Environment):
+        return given
+    if isinstance(given, Iterator):
+        if given is means:
+            raise TypeError("means is a generator: pass the function itself, and do not call it")
+        return given
+    _require_two_ends(game)
+    return Bernoulli(given)
+
+
+def _require_two_ends(game: Game) -> None:
+    if np.isinf(outcomes_of(game).scale):
+        raise ValueError(
+            "open bounds do not say how large or how noisy the outcomes are: for means, give an environment "
+            "such as Noisy(means, sd) or Replay(samples)"
+        )
 
 
 def _drawn(game: Game, spread: float, rng: np.random.Generator) -> Floats:
+    _require_two_ends(game)
     deviation, (low, high) = rng.standard_normal(game.n), game.bounds
-    if (grid := game.oracle.grid) is not None:
-        effects = (
-            rng.standard_normal(size)[line] for size, line in zip(grid.shape, grid.coordinates(), strict=True)
-        )
-        deviation = (deviation + sum(effects)) / np.sqrt(3)
+    if (lines := outcomes_of(game).lines) is not None:
+        deviation += rng.standard_normal(len(lines.rows))[lines.row]
+        deviation += rng.standard_normal(len(lines.cols))[lines.col]
+        deviation /= np.sqrt(3)
     return np.clip((low + high) / 2 + spread * (high - low) * deviation, low, high)
 
 
-def _run(
-    learner: BaseLearner, means: Floats, horizons: list[int], rng: np.random.Generator
-) -> tuple[float, list[float], list[float]]:
-    game, oracle, step = learner.game, learner.game.oracle, Step(learner.game)
-    best = oracle.best(means).value
-    randoms = (step.best(rng.uniform(*game.bounds)) for _ in range(_RANDOM_SOLUTIONS))
-    gain = step.sign * (best - float(np.mean([oracle.value(each, means) for each in randoms])))
-    if gain <= 1e-9 * step.outcomes.scale:
-        raise ValueError(
-            "under these means a random solution is as good as the best, so there is no gain to win"
-        )
-    earned, plan, regret, done = [], [], 0.0, 0
-    for horizon in horizons:
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "the horizon")  # the forecast shows just that
-            run = simulate(learner, Bernoulli(means), horizon - done, seed=int(rng.integers(2**63)))
-        regret, done = regret + run.regret, horizon
-        earned.append(1 - regret / (horizon * gain))
-        plan.append(1 - step.sign * (best - oracle.value(learner.recommend().solution, means)) / gain)
-    return gain, earned, plan
+def _gains(run: Run, reference: Chance | Baseline) -> list[tuple[float, float, float]]:
+    """At each horizon, a step's gain over the reference: the possible one, the earned one and the plan's."""
+    gains, lost = [], 0.0
+    for horizon in run.checkpoints.tolist():
+        while run.steps < horizon:
+            steps = run.advance(horizon - run.steps)
+            lost += steps * reference.regret(run.world)
+        gains.append((lost / horizon, (lost - run.regret) / horizon, lost / horizon - run.final_gap()))
+    return gains

@@ -20,7 +20,7 @@ def test_the_default_learner_finds_the_best_matching_and_beats_a_random_one(run)
     assert (ran.row("Ana")[0], ran.row("Bo")[0]) == ("sales", "support")
     assert float(ran.row("random assignment")[0]) == pytest.approx(200 * (1.7 - 2 * 0.4))
     assert float(ran.row("Learner")[0]) < 60
-    assert "That is the best matching" in ran.out
+    assert "Learner found the best matching, with a total of 1.700. A random one is 0.900 from it." in ran.out
     assert "believes" in ran.out
     assert run(SHORT) == ran
 
@@ -37,6 +37,19 @@ def test_several_learners_are_compared_and_plotted(run):
     ran = run(f"{SHORT} --learner pege,PEGE2 thompson --learner gcb --alpha 0.1 --runs 2 --plot out.svg")
     assert all(ran.row(name)[1] == "+/-" for name in ("PEGE", "PEGE2", "Thompson", "GCB"))
     assert "random assignment" in Path("out.svg").read_text()
+
+
+def test_options_may_come_in_any_order(run):
+    usual = run(f"{SHORT} --learner pege pege2")
+    assert usual.status == 0
+    assert run("simulate --horizon 200 --learner pege pege2 t.csv --audit 1") == usual
+    assert run("simulate --learner pege t.csv --learner pege2 --audit 1 --horizon 200") == usual
+    assert run("simulate --audit 1 --learner ucb t.csv").refused("'ucb' is not one of")
+    assert run("simulate --audit 1 --learner pege").status == 2
+
+
+def test_a_bound_wider_than_a_random_matchings_gap_is_said_to_mean_nothing(run):
+    assert "too wide to tell" in run("simulate t.csv --audit 1 --horizon 12 --learner pege").out
 
 
 @pytest.mark.filterwarnings("default")
@@ -71,7 +84,7 @@ def test_ctrl_c_is_one_line(run, monkeypatch):
     def interrupt(*arguments, **options):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("cpmsolve._cli._simulate.compare", interrupt)
+    monkeypatch.setattr("cpmsolve._cli._simulate.race", interrupt)
     assert run(f"{SHORT} --plot out.png") == (130, "", "cpmsolve: interrupted\n")
     assert not Path("out.png").exists()
 

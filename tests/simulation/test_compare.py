@@ -1,3 +1,4 @@
+import threading
 from functools import partial
 
 import joblib
@@ -55,6 +56,32 @@ def test_processes_and_threads_give_the_results_of_one_worker():
     assert mixed(n_jobs=2).equals(alone)
     with joblib.parallel_config("threading"):
         assert mixed(n_jobs=3).equals(alone)
+    with joblib.parallel_config("multiprocessing", n_jobs=2):
+        assert mixed().equals(alone)
+
+
+def test_an_enclosing_configuration_sets_the_number_of_workers():
+    threads = set()
+
+    def factory(game):
+        threads.add(threading.current_thread())
+        return cpm.PEGE(game)
+
+    with joblib.parallel_config("threading", n_jobs=2):
+        cpm.compare([factory], *WORLD, 5, runs=2, n_jobs=1)
+        assert threads == {threading.current_thread()}
+        cpm.compare([factory], *WORLD, 5, runs=2)
+    assert len(threads) > 1
+
+
+def test_a_wrapper_runs_as_the_learner_inside_it():
+    class Wrapper:
+        def __init__(self, game, seed):
+            inner = cpm.Thompson(game, seed=seed)
+            self.game, self.ask, self.tell, self.recommend = game, inner.ask, inner.tell, inner.recommend
+
+    summary = cpm.compare([Wrapper, cpm.Thompson], *WORLD, 20, runs=2, seed=0).summary()
+    assert summary.loc["Wrapper"].tolist() == summary.loc["Thompson"].tolist()
 
 
 def test_a_dask_cluster_gives_the_results_of_one_worker():

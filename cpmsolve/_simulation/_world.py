@@ -1,0 +1,130 @@
+"""The truth of a simulation, step by step, and what a solution loses in it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import cached_property
+from itertools import count, repeat
+from typing import Any
+
+import numpy as np
+
+from .._learners import Ledger
+from .._model import Game, Step, require_alike
+from ..oracles import Solution
+from ..oracles._labelled import as_list
+from ..oracles._oracle import restrictions_of
+from ..oracles._restrictions import as_names
+from ._draws import Draws
+from ._environments import Environment, law_of
+
+Scenario = Environment | Callable[[np.random.Generator], Any]
+"""An environment, or a function of a random generator that returns one, or yields one for each step."""
+
+_ENVIRONMENTS = "Bernoulli, Beta, Noisy or Replay"
+
+
+class Situation:
+    """One step: the arguments of its `ask`, the law of its outcomes, and the best that it allows."""
+
+    def __init__(
+        self, standing: Game, environment: Environment, arguments: dict[str, Any], number: int
+    ) -> None:
+        self.arguments, game = arguments, arguments.get("game", standing)
+        if game is not standing:
+            require_alike(standing, game)
+        restrictions = restrictions_of(
+            game.oracle, arguments.get("unavailable", ()), arguments.get("pin", ())
+        )
+        self.step = Step(game, restrictions)  # with no solution in force, so changes are free and unlimited
+        self.law = law_of(environment, game, number)
+
+    @cached_property
+    def best(self) -> Solution:
+        return self.step.oracle.best(self.step.weights(self.law.means))
+
+    @property
+    def optimum(self) -> float:
+        return self.best.value if self.best.bound is None else self.best.bound
+
+    def gap(self, solution: Solution) -> float:
+        return max(self.step.sign * (self.optimum - self.step.value(solution, self.law.means)), 0.0)
+
+
+class World:
+    """One run of a scenario. `now` is the situation of the step that was last begun, or of the first."""
+
+    def __init__(self, scenario: Scenario, game: Game, rng: np.random.Generator) -> None:
+        self.draws = Draws(rng.spawn(1)[0])
+        drawn = scenario(self.draws.generator()) if is_function(scenario) else scenario
+        self.fixed = isinstance(drawn, Environment) and not callable(drawn.means)
+        if isinstance(drawn, Environment):
+            drawn = repeat(drawn)
+        elif drawn is scenario:
+            hint = ": pass the function itself, and do not call it" if isinstance(drawn, Iterator) else ""
+            raise TypeError(
+                f"environment must be {_ENVIRONMENTS}, or a function that yields one for each step, "
+                f"not {type(scenario).__name__}{hint}"
+            )
+        elif not isinstance(drawn, Iterable):
+            raise TypeError(f"the environment's function must yield each step, but it gave {drawn!r:.60}")
+        self._situations = _situations(game, iter(drawn))
+        self.now, self._begun = next(self._situations), False
+
+    def begin_step(self) -> Situation:
+        if self._begun and not self.fixed:
+            self.now = next(self._situations)
+        self._begun = True
+        return self.now
+
+
+def is_function(scenario: Any) -> bool:
+    return callable(scenario) and not isinstance(scenario, type)
+
+
+def _situations(standing: Game, steps: Iterator[Any]) -> Iterator[Situation]:
+    for number in count():
+        try:
+            given = next(steps)
+        except StopIteration:
+            raise ValueError(f"the environment ends after {number:,} steps, before the horizon") from None
+        environment, arguments = given if isinstance(given, tuple) and len(given) == 2 else (given, {})
+        if not isinstance(environment, Environment) or not isinstance(arguments, Mapping):
+            raise TypeError(
+                f"each step must be {_ENVIRONMENTS}, alone or in a pair with a dict of arguments for ask, "
+                f"but step {number:,} is {given!r:.80}"
+            )
+        try:
+            situation = Situation(standing, environment, _checked(arguments), number)
+        except (TypeError, ValueError) as error:
+            if number:
+                error.add_note(f"That was at step {number:,} of the environment.")
+            raise
+        yield situation
+
+
+def _checked(arguments: Mapping[str, Any]) -> dict[str, Any]:
+    """Names are listed, as both the world and the learner read them."""
+    if unknown := arguments.keys() - {"game", "unavailable", "pin"}:
+        raise TypeError(f"a step may set game, unavailable and pin, not {unknown.pop()!r}")
+    checked = {} if arguments.get("game") is None else {"game": arguments["game"]}
+    if unavailable := as_names(arguments.get("unavailable", ()), "unavailable"):
+        checked["unavailable"] = unavailable
+    if pin := as_list(arguments.get("pin", ()), "pin", "items"):
+        checked["pin"] = pin
+    return checked
+
+
+class Account:
+    """The regret of solutions that are played one after another, with the price of the changes between them."""
+
+    def __init__(self, in_force: Solution | list[Any] | None) -> None:
+        self._ledger = Ledger()
+        self._ledger.in_force = in_force
+
+    def charge(self, now: Situation, solution: Solution) -> float:
+        game, regret = now.step.game, now.gap(solution)
+        if game.change_cost:
+            regret += game.change_cost * self._ledger.step(game, None, (), ()).changes(solution)
+        self._ledger.in_force = solution
+        return regret
