@@ -103,7 +103,7 @@ def _in_rows(problem: Problem, query: Query) -> list[int]:
     if not len(rows) or confirmed(rows.tolist()) is None:
         rows = np.arange(len(problem.row_lower))
     fewer = _pruned(rows.tolist(), confirmed, query)
-    return fewer if len(fewer) < len(problem.row_lower) or len(fewer) <= _SHOWN else []
+    return fewer if query.seconds_left or len(fewer) < max(len(problem.row_lower), _SHOWN) else []
 
 
 def _in_logic(solver: CpSat, problem: Problem, query: Query, variables: Labels) -> list[str]:

@@ -156,6 +156,12 @@ class MILP(Oracle):
         return float(np.log1p(np.maximum(upper - lower, 0)).sum())
 
     @cached_property
+    def max_items(self) -> int:
+        """From the linear relaxation, unless the rows say it outright."""
+        total = self._problem.fixed_sum(self._unknown) if self.binary else None
+        return math.floor(total + 1e-6) if total is not None and 0 <= total <= self.n else super().max_items
+
+    @cached_property
     def ranges(self) -> tuple[Floats, Floats]:
         """The declared bounds of the unknown variables; where there is none, the linear relaxation's."""
         lower, upper = self._problem.lower[self._unknown], self._problem.upper[self._unknown]

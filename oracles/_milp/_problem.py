@@ -66,6 +66,17 @@ class Problem:
         lower, upper = self.row_lower[rows], self.row_upper[rows]
         return replace(self, matrix=self.matrix[rows], row_lower=lower, row_upper=upper, row_names={})
 
+    def fixed_sum(self, columns: Ints) -> float | None:
+        """The sum of these variables, where rows such as "each job exactly once" settle it."""
+        inside = np.zeros(len(self.lower), dtype=bool)
+        inside[columns] = True
+        foreign = self.row_sums((self.matrix.data != 1) | ~inside[self.matrix.indices])
+        counting = (self.row_lower == self.row_upper) & (foreign == 0)
+        times = np.bincount(self.matrix.indices[counting[self.entry_rows]], minlength=len(inside))[columns]
+        if not len(times) or not 0 < times.min() == times.max():
+            return None
+        return float(self.row_upper[counting].sum() / times[0])
+
     def columns_of(self, row: int) -> Ints:
         return np.asarray(self.matrix.indices[self.matrix.indptr[row] : self.matrix.indptr[row + 1]])
 
@@ -91,9 +102,8 @@ class Problem:
         coefficients, columns = np.abs(self.matrix.data), self.matrix.indices
         terms = self.row_sums(coefficients * (size + 1e-5)[columns])  # a limit of 0 has rounding error too
         continuous = self.row_sums(coefficients * ((size + 1) * ~self.integer)[columns])
-        return np.asarray(
-            np.minimum(TOLERANCE * terms, 1e-6) + 1e-15 * terms + continuous_tolerance * continuous
-        )
+        rounding = np.minimum(1e-15 * terms, np.where(terms < 2.0**53, 0.25, math.inf))
+        return np.asarray(np.minimum(TOLERANCE * terms, 1e-6) + rounding + continuous_tolerance * continuous)
 
     def broken_rows(self, x: Floats, continuous_tolerance: float = TOLERANCE) -> Ints:
         activity = self.matrix @ x

@@ -14,7 +14,7 @@ from ._problem import INFEASIBLE, TOLERANCE, Answer, Problem, Query, better, is_
 from ._settings import Settings
 from ._solvers._choice import Solvers
 
-_DROWNED = 1e-6  # gains that are this much smaller than all the larger ones get a solve of their own
+_PENALTY = 1e6  # gains from this size on drown those that are smaller by the same factor
 
 
 class Search:
@@ -48,10 +48,11 @@ class Search:
     def _among_equals(self, query: Query, answer: Answer, size: Floats) -> Answer:
         """Where huge gains cannot be settled, such as a penalty that must be paid, hold their sum instead."""
         levels = np.sort(size[size > 0])
-        if answer.x is None or not len(drops := np.flatnonzero(levels[:-1] < _DROWNED * levels[1:])):
+        drops = np.flatnonzero(levels[1:] / _PENALTY >= levels[:-1])
+        if answer.x is None or not len(drops) or levels[-1] < _PENALTY:
             return answer
         huge = np.flatnonzero(size > levels[drops[-1]])
-        if levels[drops[-1] + 1] < _DROWNED * levels[-1]:  # one row could not hold them all
+        if levels[drops[-1] + 1] < levels[-1] / _PENALTY:  # one row could not hold them all
             return answer
         row, paid = query.gain[huge] / levels[-1], float(query.gain[huge] @ answer.x[huge])
         held = self._problem.with_row(huge, row, row @ answer.x[huge], math.inf)

@@ -59,3 +59,11 @@ def test_an_unproved_answer_is_not_called_optimal(run, monkeypatch):
     ran = run("solve m.lp --time-limit 5")
     assert re.fullmatch(r"8 \(NOT PROVED.*the bound is 9\)", *headings(ran))
     assert "optimal" not in ran.out
+
+
+def test_a_gap_and_a_solver_reach_the_model(run):
+    Path("k.lp").write_text(
+        "Maximize\n 9 a + 8 b + 7 c\nSubject To\n 2 a + 3 b + 4 c <= 5.5\nBinaries\n a b c\nEnd\n"
+    )
+    assert re.fullmatch(r"17 \(NOT PROVED.*the bound is 17\.875\)", *headings(run("solve k.lp --gap 0.2")))
+    assert headings(run("solve k.lp --solver scip --threads 2")) == ["17 (optimal)"]

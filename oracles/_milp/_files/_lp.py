@@ -20,7 +20,7 @@ _SUBSCRIPT = re.compile(r"(?<=[^\s+\-:])\[(?:[^][\n^*]|\[[^][\n]*\])*\]")
 _HIDE = {code: 0xE000 + code for code in range(32, 127)}
 _SHOW = {hidden: code for code, hidden in _HIDE.items()}
 _BINARIES = re.compile(
-    r"(?ims)^\s*bin(?:ary|aries)?\s(.*?)(?=^\s*(?:bounds?|gen(?:erals?)?|integers?|semi\S*|sos|end)\s)"
+    r"(?im)^\s*bin(?:ary|aries)?\s([^<>=]*?)(?=^\s*(?:bounds?|gen(?:erals?)?|integers?|semi\S*|sos|end)\s)"
 )
 
 
@@ -80,7 +80,7 @@ def _check(arguments: dict[str, Any], text: str) -> None:
     if len(bad := np.flatnonzero((lower == 0) & (upper < 0))):
         raise negative_upper_bound(names[bad[0]], upper[bad[0]])
     # HiGHS lets the bounds section widen a binary variable.
-    binary = np.isin(names, " ".join(_BINARIES.findall(text)).split())
+    binary = (kinds == 1) & np.isin(names, " ".join(_BINARIES.findall(text)).split())
     lower[binary], upper[binary] = np.maximum(lower[binary], 0), np.minimum(upper[binary], 1)
     unused = (abs(arguments["constraints"][0]).sum(axis=0) == 0) & (arguments["objective"] == 0)
     if len(declared := np.flatnonzero(unused & ((kinds != 0) | (lower != 0) | np.isfinite(upper)))):

@@ -7,7 +7,7 @@ them in silence and refuse others, so the table is read here, and whatever is no
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -60,24 +60,24 @@ class _Model:
         self._strays: list[str] = []
         self._marked = 0
 
-    def take(self, record: Record, fields_of: Callable[[Record], list[str]]) -> None:
+    def take(self, record: Record, fields_of: Callable[[Record, Container[str]], list[str]]) -> None:
         match section := record.section:
             case "OBJSENSE" | "SENSE" if record.text.strip().upper()[:3] not in ("MAX", "MIN"):
                 raise ValueError(f"the direction must be MAX or MIN, not {record.text.strip()!r}")
             case "NAME" | "OBJSENSE" | "SENSE" | "OBJNAME" if section not in self._header:
                 self._header[section] = record.text.strip()
             case "ROWS" | "LAZYCONS" | "USERCUTS":
-                self._row(fields_of(record), cut=section == "USERCUTS")
+                self._row(fields_of(record, self._rows), cut=section == "USERCUTS")
             case "COLUMNS" if "'MARKER'" in record.text.upper():
                 self._marker(record.text.split()[-1].upper())
             case "COLUMNS":
-                name, *pairs = fields_of(record)
+                name, *pairs = fields_of(record, self._rows)
                 self._fill(self._columns.setdefault(name, _Column(self._marked)).entries, pairs, repr(name))
             case "RHS" | "RANGES":
-                fields = fields_of(record)
+                fields = fields_of(record, self._rows)
                 self._fill(self._sides[section], self._in_set(section, fields, len(fields) % 2 == 1), section)
             case "BOUNDS":
-                self._bound(*fields_of(record))
+                self._bound(*fields_of(record, self._rows))
             case _ if section in NOT_LINEAR:
                 raise ValueError(f"the model must be linear, but has {NOT_LINEAR[section]}")
             case _:
@@ -161,10 +161,12 @@ class _Model:
         if name not in self._columns:
             self._strays.append(name)
         column = self._columns.setdefault(name, _Column(0))
+        value = as_number(fields[1]) if len(fields) == 2 else 0.0
         if kind in _FLAGS:
             lower, upper = _FLAGS[kind]
+        elif kind in ("SC", "SI"):
+            lower, upper = None, value or math.inf
         else:
-            value = as_number(fields[1])
             lower = value if kind in ("LO", "LI", "FX") else None
             upper = value if kind not in ("LO", "LI") else None
         for old, new in (column.lower, lower), (column.upper, upper):

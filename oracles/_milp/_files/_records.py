@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from typing import NamedTuple
 
 NOT_LINEAR = {
@@ -57,12 +57,21 @@ def records(lines: list[str]) -> Iterator[Record]:
                 yield Record(number, section, line.split(maxsplit=1)[1])
 
 
-def free_fields(record: Record) -> list[str]:
-    return _uncommented(record, record.text.split())
+def free_fields(record: Record, rows: Container[str]) -> list[str]:
+    """A `$` starts a comment where an entry is complete, unless it starts the name of one of the `rows`."""
+    words = record.text.split()
+    if "$" in record.text:
+        complete = 2 if record.section in ("ROWS", "LAZYCONS", "USERCUTS") else 3
+        for place, word in enumerate(words):
+            if word == "$" or (word[0] == "$" and place >= complete and word not in rows):
+                return words[:place]
+    return words
 
 
-def fixed_fields(record: Record) -> list[str]:
-    text = record.text.partition("  $")[0]
+def fixed_fields(record: Record, rows: Container[str]) -> list[str]:
+    text, _, comment = record.text.partition("  $")
+    if f"${comment[:7]}".strip() in rows:
+        text = record.text
     fields = [text[place].strip() for place in _FIXED]
     if "".join("".join(fields).split()) != "".join(text[:72].split()) or not any(fields):
         raise ValueError("its fields are not in the fixed columns that the lines before it keep")
@@ -78,14 +87,3 @@ def as_number(word: str) -> float:
     if math.isnan(value):
         raise ValueError(f"{word!r} is not a number")
     return value
-
-
-def _uncommented(record: Record, words: list[str]) -> list[str]:
-    """A `$` starts a comment where an entry is complete, and is part of a name elsewhere."""
-    if "$" not in record.text:
-        return words
-    complete = 2 if record.section in ("ROWS", "LAZYCONS", "USERCUTS") else 3
-    starts = (
-        place for place, word in enumerate(words) if word == "$" or (word[0] == "$" and place >= complete)
-    )
-    return words[: next(starts, len(words))]

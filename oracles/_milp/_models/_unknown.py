@@ -52,7 +52,8 @@ def _members(held: Any, index: Index, variables: Variables) -> Iterator[tuple[In
     """The contents of nested containers, each with the keys that lead to it."""
     held = variables.opened(held)
     parts: Iterable[tuple[Any, Any]]
-    if isinstance(held, (str, variables.kind, variables.expressions)) or not np.iterable(held):
+    single: bool = isinstance(held, (str, variables.kind, variables.expressions)) or not np.iterable(held)
+    if single:
         yield index, held
         return
     if is_mapping(held):

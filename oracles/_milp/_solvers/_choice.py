@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property, partial
 
-from ..._errors import SolverError
+from ..._errors import SolverError, Unbounded
 from .._problem import UNKNOWN, Answer, Problem, Query, better
 from .._settings import Settings
 from ._core import core_search
@@ -83,12 +83,15 @@ class Solvers:
         return self._floating(query, quick=False) if self.cpsat is None else self.cpsat.solve(query)
 
     def _floating(self, query: Query, *, quick: bool) -> Answer:
-        if self._name == "highs":
-            return self._highs.solve(query, quick=quick)
-        if self._name != "scip" and self._suits_highs(query):
-            with suppress(SolverError):
-                return self._highs.solve(query, quick=quick)
-        return self._scip.solve(query, quick=quick)
+        if self._name in ("highs", "scip"):
+            return (self._highs if self._name == "highs" else self._scip).solve(query, quick=quick)
+        suits = self._suits_highs(query)
+        try:
+            return (self._highs if suits else self._scip).solve(query, quick=quick)
+        except Unbounded:
+            raise
+        except SolverError:
+            return (self._scip if suits else self._highs).solve(query, quick=quick)
 
     def _suits_highs(self, query: Query) -> bool:
         linear = not any(exclusion.inside(query).any() for exclusion in query.exclusions)

@@ -12,7 +12,7 @@ from .._problem import UNKNOWN, Answer, Query, better
 from ._highs import Highs
 from ._scaling import Scaling, gain_scale
 
-_SIZES = 0.25, 0.5, 0.75, 1.25  # the variables set free in each round, per row of the problem
+_SIZES = 0.25, 0.4, 0.55, 0.75, 1, 1.5  # the variables set free in each round, per row of the problem
 _NODES = 200  # searched in each round. A count, so that answers repeat
 
 

@@ -15,6 +15,7 @@ from .._problem import INFEASIBLE, TOLERANCE, UNKNOWN, Answer, Problem, Query
 from ._scaling import Scaling, gain_scale
 
 _LARGEST_VALUE = 2.0**50  # of a scaled objective. The solvers take 1e20 for infinite
+_NOISE = 1e-12  # of the terms of a sum
 _TOLERANCES = 1e-10, 1e-8  # of a linear program's rows: the second where nothing meets the first
 
 
@@ -46,6 +47,11 @@ class FloatingSolver:
             answer = self._relaxed(query.scaled(scale), quick=quick and bounded)
             if answer.x is None and answer.proved:
                 return answer if bounded else self._without_optimum(query, quick=quick)
+            faint = np.abs(query.gain) < TOLERANCE * np.abs(query.gain).max(initial=0)
+            if np.isinf(query.ideal[faint]).any() and self._has_ray(
+                query
+            ):  # too slight for the solver to follow
+                return self._without_optimum(query, quick=quick)
             if not integer.any():
                 return Answer(answer.x, answer.bound / scale)
             if answer.x is None:
@@ -64,22 +70,31 @@ class FloatingSolver:
 
     def _without_optimum(self, query: Query, *, quick: bool) -> Answer:
         """Unbounded means a point, and a direction in which it gains for ever. Both must be found."""
-        any_point = self._solve(replace(query, gain=0 * query.gain), quick=quick)
-        if any_point.x is None:
+        aimless = replace(query, gain=0 * query.gain)
+        if (any_point := self._solve(aimless, quick=quick)).x is None:
             return any_point
-        rows = _cone(self._problem.row_lower, self._problem.row_upper, math.inf)
-        cone = replace(self._problem, row_lower=rows[0], row_upper=rows[1])
-        directions = Query(query.gain, *_cone(query.lower, query.upper, 1.0), deadline=query.deadline)
-        ray = self._make(cone).relax(directions.scaled(gain_scale(query.gain)), _TOLERANCES[0])
-        if not ray.proved:
-            return Answer(any_point.x, math.inf)
-        if ray.x is not None and query.gain @ ray.x > 1e-3 * TOLERANCE * _size(query.gain, np.abs(ray.x)):
+        if self._has_ray(query):
             raise Unbounded("the objective is unbounded under these weights: a variable lacks a bound")
-        if (
-            self._relaxed(replace(query, gain=0 * query.gain)).x is None
-        ):  # the point owed itself to tolerances
+        if not query.seconds_left:
+            return Answer(any_point.x, math.inf)
+        if self._relaxed(aimless).x is None:  # the point owed itself to the search's wider tolerances
             return INFEASIBLE
-        raise SolverError("the solver found no optimum, though there is one: the model may be badly scaled")
+        raise SolverError("the solver found no optimum, and no proof of that: the model may be badly scaled")
+
+    def _has_ray(self, query: Query) -> bool:
+        row_lower, row_upper = _cone(self._problem.row_lower, self._problem.row_upper, math.inf)
+        cone, (lower, upper) = (
+            replace(self._problem, row_lower=row_lower, row_upper=row_upper),
+            _cone(query.lower, query.upper, 1.0),
+        )
+        directions = Query(query.gain * (lower < upper), lower, upper, deadline=query.deadline)
+        ray = self._make(cone).relax(directions.scaled(gain_scale(directions.gain)), _TOLERANCES[0]).x
+        if ray is None:
+            return False
+        ray = np.clip(ray, lower, upper)
+        moves, noise = cone.matrix @ ray, _NOISE * (abs(cone.matrix) @ np.full(len(ray), np.abs(ray).max()))
+        holds = ((row_lower - noise <= moves) & (moves <= row_upper + noise)).all()
+        return bool(holds and query.gain @ ray > _NOISE * _size(query.gain, np.abs(ray)))
 
 
 def _size(gain: Floats, reach: Floats) -> float:

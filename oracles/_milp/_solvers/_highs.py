@@ -25,11 +25,10 @@ _OPTIONS = {
     "presolve": "off",
     "mip_abs_gap": 0.0,
     "mip_rel_gap": 0.0,
-    "small_matrix_value": 1e-12,
-    "large_matrix_value": 1e20,
+    "small_matrix_value": 1e-12,  # the limit on large values stays: past it, HiGHS can crash
 }
 # These heuristics take most of an easy model's time, so they join in only after a first search has failed.
-_HEURISTICS = "feasibility_jump", "rins", "rens", "root_reduced_cost"
+_HEURISTICS = "feasibility_jump", "rins", "root_reduced_cost"
 _PLAIN = {f"mip_heuristic_run_{name}": False for name in _HEURISTICS} | {"mip_find_analytic_centre": False}
 _FIRST_NODES = 1000
 _QUICK_ITERATIONS = 20_000
@@ -65,8 +64,8 @@ class Highs:
 
     def look_for(self, target: float, query: Query, integer: Bools, nodes: int) -> Floats | None:
         """The best point of a short search, which stops at this gain. Presolve is safe: nothing is proved."""
-        options = {"presolve": "on", "mip_max_nodes": nodes, "mip_pscost_minreliable": 0}
-        goal = {"objective_target": -(target + query.constant)}
+        options = {"presolve": "on", "mip_pscost_minreliable": 0, "mip_heuristic_run_rens": False}
+        goal = {"mip_max_nodes": nodes, "objective_target": -(target + query.constant)}
         return self._branched(query, integer, _PLAIN | options | goal).x
 
     def conflict(self, query: Query, integer: Bools | None) -> Ints:
@@ -96,20 +95,18 @@ class Highs:
         highs, matrix = highspy.Highs(), problem.matrix
         for name, value in (_OPTIONS | options | {"time_limit": query.seconds_left}).items():
             highs.setOptionValue(name, value)
-        try:
-            status = highs.passModel(
-                *(matrix.shape[1], matrix.shape[0], matrix.nnz),
-                *(int(highspy.MatrixFormat.kRowwise), int(highspy.ObjSense.kMinimize)),
-                *(-query.constant, -query.gain),
-                *(query.lower, query.upper, problem.row_lower, problem.row_upper),
-                *(matrix.indptr, matrix.indices, matrix.data),
-                np.zeros(len(query.gain), np.int32) if integer is None else integer.astype(np.int32),
-            )
-            if status != highspy.HighsStatus.kOk:
-                raise SolverError("HiGHS cannot take the model as it is: it may be badly scaled")
-            yield highs
-        finally:
-            highs.clear()  # the object is in a reference cycle, and would hold its memory for long
+        status = highs.passModel(
+            *(matrix.shape[1], matrix.shape[0], matrix.nnz),
+            *(int(highspy.MatrixFormat.kRowwise), int(highspy.ObjSense.kMinimize)),
+            *(-query.constant, -query.gain),
+            *(query.lower, query.upper, problem.row_lower, problem.row_upper),
+            *(matrix.indptr, matrix.indices, matrix.data),
+            np.zeros(len(query.gain), np.int32) if integer is None else integer.astype(np.int32),
+        )
+        if status != highspy.HighsStatus.kOk:
+            raise SolverError("HiGHS cannot take the model as it is: it may be badly scaled")
+        yield highs
+        highs.clear()  # the object is in a reference cycle, and would hold its memory for long
 
 
 def _wait(highs: Any, work: Callable[[], Any]) -> Any:

@@ -89,4 +89,4 @@ def _lift(sizes: Floats, rows: Ints, count: int) -> Floats:
     least, most = _extremes(sizes, rows, count)
     typical = np.bincount(rows, sizes, count) / np.maximum(np.bincount(rows, minlength=count), 1)
     wanted = np.maximum(-typical, -2 * _ORDINARY - least)
-    return np.asarray(np.rint(np.maximum(np.minimum(wanted, 50 - most), 0)))
+    return np.asarray(np.rint(np.maximum(np.minimum(wanted, 45 - most), 0)))

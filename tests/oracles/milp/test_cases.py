@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from ortools.sat.python import cp_model
 
-from cpmsolve.oracles import MILP
+from cpmsolve.oracles import MILP, SolverError, Unbounded
 from tests.oracles.milp.problems import each_mixed_solver, each_solver, generalised_assignment, market_split
 
 
@@ -163,6 +163,35 @@ def test_rounded_decimals_do_not_make_a_model_unbounded(solver):
     rows = [([1, 1, 1, 0, 0], 1, 1), ([-10, 0, 0, 1, -4], -np.inf, 0)]
     oracle = MILP(rows, integrality=[0, 0, 0, 0, 1], bounds=(0, [third] * 3 + [np.inf, 1]), solver=solver)
     assert oracle.best([0, 0, 0, 5, -2]).value == pytest.approx(34.666667)
+
+
+@each_mixed_solver
+def test_a_faint_gain_with_no_limit_is_unbounded(solver):
+    with pytest.raises(Unbounded):
+        MILP(([1, 0], 0, 1), bounds=(0, np.inf), integrality=[1, 0], solver=solver).best([1, 1e-13])
+
+
+@each_mixed_solver
+@pytest.mark.parametrize(
+    ("rows", "weights", "optimum"),
+    [
+        (([[1, -1], [1e-10 - 1, 1]], -np.inf, [0, 1]), [0, 1], 1e10),
+        (([1, 1e15], -np.inf, 1e15), [1e-14, 1], 10),
+    ],
+    ids=["nearly parallel rows", "a huge coefficient"],
+)
+def test_a_model_beyond_the_solvers_precision_gets_no_untrue_claim(solver, rows, weights, optimum):
+    oracle = MILP(rows, bounds=(0, np.inf), integrality=[0, 1], solver=solver)
+    try:
+        outcome = oracle.best(weights).value
+    except SolverError as error:
+        outcome = type(error)
+    assert outcome is SolverError or outcome == pytest.approx(optimum)
+
+
+@each_solver
+def test_a_row_of_huge_whole_numbers_holds_exactly(solver):
+    assert MILP((10**15 + np.arange(3), -np.inf, 2e15), solver=solver).best([1, 1, 2]).items == [2]
 
 
 @each_mixed_solver
