@@ -14,6 +14,7 @@ from ._problem import INFEASIBLE, TOLERANCE, Answer, Problem, Query, better, is_
 from ._settings import Settings
 from ._solvers._choice import Solvers
 
+_LARGEST_CONSTANT = 1e9  # in units of the largest gain. More would pass for infinite, once scaled
 _PENALTY = 1e6  # gains from this size on drown those that are smaller by the same factor
 
 
@@ -105,7 +106,8 @@ class Search:
             return Answer(lower) if self._holds(query, lower) else INFEASIBLE
         gain = np.where(fixed, 0, query.gain)
         exponent, certain = math.frexp(np.abs(gain).max(initial=0))[1], query.gain[fixed] @ lower[fixed]
-        constant = float(np.ldexp(query.constant + certain, -exponent)) if query.gap else 0.0
+        most = math.ldexp(_LARGEST_CONSTANT, min(exponent, 900)) if query.gap else 0.0
+        constant = math.ldexp(min(max(query.constant + certain, -most), most), -exponent)
         answer = self.solvers.solve(
             replace(query, gain=np.ldexp(gain, -exponent), constant=constant, exclusions=live)
         )

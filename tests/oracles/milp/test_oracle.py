@@ -197,6 +197,18 @@ def test_continuous_unknowns_make_the_set_infinite_but_tell_no_solutions_apart()
     assert (oracle.log_size, oracle.binary, oracle.second_best([2, 1])) == (np.inf, False, None)
 
 
+@pytest.mark.parametrize(
+    ("rows", "most"),
+    [
+        (([[1, 1, 0, 0], [0, 0, 1, 1], [1, 0, 1, 0], [0, 1, 0, 1]], 1, 1), 2),
+        (([[1, 1, 0, 0], [0, 1, 1, 0]], 1, 1), 3),
+        (([[1, 1, 1, 2]], 2, 2), 2),
+    ],
+)
+def test_max_items_is_tight_whether_or_not_the_rows_count_the_items(rows, most):
+    assert MILP(rows).max_items == most
+
+
 def test_missing_bounds_are_worked_out():
     oracle = MILP(([2, 3], -np.inf, 7), bounds=([0, 1], np.inf))
     assert np.array(oracle.ranges).tolist() == [[0, 1], [2, 2]]
