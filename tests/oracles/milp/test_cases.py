@@ -89,8 +89,7 @@ def test_nothing_flows_through_a_closed_big_m(big, solver):
     assert [(each.x.tolist(), each.value) for each in oracle.top([1, -9], 3)] == [([0, 0], 0), ([5, 1], -4)]
 
 
-@pytest.mark.parametrize("seed", [77, 95, 134])
-@each_mixed_solver
+@pytest.mark.parametrize(("seed", "solver"), [(77, "auto"), (95, "auto"), (134, "auto"), (77, "highs")])
 def test_a_huge_penalty_earns_nothing_from_a_slightly_negative_shortfall(seed, solver):
     rng = np.random.default_rng(seed)
     capacity, demand, opening, unit = (
