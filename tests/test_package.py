@@ -20,7 +20,7 @@ PROMISED = {
     cpm.observers: "ObserverSet Unobservable rank_greedy rotation",
     cpm.testing: "check_learner check_oracle",
 }
-HEAVY = {"highspy", "joblib", "matplotlib", "networkx", "numba", "ortools", "pandas", "scipy"}
+HEAVY = {"highspy", "joblib", "matplotlib", "networkx", "numba", "ortools", "pandas", "scipy", "sqlalchemy"}
 
 
 @pytest.mark.parametrize("module", PROMISED, ids=lambda module: module.__name__)

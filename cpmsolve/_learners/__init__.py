@@ -1,9 +1,11 @@
 """The learners: their common base, those that explore in rounds, and those that adapt to a belief."""
 
+from ._adaptive._bayesian import BayesianLearner
 from ._adaptive._learner import Learner
 from ._adaptive._thompson import Thompson
 from ._base import BaseLearner, as_generator, built, ledger_of
-from ._ledger import Ledger, Pending, action_id
+from ._clock import Clock, is_date
+from ._ledger import Books, Ledger, Pending, action_id
 from ._recommendation import Recommendation
 from ._rounds._base import RoundLearner, require_adaptive, skip_ahead
 from ._rounds._gcb import GCB
@@ -15,7 +17,10 @@ __all__ = [
     "PEGE",
     "PEGE2",
     "BaseLearner",
+    "BayesianLearner",
     "BestSearch",
+    "Books",
+    "Clock",
     "Learner",
     "Ledger",
     "Pending",
@@ -25,6 +30,7 @@ __all__ = [
     "action_id",
     "as_generator",
     "built",
+    "is_date",
     "ledger_of",
     "require_adaptive",
     "skip_ahead",

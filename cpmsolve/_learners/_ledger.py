@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import date
@@ -45,7 +45,17 @@ class Pending(NamedTuple):
     asked: Asked
     action: Action
     game: Game | None = None
-    """A study, which can read it from its file, leaves it out."""
+    """A study, which can read it from its file, may leave it out."""
+
+
+class Books(NamedTuple):
+    asks: int
+    steps: int
+    clock: dict[str, Any]
+    """Its state."""
+    in_force: Solution | None
+    """None leaves it as it is."""
+    pending: list[Pending]
 
 
 class Ledger(Stateful):
@@ -67,6 +77,17 @@ class Ledger(Stateful):
     @property
     def items_in_force(self) -> list[Any] | None:
         return self.in_force.items if isinstance(self.in_force, Solution) else self.in_force
+
+    def resume(self, issuer: str, books: Books) -> None:
+        """Go on from books that a study has worked out from its log."""
+        self.issuer, self.next_id, self.steps = issuer, books.asks, books.steps
+        self.clock.restore(books.clock)
+        self.in_force = books.in_force or self.in_force
+        self.wait_for(books.pending)
+
+    def wait_for(self, pending: Iterable[Pending]) -> None:
+        """Put back the open asks, which `state` leaves out."""
+        self.pending = {each.asked.id: each for each in pending}
 
     def step(
         self, standing: Game, game: Game | None, unavailable: Any, pin: Any, previous: Any = None

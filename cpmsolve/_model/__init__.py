@@ -13,9 +13,19 @@ from ._feedback import (
     TotalReward,
     View,
 )
-from ._game import FEATURES, Game, checked_means, outcomes_of, require_alike, require_game, view_of, weighs
+from ._game import (
+    FEATURES,
+    Game,
+    checked_means,
+    given_to,
+    outcomes_of,
+    require_alike,
+    require_game,
+    view_of,
+    weighs,
+)
 from ._observation import History, Observation
-from ._outcomes import Lines, Outcomes, kind_of, positions_in
+from ._outcomes import Kind, Lines, Outcomes, kind_of, positions_in
 from ._reports import as_amounts, as_ran, as_solution, observed, told
 from ._rows import Rows, offsets
 from ._step import Step, tie_break
@@ -32,6 +42,7 @@ __all__ = [
     "Game",
     "GroupSums",
     "History",
+    "Kind",
     "Linear",
     "Lines",
     "Observation",
@@ -47,6 +58,7 @@ __all__ = [
     "as_ran",
     "as_solution",
     "checked_means",
+    "given_to",
     "issuer_of",
     "kind_of",
     "observed",

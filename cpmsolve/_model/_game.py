@@ -174,6 +174,11 @@ def outcomes_of(game: Game) -> Outcomes:
     return game._outcomes
 
 
+def given_to(game: Game) -> dict[str, Any]:
+    """The arguments that `replace` carries to other names, in the form in which the user gave them."""
+    return game._given | {name: getattr(game, name) for name in FEATURES}
+
+
 def view_of(game: Game) -> View:
     return game._view
 

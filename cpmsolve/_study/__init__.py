@@ -1,1 +1,1 @@
-"""A learner that lives in a file. The log in the file is the truth, and the learner is derived from it."""
+"""A learner that lives in a database. The log there is the truth, and the learner is derived from it."""

@@ -2,74 +2,78 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from datetime import UTC, datetime, timedelta
-from typing import Any
+from functools import cache
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .._learners import RoundLearner
-from .._model import (
-    Action,
-    told,
-)
+from .._model import Action, Observation, as_ran, told
+from ..oracles import Solution
 from ..oracles._arrays import Floats
 from ..oracles._checks import as_count, listing
-from ..oracles._restrictions import as_names
+from ._asks import find
+from ._database import Row
+from ._replay._past import ran_in
 from ._replay._replica import Replica
-from ._storage._codec import as_json, dumps, loads
-from ._storage._log import Entry, Log, timestamp
+from ._storage._codec import as_json
+from ._storage._log import Entry, Log, report_columns, timestamp
 
 
-def ask(log: Log, replica: Replica, key: Any, unavailable: Any) -> Action:
-    names = as_names(unavailable, "unavailable")
-    text = None if key is None else _key_text(key)
-    if text is not None and (asked := log.entries("key = ?", text)):
-        _check_still_playable(log, asked[0], key, names)
-        return asked[0].action
-    made, action = replica.ask(names)
-    log.add_action(made, action, replica.version, text, names, replica.learner.estimate)
-    return action
+class _Report(NamedTuple):
+    entry: Entry
+    observation: Observation
+    ran: Solution | None
+
+    @property
+    def as_asked(self) -> bool:
+        return self.observation.rows.same_as(self.entry.rows)
 
 
-def tell(log: Log, replica: Replica, action: Action | int, y: Any) -> None:
-    entry = log.find(action)
-    number, values = entry.action.id, entry.asked.outcomes.checked(entry.asked.rows, y)
-    if entry.state == "pending":
-        log.add_answer(number, values)
-        replica.learn(told(entry.asked, lambda: replica.game, values))
-    elif entry.state != "told":
-        remedy = (
-            ". Record its feedback with observe(items, y)"
-            if not isinstance(replica.learner, RoundLearner)
-            else ""
-        )
-        raise ValueError(f"action {number} was {entry.state}, so it cannot be told{remedy}")
-    elif not _same(before := log.answer(number), values):
-        raise ValueError(
-            f"action {number} was already told {_shown(before)}, not {_shown(values)}: to correct it, use amend"
-        )
+def tell(log: Log, replica: Replica, action: Action | int, y: Any, count: Any, ran: Any) -> None:
+    report = _report(log, replica, action, y, count, ran)
+    row, number = report.entry.row, report.entry.action.id
+    if row["state"] == "pending":
+        columns = _columns(log, report) | {name: row[name] for name in ("game", "step_outcomes")}
+        columns["predicted"] = row["predicted"] if report.as_asked else _predicted(replica, report)
+        log.close([row], "tell", "told")
+        log.add_feedback([columns | {"action": number}])
+        replica.tell(report.observation, report.ran)
+    elif row["state"] != "told":
+        adaptive = not isinstance(replica.learner, RoundLearner)
+        remedy = ". Record its feedback with observe(items, y)" if adaptive else ""
+        raise ValueError(f"action {number} was {row['state']}, so it cannot be told{remedy}")
+    elif change := _change(log, log.answer(number), report):
+        raise ValueError(f"action {number} was already told {change}: to correct it, use amend")
 
 
-def amend(log: Log, replica: Replica, action: Action | int, y: Any) -> None:
-    entry = log.find(action)
-    number, values = entry.action.id, entry.asked.outcomes.checked(entry.asked.rows, y)
-    if entry.state != "told":
-        remedy = ": use tell" if entry.state == "pending" else ""
-        raise ValueError(f"action {number} is {entry.state}, so it has no feedback to amend{remedy}")
-    if not _same(before := log.answer(number), values):
-        log.add_event("amend", number, {"was": before.tolist()})
-        log.db.execute("UPDATE feedback SET y = ? WHERE action = ?", (as_json(values.tolist()), number))
-        replica.correct()
+def amend(log: Log, replica: Replica, action: Action | int, y: Any, count: Any, ran: Any) -> None:
+    report = _report(log, replica, action, y, count, ran)
+    row, number = report.entry.row, report.entry.action.id
+    if row["state"] != "told":
+        remedy = ": use tell" if row["state"] == "pending" else ""
+        raise ValueError(f"action {number} is {row['state']}, so it has no feedback to amend{remedy}")
+    if not _change(log, before := log.answer(number), report):
+        return
+    if not report.as_asked:  # relearning would pass over what the learner refuses
+        replica.copy().learn(report.observation)
+    columns = _columns(log, report)
+    was = {name: log.value(before, name) for name in columns if name != "y" and columns[name] != before[name]}
+    if was.keys() & {"outcomes", "coefficients"}:
+        columns["predicted"] = row["predicted"] if report.as_asked else None
+    log.add_event("amend", number, {"was": log.value(before, "y")} | was)
+    log.tables.change("feedback", [before], **columns)
+    replica.correct()
 
 
 def cancel(log: Log, replica: Replica, action: Action | int) -> None:
-    entry = log.find(action)
-    if entry.state == "told":
+    entry = find(log, action)
+    if entry.row["state"] == "told":
         raise ValueError(f"action {entry.action.id} was already told: to correct its feedback, use amend")
-    if entry.state == "pending":
-        log.close_action(entry.action.id, "cancel", "cancelled")
-        replica.cancel(entry.asked)
+    if entry.row["state"] == "pending":
+        log.close([entry.row], "cancel", "cancelled")
+        replica.cancel(entry)
 
 
 def expire(log: Log, replica: Replica, older_than: Any, keep: int | None) -> list[int]:
@@ -82,67 +86,50 @@ def expire(log: Log, replica: Replica, older_than: Any, keep: int | None) -> lis
             raise ValueError(f"older_than must not be negative, but is {older_than}")
         older_than = datetime.now(UTC) - older_than
     cutoff = "" if older_than is None else timestamp(older_than)
-    pending = log.all(
-        "SELECT id, time FROM actions JOIN events ON asked = number WHERE state = 'pending' ORDER BY id"
-    )
+    pending = log.tables.rows("actions", state="pending")
+    asks = log.tables.among("events", [row["asked"] for row in pending])
     surplus = 0 if keep is None else len(pending) - as_count(keep, "keep", least=0)
-    expired = [number for place, (number, time) in enumerate(pending) if place < surplus or time < cutoff]
-    for number in expired:
-        log.close_action(number, "expire", "expired")
-        replica.cancel(log.find(number).asked)
-    return expired
+    with log.decoding(*pending):
+        expired = [
+            row for place, row in enumerate(pending) if place < surplus or asks[row["asked"]]["time"] < cutoff
+        ]
+    log.close(expired, "expire", "expired")
+    for row in expired:
+        replica.cancel(log.entry(row))
+    return [row["id"] for row in expired]
 
 
-def _key_text(key: Any) -> str:
-    try:
-        return dumps(_standard(key))
-    except TypeError as error:
-        raise TypeError(f"key: {error}") from None
+def _report(log: Log, replica: Replica, action: Action | int, y: Any, count: Any, ran: Any) -> _Report:
+    entry = find(log, action)
+    asked, game = replica.asked(entry), cache(lambda: replica.game_of(entry.row))
+    used = as_ran(ran, asked, game)
+    return _Report(entry, told(asked, game, y, count, used), used)
 
 
-def _standard(key: Any) -> Any:
-    """One form for keys that are equal, as they are compared as text. It is part of the file format."""
-    match key:
-        case tuple() | list():
-            return tuple(map(_standard, key))
-        case frozenset():
-            return frozenset(map(_standard, key))
-        case Mapping():
-            pairs = [(_standard(name), _standard(value)) for name, value in key.items()]
-            return dict(sorted(pairs, key=dumps))
-        case float() | np.floating() | datetime() | np.datetime64() if key != key:
-            raise ValueError(f"key holds the missing value {key!r}, which names no decision")
-        case float() | np.floating() if float(key).is_integer():
-            return int(key)
-        case datetime() if key.tzinfo:
-            return key.astimezone(UTC)
-        case np.datetime64():
-            return (key if np.can_cast(key.dtype, "M8[us]") else key.astype("M8[us]")).item()
-    return key
+def _columns(log: Log, report: _Report) -> Row:
+    if not report.as_asked:  # in format 1, the feedback of an action is on the rows that it asked for
+        log.tables.migrate()
+    return report_columns(report.observation, report.ran)
 
 
-def _check_still_playable(log: Log, entry: Entry, key: Any, unavailable: Any) -> None:
-    """A repeated key gives its old action, which must not put to work someone who is now absent."""
-    if not unavailable:
-        return
-    before = loads(log.one("SELECT unavailable FROM actions WHERE id = ?", entry.action.id)[0] or "[]")
-    items = entry.action.solution.items
-    pairs = [item for item in items if isinstance(item, tuple) and len(item) >= 2]
-    used = {*items, *(end for pair in pairs for end in pair[:2])}
-    if clashing := (_flat(unavailable) - _flat(before)) & used:
-        raise ValueError(
-            f"the key {key!r} already has action {entry.action.id}, which uses "
-            f"{listing(clashing, len(clashing))}: for a new decision, cancel it and ask with another key"
-        )
+def _predicted(replica: Replica, report: _Report) -> str | None:
+    row = report.entry.row
+    if row["game"] != replica.setup.version:
+        return None
+    return as_json((report.observation.rows @ replica.learner.predict(replica.game_of(row))).tolist())
 
 
-def _flat(unavailable: Any) -> set[Any]:
-    return set().union(*unavailable.values()) if isinstance(unavailable, dict) else set(unavailable)
-
-
-def _same(told: Floats, values: Floats) -> bool:
-    """A sum that is added up again, in another order, is still the same value."""
-    return np.allclose(told, values, rtol=1e-12, atol=0)
+def _change(log: Log, before: Row, report: _Report) -> str | None:
+    """How the stored feedback differs. A sum that is added up again, in another order, is the same value."""
+    stored, new = log.numbers([before]), report.observation
+    if not stored.rows.same_as(new.rows):
+        return "for other items"
+    if not np.allclose(stored.y, new.y, rtol=1e-12, atol=0):
+        return f"{_shown(stored.y)}, not {_shown(new.y)}"
+    if (stored.counts != new.count).any():
+        return f"with count {_shown(stored.counts)}, not {_shown(new.count)}"
+    planned = report.entry.action.solution
+    return None if (ran_in(log, before) or planned) == (report.ran or planned) else "that other items ran"
 
 
 def _shown(values: Floats) -> str:

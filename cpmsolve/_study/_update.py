@@ -2,104 +2,78 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from dataclasses import replace
+from itertools import groupby
 from typing import Any
 
 import numpy as np
 
-from .._belief._prior import as_features
 from .._learners import RoundLearner
-from .._model import (
-    Game,
-    Rows,
-    SemiBandit,
-    checked_means,
-    outcomes_of,
-    positions_in,
-)
-from ..oracles import Subset
-from ..oracles._arrays import Floats
+from .._model import FEATURES, Game, Observation, Outcomes, outcomes_of, positions_in
+from ._carried import carried
 from ._replay._replica import Replica
-from ._storage._codec import loads
-from ._storage._log import Log
-from ._storage._setup import Setup, given_options, learner_class, learner_name, same_options, self_contained
-
-# The options with an entry per outcome, and how the learners read them.
-_PER_OUTCOME: dict[str, Callable[[Any, Game], Floats]] = {
-    "prior": lambda means, game: checked_means(game, means, "prior"),
-    "features": as_features,
-}
+from ._replay._standing import has_function
+from ._storage._log import Log, origin
+from ._storage._setup import Setup, given_options, learner_class, learner_name, same_options
 
 
 def add_game(log: Log, replica: Replica, setup: Setup) -> None:
-    version = log.insert("games", departed="[]", **setup.columns)
-    log.add_event("game", detail={"version": version})
-    replica.adopt(setup)
+    (row,) = log.tables.insert("games", [setup.row])
+    log.add_event("game", detail={"version": setup.version})
+    replica.adopt(replace(setup, row=row))
 
 
 def update(log: Log, replica: Replica, game: Game, learner: Any, options: Any) -> None:
-    stored = log.last_game()
+    stored, standing = log.last_game(), replica.standing
     # A few probes cannot show that a function is unchanged, so a new one always makes a new version.
-    comparable = self_contained(stored) or game is replica.offered
-    version, same_game = stored["version"], comparable and not replica.difference(stored, game)
-    # The old game may hold a function that the user no longer has.
-    at_hand = self_contained(stored) or (replica.offered and not replica.difference(stored, replica.offered))
-    if at_hand:
-        replica.catch_up()
-    old = log.outline(version)
+    comparable = not has_function(stored) or game is standing.offered_game
+    same_game, old = comparable and not standing.difference(stored, game), standing.stored_game(stored)
 
-    name = stored["learner"] if learner is None else learner_name(learner)
-    given = given_options(options)
-    kept = loads(stored["options"]) if name == stored["learner"] else {}
+    name, given = stored["learner"] if learner is None else learner_name(learner), given_options(options)
+    kept = log.value(stored, "options") if name == stored["learner"] else {}
     kept = {option: value for option, value in kept.items() if option not in given}
-    options = (
-        kept
-        if same_game
-        else _carried(
-            kept,
-            replica.game if at_hand else Game(Subset(old.labels, 1), SemiBandit(), (old.low, old.high)),
-            game,
-        )
-    ) | given
-    if same_game and name == stored["learner"] and same_options(options, stored):
+    if same_game and name == stored["learner"] and same_options(kept | given, stored):
         return
-    learner = learner_class(name, learner or replica.offered_learner)
-    if same_game and stored["observers"] and issubclass(learner, RoundLearner):
-        options = {"observers": replica.setup.observers} | options
-    setup = Setup.checked(game, learner, options)
+    options, learner = (
+        carried(kept, old, game) | given,
+        learner_class(name, learner or standing.offered_learner),
+    )
+    in_rounds = stored["observers"] and issubclass(learner, RoundLearner)
+    if in_rounds and same_game and game.oracle.labels == old.oracle.labels:
+        options = {"observers": Setup.read(stored, game, learner).observers} | options
+    setup = Setup.checked(stored["version"] + 1, game, learner, options)
 
-    adaptive = not stored["observers"]
-    if adaptive and setup.observers and log.one("SELECT 1 FROM feedback"):
+    if setup.observers and not stored["observers"] and log.tables.last("feedback"):
         raise ValueError(f"{name} can use only its own observers' feedback: start a new study for it")
-    gone = np.flatnonzero(positions_in(game.oracle.labels, old.labels) < 0)
-    if len(gone) == old.n:
+    if not _related(outcomes_of(old), outcomes_of(game)):
         raise ValueError(
             f"nothing would carry over: the new game has none of the old names, such as "
-            f"{old.labels[0]!r}, but has {game.oracle.labels[0]!r}"
+            f"{old.oracle.labels[0]!r}, but has {game.oracle.labels[0]!r}"
         )
-    if setup.columns["bounds"] != stored["bounds"]:
-        _check_bounds(log, game)
+    if setup.row["bounds"] != stored["bounds"]:
+        _check_bounds(log, outcomes_of(game))
     add_game(log, replica, setup)
 
 
-def _check_bounds(log: Log, game: Game) -> None:
-    outcomes, observations = outcomes_of(game), log.observations()
-    rows = Rows.stack([observation.renumbered(outcomes) for observation in observations])
-    y = np.concatenate([[], *(observation.y for observation in observations)])
-    whole = np.flatnonzero(rows.add_up((rows.indices < 0).astype(float)) == 0)
-    try:
-        outcomes.checked(rows.take(whole), y[whole])
-    except ValueError as error:
-        raise ValueError(f"the new bounds rule out earlier feedback: {error}") from None
+def _related(old: Outcomes, new: Outcomes) -> bool:
+    """By features, by the name of a row or a column, or by that of an outcome."""
+    if not old.n or not new.n or any(getattr(old, name) and getattr(new, name) for name in FEATURES):
+        return True
+    sides = (
+        zip(old.lines[:2], new.lines[:2], strict=True)
+        if old.lines and new.lines
+        else [(old.labels, new.labels)]
+    )
+    return any((positions_in(now, before) >= 0).any() for before, now in sides)
 
 
-def _carried(options: Mapping[str, Any], old: Game, new: Game) -> dict[str, Any]:
-    """The options for the new game. Those with an entry per outcome follow the outcomes' names."""
-    carried = dict(options)
-    for name in sorted(options.keys() & _PER_OUTCOME):
-        source = positions_in(old.oracle.labels, new.oracle.labels)
-        if (source < 0).any():
-            label = new.oracle.labels[source.argmin()]
-            raise ValueError(f"{name} has no entry for {label!r}: give it anew in options, or as None")
-        carried[name] = _PER_OUTCOME[name](options[name], old)[source]
-    return carried
+def _check_bounds(log: Log, outcomes: Outcomes) -> None:
+    """A step that brought its own game had bounds of its own."""
+    for _, run in groupby([row for row in log.feedback() if not row["step_outcomes"]], key=origin):
+        numbers = log.numbers(list(run))
+        rows = Observation(*numbers, time=numbers.y).renumbered(outcomes)
+        whole = np.flatnonzero(rows.add_up((rows.indices < 0).astype(float)) == 0)
+        try:
+            outcomes.checked(rows.take(whole), numbers.y[whole])
+        except ValueError as error:
+            raise ValueError(f"the new bounds rule out earlier feedback: {error}") from None

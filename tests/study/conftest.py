@@ -1,12 +1,12 @@
 import pytest
 
-from cpmsolve._study._storage import _file
+from cpmsolve._study._database import _sqlite
 
 
 @pytest.fixture(autouse=True)
 def _no_waiting_for_the_disk(monkeypatch):
     """The processes that are killed do wait for it."""
-    monkeypatch.setattr(_file, "_SYNCHRONOUS", "OFF")
+    monkeypatch.setattr(_sqlite, "_SYNCHRONOUS", "OFF")
 
 
 @pytest.fixture

@@ -14,7 +14,7 @@ import time
 from pathlib import Path
 
 import cpmsolve as cpm
-from cpmsolve._study._storage import _file
+from cpmsolve._study._database import _sqlite
 from tests.study.helpers import exact, play, roster
 
 FORK = multiprocessing.get_context("fork")
@@ -145,5 +145,5 @@ def read_only(_):
 
 if __name__ == "__main__":
     if sys.argv[1] != "kills":
-        _file._SYNCHRONOUS = "OFF"
+        _sqlite._SYNCHRONOUS = "OFF"
     print(json.dumps(globals()[sys.argv[1]](Path(sys.argv[2]))))

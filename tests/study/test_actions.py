@@ -155,7 +155,7 @@ def test_actions_expire_by_count_by_age_and_by_time(path, study):
     study.tell(1, 1)
     assert study.expire(keep=4) == [0]
     assert study.expire(timedelta(hours=1), keep=9) == []
-    sql(path, "UPDATE events SET time = '2001-01-01' WHERE action = 3")
+    sql(path, "UPDATE events SET time = '2001-01-01', crc = NULL WHERE action = 3")
     assert study.expire(timedelta(days=30)) == [3]
     assert [action.id for action in cpm.Study(path).pending()] == [2, 4, 5]
     assert study.expire(datetime.now(UTC)) == [2, 4, 5]

@@ -136,7 +136,7 @@ def spoil(path, how):
     else:
         play(cpm.Study(path, roster()), 2)
         if how == "newer":
-            sql(path, "PRAGMA user_version = 2")
+            sql(path, "PRAGMA user_version = 3")
         else:
             os.truncate(path, path.stat().st_size - how)
 
@@ -147,7 +147,7 @@ def spoil(path, how):
         (b"worker,task\n" * 100, "not a cpmsolve study"),
         (b"x", "not a cpmsolve study"),
         ("another program's", "not a cpmsolve study"),
-        ("newer", "format version 2.*upgrade"),
+        ("newer", "format version 3.*upgrade"),
         (8192, "damaged"),
         (512, "damaged"),
         (1, "damaged"),

@@ -68,14 +68,16 @@ def test_a_file_with_a_function_still_tells_its_game_from_another(stored):
         cpm.Study(path, best_of(3))
 
 
-def test_new_files_have_the_tables_of_format_1(stored, tmp_path):
-    new = cpm.Study(tmp_path / "new.db", roster()).path
-    for query in (
-        "SELECT sql FROM sqlite_master ORDER BY name",
-        "PRAGMA user_version",
-        "PRAGMA application_id",
-    ):
-        assert sql(new, query) == sql(stored("events"), query)
+def layout(path):
+    """Each table's columns and their types, the indexes, and what the file calls itself."""
+    names = sql(path, "SELECT type, name FROM sqlite_master ORDER BY name")
+    columns = [[column[1:3] for column in sql(path, f"PRAGMA table_info({name})")] for _, name in names]
+    return names, columns, sql(path, "PRAGMA user_version"), sql(path, "PRAGMA application_id")
+
+
+def test_a_migrated_file_has_the_tables_of_a_new_one(stored, tmp_path):
+    cpm.Study(path := stored("events")).tell(1, 1, count=2)
+    assert layout(path) == layout(cpm.Study(tmp_path / "new.db", roster()).path)
 
 
 @pytest.mark.parametrize(

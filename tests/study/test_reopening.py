@@ -260,7 +260,7 @@ def test_the_stored_action_wins_over_a_replay_that_differs(path, monkeypatch):
     cpm.Study(path, roster(s=1), seed=0).ask()
     ((outcomes,),) = sql(path, "SELECT outcomes FROM actions")
     other = 0 if outcomes != "[[0]]" else 1
-    sql(path, "UPDATE actions SET outcomes = ?", f"[[{other}]]")
+    sql(path, "UPDATE actions SET outcomes = ?, crc = NULL", f"[[{other}]]")
     study = cpm.Study(path)
     study.tell(0, 1)
     assert study.estimate.argmax() == other

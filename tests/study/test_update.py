@@ -149,7 +149,7 @@ def test_a_late_report_on_an_exploiting_step_of_an_old_game_is_replayed(path, mo
     play(study, 3)
     study.tell(late, 1)
     assert cpm.Study(path).estimate.tolist() == study.estimate.tolist()
-    monkeypatch.setattr(Replica, "rebuild", lambda _: pytest.fail("a replay is enough"))
+    monkeypatch.setattr(Replica, "relearn", lambda _: pytest.fail("a replay is enough"))
     assert cpm.Study(path).ask().id == 16
 
 

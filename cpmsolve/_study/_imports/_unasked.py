@@ -4,19 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from itertools import chain
 from typing import Any
 
 import numpy as np
 
-from ..._model import Observation, Rows, outcomes_of
-from ..._tables import Record
-from ...oracles import Oracle, Subset
+from ..._learners import Clock, is_date
+from ..._model import Observation, Rows, as_amounts, observed, outcomes_of
+from ..._tables._log import ParsedLog
+from ...oracles._arrays import Floats
 from ...oracles._checks import as_count, listing
-from ...oracles._labels import Grid, Labels
+from .._database import Row
 from .._replay._replica import Replica
-from .._storage._codec import as_json, rows_from
-from .._storage._log import Log, UnknownItems
+from .._storage._codec import as_json, dumps
+from .._storage._keys import standard
+from .._storage._log import Log, report_columns
+from ._origins import Origins, UnknownItems
 from ._repeats import new_records
 
 
@@ -34,56 +36,41 @@ class ImportSummary:
     """How many of the game's outcomes are in at least one record."""
     uncovered: list[Any] = field(repr=False)
     """The labels of the others."""
+    left_out: list[str] = field(default_factory=list, repr=False)
+    """A sentence for each part of the file that was not used, such as a title or a row of totals."""
 
     def __str__(self) -> str:
         total, unseen = self.covered + len(self.uncovered), len(self.uncovered)
-        return (
+        counts = (
             f"{self.added:,} records added, {self.repeated:,} imported before, {len(self.skipped):,} skipped. "
             f"The log covers {self.covered:,} of {total:,} outcomes"
             + (f", and not {listing(self.uncovered, unseen, most=3)}" if unseen else "")
         )
+        return "\n".join([counts, *self.left_out])
 
 
-def observe(log: Log, replica: Replica, items: Iterable[Any], y: Any) -> None:
-    version, positions = log.locate(items, replica.game, replica.version)
-    observation = _observation(log, version, positions, y)
-    log.insert(
-        "feedback",
-        event=log.add_event("observe", detail={"record": log.next_record()}),
-        game=version,
-        outcomes=as_json([positions]),
-        y=as_json(observation.y.tolist()),
-        predicted=as_json((observation.rows @ replica.learner.estimate).tolist())
-        if version == replica.version
-        else None,
-    )
-    replica.learn(observation)
-
-
-def every_name(log: Log, version: int) -> Oracle:
-    """A stand-in with the names of all the game's versions, for reading a log that speaks of leavers."""
-    oracles = [Subset(log.outline(number).labels, 1) for number in range(1, version + 1)]
-
-    def union(parts: Iterable[Labels]) -> Labels:
-        return Labels(list(dict.fromkeys(chain.from_iterable(parts))))
-
-    if oracles[-1].grid is None:
-        return Subset(union(oracle.labels for oracle in oracles), 1)
-    grids = [oracle.grid for oracle in oracles if oracle.grid is not None]
-    return Subset(Grid(union(grid.rows for grid in grids), union(grid.cols for grid in grids)), 1)
+def observe(log: Log, replica: Replica, items: Any, y: Any, count: Any, time: Any) -> None:
+    Clock().times([time])  # refuses what is no time
+    row, observation = _checked(Origins(log, replica), as_amounts(items, "items"), y, count, time)
+    if observation.outcomes is outcomes_of(replica.game):
+        row["predicted"] = as_json((observation.rows @ replica.learner.estimate).tolist())
+    if row["coefficients"]:  # in format 1, they come only from an ask
+        log.tables.migrate()
+    event = log.add_event("observe", detail={"record": log.next_record()})
+    replica.observe(log.add_feedback([row]), event)
 
 
 def import_records(
-    log: Log, replica: Replica, records: list[Record], source: str | None, skip_unknown: bool
+    log: Log, replica: Replica, parsed: ParsedLog, source: str | None, skip_unknown: bool
 ) -> ImportSummary:
     if not isinstance(source, str | None):
         raise TypeError(f"source must be a name for the log, not {source!r}")
-    kept, places, observations, skipped = [], [], [], []
-    for record in records:
+    origins, standing = Origins(log, replica), outcomes_of(replica.game)
+    kept, rows, seen, skipped = [], [], [], []
+    for record in parsed.records:
         try:
-            places.append(log.locate(record.items, replica.game, replica.version))
-            observations.append(_observation(log, *places[-1], record.y))
-            kept.append(record)
+            items = record.items, np.ones(len(record.items))
+            row, observation = _checked(origins, items, record.y, record.count, record.time)
         except UnknownItems as error:
             if not skip_unknown:
                 raise ValueError(
@@ -92,49 +79,52 @@ def import_records(
             skipped.append(f"{record.place}: {error}")
         except ValueError as error:
             raise ValueError(f"{record.place}: {error}") from None
+        else:
+            kept.append(record)
+            rows.append(row)
+            seen.append(observation.renumbered(standing))
 
-    query = "SELECT identity FROM feedback WHERE identity IS NOT NULL AND retracted IS NULL AND source IS ?"
-    earlier = [identity for (identity,) in log.all(f"{query} ORDER BY record", source)]
-    new = new_records(kept, earlier, source is not None)
-    if new:
+    earlier = log.tables.rows("feedback", source=source)
+    identities = [row["identity"] for row in earlier if row["identity"] and row["retracted"] is None]
+    if new := new_records(kept, identities, source is not None):
+        log.tables.migrate()  # format 1 has identities of another kind
         event = log.add_event("import", detail={"records": len(new)})
-        log.db.executemany(
-            "INSERT INTO feedback (event, game, outcomes, y, source, identity) VALUES (?, ?, ?, ?, ?, ?)",
-            [
-                (event, places[i][0], as_json([places[i][1]]), as_json([kept[i].y]), source, new[i])
-                for i in new
-            ],
-        )
-        replica.absorb([observations[place] for place in new])
+        added = [rows[place] | {"source": source, "identity": identity} for place, identity in new.items()]
+        replica.observe(log.add_feedback(added), event)
 
-    seen = np.isin(
-        np.arange(replica.game.n),
-        Rows.stack([each.renumbered(outcomes_of(replica.game)) for each in observations]).indices,
+    covered = np.isin(np.arange(standing.n), Rows.stack(seen).indices)
+    uncovered = standing.labels.take(np.flatnonzero(~covered))
+    return ImportSummary(
+        len(new), len(kept) - len(new), skipped, int(covered.sum()), uncovered, parsed.left_out
     )
-    uncovered = replica.game.oracle.labels.take(np.flatnonzero(~seen))
-    return ImportSummary(len(new), len(kept) - len(new), skipped, int(seen.sum()), uncovered)
 
 
 def retract(log: Log, replica: Replica, records: Iterable[int]) -> None:
     if not isinstance(records, Iterable):
         raise TypeError(f"records must be a list of numbers from the index of history(), not {records!r}")
-    standing = []
-    for record in sorted({as_count(record, "each of records") for record in records}):
-        found = record < 2**63 and log.one("SELECT action, retracted FROM feedback WHERE record = ?", record)
-        if not found:
-            raise ValueError(f"records has {record}, which is not in the index of history()")
-        if found["action"] is not None:
-            raise ValueError(f"record {record} is the feedback of action {found['action']}: use amend")
-        if found["retracted"] is None:
-            standing.append(record)
-    if standing:
-        event = log.add_event("retract")
-        log.db.executemany(
-            "UPDATE feedback SET retracted = ? WHERE record = ?", [(event, each) for each in standing]
-        )
+    numbers = sorted({as_count(record, "each of records") for record in records})
+    found = log.tables.among("feedback", [number for number in numbers if number < 2**63])
+    for number in numbers:
+        if number not in found:
+            raise ValueError(f"records has {number}, which is not in the index of history()")
+        if found[number]["action"] is not None:
+            raise ValueError(
+                f"record {number} is the feedback of action {found[number]['action']}: use amend"
+            )
+    if standing := [row for row in found.values() if row["retracted"] is None]:
+        log.tables.change("feedback", standing, retracted=log.add_event("retract")["number"])
         replica.correct()
 
 
-def _observation(log: Log, version: int, positions: list[int], y: Any) -> Observation:
-    outcomes, rows = log.outline(version), rows_from([positions])
-    return Observation(outcomes, rows, outcomes.checked(rows, y), np.ones(1), np.zeros(1))
+def _checked(
+    origins: Origins, items: tuple[list[Any], Floats], y: Any, count: Any, time: Any
+) -> tuple[Row, Observation]:
+    """One sum, and its row for the table `feedback`."""
+    game, step_outcomes, outcomes = origins.having(items[0])
+    observation = observed(outcomes, items, y, count, 0)
+    dated = None if time is None else dumps(standard(time) if is_date(time) else float(time))
+    return report_columns(observation) | {
+        "game": game,
+        "step_outcomes": step_outcomes,
+        "dated": dated,
+    }, observation

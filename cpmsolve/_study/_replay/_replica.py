@@ -1,30 +1,26 @@
-"""The learner in this process, kept in step with the file."""
+"""The learner in this process, kept in step with the database."""
 
 from __future__ import annotations
 
 import time
-import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
-from itertools import groupby
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import numpy as np
 
-from ..._learners import BaseLearner, Ledger, Pending, ledger_of
-from ..._model import (
-    Action,
-    Asked,
-    Game,
-    History,
-    Observation,
-    rows_of,
-)
-from ..._state import STATE_VERSION
-from ...oracles import SolverError
-from .._storage._codec import Codec, loads, rows_text
-from .._storage._log import Log
-from .._storage._setup import Setup, difference, self_contained
+from ..._learners import BaseLearner, BayesianLearner, Books, Ledger, Pending, ledger_of
+from ..._model import Asked, Game, History, Observation, Step, require_game
+from ...oracles import Solution, SolverError
+from ...oracles._arrays import Floats, Ints
+from .._database import Row
+from .._storage._codec import Codec
+from .._storage._games import described, game_from, self_contained
+from .._storage._log import Entry, Log
+from .._storage._setup import Setup
+from . import _past
+from ._snapshot import load_snapshot, save_snapshot
+from ._standing import Standing
 
 # The learner sees the pending actions among so many last asks, so those never answered cost nothing.
 _WINDOW = 500
@@ -34,134 +30,170 @@ _DISK_BYTES_PER_SECOND = 200e6
 
 
 class Replica:
-    """A snapshot in the file is a cache: the events after it are replayed, and the log settles any doubt."""
+    """The events after the snapshot are replayed, and where that fails the learner relearns from the whole log."""
 
     setup: Setup
-    version: int
     learner: BaseLearner
 
-    def __init__(self, log: Log, game: Game | None, learner: Any) -> None:
-        self._log, self.offered_learner = log, learner
-        self.offered = game  # for when the stored game holds a function
-        self._match: tuple[dict[str, Any], Game] | None = None
-        self._known: tuple[dict[str, Any], Setup] | None = None
+    def __init__(self, log: Log, standing: Standing) -> None:
+        self._log, self.standing = log, standing
         # The last event taken in, or None while the learner changes. After a failed transaction it is
-        # None or an event that the file lacks, and either makes the next one start from the file.
+        # None or an event that the log lacks, and either makes the next one start from the database.
         self._position: tuple[int, str] | None = None
+        self._times: dict[int, float] = {}  # of the open asks, where it is not their id
         self._work, self._save_cost = 0.0, 0.0  # in seconds
-        self._rebuilt = False  # so that no replay leads here
+        self._beyond_replay = False
 
     @property
     def game(self) -> Game:
         return self.setup.game
 
-    def difference(self, stored: dict[str, Any], game: Game) -> str | None:
-        """What tells `game` from the stored one. A match is remembered, as it can take several solves."""
-        if self._match != (stored, game):
-            if cause := difference(stored, game):
-                return cause
-            self._match = stored, game
-        return None
+    @property
+    def ledger(self) -> Ledger:
+        return ledger_of(self.learner)
+
+    @property
+    def worth_saving(self) -> bool:
+        return self._beyond_replay or self._work > self._save_cost
 
     def catch_up(self) -> None:
         """Take in what other processes have written."""
         log, position = self._log, self._position
-        if position == (head := log.head()):
-            log.adopt(self.version, self.game)
+        if position == _place_of(log.head):
+            log.adopt(self.setup.version, self.game)
             return
-        self._position = None
-        if position and not log.one("SELECT 1 FROM events WHERE number = ? AND time = ?", *position):
-            position = None
-        at = position[0] if position else 0
-        if not at or log.one("SELECT max(version) FROM games")[0] != self.version:
+        self._position, stored = None, log.last_game()
+        known = position and position in map(_place_of, log.tables.among("events", position[:1]).values())
+        at = position[0] if position and known and stored["version"] == self.setup.version else 0
+        if not at:
             log.reread()
-            self._read_setup()
-            at = 0
-        at = self._load_snapshot(after=at) or at
+            self.setup = self.standing.setup(stored)
+        log.adopt(self.setup.version, self.game)
+        at = self._load(after=at) or at
         if not at or not self._replay(after=at):
-            self.rebuild()
-        self._position = head
+            self.relearn()
+        self._position = _place_of(log.head)
 
     def adopt(self, setup: Setup) -> None:
         """Start on the game that was just added to the log."""
-        self._position, stored = None, self._log.last_game()
-        self.setup, self.version, self._match = setup, stored["version"], (stored, setup.game)
+        self._position, self.setup = None, setup
+        self.standing.adopt(self.setup)
         self._log.reread()
-        self._log.adopt(self.version, setup.game)
-        self.rebuild()
+        self._log.adopt(setup.version, setup.game)
+        self.relearn()
 
     def settle(self) -> None:
         """End a transaction that wrote."""
-        if self._position is None and (self._rebuilt or self._work > _WORK_PER_SNAPSHOT * self._save_cost):
+        if self._position is None and (
+            self._beyond_replay or self._work > _WORK_PER_SNAPSHOT * self._save_cost
+        ):
             self.save()
-        self._position = self._log.head()
+        self._position = _place_of(self._log.head)
 
     @property
-    def worth_saving(self) -> bool:
-        return self._rebuilt or self._work > self._save_cost
+    def order(self) -> Ints | None:
+        """A graph can list its edges in another order in each process. Learners that go by name follow the user's."""
+        return self.standing.order(self.setup) if isinstance(self.learner, BayesianLearner) else None
 
-    def ask(self, unavailable: Any) -> tuple[Asked, Action]:
+    @property
+    def shown_game(self) -> Game:
+        return (self.order is not None and self.standing.offered_game) or self.game
+
+    def shown(self, values: Floats) -> Floats:
+        """A copy, in the order of `shown_game`."""
+        return values.copy() if self.order is None else values[self.order.argsort()]
+
+    def own_game(self, given: Game | None) -> Game | None:
+        """None for the standing game, of which the study runs its own copy."""
+        if (game := self.shown_game if given is None else given) is self.game:
+            return None
+        require_game(game)
+        if game.n != self.game.n or not self_contained(description := described(game)):
+            return game
+        with suppress(TypeError):  # what cannot be stored is another game
+            if self._log.parts.digest(description) == self._log.parts.digest(self.setup.description):
+                return None
+        return game
+
+    def asked(self, entry: Entry) -> Asked:
+        return entry.asked(self._times.get(entry.action.id, float(entry.action.id)))
+
+    def game_of(self, row: Row) -> Game:
+        """An action's game. If it held a function that is no longer at hand, it cannot be solved."""
+        log, pending = self._log, self.ledger.pending.get(row["id"])
+        if row["step_game"] is None:
+            return (
+                self.game
+                if row["game"] == self.setup.version
+                else log.game(log.tables.get("games", row["game"]))
+            )
+        return (pending and pending.game) or game_from(log.parts.get(log.tables, row["step_game"]))
+
+    def ask(self, step: Step, key: Any, event: Row, *, replayable: bool = True) -> Pending:
         with self._changing():
-            step = self._ledger.step(self.game, None, unavailable, ())
-            asked, action, _ = self._ledger.ask(self.learner, step)
-            self._ledger.pending.pop(asked.id - _WINDOW, None)
-            return asked, action
+            ledger = self.ledger
+            pending = ledger.ask(self.learner, step, key, _past.today(self._log, ledger.clock, key, event))
+            ledger.pending.pop(pending.asked.id - _WINDOW, None)
+            if step.time != pending.asked.id:
+                self._times[pending.asked.id] = step.time
+            self._beyond_replay |= not replayable
+            return pending
 
-    def learn(self, observation: Observation) -> None:
+    def tell(self, observation: Observation, ran: Solution | None) -> None:
         with self._changing():
-            self._ledger.tell(self.learner, observation)
+            self.ledger.tell(self.learner, observation, ran)
+            if observation.asked is not None:
+                self._times.pop(observation.asked.id, None)
 
-    def cancel(self, asked: Asked) -> None:
+    def cancel(self, entry: Entry) -> None:
         with self._changing():
-            self._ledger.cancel(self.learner, asked)
+            self.ledger.cancel(self.learner, self.asked(entry))
+            self._times.pop(entry.action.id, None)
 
-    def absorb(self, observations: list[Observation]) -> None:
-        """Learn more than is worth replaying."""
-        for _, part in groupby(observations, key=lambda observation: observation.outcomes):
-            self.learn(Observation.stack(list(part)))
-        self._rebuilt = True
+    def observe(self, rows: Sequence[Row], event: Row) -> None:
+        """Learn the feedback that an event brought unasked."""
+        given = _past.given_times(self._log, self.ledger.clock, rows, event)
+        with self._changing(), self.ledger.dating(self.learner, given) as times:
+            for observation in _past.unasked(self._log, rows, times):
+                self.ledger.tell(self.learner, observation)
+            self._beyond_replay |= event["kind"] == "import"
 
     def correct(self) -> None:
         """Follow a change to past feedback."""
-        self.rebuild(self.learner.state())
+        self.relearn(self.learner.state())
 
-    def rebuild(self, earlier: dict[str, Any] | None = None) -> None:
+    def relearn(self, earlier: dict[str, Any] | None = None) -> None:
         """Teach a new learner all the feedback at once."""
-        log, self._position, self._rebuilt = self._log, None, True
+        log, self._position, self._beyond_replay = self._log, None, True
         self.learner = self.setup.new_learner(log.seed)
-        asks, steps = log.one("SELECT count(*), coalesce(sum(state IN ('pending', 'told')), 0) FROM actions")
-        if asks:  # the seed's first random numbers are spent
-            fresh = np.random.default_rng([log.seed, log.head()[0]])
+        past = _past.read_past(log, self.ledger.clock)
+        if past.actions:  # the seed's first random numbers are spent
+            fresh = np.random.default_rng([log.seed, log.head["number"]])
             self.learner.rng.bit_generator.state = fresh.bit_generator.state
-        pending = [entry.asked for entry in log.entries("state = 'pending' AND game = ?", self.version)]
-        self.learner.relearn(History(log.observations(), pending, earlier))
-        self._resume(asks, steps, log.head()[0])
+        waiting = [row for row in past.actions if row["state"] == "pending"]
+        self._times = {row["id"]: float(at) for row in waiting if (at := past.times[row["id"]]) != row["id"]}
+        asks, steps = len(past.actions), sum(row["state"] in ("pending", "told") for row in past.actions)
+        books = Books(
+            asks, steps, self.ledger.clock.state(), past.in_force, self._window(asks, log.head["number"])
+        )
+        standing = [row for row in waiting if row["game"] == self.setup.version and not row["step_game"]]
+        self.ledger.resume(log.uid, books)
+        self.learner.relearn(
+            History(past.observations, [self.asked(log.entry(row)) for row in standing], earlier)
+        )
+        self.ledger.resume(log.uid, books)  # again, as `earlier` has books of its own
 
     def save(self) -> None:
-        started, arrays = time.thread_time(), bytearray()
-        state = Codec(buffer=arrays).dumps(self.learner.state())
-        new = self._log.insert(
-            "snapshot",
-            event=self._log.head()[0],
-            code=STATE_VERSION,
-            checksum=zlib.crc32(arrays, zlib.crc32(state.encode())),
-            state=state,
-            arrays=arrays,
-        )
-        # Only now: pages that are freed and used again in one transaction must be copied to the journal.
-        self._log.db.execute("DELETE FROM snapshot WHERE rowid != ?", (new,))
-        self._saved(started, len(arrays))
+        started = time.thread_time()
+        times = np.fromiter(self._times, np.int64), np.fromiter(self._times.values(), float)
+        self._saved(started, save_snapshot(self._log, self.game.oracle.labels, (self.learner.state(), times)))
 
     def copy(self) -> BaseLearner:
         codec = Codec(self.game.oracle.labels, bytearray())
         learner = self.setup.new_learner(self._log.seed)
         learner.restore(codec.loads(codec.dumps(self.learner.state())))
-        ledger_of(learner).pending.update(self._ledger.pending)
+        ledger_of(learner).wait_for(self.ledger.pending.values())
         return learner
-
-    @property
-    def _ledger(self) -> Ledger:
-        return ledger_of(self.learner)
 
     @contextmanager
     def _changing(self) -> Iterator[None]:
@@ -169,60 +201,71 @@ class Replica:
         yield
         self._work += time.perf_counter() - started
 
-    def _read_setup(self) -> None:
-        stored = self._log.last_game()
-        if self._known is None or self._known[0] != stored:
-            game = None if self_contained(stored) else self.offered
-            if game is not None and (cause := self.difference(stored, game)):
-                raise ValueError(f"the study has moved on to another game ({cause}): open it again with that")
-            self._known = stored, Setup.read(stored, game, self.offered_learner)
-        self.setup, self.version = self._known[1], stored["version"]
-        self._log.adopt(self.version, self.game)
+    def _window(self, asks: int, event: int) -> list[Pending]:
+        """The recent asks that were open just after an event."""
+        log = self._log
+        entries = [
+            log.entry(row)
+            for row in log.tables.rows("actions", start=max(asks - _WINDOW, 0))
+            if row["game"] == self.setup.version and row["asked"] <= event < (row["closed"] or event + 1)
+        ]
+        return [Pending(self.asked(entry), entry.action) for entry in entries]
 
-    def _resume(self, asks: int, steps: int, event: int) -> None:
-        recent = "id >= ? AND game = ? AND asked <= ? AND (closed IS NULL OR closed > ?) ORDER BY id"
-        entries = self._log.entries(recent, asks - _WINDOW, self.version, event, event)
-        ledger = self._ledger
-        ledger.issuer, ledger.next_id, ledger.steps, ledger.clock.now = self._log.uid, asks, steps, asks
-        ledger.pending = {entry.asked.id: Pending(entry.asked, entry.action) for entry in entries}
-
-    def _load_snapshot(self, after: int) -> int | None:
-        """The event that the snapshot stands at, if it is later than `after` and has this version of the state."""
-        columns = "event, checksum, CAST(state AS BLOB) AS state, arrays"
-        started, query = time.thread_time(), f"SELECT {columns} FROM snapshot WHERE event > ? AND code = ?"
-        stored = self._log.one(query, after, STATE_VERSION)
-        if stored is None or stored["checksum"] != zlib.crc32(stored["arrays"], zlib.crc32(stored["state"])):
+    def _load(self, after: int) -> int | None:
+        """The event that the snapshot stands at, if there is one to use."""
+        started = time.thread_time()
+        if (snapshot := load_snapshot(self._log, self.game.oracle.labels, after)) is None:
             return None
-        state = Codec(self.game.oracle.labels, stored["arrays"]).loads(stored["state"].decode())
+        event, (state, (numbers, times)), size = snapshot
+        if event > self._log.head["number"]:
+            raise self._log.tables.damaged("its last events are lost")
         self.learner = self.setup.new_learner(self._log.seed)
         self.learner.restore(state)
-        self._resume(self._ledger.next_id, self._ledger.steps, stored["event"])
-        self._saved(started, len(stored["arrays"]))
-        return int(stored["event"])
+        self._saved(started, size)
+        self._times = dict(zip(numbers.tolist(), times.tolist(), strict=True))
+        self.ledger.wait_for(self._window(self.ledger.next_id, event))
+        return event
 
     def _saved(self, started: float, size: int) -> None:
         self._save_cost = time.thread_time() - started + size / _DISK_BYTES_PER_SECOND
-        self._work, self._rebuilt = 0.0, False
+        self._work, self._beyond_replay = 0.0, False
 
     def _replay(self, after: int) -> bool:
         """False if that cannot lead to what the log says."""
         log = self._log
-        events = log.all("SELECT kind, action, detail FROM events WHERE number > ? ORDER BY number", after)
-        for kind, number, detail in events:
-            if kind in ("observe", "tell"):
-                which = ("action = ?", number) if kind == "tell" else ("record = ?", loads(detail)["record"])
-                for observation in log.observations(*which):
-                    self.learn(observation)
-            elif kind in ("cancel", "expire"):
-                self.cancel(log.find(number).asked)
-            elif kind != "ask" or not self._ask_again(log.find(number).action):
+        for event in log.tables.rows("events", start=after + 1):
+            if event["kind"] == "observe":
+                with log.decoding(event):
+                    record = log.value(event, "detail")["record"]
+                self.observe([log.tables.get("feedback", record)], event)
+                continue
+            if event["kind"] not in ("ask", "tell", "cancel", "expire"):
+                return False
+            entry = log.entry(log.tables.get("actions", event["action"]))
+            if event["kind"] == "tell":
+                row = log.answer(entry.action.id)
+                self.tell(_past.answer(log, row, entry.row, self.asked(entry).time), _past.ran_in(log, row))
+            elif event["kind"] != "ask":
+                self.cancel(entry)
+            elif not self._ask_again(entry, event):
                 return False
         return True
 
-    def _ask_again(self, stored: Action) -> bool:
-        (unavailable,) = self._log.one("SELECT unavailable FROM actions WHERE id = ?", stored.id)
+    def _ask_again(self, stored: Entry, event: Row) -> bool:
+        log, row, game = self._log, stored.row, None
+        if row["step_game"] is not None:
+            if not self_contained(description := log.parts.get(log.tables, row["step_game"])):
+                return False
+            game = game_from(description)
+        unavailable, pin, previous = (log.value(row, name) for name in ("unavailable", "pin", "previous"))
         try:
-            _, action = self.ask(loads(unavailable or "[]"))
-        except SolverError:  # a time limit, say, which the first solve met
+            step = self.ledger.step(self.game, game, unavailable or (), pin or (), previous)
+            asked, action, _ = self.ask(step, stored.action.key, event)
+        except (SolverError, ValueError):  # a time limit, say, which the first solve met
             return False
-        return action == stored and rows_text(rows_of(action)) == rows_text(rows_of(stored))
+        return action == stored.action and asked.rows.same_as(stored.rows)
+
+
+def _place_of(event: Row) -> tuple[int, str]:
+    """A backup that was restored may have other events under the same numbers."""
+    return event["number"], event["time"]

@@ -1,1 +1,1 @@
-"""The database, and how values are written in it."""
+"""What a study's rows mean: games, actions and feedback as text, and back."""

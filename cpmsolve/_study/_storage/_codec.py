@@ -6,7 +6,7 @@ import json
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from itertools import chain
 from typing import Any
 from uuid import UUID
@@ -14,26 +14,32 @@ from uuid import UUID
 import numpy as np
 from numpy.typing import NDArray
 
-from ..._model import (
-    Rows,
-    offsets,
-)
+from ..._model import FEATURES, Features, Kind, Outcomes, Rows, offsets
 from ...oracles import Solution
-from ...oracles._arrays import frozen
+from ...oracles._arrays import Floats, frozen
+from ...oracles._graphs import edge_labels
+from ...oracles._labelled import is_frame, is_series
 from ...oracles._labels import Grid, Labels
-from ...oracles._solution import in_order, is_set, order_of, solution_of
+from ...oracles._solution import in_order, is_set, labels_of, order_of, solution_of
+from ._pandas import frame_from, frame_parts, numeric_from, numeric_parts
 
 _READERS: dict[str, Callable[[Any], Any]] = {
     "bytes": bytes.fromhex,
     "date": date.fromisoformat,
     "datetime": datetime.fromisoformat,
     "dict": dict,
+    "features": lambda parts: Features(*parts),
     "float": float,
+    "frame": lambda parts: frame_from(**parts),
     "frozenset": frozenset,
     "grid": lambda parts: Grid(*parts),
     "labels": Labels,
+    "outcomes": lambda fields: outcomes_from(**fields),
     "rows": lambda parts: Rows(*parts),
+    "series": lambda parts: numeric_from(*parts),
     "set": set,
+    "table": lambda parts: numeric_from(*parts),
+    "timedelta": lambda parts: timedelta(*parts),
     "tuple": tuple,
     "uuid": UUID,
 }
@@ -46,10 +52,12 @@ def as_json(plain: Any) -> str:
 
 @dataclass(frozen=True)
 class Codec:
-    """`labels` go to the solutions that it reads. With a `buffer`, arrays lie there raw, not in the text."""
-
     labels: Labels | None = None
-    buffer: bytearray | None = None
+    """Solutions over these are written without them."""
+    buffer: Any = None
+    """Arrays lie there raw, and not in the text."""
+    part: Callable[[str], Any] | None = None
+    """Gives the value that the text refers to by its digest."""
 
     def dumps(self, value: Any) -> str:
         """A `TypeError` if the value would not come back as it is."""
@@ -82,12 +90,19 @@ class Codec:
             case Mapping():
                 return "dict", [[self._plain(key), self._plain(each)] for key, each in value.items()]
             case Solution():
-                return "solution", self._plain(solution_fields(value))
+                own = {} if labels_of(value) is self.labels else {"labels": labels_of(value)}
+                return "solution", self._plain(solution_fields(value) | own)
+            case Outcomes():
+                return "outcomes", self._plain(outcomes_fields(value))
+            case Features():
+                return "features", self._plain([value.names, value.numbers, value.categories])
             case Rows():
                 return "rows", self._plain([value.indptr, value.indices, value.data])
             case Grid():
                 return "grid", self._plain([value.rows, value.cols, value.cells])
             case Labels():
+                if any(name != name for name in value):
+                    raise TypeError("a study cannot store these labels exactly: one of them is NaN")
                 return "labels", self._plain(list(value))
             case frozenset():
                 return "frozenset", sorted(self._plain(list(value)), key=as_json)
@@ -99,11 +114,12 @@ class Codec:
                 return "datetime" if isinstance(value, datetime) else "date", value.isoformat()
             case UUID():
                 return "uuid", str(value)
-            case _ if hasattr(value, "iloc") and hasattr(value, "columns"):
-                cells = value.to_numpy(float, na_value=np.nan)
-                return "table", self._plain([cells, list(value.index), list(value.columns)])
-            case _ if hasattr(value, "iloc"):
-                return "series", self._plain([value.to_numpy(float, na_value=np.nan), list(value.index)])
+            case timedelta():
+                return "timedelta", [value.days, value.seconds, value.microseconds]
+            case _ if is_frame(value) or is_series(value):
+                if (parts := numeric_parts(value)) is None:
+                    return "frame", self._plain(frame_parts(value))
+                return "table" if is_frame(value) else "series", self._plain(parts)
         raise TypeError(
             f"a study cannot store {value!r:.80}, of type {type(value).__name__}: use strings, numbers, "
             "dates, UUIDs or plain tuples of these"
@@ -130,19 +146,33 @@ class Codec:
                 self.buffer, content["dtype"], math.prod(content["shape"]), content["offset"]
             )
             return view.reshape(content["shape"], order=content["order"]).copy("K")
-        if tag == "solution" and self.labels is not None:
-            return solution_from(content, self.labels)
-        if tag in ("table", "series"):
-            import pandas as pd
-
-            values, *axes = content
-            return (pd.DataFrame if tag == "table" else pd.Series)(values, *map(pd.Index, axes))
+        if tag == "solution":
+            return solution_from(content, content.get("labels", self.labels))
+        if tag == "part" and self.part is not None:
+            return self.part(content)
         if tag not in _READERS:
             raise ValueError(f"the study holds a value of an unknown kind, {tag!r}")
         return _READERS[tag](content)
 
 
 dumps, loads = Codec().dumps, Codec().loads
+
+
+def compact(numbers: Floats) -> Any:
+    """One number, if all are equal."""
+    return float(numbers[0]) if len(numbers) and (numbers == numbers[0]).all() else numbers
+
+
+def outcomes_fields(outcomes: Outcomes) -> dict[str, Any]:
+    fields = {"labels": outcomes.labels, "bounds": [compact(outcomes.low), compact(outcomes.high)]}
+    tables = {name: table for name in FEATURES if (table := getattr(outcomes, name)) is not None}
+    return fields | {"kind": outcomes.kind} | tables
+
+
+def outcomes_from(labels: Labels, bounds: list[Any], kind: Kind, **features: Features) -> Outcomes:
+    low, high = (np.broadcast_to(np.asarray(end, float), len(labels)) for end in bounds)
+    named = edge_labels(list(labels), kind) if kind == "arcs" or kind == "edges" else labels
+    return Outcomes(named, low, high, kind, **features)
 
 
 def solution_fields(solution: Solution) -> dict[str, Any]:

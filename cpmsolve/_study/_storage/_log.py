@@ -1,40 +1,46 @@
-"""The tables of a study, read and written inside a transaction."""
+"""A study's games, events, actions and feedback, read and written inside a transaction."""
 
 from __future__ import annotations
 
 import json
-import sqlite3
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..._learners import action_id
-from ..._model import (
-    Action,
-    Asked,
-    Game,
-    Observation,
-    Outcomes,
-    outcomes_of,
-)
+from ..._model import Action, Asked, Game, Observation, Outcomes, Rows, outcomes_of
+from ...oracles import Solution
 from ...oracles._arrays import Floats
+from ...oracles._labels import Labels
+from .._database import Damaged, Row, Tables
 from ._codec import as_json, dumps, loads, rows_from, rows_text, solution_fields, solution_from
+from ._games import Description, description_in, game_from
+from ._parts import Parts
+
+_STATES = "pending", "told", "cancelled", "expired"
 
 
 class Entry(NamedTuple):
-    """An ask, the version of the game that it was made in, and what has become of it."""
+    """An ask, with its row in the table `actions`."""
 
-    asked: Asked
+    row: Row
+    outcomes: Outcomes
+    rows: Rows
     action: Action
-    game: int
-    state: str
+
+    def asked(self, time: float) -> Asked:
+        return Asked(self.action.id, self.rows, self.row["observer"], self.outcomes, time)
 
 
-def column(records: Sequence[sqlite3.Row], name: str) -> list[Any]:
-    """A column of plain JSON, parsed in one call."""
-    return list(json.loads("[" + ",".join([record[name] or "null" for record in records]) + "]"))
+class Numbers(NamedTuple):
+    """What one or more rows of the table `feedback` report."""
+
+    outcomes: Outcomes
+    rows: Rows
+    y: Floats
+    counts: Floats
 
 
 def timestamp(moment: datetime) -> str:
@@ -42,150 +48,175 @@ def timestamp(moment: datetime) -> str:
     return moment.astimezone(UTC).isoformat(timespec="microseconds")
 
 
+def origin(row: Row) -> tuple[int, str | None]:
+    """Equal for actions and feedback that count the same outcomes."""
+    return row["game"], row["step_outcomes"]
+
+
+def report_columns(observation: Observation, ran: Solution | None = None) -> Row:
+    outcomes, coefficients = rows_text(observation.rows)
+    return {
+        "outcomes": outcomes,
+        "coefficients": coefficients,
+        "y": as_json(observation.y.tolist()),
+        "counts": None if (observation.count == 1).all() else as_json(observation.count.astype(int).tolist()),
+        "ran": None if ran is None else dumps(solution_fields(ran)),
+    }
+
+
 class Log:
-    db: sqlite3.Connection  # of the transaction that is under way
+    tables: Tables  # of the transaction that is under way
+    head: Row  # the last event
     uid: str
     seed: int
 
     def __init__(self) -> None:
-        self._outlines: dict[int, Outcomes] = {}
+        self.parts = Parts()
+        self._outcomes: dict[int, Outcomes] = {}
+
+    def begin(self, tables: Tables) -> None:
+        self.tables = tables
+        self.head = {"number": 0} if tables.blank else self._last("events")
 
     def reread(self) -> None:
-        """Forget what was read from the file before."""
-        uid, seed = self.one("SELECT uid, seed FROM study")
-        self.uid, self.seed, self._outlines = uid, int(seed), {}
+        """Forget what was read before, as the study may be another by now."""
+        row = self._last("study")
+        with self.decoding(row):
+            self.uid, self.seed, self._outcomes = row["uid"], int(row["seed"]), {}
 
-    def one(self, query: str, *values: Any) -> Any:
-        return self.db.execute(query, values).fetchone()
+    @contextmanager
+    def decoding(self, *rows: Row) -> Iterator[None]:
+        """Format 1 has no checksums, so its damage shows only here."""
+        try:
+            yield
+        except (ValueError, TypeError, LookupError, AttributeError, OverflowError) as error:
+            if all(row["crc"] is not None for row in rows) or isinstance(error, Damaged):
+                raise
+            raise self.tables.damaged(f"a value cannot be read ({error})") from error
 
-    def all(self, query: str, *values: Any) -> list[sqlite3.Row]:
-        return self.db.execute(query, values).fetchall()
+    def value(self, row: Row, column: str) -> Any:
+        """None for NULL."""
+        if row[column] is None:
+            return None
+        with self.decoding(row):
+            return loads(row[column])
 
-    def insert(self, table: str, **columns: Any) -> int:
-        query = f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({', '.join('?' * len(columns))})"
-        return self.db.execute(query, tuple(columns.values())).lastrowid or 0
+    def add_event(self, kind: str, action: int | None = None, detail: Any = None) -> Row:
+        row = {
+            "number": self.head["number"] + 1,
+            "time": timestamp(datetime.now(UTC)),
+            "kind": kind,
+            "action": action,
+            "detail": None if detail is None else dumps(detail),
+        }
+        (self.head,) = self.tables.insert("events", [row])
+        return self.head
 
-    def add_event(self, kind: str, action: int | None = None, detail: Any = None) -> int:
-        text = None if detail is None else dumps(detail)
-        return self.insert("events", time=timestamp(datetime.now(UTC)), kind=kind, action=action, detail=text)
+    def moment(self, event: Row) -> datetime:
+        with self.decoding(event):
+            return datetime.fromisoformat(event["time"])
 
-    def head(self) -> tuple[int, str]:
-        """The last event's number and time."""
-        number, time = self.one("SELECT number, time FROM events ORDER BY number DESC LIMIT 1")
-        return number, time
-
-    def last_game(self) -> dict[str, Any]:
-        return dict(self.one("SELECT * FROM games ORDER BY version DESC LIMIT 1"))
-
-    def outline(self, version: int) -> Outcomes:
-        """That game's labels and bounds, which are all that old feedback needs."""
-        if version not in self._outlines:
-            labels, bounds = map(
-                loads, self.one("SELECT labels, bounds FROM games WHERE version = ?", version)
-            )
-            low, high = (np.full(len(labels), end, float) for end in bounds)
-            self._outlines[version] = Outcomes(labels, low, high)
-        return self._outlines[version]
+    def last_game(self) -> Row:
+        return self._last("games")
 
     def adopt(self, version: int, game: Game) -> None:
         """Read this version's actions and feedback in terms of the game itself."""
-        self._outlines[version] = outcomes_of(game)
+        self._outcomes[version] = outcomes_of(game)
 
-    def add_action(
-        self, asked: Asked, action: Action, game: int, key: str | None, unavailable: Any, means: Floats
-    ) -> None:
-        outcomes, coefficients = rows_text(asked.rows)
-        self.insert(
-            "actions",
-            id=action.id,
-            key=key,
-            game=game,
-            state="pending",
-            asked=self.add_event("ask", action.id),
-            unavailable=dumps(unavailable) if unavailable else None,
-            solution=dumps(solution_fields(action.solution)),
-            outcomes=outcomes,
-            coefficients=coefficients,
-            exploring=bool(action.exploring),
-            observer=None if asked.observer is None else int(asked.observer),
-            predicted=as_json((asked.rows @ means).tolist()),
-        )
+    def outcomes(self, version: int, step: str | None = None) -> Outcomes:
+        """Of a version of the standing game, or of a step's own game."""
+        if step is not None:
+            outcomes: Outcomes = self.parts.get(self.tables, step)
+            return outcomes
+        if version not in self._outcomes:
+            self._outcomes[version] = self.description(self.tables.get("games", version))["outcomes"]
+        return self._outcomes[version]
 
-    def entries(self, condition: str, *values: Any) -> list[Entry]:
-        return [self._entry(row) for row in self.all(f"SELECT * FROM actions WHERE {condition}", *values)]
+    def description(self, row: Row) -> Description:
+        with self.decoding(row):
+            return description_in(row)
 
-    def find(self, action: Action | int) -> Entry:
-        number = action_id(action, self.uid, "study")
-        if number >= 2**63 or not (found := self.entries("id = ?", number)):
-            raise ValueError(f"unknown action {number}: it was never asked")
-        return found[0]
+    def game(self, row: Row) -> Game:
+        """That of a row of the table `games`, without any function that it held."""
+        with self.decoding(row):
+            return game_from(description_in(row))
 
-    def close_action(self, number: int, kind: str, state: str) -> int:
-        event = self.add_event(kind, number)
-        self.db.execute("UPDATE actions SET state = ?, closed = ? WHERE id = ?", (state, event, number))
-        return event
+    def entry(self, row: Row) -> Entry:
+        outcomes = self.outcomes(*origin(row))
+        with self.decoding(row):
+            rows = self.asked_rows(row)
+            solution = self.solution(row, "solution", outcomes.labels)
+            if (
+                row["state"] not in _STATES
+                or np.append(solution.indices, rows.indices).max(initial=-1) >= outcomes.n
+            ):
+                raise ValueError(f"action {row['id']} makes no sense")
+        action = Action(row["id"], solution, bool(row["exploring"]), rows, self.uid, self.value(row, "key"))
+        return Entry(row, outcomes, rows, action)
 
-    def add_answer(self, number: int, y: Floats) -> None:
-        self.db.execute(
-            "INSERT INTO feedback (event, game, action, outcomes, coefficients, y, predicted) "
-            "SELECT ?, game, id, outcomes, coefficients, ?, predicted FROM actions WHERE id = ?",
-            (self.close_action(number, "tell", "told"), as_json(y.tolist()), number),
-        )
+    def asked_rows(self, row: Row) -> Rows:
+        with self.decoding(row):
+            return rows_from(json.loads(row["outcomes"]), json.loads(row["coefficients"] or "null"))
+
+    def solution(self, row: Row, column: str, labels: Labels) -> Solution:
+        return solution_from(self.value(row, column), labels)
+
+    def entries(self, **conditions: Any) -> list[Entry]:
+        return [self.entry(row) for row in self.tables.rows("actions", **conditions)]
+
+    def close(self, rows: Sequence[Row], kind: str, state: str) -> None:
+        for row in rows:
+            self.tables.change(
+                "actions", [row], state=state, closed=self.add_event(kind, row["id"])["number"]
+            )
+
+    def add_feedback(self, rows: Sequence[Row]) -> list[Row]:
+        """They belong to the last event. Gives them as they will be read back."""
+        numbered = enumerate(rows, self.next_record())
+        placed = [row | {"record": record, "event": self.head["number"]} for record, row in numbered]
+        return self.tables.insert("feedback", placed)
 
     def next_record(self) -> int:
-        return int(self.one("SELECT coalesce(max(record), 0) + 1 FROM feedback")[0])
+        return 1 + int((self.tables.last("feedback") or {"record": 0})["record"])
 
-    def answer(self, number: int) -> Floats:
-        return np.array(loads(self.one("SELECT y FROM feedback WHERE action = ?", number)[0]), dtype=float)
+    def answer(self, number: int) -> Row:
+        """The feedback of an action that was told."""
+        if not (found := self.tables.rows("feedback", action=number)):
+            raise self.tables.damaged(f"the feedback of action {number} is lost")
+        return found[0]
 
-    def observations(self, condition: str = "TRUE", *values: Any) -> list[Observation]:
-        """The feedback that counts, in the order in which it came."""
-        records = self.all(
-            "SELECT f.game, f.outcomes, f.coefficients, y, action, observer FROM feedback f "
-            f"LEFT JOIN actions ON action = id WHERE retracted IS NULL AND {condition} ORDER BY record",
-            *values,
-        )
-        found = []
-        columns = (column(records, name) for name in ("outcomes", "coefficients", "y"))
-        for record, positions, coefficients, y in zip(records, *columns, strict=True):
-            outcomes, rows = self.outline(record["game"]), rows_from(positions, coefficients)
-            asked = (
-                None
-                if record["action"] is None
-                else Asked(record["action"], rows, record["observer"], outcomes, record["action"])
-            )
-            time = np.full(len(y), float(record["action"] or 0))
-            found.append(Observation(outcomes, rows, np.array(y, float), np.ones(len(y)), time, asked))
-        return found
+    def feedback(self) -> list[Row]:
+        """All that counts, in the order in which it came."""
+        return [row for row in self.tables.rows("feedback") if row["retracted"] is None]
 
-    def locate(self, items: Iterable[Any], game: Game, version: int) -> tuple[int, list[int]]:
-        """The last version that had all these items, and their positions there. `game` is the current one."""
-        if isinstance(items, str) or not isinstance(items, Iterable):
-            raise TypeError(f"items must be a list of names, not {items!r}")
-        names = [tuple(name) if isinstance(name, list | np.ndarray) else name for name in items]
-        if not names:
-            raise ValueError("items is empty")
-        for number in range(version, 0, -1):
-            labels = self.outline(number).labels
-            found = [position for name in names if (position := labels.find(name)) is not None]
-            if len(found) == len(names):
-                if len(set(found)) < len(found):
-                    raise ValueError(f"items lists {labels[max(found, key=found.count)]!r} more than once")
-                return number, sorted(found)
-        unknown = [name for name in names if name not in game.oracle.labels]
-        raise UnknownItems(f"items has names that the game does not: {', '.join(map(repr, unknown))}")
+    def column(self, rows: Sequence[Row], name: str) -> list[Any]:
+        """A column of plain JSON, parsed in one call."""
+        with self.decoding(*rows):
+            values: list[Any] = json.loads(f"[{','.join([row[name] or 'null' for row in rows])}]")
+            if len(values) != len(rows):
+                raise ValueError(f"a cell of the column {name} holds several values")
+            return values
 
-    def _entry(self, row: sqlite3.Row) -> Entry:
-        solution = solution_from(loads(row["solution"]), self.outline(row["game"]).labels)
-        rows = rows_from(json.loads(row["outcomes"]), json.loads(row["coefficients"] or "null"))
-        action = Action(row["id"], solution, bool(row["exploring"]), rows, self.uid)
-        return Entry(
-            Asked(row["id"], rows, row["observer"], self.outline(row["game"]), row["id"]),
-            action,
-            row["game"],
-            row["state"],
-        )
+    def numbers(self, rows: Sequence[Row]) -> Numbers:
+        """Of feedback that has one origin."""
+        outcomes = self.outcomes(*origin(rows[0]))
+        positions: list[Any] = []
+        amounts: list[Any] = []
+        y: list[float] = []
+        counts: list[float] = []
+        columns = (self.column(rows, name) for name in ("outcomes", "coefficients", "y", "counts"))
+        with self.decoding(*rows):
+            for sums, coefficients, told, count in zip(*columns, strict=True):
+                positions += sums
+                amounts += coefficients or [[1] * len(each) for each in sums]
+                y += told
+                counts += count or [1] * len(told)
+            matrix, values = rows_from(positions, amounts), np.array(y, np.float64)
+            if rows[0]["crc"] is None:
+                outcomes.checked(matrix, values)
+            return Numbers(outcomes, matrix, values, np.array(counts, np.float64))
 
-
-class UnknownItems(ValueError):
-    """No version of the game had all these items."""
+    def _last(self, table: str) -> Row:
+        if (row := self.tables.last(table)) is None:
+            raise self.tables.damaged(f"the table {table} is empty")
+        return row

@@ -5,10 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..._model import (
-    Game,
-    Step,
-)
+from ..._model import Game, Step
 from ...oracles._arrays import Floats
 
 _PROBES = 4
@@ -27,6 +24,9 @@ def answers_alike(game: Game, probes: list[list[Any]]) -> bool:
 def _probe(game: Game, number: int) -> list[float] | None:
     """The best value under some fixed weights, and what that solution would show of them."""
     step, (low, high) = Step(game), game.bounds
+    # An open end is put one unit from the other.
+    low = np.where(np.isfinite(low), low, np.where(np.isfinite(high), high - 1, 0))
+    high = np.where(np.isfinite(high), high, low + 1)
     weights = low + (high - low) * _scattered(game.n, number)
     solution = step.best(weights)
     return [solution.value, *(step.view.rows(solution) @ weights).tolist()] if solution.optimal else None

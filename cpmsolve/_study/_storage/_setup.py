@@ -1,42 +1,44 @@
-"""A game, a learner and its options, as a study stores them and knows them again."""
+"""A standing game, a learner and its options, as a study stores them and knows them again."""
 
 from __future__ import annotations
 
 import inspect
 import json
+import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from importlib import import_module
 from typing import Any
 
 from ..._learners import BaseLearner, RoundLearner
-from ..._model import (
-    Game,
-    require_game,
-)
+from ..._model import Game, as_amounts, require_game
 from ...observers import ObserverSet
 from ...observers._set import Round, round_of
-from ...oracles import Oracle
-from ...oracles._oracle import description_of, rebuilt
+from ...oracles._labelled import is_series
+from ...oracles._labels import Labels
+from ...oracles._solution import altered
+from .._database import Row
 from ._codec import Codec, dumps, loads
-from ._probes import answers_alike, steady_probes
+from ._games import (
+    LEARNERS,
+    Description,
+    class_named,
+    described,
+    description_in,
+    game_columns,
+    game_from,
+    is_built_in,
+    self_contained,
+)
+from ._probes import steady_probes
 
-# All that a file can name, and the public module that has it.
-_LEARNERS = ("Learner", "Thompson", "GCB", "PEGE", "PEGE2", "BestSearch")
 _OWN = "your class "
-_PARTS = {
-    "learner": ("...", _LEARNERS),
-    "feedback": ("...", ("AuditedItems", "AuditedSum", "GroupSums", "SemiBandit", "TopItems", "TotalReward")),
-    "oracle": (
-        "...oracles",
-        ("Assignment", "Explicit", "MILP", "Matching", "Ranking", "ShortestPath", "SpanningTree", "Subset"),
-    ),
-}
 
 
 @dataclass(frozen=True, eq=False)
 class Setup:
+    row: Row
+    """In the table `games`."""
     game: Game
     learner: type[BaseLearner]
     options: dict[str, Any]
@@ -44,7 +46,7 @@ class Setup:
     """Stored, as finding them can take thousands of solves, and a later release might find others."""
 
     @classmethod
-    def checked(cls, game: Any, learner: Any, options: Any) -> Setup:
+    def checked(cls, version: int, game: Any, learner: Any, options: Any) -> Setup:
         """What a user gave, as it will be read back: a new study then behaves as a reopened one."""
         require_game(game)
         name, options = learner_name(learner), given_options(options)
@@ -54,42 +56,44 @@ class Setup:
             inspect.signature(learner).bind(game, seed=0, **options)
         except TypeError as error:
             raise TypeError(f"options do not fit {name}: {error}") from None
-        columns = {"learner": name, "options": _options_text(options), **_game_columns(game)}
-        if loads(columns["labels"]) != game.oracle.labels:
-            raise ValueError("a study cannot store these labels exactly: is one of them NaN?")
+        row = {"version": version, "learner": name, "options": _options_text(options), **game_columns(game)}
         trial = learner(game, seed=0, **options)
-        Codec(buffer=bytearray()).dumps(trial.state())
-        observers = trial.observers if isinstance(trial, RoundLearner) else None
-        return cls.read(columns | {"observers": _observers_text(observers)}, game, learner)
+        Codec(game.oracle.labels, bytearray()).dumps(trial.state())
+        description = description_in(row)
+        row |= {
+            "observers": _observers_text(trial.observers) if isinstance(trial, RoundLearner) else None,
+            "probes": None if self_contained(description) else dumps(steady_probes(game)),
+            "departed": "[]",
+        }
+        return cls.read(row, game_from(description) if self_contained(description) else game, learner)
 
     @classmethod
-    def read(cls, stored: Mapping[str, Any], game: Game | None, learner: Any) -> Setup:
-        """`game` and `learner` serve only where the stored ones hold a user's code."""
-        if self_contained(stored):
-            game = Game(_oracle(stored), _feedback(stored), loads(stored["bounds"]))
-        elif game is None:
-            raise ValueError("this study's game holds a function, which a file cannot: pass the game again")
-        observers = _observers_from(stored["observers"], game) if stored["observers"] else None
-        return cls(game, learner_class(stored["learner"], learner), loads(stored["options"]), observers)
+    def read(cls, row: Row, game: Game, learner: type[BaseLearner]) -> Setup:
+        observers = row["observers"] and ObserverSet(
+            Round(game, **Codec(game.oracle.labels).loads(row["observers"]))
+        )
+        return cls(row, game, learner, loads(row["options"]), observers)
+
+    @property
+    def version(self) -> int:
+        return int(self.row["version"])
 
     @cached_property
-    def columns(self) -> dict[str, Any]:
-        """Its row in the table `games`."""
-        columns = _game_columns(self.game)
-        return columns | {
-            "probes": None if self_contained(columns) else dumps(steady_probes(self.game)),
-            "learner": learner_name(self.learner),
-            "options": _options_text(self.options),
-            "observers": _observers_text(self.observers),
-        }
+    def description(self) -> Description:
+        return described(self.game)
 
     def new_learner(self, seed: int) -> BaseLearner:
         observers = {} if self.observers is None else {"observers": self.observers}
         return self.learner(self.game, seed=seed, **self.options, **observers)
 
 
+def is_own(name: str) -> bool:
+    """Whether a stored learner is a user's class."""
+    return name.startswith(_OWN)
+
+
 def learner_class(name: str, offered: Any = None) -> type[BaseLearner]:
-    learner: type[BaseLearner] = offered if name.startswith(_OWN) else _part("learner", name)
+    learner: type[BaseLearner] = offered if is_own(name) else class_named("learner", name)
     if learner is None or learner_name(learner) != name:
         raise ValueError(f"this study runs {name}, which a file cannot hold: pass the learner again")
     return learner
@@ -98,92 +102,42 @@ def learner_class(name: str, offered: Any = None) -> type[BaseLearner]:
 def learner_name(learner: Any) -> str:
     if not isinstance(learner, type) or not issubclass(learner, BaseLearner):
         raise TypeError(
-            f"learner must be one of the classes {', '.join(_LEARNERS)} or another subclass of BaseLearner, "
+            f"learner must be one of the classes {', '.join(LEARNERS)} or another subclass of BaseLearner, "
             f"with its arguments in options, not {learner!r}"
         )
-    return learner.__name__ if _built_in("learner", learner) else _OWN + learner.__name__
+    return learner.__name__ if is_built_in("learner", learner) else _OWN + learner.__name__
+
+
+def warn_of_overrides(learner: Any) -> None:
+    if learner is None or not is_own(learner_name(learner)):
+        return
+    library = next(base for base in learner.__mro__ if base is BaseLearner or is_built_in("learner", base))
+    calls = "ask", "tell", "cancel", "observe"
+    if overridden := [call for call in calls if getattr(learner, call) is not getattr(library, call)]:
+        warnings.warn(
+            f"{learner.__name__} overrides {' and '.join(overridden)}, which a study does not call: move "
+            "that code to choose, learn or forget",
+            stacklevel=3,
+        )
 
 
 def given_options(options: Any) -> dict[str, Any]:
     if not isinstance(options, Mapping | None):
         raise TypeError(f"options must map the learner's argument names to values, not {options!r}")
-    return dict(options or {})
+    options = dict(options or {})
+    if is_series(baseline := options.get("baseline")):  # whole numbers in it would come back as amounts
+        names, amounts = as_amounts(baseline, "baseline")
+        options["baseline"] = names if (amounts == 1).all() else dict(zip(names, amounts, strict=True))
+    return dict(options)
 
 
-def same_options(options: Any, stored: Mapping[str, Any]) -> bool:
+def same_options(options: Any, row: Row) -> bool:
     options = given_options(options)
     if (observers := options.get("observers")) is not None and not (
-        isinstance(observers, ObserverSet) and _observers_text(observers) == stored["observers"]
+        isinstance(observers, ObserverSet) and _observers_text(observers) == row["observers"]
     ):
         return False
-    return bool(json.loads(_options_text(options)) == json.loads(stored["options"]))  # so that 1 equals 1.0
-
-
-def self_contained(stored: Mapping[str, Any]) -> bool:
-    return stored["oracle"] is not None and stored["feedback"] is not None
-
-
-def difference(stored: Mapping[str, Any], game: Game) -> str | None:
-    """What tells `game` from the stored one, if anything does."""
-    given = _game_columns(game)
-    # Both sides are described by this version of the code, as a later one may describe more.
-    expected = {
-        "labels": stored["labels"],
-        "bounds": stored["bounds"],
-        "feedback": stored["feedback"] and _described("feedback", _feedback(stored)),
-        "oracle": stored["oracle"] and _described("oracle", _oracle(stored)),
-    }
-    for part, text in expected.items():
-        if given[part] != text and (part != "oracle" or _unworded(given[part]) != _unworded(text)):
-            return f"its {part} {'differ' if part.endswith('s') else 'differs'}"
-    return (
-        None if answers_alike(game, loads(stored["probes"] or "[]")) else "its function answers differently"
-    )
-
-
-def _unworded(description: str | None) -> Any:
-    """Names that serve only an oracle's messages, which older studies lack, do not make it another oracle."""
-    plain = json.loads(description or "{}")
-    plain.get("arguments", {}).pop("wording", None)
-    return plain
-
-
-def _part(role: str, name: str) -> Any:
-    module, names = _PARTS[role]
-    if name not in names:
-        raise ValueError(f"the study's {role} is {name!r}, which this cpmsolve does not have: upgrade it")
-    return getattr(import_module(module, __package__), name)
-
-
-def _built_in(role: str, kind: Any) -> bool:
-    name = getattr(kind, "__name__", None)
-    return name in _PARTS[role][1] and kind is _part(role, name)
-
-
-def _described(role: str, part: Any) -> str | None:
-    if not _built_in(role, type(part)):
-        return None
-    arguments = description_of(part) if role == "oracle" else vars(part)
-    return None if arguments is None else dumps({"type": type(part).__name__, "arguments": arguments})
-
-
-def _oracle(stored: Mapping[str, Any]) -> Oracle:
-    description = loads(stored["oracle"])
-    return rebuilt(_part("oracle", description["type"]), description["arguments"])
-
-
-def _feedback(stored: Mapping[str, Any]) -> Any:
-    description = loads(stored["feedback"])
-    return _part("feedback", description["type"])(**description["arguments"])
-
-
-def _game_columns(game: Game) -> dict[str, Any]:
-    return {
-        "labels": dumps(game.oracle.labels),
-        "bounds": dumps([end[0] if (end == end[0]).all() else end.tolist() for end in game.bounds]),
-        "oracle": _described("oracle", game.oracle),
-        "feedback": _described("feedback", game.feedback),
-    }
+    return bool(json.loads(_options_text(options)) == json.loads(row["options"]))  # so that 1 equals 1.0
 
 
 def _options_text(options: dict[str, Any]) -> str:
@@ -191,14 +145,10 @@ def _options_text(options: dict[str, Any]) -> str:
     return dumps({name: value for name, value in given.items() if value is not None})
 
 
-def _observers_text(observers: ObserverSet | None) -> str | None:
-    if observers is None:
-        return None
-    parts = {name: getattr(round_of(observers), name) for name in ("plays", "rows", "starts")}
+def _observers_text(observers: ObserverSet) -> str:
+    one_round, codec = round_of(observers), Codec(Labels([]))
+    parts = {name: getattr(one_round, name) for name in ("plays", "rows", "starts")}
     parts |= {} if observers.proved else {"proved": False}
-    return dumps(parts | {"solutions": list(round_of(observers).solutions)})
-
-
-def _observers_from(text: str, game: Game) -> ObserverSet:
-    parts = Codec(game.oracle.labels).loads(text)
-    return ObserverSet(Round(game, **parts))
+    return codec.dumps(
+        parts | {"solutions": [altered(each, labels=codec.labels) for each in one_round.solutions]}
+    )

@@ -8,11 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from ..._learners import BaseLearner
-from ..._model import (
-    Game,
-    Step,
-)
+from ..._learners import BaseLearner, ledger_of
+from ..._model import Step
 from ...oracles import Infeasible, Solution
 from ...oracles._arrays import Floats, Ints
 from ...oracles._checks import listing
@@ -51,7 +48,9 @@ def explain(learner: BaseLearner, counts: Ints, item: Any, confidence: float) ->
     position = int(game.oracle.labels.positions([item], "item")[0])
     low, high = learner.intervals(confidence)
     recommendation = learner.recommend()
-    margin, reason = _why(game, means, recommendation.solution, position)
+    margin, reason = _why(
+        ledger_of(learner).step(game, None, (), ()), means, recommendation.solution, position
+    )
     return Explanation(
         item=game.oracle.labels[position],
         estimate=float(means[position]),
@@ -65,8 +64,8 @@ def explain(learner: BaseLearner, counts: Ints, item: Any, confidence: float) ->
     )
 
 
-def _why(game: Game, means: Floats, plan: Solution, position: int) -> tuple[float | None, str]:
-    step, oracle, chosen = Step(game), game.oracle, position in plan.indices
+def _why(step: Step, means: Floats, plan: Solution, position: int) -> tuple[float | None, str]:
+    game, oracle, chosen = step.game, step.oracle, position in plan.indices
     verdict = "It is in the plan" if chosen else "It is not in the plan"
     if not oracle.binary or not oracle.linear:
         if chosen and order_of(plan) is not None:
@@ -76,10 +75,13 @@ def _why(game: Game, means: Floats, plan: Solution, position: int) -> tuple[floa
         rank = 1 + int((step.sign * means > step.sign * means[position]).sum())
         return None, f"{verdict}. Its estimate ranks {rank:,} of {game.n:,}."
     try:
-        other = oracle.best(means, exclude=[position]) if chosen else oracle.best(means, include=[position])
+        weights = step.weights(means)
+        other = (
+            oracle.best(weights, exclude=[position]) if chosen else oracle.best(weights, include=[position])
+        )
     except Infeasible:
         return math.inf, f"{verdict}: {'every' if chosen else 'no'} solution has it."
-    margin = max(step.sign * (oracle.value(plan, means) - other.value), 0.0)
+    margin = max(step.sign * (step.value(plan, means) - step.value(other, means)), 0.0)
     changes = [
         f"{verb} {listing(oracle.labels.take(items), len(items), most=4)}"
         for verb, first, second in (("adds", other, plan), ("drops", plan, other))
@@ -87,6 +89,6 @@ def _why(game: Game, means: Floats, plan: Solution, position: int) -> tuple[floa
     ]
     exact = plan.optimal and other.optimal
     rival = f"the best plan {'' if exact else 'found '}{'without' if chosen else 'with'} it"
-    loss = f"worse by {margin:.3g}" if margin > 1e-9 * step.outcomes.scale else "just as good"
+    loss = f"worse by {margin:.3g}" if margin > 1e-9 * np.abs(weights).max() else "just as good"
     reason = f"{verdict}: {rival} is estimated to be {loss}"
     return margin if exact else None, reason + (f", and {' and '.join(changes)}." if changes else ".")

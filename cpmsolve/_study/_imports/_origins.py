@@ -1,0 +1,72 @@
+"""The games whose names unasked feedback may use."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from typing import Any, NamedTuple
+
+from ..._model import Outcomes
+from ...oracles._graphs import edge_labels
+from ...oracles._labels import Grid, Labels
+from .._replay._replica import Replica
+from .._storage._log import Log, origin
+
+
+class Origin(NamedTuple):
+    game: int
+    step_outcomes: str | None
+    outcomes: Outcomes
+
+
+class UnknownItems(ValueError):
+    """No game had all these items."""
+
+
+class Origins:
+    """The standing game, the last step's, those of pending steps, and then earlier standing games."""
+
+    def __init__(self, log: Log, replica: Replica) -> None:
+        self._found: list[Origin] = []
+        self._rest = (Origin(*place, log.outcomes(*place)) for place in _places(log, replica))
+
+    def __iter__(self) -> Iterator[Origin]:
+        """Each is read only once it is needed."""
+        yield from self._found
+        for each in self._rest:
+            self._found.append(each)
+            yield each
+
+    def having(self, names: list[Any]) -> Origin:
+        for each in self:
+            if all(name in each.outcomes.labels for name in names):
+                return each
+        unknown = [name for name in names if name not in self._found[0].outcomes.labels]
+        raise UnknownItems(f"items has names that the game does not: {', '.join(map(repr, unknown))}")
+
+    def every_name(self) -> Labels:
+        """For reading a log that speaks of leavers, or of a step's own names."""
+        standing, *others = (each.outcomes for each in self)
+        every = [standing.labels, *(each.labels for each in others)]
+        if not others:
+            return standing.labels
+        if isinstance(standing.labels, Grid):
+            grids = [labels for labels in every if isinstance(labels, Grid)]
+            return Grid(
+                Labels(_union(grid.rows for grid in grids)), Labels(_union(grid.cols for grid in grids))
+            )
+        kind, names = standing.kind, _union(every)
+        return edge_labels(names, kind) if kind == "arcs" or kind == "edges" else Labels(names)
+
+
+def _places(log: Log, replica: Replica) -> Iterator[tuple[int, str | None]]:
+    version, ledger = replica.setup.version, replica.ledger
+    yield version, None
+    recent = log.tables.among("actions", [ledger.next_id - 1, *ledger.pending])
+    rows = [recent.pop(ledger.next_id - 1, None), *recent.values()]
+    yield from dict.fromkeys(origin(row) for row in rows if row and row["step_outcomes"])
+    yield from ((earlier, None) for earlier in range(version - 1, 0, -1))
+
+
+def _union(parts: Iterable[Labels]) -> list[Any]:
+    return list(dict.fromkeys(chain.from_iterable(parts)))

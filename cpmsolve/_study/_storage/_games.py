@@ -1,0 +1,193 @@
+"""A game as plain values, and the game that such a description stands for."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from importlib import import_module
+from typing import Any, NoReturn
+
+import numpy as np
+
+from ..._model import FEATURES, Game, Linear, Outcomes, given_to, kind_of, outcomes_of
+from ...oracles import Oracle
+from ...oracles._arrays import Floats, Ints
+from ...oracles._graphs import edge_order
+from ...oracles._labelled import by_label, is_frame, is_mapping, is_series
+from ...oracles._labels import Labels
+from ...oracles._oracle import description_of, rebuilt
+from .._database import Row
+from ._codec import compact, dumps, loads, outcomes_fields, outcomes_from
+
+Description = dict[str, Any]
+"""`outcomes`; `oracle` and `feedback`, each None if it holds a user's code; and what is not at its default."""
+
+LEARNERS = ("Learner", "Thompson", "GCB", "PEGE", "PEGE2", "BestSearch")
+# All that a file can name, and the public module that has it.
+_CLASSES = {
+    "learner": ("...", LEARNERS),
+    "feedback": ("...", ("AuditedItems", "AuditedSum", "GroupSums", "SemiBandit", "TopItems", "TotalReward")),
+    "oracle": (
+        "...oracles",
+        ("Assignment", "Explicit", "MILP", "Matching", "Ranking", "ShortestPath", "SpanningTree", "Subset"),
+    ),
+}
+_DEFAULTS = {"volume": 1, "known": 0, "change_cost": 0, "max_changes": None}
+
+
+def described(game: Game) -> Description:
+    oracle = game.oracle
+    description: Description = {"outcomes": outcomes_of(game)}
+    description |= {role: _described(role, getattr(game, role)) for role in ("oracle", "feedback")}
+    if description["oracle"] is None:
+        description["traits"] = {
+            "maximize": oracle.maximize,
+            "binary": oracle.binary,
+            "ordered": oracle.ordered,
+        }
+    for name, default in _DEFAULTS.items():
+        value = compact(value) if isinstance(value := getattr(game, name), np.ndarray) else value
+        if isinstance(value, np.ndarray) or value != default:
+            description[name] = value
+    return description
+
+
+def self_contained(description: Description) -> bool:
+    return description["oracle"] is not None and description["feedback"] is not None
+
+
+def game_from(description: Description) -> Game:
+    """Where it held a user's code, a game that can be told of and predicted, but not solved."""
+    outcomes, oracle, feedback = (description[name] for name in ("outcomes", "oracle", "feedback"))
+    arguments = {name: description.get(name, default) for name, default in _DEFAULTS.items()}
+    arguments |= {name: getattr(outcomes, name) for name in FEATURES}
+    return Game(
+        _Unsolvable(outcomes.labels, **description.get("traits", {})) if oracle is None else _oracle(oracle),
+        Linear(_needs_function) if feedback is None else _feedback(feedback),
+        **{"bounds": tuple(outcomes_fields(outcomes)["bounds"])} | arguments | description.get("given", {}),
+    )
+
+
+def game_columns(game: Game) -> Row:
+    """For the table `games`."""
+    description = described(game)
+    if self_contained(description) and (given := _given_forms(game)):
+        description["given"] = given
+    fields = outcomes_fields(description.pop("outcomes"))
+    parts = {role: description.pop(role) for role in ("oracle", "feedback")}
+    return {
+        "labels": dumps(fields.pop("labels")),
+        "bounds": dumps([np.asarray(end).tolist() for end in fields.pop("bounds")]),
+        **{role: part and dumps(part) for role, part in parts.items()},
+        "details": dumps({"outcomes": fields} | description),
+    }
+
+
+def description_in(row: Row) -> Description:
+    """Of a row of the table `games`."""
+    labels, parts = (
+        loads(row["labels"]),
+        {role: loads(row[role] or "null") for role in ("oracle", "feedback")},
+    )
+    details = (
+        loads(row["details"]) if row["details"] else {"outcomes": {"kind": _kind(labels, parts["oracle"])}}
+    )
+    outcomes = outcomes_from(labels, loads(row["bounds"]), **details["outcomes"])
+    return {**details, **parts, "outcomes": outcomes}
+
+
+def difference(stored: Game, game: Game) -> str | None:
+    """What tells two games apart, if anything does, short of what their functions answer."""
+    first, second = (_texts(described(each)) for each in (stored, game))
+    for name in first | second:
+        if first.get(name) != second.get(name):
+            return f"its {name} {'differ' if name.endswith('s') else 'differs'}"
+    return None
+
+
+def reordering(stored: Game, game: Game) -> Ints | None:
+    """Where `game` has each edge of `stored`, if the two differ only in how they list their graph."""
+    if (order := edge_order(stored.oracle, game.oracle)) is None:
+        return None
+    features = outcomes_of(game).features
+    arguments: dict[str, Any] = {"features": features and features.take(order), "volume": game.volume[order]}
+    arguments |= {"bounds": tuple(end[order] for end in game.bounds), "known": game.known[order]}
+    return None if difference(stored, game.replace(oracle=stored.oracle, **arguments)) else order
+
+
+def class_named(role: str, name: str) -> Any:
+    module, names = _CLASSES[role]
+    if name not in names:
+        raise ValueError(f"the study's {role} is {name!r}, which this cpmsolve does not have")
+    return getattr(import_module(module, __package__), name)
+
+
+def is_built_in(role: str, kind: Any) -> bool:
+    name = getattr(kind, "__name__", "")
+    return name in _CLASSES[role][1] and kind is class_named(role, name)
+
+
+def _described(role: str, part: Any) -> dict[str, Any] | None:
+    if not is_built_in(role, type(part)):
+        return None
+    arguments = description_of(part) if role == "oracle" else vars(part)
+    return None if arguments is None else {"type": type(part).__name__, "arguments": arguments}
+
+
+def _oracle(description: dict[str, Any]) -> Oracle:
+    return rebuilt(class_named("oracle", description["type"]), description["arguments"])
+
+
+def _feedback(description: dict[str, Any]) -> Any:
+    return class_named("feedback", description["type"])(**description["arguments"])
+
+
+def _texts(description: Description) -> dict[str, str]:
+    outcomes: Outcomes = description["outcomes"]
+    entries = outcomes_fields(outcomes) | description
+    return {
+        name: dumps(value) for name, value in entries.items() if name not in ("outcomes", "traits", "kind")
+    }
+
+
+def _kind(labels: Labels, oracle: dict[str, Any] | None) -> str:
+    """Format 1 did not store it."""
+    if oracle is not None and "graph" in oracle["arguments"]:
+        return "arcs" if oracle["arguments"]["graph"]["directed"] else "edges"
+    return kind_of(_Unsolvable(labels))
+
+
+def _given_forms(game: Game) -> dict[str, Any]:
+    """Tables may name more than the game has, so `replace` needs them as they were given.
+
+    One that cannot be stored, or that its owner has changed since the game was made, is left out.
+    """
+    kept: dict[str, Any] = {}
+    for name, given in given_to(game).items():
+        if given is None or not (
+            name in FEATURES or is_frame(given) or is_series(given) or is_mapping(given)
+        ):
+            continue
+        if name not in FEATURES:
+            given = by_label(given, name) or given  # a dict is read back without loading pandas
+        with suppress(TypeError, ValueError):
+            if not difference(game, game.replace(**{name: loads(dumps(given))})):
+                kept[name] = given
+    return kept
+
+
+def _needs_function(*_: Any) -> NoReturn:
+    raise ValueError(
+        "that takes the function in the action's game, which a study cannot store: give y by item, and ran "
+        "as a Solution or a mapping to amounts"
+    )
+
+
+class _Unsolvable(Oracle):
+    def __init__(
+        self, labels: Labels, maximize: bool = True, binary: bool = True, ordered: bool = False
+    ) -> None:
+        self.labels, self.maximize, self.binary, self.ordered = labels, maximize, binary, ordered
+        self.max_items = len(labels)
+
+    def _best(self, weights: Floats, include: Ints, exclude: Ints) -> NoReturn:
+        _needs_function()

@@ -1,0 +1,60 @@
+"""DataFrames and Series as plain values."""
+
+from __future__ import annotations
+
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+
+from ...oracles._labelled import is_frame
+
+
+def numeric_parts(given: Any) -> list[Any] | None:
+    """Its cells and its axes, if every cell is a number."""
+    frame = (given if is_frame(given) else given.to_frame()).infer_objects()
+    if not all(dtype.kind in "biuf" for dtype in frame.dtypes):
+        return None
+    return [given.to_numpy(float, na_value=np.nan), *map(list, given.axes)]
+
+
+def numeric_from(cells: Any, *axes: list[Any]) -> Any:
+    import pandas as pd
+
+    return (pd.DataFrame if cells.ndim == 2 else pd.Series)(cells, *map(_axis, axes))
+
+
+def frame_parts(given: Any) -> dict[str, Any]:
+    frame = given if is_frame(given) else given.to_frame()
+    columns = [column for _, column in frame.items()]
+    return {
+        "index": list(frame.index),
+        "names": list(frame.columns),
+        "columns": [list(map(_cell, column.tolist(), column.isna().tolist())) for column in columns],
+        "categories": [place for place, column in enumerate(columns) if column.dtype == "category"],
+        "series": not is_frame(given),
+    }
+
+
+def frame_from(
+    index: list[Any], names: list[Any], columns: list[list[Any]], categories: list[int], series: bool
+) -> Any:
+    import pandas as pd
+
+    typed = [
+        pd.Series(column, dtype="category" if place in categories else None)
+        for place, column in enumerate(columns)
+    ]
+    frame = pd.concat(typed, axis=1).set_axis(_axis(index)).set_axis(pd.Index(names), axis=1)
+    return frame.iloc[:, 0] if series else frame
+
+
+def _cell(value: Any, gap: bool) -> Any:
+    return None if gap else float(value) if isinstance(value, Decimal) else value
+
+
+def _axis(names: list[Any]) -> Any:
+    """An axis that only numbers its rows goes by position."""
+    import pandas as pd
+
+    return pd.RangeIndex(len(names)) if names == list(range(len(names))) else pd.Index(names)

@@ -1,0 +1,85 @@
+"""Large values that many steps share, such as a network, stored once under a digest of their text."""
+
+from __future__ import annotations
+
+import hashlib
+from collections import OrderedDict
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeVar
+
+from ..._model import Outcomes
+from .._database import Tables
+from ._codec import Codec, as_json, dumps, outcomes_fields
+
+_SMALL = 200  # characters; a shorter value stays inside the one that holds it
+_REMEMBERED = 32  # values: more than one game has
+
+_Value = TypeVar("_Value")
+
+
+class _Split(NamedTuple):
+    value: Any  # kept alive, so that no other has its id
+    text: str
+    parts: dict[str, str]
+    """Those that the text refers to, at any depth."""
+
+
+class Parts:
+    """The last few values are remembered both ways, so a network is neither written out nor parsed at each step."""
+
+    def __init__(self) -> None:
+        self._written: OrderedDict[int, _Split] = OrderedDict()
+        self._read: OrderedDict[str, Any] = OrderedDict()
+
+    def digest(self, value: Any) -> str:
+        return _digest(self._split(value).text)
+
+    def put(self, tables: Tables, *values: Any) -> list[str]:
+        """Their digests. The values must never change afterwards."""
+        splits = [self._split(value) for value in values]
+        parts = {_digest(split.text): split.text for split in splits}
+        for split in splits:
+            parts |= split.parts
+        tables.migrate()
+        new = parts.keys() - tables.among("parts", parts).keys()
+        tables.insert("parts", [{"digest": digest, "content": parts[digest]} for digest in sorted(new)])
+        return [_digest(split.text) for split in splits]
+
+    def get(self, tables: Tables, digest: str) -> Any:
+        """It is shared: never write to it."""
+        codec = Codec(part=lambda inner: self.get(tables, inner))
+        return _remembered(self._read, digest, lambda: codec.loads(tables.get("parts", digest)["content"]))
+
+    def _split(self, value: Any) -> _Split:
+        if value is None or isinstance(value, str | int | float):
+            return _Split(value, dumps(value), {})
+        return _remembered(self._written, id(value), lambda: self._split_anew(value))
+
+    def _split_anew(self, value: Any) -> _Split:
+        fields = outcomes_fields(value) if isinstance(value, Outcomes) else value
+        if type(fields) is not dict or not all(type(name) is str and name != "$" for name in fields):
+            return _Split(value, dumps(value), {})
+        entries = []
+        parts: dict[str, str] = {}
+        for name, field in fields.items():
+            _, text, inner = self._split(field)
+            parts |= inner
+            if len(text) > _SMALL:
+                parts[digest := _digest(text)] = text
+                text = as_json({"$": "part", "is": digest})
+            entries.append(f"{as_json(name)}:{text}")
+        text = f"{{{','.join(entries)}}}"
+        return _Split(value, text if fields is value else f'{{"$":"outcomes","is":{text}}}', parts)
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:32]
+
+
+def _remembered(recent: OrderedDict[Any, _Value], key: Any, make: Callable[[], _Value]) -> _Value:
+    value = recent[key] if key in recent else make()
+    recent[key] = value
+    recent.move_to_end(key)
+    if len(recent) > _REMEMBERED:
+        recent.popitem(last=False)
+    return value
