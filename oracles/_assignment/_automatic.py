@@ -7,7 +7,7 @@ import numpy as np
 
 from .._arrays import Floats, Ints
 from .._errors import Infeasible
-from ._backend import Backend
+from ._backend import Backend, Matchings
 from ._dense import Dense, assign_sparse, assign_tables
 from ._hungarian import Hungarian
 from ._jit._loading import LOADER
@@ -18,6 +18,7 @@ from ._threads import in_threads
 # A small problem gives the same matchings, ties included, with and without the compiled code.
 SMALL_TABLE, SMALL_MATCHING = 40_000, 256
 DENSE_WORK = 20_000_000  # up to this many pairs times slots, reading whole rows beats keeping shortlists
+_QUICK_TABLE = 200_000  # up to this size, so does the direct method on random weights
 _LARGEST_TABLE = 25_000_000  # for the methods that copy one
 _BATCH = 200_000  # the weights that one thread takes at a time
 
@@ -42,7 +43,7 @@ class Automatic(Backend):
             self._is_hard = not self.repeatable
         return self._compiled.pairs(weights, include, exclude)
 
-    def many(self, stack: Floats, include: Ints, exclude: Ints) -> Ints | list[Ints]:
+    def many(self, stack: Floats, include: Ints, exclude: Ints) -> Matchings:
         if not LOADER.ready(self._seconds * len(stack)):
             return super().many(stack, include, exclude)
         if self._one_table and not self.problem.partial and not (len(include) or len(exclude)):
@@ -55,21 +56,15 @@ class Automatic(Backend):
             lambda weights: self.fresh(self.problem).pairs(weights, include, exclude), list(stack)
         )
 
-    def ranked(self, weights: Floats, k: int, include: Ints, exclude: Ints) -> list[Ints]:
-        ranked = (self._dense if self.repeatable else self._ranker(k)).ranked(weights, k, include, exclude)
-        if len(ranked) > 1 and _may_tie(weights[ranked[0]], weights[ranked[1]]):
-            best = np.sort(
-                self.pairs(weights, include, exclude)
-            )  # which of several ties comes first stays put
-            return [best, *(other for other in ranked if not np.array_equal(np.sort(other), best))][:k]
-        return ranked
+    def ranked(self, weights: Floats, k: int, include: Ints, exclude: Ints) -> Matchings:
+        return (self._dense if self.repeatable else self._ranker(k)).ranked(weights, k, include, exclude)
 
     def _ranker(self, k: int) -> Backend:
         cells, slots = math.prod(self.problem.grid.shape), self.problem.size
         copies = slots / min(self.problem.grid.shape)
         seconds = 4e-9 * cells * slots**0.5 * copies + 5e-5 * slots * (k + 3 * copies)
         if LOADER.ready(seconds if cells <= _LARGEST_TABLE else math.inf):
-            return self._dense if self._reads_rows else self._hungarian
+            return self._dense if cells * slots <= DENSE_WORK * min(k, 8) / 2 else self._hungarian
         return self._dense if cells <= _LARGEST_TABLE else self._uncompiled
 
     def _direct(self, weights: Floats) -> Ints | None:
@@ -82,7 +77,7 @@ class Automatic(Backend):
             return pairs[self.sign * weights[pairs] < 0] if partial else pairs
         if self.repeatable or partial or grid.shape[0] > grid.shape[1]:
             return None
-        pairs = assign_sparse(weights, grid.cells, grid.shape, self.sign, 1.0)
+        pairs = assign_sparse(weights, grid.cells, grid.shape, self.sign, 3.0)
         return None if pairs[0] < 0 else pairs
 
     def _assign_tables(self, weights: Floats) -> Ints:
@@ -104,7 +99,10 @@ class Automatic(Backend):
     @cached_property
     def _rate(self) -> float:
         """The rows that the direct method may read for each that it places, before shortlists are quicker."""
-        return math.inf if self.repeatable else 0.1 + (600 / self.problem.size) ** 5
+        if self.repeatable:
+            return math.inf
+        short, long = sorted(self.problem.grid.shape)
+        return 1.5 if short * long <= _QUICK_TABLE or short <= 0.7 * long else 0.1
 
     @cached_property
     def _by_table(self) -> bool:
@@ -168,8 +166,3 @@ def _assign(table: Floats) -> Sides:
     if cells[0] < 0:
         raise Infeasible
     return np.divmod(cells, table.shape[1])
-
-
-def _may_tie(one: Floats, other: Floats) -> bool:
-    first, second = one.tolist(), other.tolist()
-    return not abs(sum(first) - sum(second)) > 1e-13 * sum(map(abs, first))

@@ -13,6 +13,9 @@ from .._solution import Solution, solution_of
 from ._jit._marks import HUGE
 from ._problem import Problem
 
+Matchings = Ints | list[Ints]
+"""The pairs of each; as one array, which is quicker, only if all have equally many."""
+
 
 class Backend(ABC):
     """A solver for one problem. It raises a bare `Infeasible`, for which the oracle works out the reason.
@@ -30,11 +33,11 @@ class Backend(ABC):
     def pairs(self, weights: Floats, include: Ints, exclude: Ints) -> Ints:
         """The outcome indices of the best matching, in any order."""
 
-    def many(self, stack: Floats, include: Ints, exclude: Ints) -> Ints | list[Ints]:
+    def many(self, stack: Floats, include: Ints, exclude: Ints) -> Matchings:
         """`pairs` for each row of weights."""
         return [self.pairs(weights, include, exclude) for weights in stack]
 
-    def ranked(self, weights: Floats, k: int, include: Ints, exclude: Ints) -> list[Ints]:
+    def ranked(self, weights: Floats, k: int, include: Ints, exclude: Ints) -> Matchings:
         """`pairs` for up to k matchings, best first."""
         nested = self.problem.partial
         ranked = lawler(self._best, weights, k, include, exclude, maximize=self.maximize, nested=nested)

@@ -51,7 +51,7 @@ def fits_without_bans(problem: Problem) -> bool:
         return False
     for side in (0, 1) if problem.many_to_many else ():
         need, room = problem.need[side], problem.room[1 - side]
-        if np.count_nonzero(need):
+        if room[room.argmin()] < room[room.argmax()] and np.count_nonzero(need):
             with_more_than = len(room) - np.bincount(room, minlength=len(need)).cumsum()[: len(need)]
             if (np.sort(need)[::-1].cumsum() > with_more_than.cumsum()).any():
                 return False

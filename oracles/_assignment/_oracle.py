@@ -23,11 +23,11 @@ from .._restrictions import Restrictions
 from .._solution import Solution, altered, solution_of
 from . import _feasibility
 from ._automatic import is_small
-from ._backend import Backend
+from ._backend import Backend, Matchings
 from ._choice import check_backend, new_backend
 from ._counting import log_size
 from ._few_changes import pairs_within
-from ._precision import best_pairs, may_be_blinded, ranked_pairs
+from ._precision import best_pairs, may_be_blinded, ranked_pairs, suspects
 from ._problem import Problem
 from ._tables import allowed_grid, as_limits, as_minimums, as_partial, flat_weights, locate
 
@@ -187,18 +187,15 @@ class Assignment(Oracle):
         with suppress(Infeasible):
             found = self._solver.many(stack, self._always, self._never)
             if isinstance(found, list):
-                unsure = [
-                    bool(len(pairs) and may_be_blinded(own[pairs]))
-                    for own, pairs in zip(stack, found, strict=True)
-                ]
-                solutions = list(map(self._matching, found, stack))
+                solutions, unsure = list(map(self._matching, found, stack)), np.arange(len(stack))
             else:
-                found.sort()
+                found.sort(kind="stable")
                 chosen = np.take_along_axis(stack, found, 1)
-                unsure, values = may_be_blinded(chosen).tolist(), chosen.sum(axis=1).tolist()
+                values, unsure = chosen.sum(axis=1).tolist(), suspects(chosen)
                 solutions = [solution_of(self.labels, *each) for each in zip(found, values, strict=True)]
-            for place in np.flatnonzero(unsure):
-                solutions[place] = self._best(stack[place], NO_INDICES, NO_INDICES)
+            for place in unsure:
+                if may_be_blinded(stack[place, solutions[place].indices]):
+                    solutions[place] = self._best(stack[place], NO_INDICES, NO_INDICES)
             return solutions
         raise self._failure(self._always, self._never)
 
@@ -208,7 +205,7 @@ class Assignment(Oracle):
             k = int(math.exp(self.log_size)) + 1
         with suppress(Infeasible):
             ranked = ranked_pairs(self._solver, weights, k, include, exclude)
-            return _in_order([self._matching(pairs, weights) for pairs in ranked], self._solver.sign)
+            return _in_order(self._matchings(ranked, weights), self._solver.sign)
         raise self._failure(include, exclude)
 
     def _best_within(
@@ -219,8 +216,15 @@ class Assignment(Oracle):
         return None if pairs is None else self._matching(pairs, weights)
 
     def _matching(self, pairs: Ints, weights: Floats) -> Solution:
-        pairs.sort()
+        pairs.sort(kind="stable")  # quickest on pairs that are in order already
         return solution_of(self.labels, pairs, float(np.add.reduce(weights[pairs])))
+
+    def _matchings(self, found: Matchings, weights: Floats) -> list[Solution]:
+        if isinstance(found, list):
+            return [self._matching(pairs, weights) for pairs in found]
+        found.sort(kind="stable")
+        values = np.add.reduce(weights[found], 1).tolist()
+        return [solution_of(self.labels, found[place], value) for place, value in enumerate(values)]
 
     def _failure(self, include: Ints, exclude: Ints) -> SolverError:
         """Raises `Infeasible`, with names, unless the back end was wrong to find no matching."""

@@ -4,13 +4,15 @@ import math
 
 import numpy as np
 
-from .._arrays import Bools, Floats, Ints
-from ._backend import Backend
+from .._arrays import Floats, Ints
+from ._backend import Backend, Matchings
 from ._face import Face, face_of
 
 _BLINDING = 2.0**33  # beside a weight this much larger, another keeps under 20 of its bits
 _PENALTY = 2.0**30  # a weight this large may be one even if most chosen weights are alike
 _GAP = 2.0**16  # penalties stand apart: weights that merely span many magnitudes have no such gap
+_SMALL = 1024  # a matching with weights this much smaller than the best's is ranked on its own
+_TIE = 1e-13
 _ERROR = 2.0**-24  # of the largest chosen weight: more than any back end loses
 
 
@@ -21,34 +23,63 @@ def best_pairs(backend: Backend, weights: Floats, include: Ints, exclude: Ints) 
     return pairs
 
 
-def ranked_pairs(backend: Backend, weights: Floats, k: int, include: Ints, exclude: Ints) -> list[Ints]:
+def ranked_pairs(backend: Backend, weights: Floats, k: int, include: Ints, exclude: Ints) -> Matchings:
+    """The first is `best_pairs`, even on a tie."""
     if k == 1:
         return [best_pairs(backend, weights, include, exclude)]
-    ranked = backend.ranked(weights, k, include, exclude)
-    if len(ranked) == 1:
-        return ranked
-    ranked = _with_small_ones_reranked(backend, weights, ranked, include, exclude)
+    found = backend.ranked(weights, k, include, exclude)
+    if len(found) == 1 or (not isinstance(found, list) and not len(include) and _is_clear(weights[found])):
+        return found
+    ranked = _with_small_ones_reranked(backend, weights, list(found), include, exclude)
     if face := _face(backend, weights, ranked[0], include, exclude):
-        close = ranked_pairs(
-            backend.fresh(face.problem), backend.sign * face.costs, k, face.include, face.exclude
-        )
-        distinct = {np.sort(pairs).tobytes(): pairs for pairs in close + ranked}
+        finer = backend.fresh(face.problem)
+        close = ranked_pairs(finer, backend.sign * face.costs, k, face.include, face.exclude)
         costs = backend.cost_factor(weights) * weights
         best = (-costs[close[0]]).tolist()
-        others = sorted(
-            list(distinct.values())[1:], key=lambda pairs: math.fsum(costs[pairs].tolist() + best)
-        )
-        return [close[0], *others][:k]
-    return ranked
+        others = _distinct([*close, *ranked])[1:]
+        ranked = [close[0], *sorted(others, key=lambda pairs: math.fsum(costs[pairs].tolist() + best))][:k]
+    first, second = weights[ranked[0]].tolist(), weights[ranked[1]].tolist()
+    if abs(sum(first) - sum(second)) > _TIE * sum(map(abs, first)):
+        return ranked
+    return _distinct([best_pairs(backend, weights, include, exclude), *ranked])[:k]
 
 
-def may_be_blinded(chosen: Floats) -> Bools:
-    """A quick first test, of the chosen weights along the last axis."""
+def _is_clear(chosen: Floats) -> bool:
+    """Whether these matchings' weights are all of one scale, and the best ties with no other."""
+    if not chosen.size:
+        return True
     sizes = np.abs(chosen)
-    sizes.sort()
-    largest, usual = sizes.T[-1], sizes.T[(len(sizes.T) - 1) // 2]
-    blinded: Bools = (largest > _PENALTY) | (largest / _BLINDING > usual)
-    return blinded
+    largest = sizes.item(sizes.argmax())
+    if largest > _PENALTY:
+        return False
+    smallest, small = sizes.item(sizes.argmin()), largest / _SMALL
+    if smallest < small and min(np.maximum.reduce(sizes, 1).tolist()) < small:
+        return False
+    if smallest < largest / _BLINDING and may_be_blinded(chosen[0]):
+        return False
+    return bool(abs(np.add.reduce(chosen[0] - chosen[1])) > _TIE * largest * chosen.shape[1])
+
+
+def _distinct(matchings: list[Ints]) -> list[Ints]:
+    return list({np.sort(pairs).tobytes(): pairs for pairs in matchings}.values())
+
+
+def may_be_blinded(chosen: Floats) -> bool:
+    """A quick first test of a matching's weights."""
+    if not len(chosen):
+        return False
+    sizes = np.abs(chosen)
+    largest = sizes.item(sizes.argmax())
+    if largest > _PENALTY:
+        return True
+    small = largest / _BLINDING
+    return sizes.item(sizes.argmin()) < small and 2 * np.count_nonzero(sizes < small) >= len(sizes)
+
+
+def suspects(chosen: Floats) -> Ints:
+    """The rows of chosen weights that `may_be_blinded` could be true of."""
+    sizes = np.abs(chosen)
+    return np.flatnonzero(sizes.max(axis=1) > np.minimum(sizes.min(axis=1), _PENALTY / _BLINDING) * _BLINDING)
 
 
 def _face(backend: Backend, weights: Floats, pairs: Ints, include: Ints, exclude: Ints) -> Face | None:
@@ -73,11 +104,11 @@ def _with_small_ones_reranked(
     """Losses count from the best, whose weights round far smaller ones away. Those are ranked on their own."""
     free = [np.setdiff1d(pairs, include, assume_unique=True) for pairs in ranked] if len(include) else ranked
     sizes = [float(own[own.argmax()]) if len(own := np.abs(weights[pairs])) else 0.0 for pairs in free]
-    small = sizes[0] / 1024
+    small = sizes[0] / _SMALL
     kept = [pairs for pairs, size in zip(ranked, sizes, strict=True) if size >= small]
     if len(kept) == len(ranked):
         return ranked
     large = np.setdiff1d(np.flatnonzero(np.abs(weights) >= small), include, assume_unique=True)
     cold = backend.fresh(backend.problem)
     rest = ranked_pairs(cold, weights, len(ranked) - len(kept), include, np.union1d(exclude, large))
-    return [kept[0], *sorted(kept[1:] + rest, key=lambda pairs: backend.sign * weights[pairs].sum())]
+    return [kept[0], *sorted([*kept[1:], *rest], key=lambda pairs: backend.sign * weights[pairs].sum())]

@@ -9,7 +9,7 @@ import numpy as np
 
 from .._arrays import NO_INDICES, Bools, Floats, Ints
 from .._errors import Infeasible
-from ._backend import Backend
+from ._backend import Backend, Matchings
 from ._jit._loading import LOADER
 from ._problem import Problem, Sides
 
@@ -64,7 +64,7 @@ class Scipy(Backend):
         pairs = self._worthwhile(table, row, col)
         return np.concatenate([include, pairs]) if len(include) else pairs
 
-    def ranked(self, weights: Floats, k: int, include: Ints, exclude: Ints) -> list[Ints]:
+    def ranked(self, weights: Floats, k: int, include: Ints, exclude: Ints) -> Matchings:
         if k != 2 or len(include) or len(exclude) or not self.problem.one_to_one:
             return super().ranked(weights, k, include, exclude)
         table = self._table(weights, include, exclude)

@@ -41,7 +41,8 @@ def _allowed_cells(allowed: Any, grid: Grid) -> Ints | None:
             cells += stored.indices[: len(cells)]
         else:
             cells = stored.row.astype(np.intp) * len(grid.cols) + stored.col
-        if not (cells[1:] > cells[:-1]).all():
+        in_order = stored.format == "csr" and stored.has_canonical_format
+        if not in_order and not (cells[1:] > cells[:-1]).all():
             cells.sort()
             cells = cells[np.diff(cells, prepend=-1) > 0]
     else:

@@ -1,14 +1,14 @@
 """One-to-one matchings by shortest augmenting paths, row after row, on the weights where they lie.
 
 On a table this is the method of `scipy.optimize.linear_sum_assignment` (Crouse, 2016), with the same arithmetic
-and the same order among ties. So an answer does not depend on which of the two gave it.
+and the same order among ties, as long as `rate` is infinite. So an answer does not depend on which of the two gave it.
 """
 
 import numpy as np
 
 from ..._arrays import Floats, Ints
 from .._jit._marks import HUGE, FixedFloats, FixedInts, Int32s, Kernel, fixed, helper, inlined
-from .._jit._vectors import LANES, least_key, padded, relax, set_distances
+from .._jit._vectors import LANES, first_cheapest, least_key, padded, relax, set_distances
 
 _FAILED = (
     -1
@@ -20,7 +20,7 @@ def assign_tables(weights: Floats, shape: tuple[int, int], sign: float, partial:
     """For each of a run of tables that are no taller than wide, the cell that each row takes.
 
     If `partial`, no cell costs more than 0. A table is given up once its searches have read more than `rate`
-    rows for each row placed.
+    rows for each row placed, over the share of the columns that are still free.
     """
     height, width = shape
     size = padded(width)
@@ -73,10 +73,25 @@ def _assign_table(
     for col in range(width):
         row_of[col] = _FREE
         _queue(waiting, keys, row_of, col, width - 1 - col)
-    steps = 0
+    steps, misses = 0.0, 0
     for source in range(len(col_of)):
-        least = set_distances((table, source * width, width, sign, ceiling), price, distance)
-        count = 0
+        own = table, source * width, width, sign, ceiling
+        if 4 * misses <= source:  # most rows have found their first choice free
+            least, cheapest = first_cheapest(own, price, np.inf)
+            if least < np.inf and row_of[cheapest] == _FREE:
+                profit[source], row_of[cheapest], col_of[source] = least, source, cheapest
+                _queue(waiting, keys, row_of, cheapest, width - 1 - cheapest)
+                continue
+            if (
+                least == ceiling < np.inf
+                and rate < np.inf
+                and sign * table[source * width + cheapest] >= ceiling
+            ):
+                col_of[source] = cheapest  # the row will never gain, so it need not hold the column
+                continue
+            misses += 1
+        least = set_distances(own, price, distance, np.inf)
+        first, count = least, 0
         while True:
             if not least < np.inf:
                 return _FAILED
@@ -109,8 +124,8 @@ def _assign_table(
         for at in range(count):  # only these have moved in the queue
             _queue(waiting, keys, row_of, reached[at], width - 1 - reached[at])
             _queue(waiting, keys, row_of, at, width - 1 - at)
-        steps += count
-        if steps > rate * (source + 64):
+        steps += count if least > first else count / 8  # shortlists are no better among ties
+        if steps * (width - source) > rate * width * (source + 32):
             return _FAILED
     return 0
 
@@ -122,10 +137,10 @@ def _queue(waiting: Int32s, keys: Floats, row_of: Int32s, col: int, place: int) 
 
 
 def assign_sparse(weights: Floats, cells: Ints, shape: tuple[int, int], sign: float, rate: float) -> Ints:
-    """The place in `cells` that each row takes. It gives up as `assign_tables` does."""
+    """The place in `cells` that each row takes. It gives up once searches have read `rate` rows for each."""
     height, width = shape
     pairs, floats = np.empty(height, np.intp), np.zeros(3 * width)
-    ints = np.empty(3 * width + height + 1, np.int32)
+    ints = np.empty(3 * width + height + 2, np.int32)
     if failure := _assign_sparse.run(fixed(weights), fixed(cells), sign, rate, floats, ints, pairs):
         pairs[0] = failure
     return pairs
@@ -142,7 +157,7 @@ def _assign_sparse(
     pairs: Ints,
 ) -> int:
     width = len(floats) // 3
-    price, row_of, first = floats[:width], ints[:width], ints[3 * width :]
+    price, row_of, first = floats[:width], ints[:width], ints[3 * width + 1 :]
     for col in range(width):
         row_of[col], floats[width + col] = _FREE, np.inf
     pair = steps = first[0] = 0
@@ -152,7 +167,8 @@ def _assign_sparse(
             col, weight = cells[np.uintp(pair)] - start, weights[np.uintp(pair)]
             value = sign * weight + price[np.uintp(col)]
             odd |= not abs(weight) <= HUGE
-            cheapest, least = pair if value < least else cheapest, min(least, value)
+            cheapest = pair if value < least else cheapest
+            least = value if value < least else least
             pair += 1
         first[source + 1] = pair
         if odd or least == np.inf:
@@ -182,22 +198,25 @@ def _search_sparse(
     """Place one more row, and return the work. Searches are short, so the frontier is a plain list."""
     width = len(floats) // 3
     price, distance = floats[:width], floats[width:]
-    row_of, via, seen, first = ints[:width], ints[width:], ints[2 * width :], ints[3 * width :]
+    row_of, via, seen, first = ints[:width], ints[width:], ints[2 * width :], ints[3 * width + 1 :]
     row, base, done, count, work = source, 0.0, 0, 0, 0
     while True:
-        for pair in range(first[row], first[row + 1]):
-            col = cells[pair] - row * width
-            length = base + sign * weights[pair] + price[col]
-            if length < distance[col]:
-                seen[count] = col
-                count += distance[col] == np.inf
-                distance[col], via[col] = length, pair
-        if done == count:
-            return _FAILED
+        for pair in range(np.uintp(first[row]), np.uintp(first[row + 1])):
+            head = np.uintp(cells[pair] - row * width)
+            old, length = distance[head], base + sign * weights[pair] + price[head]
+            seen[np.uintp(count)] = head
+            count += old == np.inf
+            via[head] += (length < old) * (np.int32(pair) - via[head])  # a branch would be mispredicted
+            distance[head] = length if length < old else old
         nearest, least = done, np.inf
         for at in range(done, count):
-            if distance[seen[at]] < least or (distance[seen[at]] == least and row_of[seen[at]] == _FREE):
-                nearest, least = at, distance[seen[at]]
+            length = distance[np.uintp(seen[np.uintp(at)])]
+            if length == least and row_of[seen[at]] == _FREE:
+                nearest = at
+            nearest = at if length < least else nearest
+            least = length if length < least else least
+        if least == np.inf:
+            return _FAILED
         col, work = seen[nearest], work + 1 + (count - done) // 16
         if work > allowance:
             return _FAILED

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..._arrays import Bools, Floats, Ints
-from .._jit._marks import Int32s, Kernel, helper, inlined
+from ..._arrays import Floats, Ints
+from .._jit._marks import Int32s, helper, inlined
 from .._jit._vectors import least_key, relax
 
 NOWHERE = -1
@@ -20,26 +20,24 @@ _RANK = 1 << 32  # of equally near nodes, first those that lack flow, then those
 
 
 class Network(NamedTuple):
-    """One problem under one set of weights, and the workspace of its searches."""
+    """One problem under one set of weights."""
 
     costs: Floats  # rows by padded nodes; the last row holds the arcs out of the sink
     open: Floats  # the same, with inf for what is in use or banned
     slot_row: Ints
     low: Ints  # of each node but the sink
     high: Ints
-    floats: Floats  # 4 for each padded node, and 1 for each row
-    ints: Int32s  # 4 for each padded node, and 1 for each slot
 
 
 class Flow(NamedTuple):
     node: Ints  # of each slot
-    loose: Bools  # the slots that may move
+    loose: Ints  # whether each slot may move
     sent: Ints  # by each node to the sink
     may_idle: Ints  # how many more slots of each row
     price: Floats  # of each padded node
 
 
-class _Work(NamedTuple):
+class Work(NamedTuple):
     distance: Floats
     keys: Floats
     reached_at: Floats
@@ -48,68 +46,20 @@ class _Work(NamedTuple):
     via: Int32s  # the slot that moves to a node, or _FROM_SINK; for the sink, a node
     reached: Int32s
     lack: Int32s
-    first: Int32s  # each node's slots form a list
+    first: Int32s  # each node's loose slots form a list
     after: Int32s
 
 
-@Kernel
-def branch(
-    net: Network, flow: Flow, banned: Ints, child: int, loss: float, kept: Floats, losses: Floats
-) -> bool:
-    """Turn a flow into its best `child`, or fill an empty one, and price the children of that. False if none.
-
-    Child s gives up slot s's place, and holds the slots before it, the idle ones coming last. `kept` is a
-    heap of the least losses so far, the largest in front. A child that does not get into it has an
-    infinite loss. `loss` is the flow's own.
-    """
-    size, floats, ints = len(flow.price), net.floats, net.ints
-    work = _Work(
-        floats[:size],
-        floats[size : 2 * size],
-        floats[2 * size : 3 * size],
-        floats[3 * size : 4 * size],
-        floats[4 * size :],
-        ints[:size],
-        ints[size : 2 * size],
-        ints[2 * size : 3 * size],
-        ints[3 * size : 4 * size],
-        ints[4 * size :],
-    )
-    _prepare(net, flow, work, banned, child)
-    for slot in range(len(flow.node)):
-        if flow.node[slot] == NOWHERE:
-            target, _ = _search(net, flow, work, slot, 0.0, np.inf, np.True_)
-            if target == NOWHERE:
-                return False
-            _send(net, flow, work, target)
-    if len(kept):
-        _price_children(net, flow, work, loss, kept, losses)
-    for slot in range(len(flow.node)):
-        cell = net.slot_row[slot] * size + flow.node[slot]
-        net.open[cell] = net.costs[cell]
-    for cell in banned:
-        net.open[cell] = net.costs[cell]
-    return True
-
-
 @inlined
-def _prepare(net: Network, flow: Flow, work: _Work, banned: Ints, child: int) -> None:
+def complete(net: Network, flow: Flow, work: Work) -> bool:
+    """Close the cells in use, and place the slots that are nowhere. False if one has no place."""
     size, sink = len(flow.price), len(net.low)
-    idle, slots = sink - 1, len(flow.node)
-    for node in range(size):
-        work.first[node] = NOWHERE
-        work.lack[node] = flow.sent[node] if node < sink else 0
-    if child != NOWHERE:
-        last = child + slots * (flow.node[child] == idle)
-        for slot in range(slots):
-            if slot + slots * (flow.node[slot] == idle) < last:
-                flow.loose[slot] = False
-        if flow.node[child] == idle:
-            flow.may_idle[net.slot_row[child]] = 0
-        flow.node[child] = NOWHERE
-    for cell in banned:
-        net.open[cell] = np.inf
-    for slot in range(slots):
+    work.first.fill(NOWHERE)
+    work.lack[sink], work.keys[sink] = len(flow.node), sink
+    for node in range(sink):
+        work.lack[node] = flow.sent[node]
+        work.lack[sink] -= flow.sent[node]
+    for slot in range(len(flow.node)):
         node = flow.node[slot]
         if node != NOWHERE:
             net.open[net.slot_row[slot] * size + node] = np.inf
@@ -117,23 +67,28 @@ def _prepare(net: Network, flow: Flow, work: _Work, banned: Ints, child: int) ->
             if flow.loose[slot]:
                 work.after[slot], work.first[node] = work.first[node], slot
     for row in range(len(flow.may_idle)):
-        net.open[row * size + idle] = 0.0 if flow.may_idle[row] else np.inf
-    work.lack[sink], work.keys[sink] = slots, sink
+        net.open[row * size + sink - 1] = 0.0 if flow.may_idle[row] else np.inf
     for node in range(sink):
-        work.lack[sink] -= flow.sent[node]
         _update(net, flow, work, node)
+    for slot in range(len(flow.node)):
+        if flow.node[slot] == NOWHERE:
+            target, _ = search(net, flow, work, slot, 0.0, np.inf, np.True_)
+            if target == NOWHERE:
+                return False
+            _send(net, flow, work, target)
+    return True
 
 
 @inlined
-def _update(net: Network, flow: Flow, work: _Work, node: int) -> None:
+def _update(net: Network, flow: Flow, work: Work, node: int) -> None:
     """Bring a node's key, and the arc to it from the sink, in line with its flow."""
     work.keys[node] = node + _RANK * (0 if work.lack[node] else 1 if flow.sent[node] < net.high[node] else 2)
     net.open[len(net.open) - len(flow.price) + node] = 0.0 if flow.sent[node] > net.low[node] else np.inf
 
 
 @helper
-def _search(
-    net: Network, flow: Flow, work: _Work, source: int, base: float, limit: float, reprice: np.bool_
+def search(
+    net: Network, flow: Flow, work: Work, source: int, base: float, limit: float, reprice: np.bool_
 ) -> tuple[int, float]:
     """The nearest node within `limit` that lacks flow, from a slot, and its distance."""
     size, sink, table = len(flow.price), len(net.low), net.open
@@ -176,7 +131,7 @@ def _search(
 
 
 @inlined
-def _send(net: Network, flow: Flow, work: _Work, node: int) -> None:
+def _send(net: Network, flow: Flow, work: Work, node: int) -> None:
     """Send one unit down the path that the last search found to this node."""
     sink = len(net.low)
     work.lack[node] -= 1
@@ -193,7 +148,7 @@ def _send(net: Network, flow: Flow, work: _Work, node: int) -> None:
 
 
 @inlined
-def _move(net: Network, flow: Flow, work: _Work, slot: int, node: int) -> int:
+def _move(net: Network, flow: Flow, work: Work, slot: int, node: int) -> int:
     """Returns the node that the slot left."""
     row, left, idle = net.slot_row[slot], int(flow.node[slot]), len(net.low) - 1
     start = row * len(flow.price)
@@ -211,48 +166,3 @@ def _move(net: Network, flow: Flow, work: _Work, slot: int, node: int) -> int:
     net.open[start + node] = np.inf
     net.open[start + idle] = 0.0 if flow.may_idle[row] else np.inf
     return left
-
-
-@inlined
-def _price_children(net: Network, flow: Flow, work: _Work, loss: float, kept: Floats, losses: Floats) -> None:
-    size, idle, slots = len(flow.price), len(net.low) - 1, len(flow.node)
-    for node in range(idle + 1):
-        work.first[node] = NOWHERE
-    for turn in range(2 * slots - 1, -1, -1):  # in the children's order, so that each heads its list in turn
-        slot = turn if turn < slots else turn - slots
-        if flow.loose[slot] and (flow.node[slot] == idle) == (turn >= slots):
-            work.after[slot], work.first[flow.node[slot]] = work.first[flow.node[slot]], slot
-    losses.fill(np.inf)
-    idler = NOWHERE
-    for turn in range(2 * slots):
-        slot = turn if turn < slots else turn - slots
-        node, row = flow.node[slot], net.slot_row[slot]
-        if not flow.loose[slot] or (node == idle) != (turn >= slots):
-            continue
-        work.first[node] = work.after[slot]
-        if node == idle:
-            if row == idler:  # a row's idle slots are alike, and make one child
-                continue
-            idler, net.open[row * size + idle] = row, np.inf
-        key, base = work.keys[node], -(net.costs[row * size + node] + flow.price[node])
-        work.lack[node], work.keys[node] = 1, node
-        target, gap = _search(net, flow, work, slot, base, kept[0] - loss, np.False_)
-        work.lack[node], work.keys[node] = 0, key
-        if target != NOWHERE and loss < kept[0]:
-            losses[slot] = loss + max(gap, 0.0)
-            _replace_largest(kept, losses[slot])
-        if kept[0] <= loss:
-            return
-
-
-@inlined
-def _replace_largest(heap: Floats, value: float) -> None:
-    at = 0
-    while 2 * at + 1 < len(heap):
-        below = 2 * at + 1
-        if below + 1 < len(heap) and heap[below + 1] > heap[below]:
-            below += 1
-        if heap[below] <= value:
-            break
-        heap[at], at = heap[below], below
-    heap[at] = value

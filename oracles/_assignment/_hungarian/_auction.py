@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._arrays import Floats, Ints
+from .._jit._heap import Heap, empty_heap, pop, push
 from .._jit._marks import Kernel, inlined
 from .._jit._vectors import prefetch
-from ._heap import Heap, empty_heap, pop, push
 from ._network import EMPTY, Flow, Graph, close, optional_seats, seats
 from ._shortlists import Shortlists, refresh
 

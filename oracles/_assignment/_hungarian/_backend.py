@@ -9,8 +9,7 @@ from .._jit._marks import fixed
 from .._problem import Problem
 from ._murty import runners_up
 from ._network import Flow, Graph, flow_at, used_arcs
-from ._shortlists import has_odd
-from ._solve import Solver
+from ._solve import OddWeight, Solver
 
 _LONG_LIST = 64
 
@@ -51,20 +50,25 @@ class Hungarian(Backend):
         return self.ranked(weights, 1, include, exclude)[0]
 
     def ranked(self, weights: Floats, k: int, include: Ints, exclude: Ints) -> list[Ints]:
-        solver = Solver(self._graph(weights, include, exclude))
+        try:
+            return self._ranked(weights, self.sign, k, include, exclude)
+        except OddWeight:
+            pass
+        return self._ranked(weights, self.cost_factor(weights), k, include, exclude)
+
+    def _ranked(self, weights: Floats, factor: float, k: int, include: Ints, exclude: Ints) -> list[Ints]:
+        solver = Solver(self._graph(weights, factor, include, exclude))
         flow = solver.solve(self._warm_flow(solver.graph))
         if flow is None:  # an auction stalls where there is no matching, or on pairs that none can use
             exclude = np.append(exclude, unusable_pairs(self.problem, include, exclude))
-            solver = Solver(self._graph(weights, include, exclude))
+            solver = Solver(self._graph(weights, factor, include, exclude))
             flow = solver.solve_by_paths()
         best = used_arcs(solver.graph, flow)
         if not len(include):
             self._warm = best, flow.price[: self._width + 1].copy()
         return [np.append(self._pairs_of(arcs), include) for arcs in [best, *runners_up(solver, flow, k - 1)]]
 
-    def _graph(self, weights: Floats, include: Ints, exclude: Ints) -> Graph:
-        weights = fixed(weights)
-        factor = self.cost_factor(weights) if has_odd.run(weights) else self.sign
+    def _graph(self, weights: Floats, factor: float, include: Ints, exclude: Ints) -> Graph:
         need, room = self.problem.limits_after(include)
         capacity, demand = room[self._side], room[1 - self._side]
         may_idle = np.zeros_like(capacity) if self._fills_rows else capacity - need[self._side]

@@ -40,11 +40,35 @@ def runners_up(solver: Solver, best: Flow, wanted: int) -> list[Ints]:
         return []
     usual = _usual_reduced_cost(solver, best)
     ceiling = 0.01 * math.sqrt(wanted) * usual
+    sifted = not len(solver.graph.arc_col) and not len(solver.graph.banned)
     while True:
         found = [used_arcs(solver.graph, flow) for flow in _Ranking(solver, best, wanted, ceiling)]
         if len(found) == wanted or ceiling == math.inf:
             return found
         ceiling = 4 * ceiling if 0 < ceiling < usual else math.inf
+        if not sifted and ceiling > 0.1 * usual:  # many slots may have nowhere else to go, at any loss
+            best, sifted = _with_forced_slots_held(solver.graph, best), True
+
+
+def _with_forced_slots_held(graph: Graph, flow: Flow) -> Flow:
+    """Those on no cycle of the residual graph, which a search would read in full to find that out."""
+    from scipy.sparse import csgraph, csr_array
+
+    sink, nodes, is_open = len(graph.demand), len(flow.price), np.ones(len(graph.weights), bool)
+    is_open[graph.banned] = is_open[used_arcs(graph, flow)] = False
+    arcs, row_nodes = np.flatnonzero(is_open), sink + 1 + graph.slot_row
+    first = np.append(np.zeros(sink + 1, np.intp), arcs.searchsorted(graph.first_arc))
+    heads = graph.arc_col[arcs] if len(graph.arc_col) else arcs % sink
+    to_sink = np.append(np.flatnonzero(flow.spare), sink + 1 + np.flatnonzero(graph.may_idle))
+    from_sink = np.flatnonzero(flow.spare < graph.optional)
+    others = (
+        np.concatenate([flow.col, to_sink, np.full_like(from_sink, sink)]),
+        np.concatenate([row_nodes, np.full_like(to_sink, sink), from_sink]),
+    )
+    residual = csr_array((np.ones(len(arcs)), heads, first), shape=(nodes, nodes))
+    residual += csr_array((np.ones(len(others[0])), others), shape=(nodes, nodes))
+    _, component = csgraph.connected_components(residual, connection="strong")
+    return flow._replace(cost=np.where(component[flow.col] == component[row_nodes], flow.cost, -np.inf))
 
 
 def _usual_reduced_cost(solver: Solver, flow: Flow) -> float:

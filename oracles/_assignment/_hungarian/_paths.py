@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._arrays import Bools, Floats, Ints
+from .._jit._heap import Heap, empty_heap, pop, push
 from .._jit._marks import Int32s, Kernel, helper, inlined
-from ._heap import Heap, empty_heap, pop, push
 from ._network import EMPTY, Flow, Graph, can_idle, close, move
 from ._shortlists import Shortlists
 
@@ -39,22 +39,30 @@ def empty_search(nodes: int) -> Search:
 
 
 @inlined
-def _arcs_of_row(graph: Graph, lists: Shortlists, flow: Flow, search: Search, row: int, bar: float) -> int:
-    """Gather the open arcs valued under `bar`: the shortlist at a row's first scan, all at its second."""
-    sink, count = len(graph.demand), 0
+def _arcs_of_row(
+    graph: Graph, lists: Shortlists, flow: Flow, search: Search, row: int, ahead: float, limit: float
+) -> int:
+    """Gather the open arcs that could shorten a path: the shortlist at a row's first scan, all at its second.
+
+    A path through an arc is as long as `ahead` plus its value.
+    """
+    sink, count, distance = len(graph.demand), 0, search.distance
     close(graph, flow, row, lists.closed, np.True_)
     if search.scanned[sink + 1 + row]:
         start = graph.first_arc[row]
         weights = graph.weights[start : graph.first_arc[row + 1]]
         for at in range(len(weights)):
-            col, cost = graph.arc_col[start + at] if len(graph.arc_col) else at, graph.sign * weights[at]
-            search.heads[count], search.costs[count] = col, cost
-            count += (cost + flow.price[col] < bar) & ~lists.closed[col]
+            col, cost = (
+                np.uintp(graph.arc_col[start + at] if len(graph.arc_col) else at),
+                graph.sign * weights[at],
+            )
+            search.heads[np.uintp(count)], search.costs[np.uintp(count)] = col, cost
+            count += (cost + flow.price[col] + ahead < min(limit, distance[col])) & ~lists.closed[col]
     else:
-        for entry in range(lists.first[row], lists.first[row + 1]):
-            col, cost = lists.col[entry], lists.cost[entry]
-            search.heads[count], search.costs[count] = col, cost
-            count += (cost + flow.price[col] < bar) & ~lists.closed[col]
+        for entry in range(np.uintp(lists.first[row]), np.uintp(lists.first[row + 1])):
+            col, cost = np.uintp(lists.col[entry]), lists.cost[entry]
+            search.heads[np.uintp(count)], search.costs[np.uintp(count)] = col, cost
+            count += (cost + flow.price[col] + ahead < min(limit, distance[col])) & ~lists.closed[col]
     close(graph, flow, row, lists.closed, np.False_)
     search.heads[count], search.costs[count] = sink, 0.0
     return count + (graph.partial and can_idle(graph, flow, row))
@@ -103,7 +111,7 @@ def _nearest_deficit(
             break
         if node > sink:
             row, ahead = node - sink - 1, distance[node] - price[node]
-            count = _arcs_of_row(graph, lists, flow, search, row, limit - ahead)
+            count = _arcs_of_row(graph, lists, flow, search, row, ahead, limit)
             work += graph.first_slot[row + 1] - graph.first_slot[row] - 1
             if search.scanned[node]:
                 work += (graph.first_arc[row + 1] - graph.first_arc[row]) >> 1
@@ -211,7 +219,7 @@ def near_arcs(
     for node in range(len(price)):
         first[node], bar = total, limit + price[node]
         if node > sink:
-            count = _arcs_of_row(graph, lists, flow, search, node - sink - 1, bar)
+            count = _arcs_of_row(graph, lists, flow, search, node - sink - 1, -price[node], limit)
             heads[total] = len(price)
             total += lists.floor[node - sink - 1] < bar
         else:

@@ -10,9 +10,9 @@ from ._auction import bid, clear_seats, open_market
 from ._network import EMPTY, Flow, Graph, priced_flow
 from ._shortlists import Shortlists, expire
 
-_SHRINK = 6  # of the step, from round to round
+_SHRINK = 5  # of the step, from round to round
 _FINE = 0.01  # a step this small beside the spacing of the values leaves few slots misplaced
-_MOST_ROUNDS = 64  # enough to descend 48 orders of magnitude
+_MOST_ROUNDS = 64  # enough to descend 44 orders of magnitude
 
 
 class Auction:
@@ -95,7 +95,8 @@ class Auction:
         lists, gaps = self._lists, []
         for row in _sample(self._graph.slot_row):
             entries = slice(lists.first[row], lists.first[row + 1])
-            values = _levels(lists.cost[entries] + self._market.price[lists.col[entries]])[:4]
+            values = (lists.cost[entries] + self._market.price[lists.col[entries]]).tolist()
+            values = sorted(set(values) - {np.inf})[:4]
             if len(values) > 1:
                 gaps.append(float(values[-1] - values[0]) / (len(values) - 1))
         return _middle(gaps)
@@ -122,4 +123,5 @@ def _usual(values: Floats) -> float:
 
 
 def _levels(values: Floats) -> Floats:
-    return np.unique(values[values < np.inf])
+    levels = np.sort(values[values < np.inf])
+    return levels[np.append(True, levels[1:] > levels[:-1])[: len(levels)]]

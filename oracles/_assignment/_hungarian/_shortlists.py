@@ -9,11 +9,12 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._arrays import Bools, Floats, Ints
-from .._jit._marks import HUGE, FixedFloats, Int32s, Kernel, helper, inlined
+from .._jit._marks import HUGE, Int32s, Kernel, helper, inlined
+from .._jit._vectors import BLOCK, LANES, group_cutoff, list_under, set_distances
 from ._network import EMPTY, Flow, Graph, can_idle, close, first_banned, link
 
-_EXTRA = 15  # arcs listed beyond a row's capacity
-_LANES = 64
+_EXTRA = 15  # arcs listed beyond a row's capacity, at most
+_LONG = 28  # a longer list needs more values than the groups give
 
 
 class Shortlists(NamedTuple):
@@ -22,7 +23,6 @@ class Shortlists(NamedTuple):
     cost: Floats  # inf in unused entries
     floor: Floats  # of each row; inf if no arc is left out
     values: Floats  # the rest is scratch for the row in hand
-    lows: Floats
     near: Ints
     closed: Bools
 
@@ -30,14 +30,14 @@ class Shortlists(NamedTuple):
 def empty_shortlists(graph: Graph) -> Shortlists:
     lengths = np.minimum(np.diff(graph.first_slot) + _EXTRA, np.diff(graph.first_arc))
     first, cols = np.append(0, lengths.cumsum()), len(graph.demand)
+    values = np.empty(cols + BLOCK + LANES)
     return Shortlists(
         first=first,
         col=np.empty(first[-1], np.int32),
         cost=np.empty(first[-1]),
         floor=np.full(len(lengths), -np.inf),
-        values=np.empty(cols),
-        lows=np.empty(cols),
-        near=np.empty(cols + _LANES + 2, np.intp),
+        values=values[(-values.ctypes.data >> 3) % LANES :],
+        near=np.empty(len(values), np.intp),
         closed=np.zeros(cols, bool),
     )
 
@@ -47,71 +47,62 @@ def expire(lists: Shortlists) -> None:
     lists.floor[lists.floor < np.inf] = -np.inf
 
 
-@Kernel
-def has_odd(weights: FixedFloats) -> bool:
-    """Whether a weight is huge or not finite."""
-    usual = 0
-    for at in range(len(weights)):
-        usual += abs(weights[at]) <= HUGE
-    return usual < len(weights)
-
-
 @inlined
-def _fill_values(graph: Graph, price: Floats, row: int, values: Floats) -> None:
+def _fill_values(graph: Graph, price: Floats, row: int, values: Floats) -> bool:
+    """False if a weight is huge or not finite."""
     start, stop = graph.first_arc[row], graph.first_arc[row + 1]
-    weights, cols = graph.weights[start:stop], graph.arc_col[start:stop]
-    if len(cols):
-        for at in range(len(weights)):
-            values[at] = graph.sign * weights[at] + price[cols[at]]
-    else:
-        for at in range(len(weights)):
-            values[at] = graph.sign * weights[at] + price[at]
+    sparse, usual = len(graph.arc_col) > 0, True
+    whole = 0 if sparse else (stop - start) // LANES * LANES
+    if whole:
+        usual = not np.isnan(
+            set_distances((graph.weights, start, whole, graph.sign, np.inf), price, values, 0.0)
+        )
+    for at in range(whole, stop - start):
+        cost = graph.sign * graph.weights[np.uintp(start + at)]
+        values[np.uintp(at)] = cost + price[np.uintp(graph.arc_col[np.uintp(start + at)] if sparse else at)]
+        usual &= abs(cost) <= HUGE
     for arc in graph.banned[first_banned(graph, start) :]:
         if arc >= stop:
             break
         values[arc - start] = np.inf
+    return usual
 
 
 @inlined
-def _narrow(values: Floats, lists: Shortlists, row: int, count: int) -> int:
-    """Put in `near` a few places among which are the `count` least values, and return how many.
+def _few_least(lists: Shortlists, degree: int, row: int, room: int) -> tuple[int, float]:
+    """Put in `near` the places of the least values, at most `room`. Returns how many, and a floor under the rest.
 
-    The values are dealt into lanes. `count` lanes have their least value at or under some cutoff, and
-    only those lanes are read again. No step branches on the data, and most run as vector operations.
+    The cutoff is one that a little fewer than `room` values usually pass, so nothing has to be sorted.
+    The count is -1 if far too many pass.
     """
-    lows, near = lists.lows, lists.near
-    if len(values) <= _LANES or count > _LANES:
-        for at in range(len(values)):
-            near[at] = at
-        return len(values)
-    for at in range(_LANES):
-        lows[at] = values[at]
-    rest = values[_LANES:]
-    for at in range(len(rest)):
-        lows[at + _LANES] = rest[at] if rest[at] < lows[at] else lows[at]
-    last, cutoff = lows[len(rest) :], np.inf
-    for lane in range(_LANES):
-        rank = 0
-        for other in range(_LANES):
-            rank += last[other] <= last[lane]
-        cutoff = min(cutoff, last[lane] if rank >= count else np.inf)
-    lanes, found, kept = near[len(values) + 1 :], 0, 0
-    for turn in range(_LANES):
-        lane = (turn + row) & (_LANES - 1)  # rows start at different lanes, to spread their ties
-        lanes[found] = (lane + len(rest)) & (_LANES - 1)
-        found += (last[lane] < cutoff) | ((last[lane] == cutoff) & (found < count))
-    for lane in lanes[:found]:
-        for at in range(np.uintp(lane), np.uintp(len(values)), np.uintp(_LANES)):
-            near[np.uintp(kept)] = at
-            kept += values[at] <= cutoff
-    return kept
+    values, near, rank = lists.values[: (degree + BLOCK - 1) // BLOCK * BLOCK], lists.near, room // 2 + 4
+    values[degree:].fill(np.inf)
+    cutoff = group_cutoff(values, rank)
+    count = list_under(values, cutoff, near)
+    if count > room + 8:
+        return -1, cutoff
+    if count < rank - 1 and cutoff < np.inf:
+        start = row * room % degree  # rows start at different places, to spread their ties
+        for turn in range(start - degree, start):
+            near[count] = turn + degree * (turn < 0)
+            count += values[near[count]] == cutoff
+            if count == room:
+                break
+    while count > room:
+        worst, cutoff = 0, -np.inf
+        for place in range(count):
+            worst = place if values[near[place]] > cutoff else worst
+            cutoff = max(cutoff, values[near[place]])
+        count -= 1
+        near[worst] = near[count]
+    return count, cutoff
 
 
 @inlined
-def _keep_least(values: Floats, found: Int32s, keys: Floats) -> None:
+def _keep_least(values: Floats, found: Ints, keys: Floats) -> None:
     """Fill a long list with the least values, as a heap with the largest in front."""
     for place in range(len(keys)):
-        keys[place] = np.inf
+        keys[place], found[place] = np.inf, -1
     for at in range(len(values)):
         if values[at] < keys[0]:
             place = 0
@@ -126,50 +117,30 @@ def _keep_least(values: Floats, found: Int32s, keys: Floats) -> None:
 
 
 @helper
-def refresh(graph: Graph, lists: Shortlists, price: Floats, row: int) -> None:
-    """Rebuild one row's shortlist. A list with room for the whole row needs no order."""
+def refresh(graph: Graph, lists: Shortlists, price: Floats, row: int) -> bool:
+    """Rebuild one row's shortlist, which is in no order. False if a weight is huge or not finite."""
     start, degree = graph.first_arc[row], graph.first_arc[row + 1] - graph.first_arc[row]
-    values, entries = lists.values[:degree], slice(lists.first[row], lists.first[row + 1])
-    found, keys = lists.col[entries], lists.cost[entries]
-    _fill_values(graph, price, row, values)
-    count, bar = 0, np.inf
-    if _LANES < len(found) < degree:  # insertion would take quadratic time
-        _keep_least(values, found, keys)
-        count, bar, near = len(found), keys[0], lists.near[:0]
-    else:
-        near = lists.near[: _narrow(values, lists, row, len(found))]
-    skip = row // _LANES % max(len(near), 1)  # rows that share a first lane start at different places in it
-    for turn in range(skip - len(near), skip):
-        at = near[turn]
-        value = values[at]
-        if value < bar:
-            count += count < len(found)
-            place = count - 1
-            while len(found) < degree and place > 0 and keys[place - 1] > value:
-                keys[place], found[place] = keys[place - 1], found[place - 1]
-                place -= 1
-            keys[place], found[place] = value, at
-            if count == len(found) < degree:
-                bar = keys[count - 1]
-    lists.floor[row] = bar
-    for place in range(len(found)):
-        filled = place < count and keys[place] < np.inf
-        at = found[place] if filled else 0
-        keys[place] = graph.sign * graph.weights[start + at] if filled else np.inf
-        found[place] = graph.arc_col[start + at] if len(graph.arc_col) else at
-
-
-@Kernel
-def reduce_columns(graph: Graph, lists: Shortlists, price: Floats) -> None:
-    """Raise each price until no row prefers that column to its cheapest."""
-    for row in range(len(lists.floor)):
-        arcs, least = slice(graph.first_arc[row], graph.first_arc[row + 1]), np.inf
-        for cost in lists.cost[lists.first[row] : lists.first[row + 1]]:
-            least = min(least, cost)
-        weights, cols = graph.weights[arcs], graph.arc_col[arcs]
-        for at in range(len(weights) if least < np.inf else 0):
-            col = cols[at] if len(cols) else at
-            price[col] = max(price[col], least - graph.sign * weights[at])
+    values, near, entries = lists.values, lists.near, slice(lists.first[row], lists.first[row + 1])
+    cols, costs = lists.col[entries], lists.cost[entries]
+    if not _fill_values(graph, price, row, values):
+        return False
+    count, floor = -1, np.inf
+    if len(cols) == degree:
+        count = degree
+        for at in range(degree):
+            near[at] = at if values[at] < np.inf else -1
+    elif len(cols) <= _LONG:
+        count, floor = _few_least(lists, degree, row, len(cols))
+    if count < 0:
+        _keep_least(values[:degree], near, costs)
+        count, floor = len(cols), costs[0]
+    lists.floor[row] = floor
+    for place in range(len(cols)):
+        filled = (place < count) & (near[place] >= 0)
+        at = np.uintp(start + near[place] * filled)
+        costs[place] = graph.sign * graph.weights[at] + (0.0 if filled else np.inf)
+        cols[place] = graph.arc_col[at] if len(graph.arc_col) else near[place] * filled
+    return True
 
 
 @inlined
@@ -186,28 +157,22 @@ def _rival(graph: Graph, lists: Shortlists, flow: Flow, row: int) -> tuple[float
 
 
 @inlined
-def _still_best(graph: Graph, lists: Shortlists, flow: Flow, row: int, tolerance: float) -> bool:
-    """Whether no arc beats the only slot of a dense row. That is quicker to see than its next best are."""
-    slot = graph.first_slot[row]
-    if len(graph.arc_col) or graph.first_slot[row + 1] != slot + 1 or flow.col[slot] == EMPTY:
-        return False
-    cost, price = flow.cost[slot], flow.price[flow.col[slot]]
-    bar, under = cost + price - tolerance * (abs(cost) + abs(price)), 0
-    if lists.floor[row] < bar:
-        return False
-    weights = graph.weights[graph.first_arc[row] : graph.first_arc[row + 1]]
-    for col in range(len(weights)):
-        under += graph.sign * weights[col] + flow.price[col] < bar
-    return under == 0
+def _above_floor(graph: Graph, lists: Shortlists, flow: Flow, row: int) -> bool:
+    """Whether an arc that is not on a row's list might be worth taking."""
+    floor = lists.floor[row]
+    for slot in range(graph.first_slot[row], graph.first_slot[row + 1]):
+        if flow.col[slot] == EMPTY or flow.cost[slot] + flow.price[flow.col[slot]] > floor:
+            return bool(floor < np.inf)
+    return bool(floor == -np.inf)
 
 
 @Kernel
-def check_duals(graph: Graph, lists: Shortlists, flow: Flow, tolerance: float) -> None:
-    """Look at every arc, price each row, empty the slots that an unused arc beats, and count the excesses.
+def check_duals(graph: Graph, lists: Shortlists, flow: Flow, tolerance: float) -> bool:
+    """Price each row, empty the slots that an unused arc beats, and count the excesses.
 
     Only a column with a minimum may be cheaper than the sink, whose price is 0 in a partial matching.
     Afterwards no reduced cost is negative by more than `tolerance` times the terms in it, so a flow with no
-    excess is proved optimal.
+    excess is proved optimal. False, at once, if a weight is huge or not finite.
     """
     sink, price = len(graph.demand), flow.price
     for node in range(sink + 1):
@@ -215,8 +180,8 @@ def check_duals(graph: Graph, lists: Shortlists, flow: Flow, tolerance: float) -
         flow.after[start] = flow.before[start] = start
         flow.excess[node] = 0
     for row in range(len(lists.floor)):
-        if lists.floor[row] < np.inf and not _still_best(graph, lists, flow, row, tolerance):
-            refresh(graph, lists, price, row)
+        if _above_floor(graph, lists, flow, row) and not refresh(graph, lists, price, row):
+            return False
         rival, scale = _rival(graph, lists, flow, row)
         empty, may_idle, dearest = 0, graph.may_idle[row], -np.inf
         for slot in range(graph.first_slot[row], graph.first_slot[row + 1]):
@@ -231,6 +196,7 @@ def check_duals(graph: Graph, lists: Shortlists, flow: Flow, tolerance: float) -
                 flow.col[slot] = EMPTY
                 empty += 1
         # Any price from the dearest used arc up to the rival will do. An empty slot needs the latter.
+        rival = min(rival, lists.floor[row])
         price[sink + 1 + row] = rival if empty and rival < np.inf else dearest if dearest > -np.inf else 0.0
         flow.excess[sink + 1 + row] = empty
     for col in range(sink):
@@ -241,3 +207,4 @@ def check_duals(graph: Graph, lists: Shortlists, flow: Flow, tolerance: float) -
         flow.excess[col] -= sent
         flow.excess[sink] += sent
     flow.excess[sink] -= len(flow.col)
+    return True

@@ -7,12 +7,18 @@ import numpy as np
 
 from ..._errors import Infeasible
 from .._jit._marks import SLICE
-from ._network import Flow, Graph, empty_flow, priced_flow, seats
+from ._monge import diagonal_flow
+from ._network import EMPTY, Flow, Graph, empty_flow, priced_flow, seats
 from ._paths import STUCK, augment, empty_search
+from ._reduction import reduce_columns, reduce_rows
 from ._scaling import Auction
-from ._shortlists import check_duals, empty_shortlists, expire, reduce_columns
+from ._shortlists import check_duals, empty_shortlists, expire
 
 _TOLERANCE = 2.0**-48
+
+
+class OddWeight(Exception):
+    """A weight is huge, or not finite."""
 
 
 class Solver:
@@ -32,7 +38,7 @@ class Solver:
         if warm is not None and self._complete(warm, patience) and _is_precise(warm):
             return warm
         flow = empty_flow(graph)
-        if self._complete(flow, patience):
+        if self._complete(flow, patience, reduce=self._is_one_to_one()):
             return flow
         if flow.excess.clip(0).sum() <= len(flow.col) / 1000:  # an auction would undo more than is left
             self._complete(flow, math.inf)
@@ -48,9 +54,20 @@ class Solver:
         self._complete(flow, math.inf)
         return flow
 
+    def _is_one_to_one(self) -> bool:
+        """And every row is placed, and no column has a minimum."""
+        graph = self.graph
+        single = np.array_equal(graph.slot_row, np.arange(len(graph.may_idle))) and graph.demand.max() == 1
+        return bool(single) and not graph.partial and np.array_equal(graph.optional, graph.demand)
+
     def _guesses(self, flow: Flow, patience: float) -> Iterator[tuple[Flow, float]]:
         """Better starts than an abandoned flow, each with the work that it is worth spending on it."""
         graph = self.graph
+        is_square = len(graph.weights) == len(graph.demand) ** 2 == len(graph.slot_row) ** 2
+        if is_square and self._is_one_to_one() and not len(graph.arc_col) and not len(graph.banned):
+            diagonal = diagonal_flow(graph)
+            if diagonal is not None:
+                yield diagonal, patience
         if 2 * np.count_nonzero(np.bincount(self.lists.col)) < len(self.lists.floor):
             # All rows want the same columns, as when weights are a row's effect plus a column's.
             price = np.full(len(graph.demand), -np.inf)
@@ -64,17 +81,22 @@ class Solver:
         if guess is not None:
             yield guess, math.inf
 
-    def _complete(self, flow: Flow, patience: float) -> bool:
+    def _complete(self, flow: Flow, patience: float, *, reduce: bool = False) -> bool:
         """Mend a flow until its duals pass the check against all arcs. False if that takes too long."""
         graph, checks = self.graph, 0
         expire(self.lists)
         while True:
-            self.lists.floor[:] -= _ground(graph, flow)
+            self.lists.floor[:] -= _ground(graph, flow) * (1 + _TOLERANCE)  # rounding must not raise a floor
             # Should rounding keep failing the check, it gives way.
-            check_duals.run(graph, self.lists, flow, _TOLERANCE * 2.0 ** max(checks - 3, 0))
+            if not check_duals.run(graph, self.lists, flow, _TOLERANCE * 2.0 ** max(checks - 4, 0)):
+                raise OddWeight
             checks += 1
             if not flow.excess.any():
                 return True
+            if reduce and checks == 1:
+                reduce_rows.run(graph, self.lists, flow)
+                flow.spare[flow.col[flow.col != EMPTY]] = 0
+                continue
             if flow.excess.clip(0).sum() <= len(flow.col) / 100:  # the last few paths are the longest
                 patience += 200 * len(flow.col)
             # Where shortlists are full of ties, paths are short and an auction is at its worst.

@@ -111,6 +111,12 @@ def _argument_types(annotated: Any) -> list[Any]:
 
 @cache
 def _checksum(folder: Path) -> int:
-    """Of the sources in a kernel's folder, and in this one."""
-    paths = sorted([*folder.glob("*.py"), *Path(__file__).parent.glob("*.py")])
-    return zlib.crc32(b"".join(path.read_bytes() for path in paths))
+    """Of the sources that the kernels in a folder are made from."""
+    here = Path(__file__).parent
+    marked = {
+        Path(source.__code__.co_filename) for source in [*HELPERS, *(kernel.source for kernel in KERNELS)]
+    }
+    paths = {path for path in marked if path.parent == folder} | set(here.glob("*.py")) - {
+        here / "_loading.py"
+    }
+    return zlib.crc32(b"".join(path.read_bytes() for path in sorted(paths)))

@@ -5,11 +5,14 @@ import threading
 import time
 import warnings
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, TypeVar
+
+from ..._errors import SolverError
 
 _Result = TypeVar("_Result")
 _CACHED_SECONDS = 0.7  # to import numba and read its cache
-_COMPILING_SECONDS = 20.0
+_COMPILING_SECONDS = 25.0
 
 
 class Loader:
@@ -54,6 +57,17 @@ class Loader:
         """The thread that was loading is gone, and may hold numba's own lock for good."""
         if self._lock.locked():
             self._failed, self._lock = not self.loaded, threading.Lock()
+
+
+def compile_ahead() -> Path:
+    """Fill the cache, and return its folder."""
+    if not LOADER.load():
+        raise SolverError("numba cannot compile the assignment solver")
+    from ._build import cache_folder
+
+    if (folder := cache_folder()) is None:
+        raise OSError("no folder for the compiled code is writable: name one in NUMBA_CACHE_DIR")
+    return folder
 
 
 def _is_cached() -> bool:

@@ -12,6 +12,7 @@ from ..._arrays import Floats, Ints
 from ._marks import HUGE, Int32s, helper, inlined
 
 LANES = 8
+GROUPS, BLOCK = 32, 64
 Row = tuple[Floats, int, int, float, float]
 """weights, start, width, sign, ceiling"""
 
@@ -22,13 +23,20 @@ def padded(width: int) -> int:
 
 
 @helper
-def set_distances(row: Row, price: Floats, distance: Floats) -> float:
-    """Each becomes cost + price. Returns the least, or NaN if a cost is NaN, -inf or huge but finite."""
+def set_distances(row: Row, price: Floats, distance: Floats, exempt: float) -> float:
+    """Each becomes cost + price. Returns the least, or NaN if a cost other than `exempt` is huge or not finite."""
     weights, start, width, sign, ceiling = row
     own = sign * weights[start : start + width]
     distance[:width] = np.minimum(own, ceiling) + price[:width]
     distance[width:] = np.inf
-    return float(distance.min()) if ((np.abs(own) <= HUGE) | (own == np.inf)).all() else np.nan
+    return float(distance.min()) if ((np.abs(own) <= HUGE) | (own == exempt)).all() else np.nan
+
+
+@helper
+def first_cheapest(row: Row, price: Floats, exempt: float) -> tuple[float, int]:
+    """What `set_distances` returns, and the first place at that distance, with nothing written."""
+    distance = np.empty(len(price))
+    return set_distances(row, price, distance, exempt), int(distance.argmin())
 
 
 @helper
@@ -53,6 +61,26 @@ def least_key(keys: Floats, distance: Floats, least: float) -> float:
     """The least key among the places that are at this distance."""
     tied = keys[distance == least]
     return float(tied[tied.argmin()])
+
+
+@helper
+def group_cutoff(values: Floats, rank: int) -> float:
+    """Deal the values into `GROUPS` groups. The least number that `rank` of them reach down to."""
+    minima = values[:GROUPS].copy()
+    for start in range(GROUPS, len(values), GROUPS):
+        minima = np.minimum(minima, values[start : start + GROUPS])
+    return float(np.sort(minima)[rank - 1])
+
+
+@helper
+def list_under(values: Floats, cutoff: float, places: Ints) -> int:
+    """List the places of the values under the cutoff, and return how many.
+
+    The values come in whole `BLOCK`s, and `places` has room for `LANES` more.
+    """
+    under = np.flatnonzero(values < cutoff)
+    places[: len(under)] = under
+    return len(under)
 
 
 @helper

@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from cpmsolve.oracles import Assignment
+
 
 def small_problem(rng):
     """Arguments for `Assignment`, with at most 12 pairs."""
@@ -46,3 +48,11 @@ def matchings(rows, cols, allowed, capacity, demand, min_capacity, min_demand, p
         return x
     full = min(np.broadcast_to(capacity, rows).sum(), np.broadcast_to(demand, cols).sum())
     return x[x.sum(axis=1) == (x.sum(axis=1).max(initial=0) if partial else full)]
+
+
+def feasible_problems(seed, count, backend="auto"):
+    rng = np.random.default_rng(seed)
+    for _ in range(count):
+        problem = small_problem(rng)
+        if len(solutions := matchings(**problem)):
+            yield rng, Assignment(**problem, backend=backend), solutions

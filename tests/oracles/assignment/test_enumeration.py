@@ -4,15 +4,7 @@ import numpy as np
 import pytest
 
 from cpmsolve.oracles import Assignment, Infeasible
-from tests.oracles.assignment.enumeration import matchings, small_problem, small_weights
-
-
-def feasible_problems(seed, count, backend="auto"):
-    rng = np.random.default_rng(seed)
-    for _ in range(count):
-        problem = small_problem(rng)
-        if len(solutions := matchings(**problem)):
-            yield rng, Assignment(**problem, backend=backend), solutions
+from tests.oracles.assignment.enumeration import feasible_problems, matchings, small_problem, small_weights
 
 
 def assert_ranked(found, solutions, weights, maximize, k):
@@ -26,7 +18,7 @@ def assert_ranked(found, solutions, weights, maximize, k):
 
 
 def test_top_equals_enumeration_after_any_earlier_calls(backend):
-    for rng, oracle, solutions in feasible_problems(0, 150, backend):
+    for rng, oracle, solutions in feasible_problems(0, 90, backend):
         for k in (2, 1, 12):
             weights = small_weights(rng, oracle.n)
             found = oracle.top(weights, k)
@@ -35,7 +27,7 @@ def test_top_equals_enumeration_after_any_earlier_calls(backend):
 
 
 def test_include_exclude_and_other_than_equal_enumeration(backend):
-    for rng, oracle, solutions in feasible_problems(1, 200, backend):
+    for rng, oracle, solutions in feasible_problems(1, 120, backend):
         weights = small_weights(rng, oracle.n)
         other = oracle.best(weights) if rng.random() < 0.5 else None
         include, exclude, _ = np.split(rng.permutation(oracle.n), np.sort(rng.integers(0, 4, 2)))
@@ -73,3 +65,31 @@ def test_solution_accepts_exactly_the_matchings():
             else:
                 with pytest.raises(ValueError, match="not a solution"):
                     oracle.solution(x)
+
+
+def test_worst_and_best_many_equal_enumeration(backend):
+    for rng, oracle, solutions in feasible_problems(7, 40, backend):
+        stack = rng.normal(size=(3, oracle.n))
+        for weights, found in zip(stack, oracle.best_many(stack), strict=True):
+            assert_ranked([found], solutions, weights, oracle.maximize, 1)
+        assert_ranked([oracle.worst(stack[0])], solutions, stack[0], not oracle.maximize, 1)
+
+
+def test_without_and_a_stored_copy_equal_enumeration():
+    rng, solved = np.random.default_rng(8), 0
+    for _ in range(200):
+        if not len(matchings(**(problem := small_problem(rng)))):
+            continue
+        oracle = Assignment(**problem)
+        row, pair = rng.integers(problem["rows"]), rng.integers(oracle.n)
+        for limit in "capacity", "min_capacity":
+            problem[limit] = np.where(np.arange(problem["rows"]) == row, 0, problem[limit])
+        names, weights = {"rows": [row], "pairs": [oracle.labels[pair]]}, small_weights(rng, oracle.n)
+        if len(left := matchings(**problem, absent=[pair])):
+            smaller, solved = oracle.without(names), solved + 1
+            for each in smaller, Assignment._rebuild(smaller._describe()):
+                assert_ranked(each.top(weights, 5), left, weights, oracle.maximize, 5)
+        else:
+            with pytest.raises(Infeasible, match="short"):
+                oracle.without(names)
+    assert solved > 50

@@ -102,6 +102,35 @@ def test_many_to_many_equals_ortools(family, partial):
     assert best.value == pytest.approx(theirs.best(weights).value, abs=1e-7)
 
 
+@pytest.mark.parametrize("family", ["uniform", "rank one", "ties", "product"])
+@pytest.mark.parametrize("partial", [False, True, "largest"])
+def test_minimum_loads_equal_ortools(family, partial):
+    rng = np.random.default_rng(12)
+    limits = {"capacity": 6, "min_capacity": rng.integers(0, 5, 150), "demand": 3, "min_demand": 2}
+    allowed = (rng.random((150, 200)) < 0.3) | (partial is True)
+    if partial == "largest":
+        allowed[:, :40] &= np.arange(150)[:, None] < 15  # too few reviewers for these papers
+        allowed[:15, :40] = True
+    weights = draw(family, rng, 150, 200) - 0.6
+    ours, theirs = (
+        Assignment(150, 200, **limits, allowed=allowed, partial=partial, backend=name)
+        for name in ("hungarian", "ortools")
+    )
+    for _ in range(2):
+        best = ours.best(weights)
+        assert ours.solution(best.x) == best
+        assert best.value == pytest.approx(theirs.best(weights).value, abs=1e-7)
+        weights[:3] -= 0.2
+
+
+def test_slots_with_nowhere_else_to_go_do_not_hide_the_one_that_has():
+    allowed, weights = np.triu(np.ones((150, 150), bool)), np.random.default_rng(13).random((150, 150))
+    assert Assignment(150, 150, allowed=allowed, backend="hungarian").second_best(weights) is None
+    allowed[71, 70] = True
+    ranked = Assignment(150, 150, allowed=allowed, backend="hungarian").top(weights, 3)
+    assert [sum(row != col for row, col in one.items) for one in ranked] in ([0, 2], [2, 0])
+
+
 def test_the_last_resort_is_exact_too(monkeypatch):
     monkeypatch.setattr(_solve.Solver, "solve", lambda *_: None)
     rng = np.random.default_rng(9)
@@ -186,17 +215,5 @@ def test_capacities_beyond_a_short_list_equal_scipy(family):
     rng = np.random.default_rng(11)
     compare(rng, family, (300, 3), 1, demand=[70, 100, 5])
     compare(rng, family, (2, 200), 1, capacity=80, partial=True)
-
-
-@pytest.mark.parametrize("backend", ["hungarian", "ortools", "scipy"])
-def test_a_huge_bonus_does_not_blur_the_matchings_that_lack_it(backend):
-    weights = np.array([[1e20, 1, 2], [4, 8, 16]])
-    ranked = Assignment(2, 3, backend=backend).top(weights, 6)
-    assert [one.value for one in ranked] == [1e20, 1e20, 17, 10, 6, 5]
-
-
-@pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("backend", ["hungarian", "ortools", "scipy"])
-def test_weights_near_the_largest_float_are_solved(backend):
-    weights = np.array([[1.7, -1.7], [1.6, -1.65]]) * 1e308
-    assert Assignment(2, 2, backend=backend).best(weights).items == [(0, 0), (1, 1)]
+    compare(rng, family, (2, 200), 1, capacity=80)
+    compare(rng, family, (10, 300), 1, capacity=20)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._arrays import Floats, Ints
-from .._jit._marks import inlined
+from ._marks import inlined
 
 
 class Heap(NamedTuple):

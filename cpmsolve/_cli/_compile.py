@@ -1,0 +1,13 @@
+"""Compile the assignment solver ahead of its first use."""
+
+from argparse import ArgumentParser, Namespace
+
+from ..oracles._assignment import compile_ahead
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    """It takes none."""
+
+
+def run(options: Namespace) -> str:
+    return f"The compiled code is in {compile_ahead()}"
