@@ -13,7 +13,7 @@ from typing import Any, NoReturn
 
 from .._wording import name_of
 from ..oracles import Infeasible, SolverError
-from . import _report, _simulate, _solve
+from . import _compile, _report, _simulate, _solve
 
 _FAILED, _MISUSED, _INTERRUPTED, _PIPE_CLOSED = 1, 2, 130, 141
 
@@ -73,7 +73,12 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     parser.set_defaults(run=lambda _: parser.error("give a command: simulate, solve or report"))
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
-    for name, module in ("simulate", _simulate), ("solve", _solve), ("report", _report):
+    for name, module in (
+        ("simulate", _simulate),
+        ("solve", _solve),
+        ("report", _report),
+        ("compile", _compile),
+    ):
         summary = module.__doc__ or ""
         command = commands.add_parser(name, help=summary, description=summary)
         module.add_arguments(command)
