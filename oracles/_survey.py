@@ -19,7 +19,7 @@ class Survey(Protocol):
         """A few solutions that use an item, and are cheap under costs of 0 or more. It may miss all there are."""
 
     def rules_out(self, item: int) -> bool:
-        """Whether `through` has found that no solution uses an item."""
+        """Whether a thorough search finds no solution with an item. If it finds one, so will `through`."""
 
     def unexplained(self, direction: Floats) -> Floats:
         """All zeros if `x @ direction` is equal for all solutions. Else largest where it may not be."""

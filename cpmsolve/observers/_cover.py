@@ -105,11 +105,12 @@ def _through_each_item(prober: Prober, survey: Survey, enough: int, uncovered: F
     for attempt in range(_ATTEMPTS):
         for item in np.flatnonzero(uncovered).tolist():
             prober.watch.seconds_left()
+            if uncovered[item] and attempt and survey.rules_out(item):
+                uncovered[item] = 0
             if uncovered[item]:
                 costs = prober.rng.random(len(uncovered)) ** 4 if attempt else 1.1 - uncovered
                 routes = (route for route in survey.through(costs, item) if len(route.indices) >= enough)
                 yield from islice(routes, 1)
-    uncovered[[item for item in np.flatnonzero(uncovered).tolist() if survey.rules_out(item)]] = 0
 
 
 class _KnownItems:

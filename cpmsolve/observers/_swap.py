@@ -12,7 +12,7 @@ from ..oracles._arrays import Floats, Ints
 from ._probe import Prober
 from ._span import Observer, scaled, times
 
-_MOST_SWEPT_TWICE = 1000  # observers; a second sweep gains about a tenth, and takes seconds beyond that
+_MOST_SWEPT_TWICE = 1000  # outcomes; a second sweep gains about a tenth, and takes seconds beyond that
 _WORTHWHILE = 1.01
 _MOST_PENDING = 64  # rows
 
@@ -21,7 +21,7 @@ Sparse = list[tuple[Ints, Floats]]
 
 def improved_by_swaps(prober: Prober, observers: list[Observer], unseen: Floats) -> list[Observer] | None:
     """Observers that leave the same `unseen`, or None if no swap helped. When time runs out, the best so far."""
-    improved, sweeps = list(observers), 2 if len(observers) <= _MOST_SWEPT_TWICE else 1
+    improved, sweeps = list(observers), 2 if len(unseen) <= _MOST_SWEPT_TWICE else 1
     with (
         suppress(TimeLimit, np.linalg.LinAlgError),
         prober.watch.stage("improving observers", sweeps * len(observers)) as advance,

@@ -59,8 +59,19 @@ def _districts(graph: Digraph, start: int, end: int) -> Iterator[tuple[int, int,
         closed = links.copy()
         closed.remove_node(gate)
         dominators = rustworkx.immediate_dominators(closed, end)
-        for neighbour in sorted(links.successor_indices(gate)):
-            if (other_gate := dominators.get(neighbour, end)) not in (start, end):
+        ways_out = {node: _way_out(node, dominators) for node in sorted(links.successor_indices(gate))}
+        for neighbour, way in ways_out.items():
+            # The smallest districts that hold this neighbour, alone or with another. Larger ones add nothing.
+            joins = {next((node for node in way[1:] if node in other), end) for other in ways_out.values()}
+            for other_gate in sorted(joins - {start, end}):
                 both_closed = closed.copy()
                 both_closed.remove_node(other_gate)
                 yield gate, other_gate, np.array([neighbour, *rustworkx.descendants(both_closed, neighbour)])
+
+
+def _way_out(node: int, dominators: dict[int, int]) -> list[int]:
+    """A node, and those that every path from it to the end must pass, in order."""
+    way = [node]
+    while dominators.get(way[-1], way[-1]) != way[-1]:
+        way.append(dominators[way[-1]])
+    return way

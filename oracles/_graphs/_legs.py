@@ -22,12 +22,13 @@ _MOST_CONFLICTS = 200
 
 
 def cheaper_legs(
-    graph: Digraph, search: Search, costs: Floats, itineraries: list[list[Ends]], effort: int = 1
+    graph: Digraph, search: Search, costs: Floats, itineraries: list[list[Ends]], effort: float
 ) -> Iterator[tuple[int, list[Ints]]]:
     """Ever cheaper legs, with the number of their itinerary. The last are the cheapest, unless `Hard` follows.
 
     Itineraries list the ends of each leg, and all have the same stops. The legs are found apart, each with
-    its own nodes to avoid. Where two share a node, one of them must avoid that too.
+    its own nodes to avoid. Where two share a node, one of them must avoid that too. `effort` scales how many
+    such conflicts it takes on.
     """
     stops, arrival, record = frozenset(chain(*itineraries[0])), count(), math.inf
     heap: list[tuple[float, int, int, list[Ints], list[frozenset[int]]]] = []
@@ -63,8 +64,6 @@ def cheaper_legs(
         if (conflict := _first_conflict(graph, legs)) is None:
             yield number, legs
             return
-        if conflicts == effort * _MOST_CONFLICTS:
-            raise Hard
         (node, *pair), ends, turns = conflict, itineraries[number], range(len(legs))
         if (
             record == math.inf or conflicts.bit_count() == 1
@@ -73,6 +72,8 @@ def cheaper_legs(
                 if found is not None and total(found) < record:
                     record = total(found)
                     yield number, found
+        if conflicts >= effort * _MOST_CONFLICTS:
+            raise Hard
         if record == math.inf:
             apart = [avoided[turn] for turn in pair]
             if not may_pass(graph, costs, apart, [ends[turn] for turn in pair]):

@@ -17,6 +17,7 @@ from ._routes import Hard
 from ._trip import Trip
 
 _EXPLAINED = 1e-8  # of a direction's largest entry: less than this is rounding error
+_QUICK = 0.005  # of the effort that may go into telling whether any path has an arc
 
 
 class PathSurvey:
@@ -28,19 +29,23 @@ class PathSurvey:
         graph = trip.graph.only(trip.useful)
         self._graph = graph if trip.start == trip.end else graph.only(in_block(graph, trip.start, trip.end))
         self.proved = True
+        self._known: dict[int, Ints] = {}  # for an arc, the first path found that has it
         # An arc is closed if no path has it. That is NP-hard to tell, so also if a long search found none.
-        self._used = np.zeros(len(self._graph.edges), dtype=bool)
         self._closed = np.zeros(len(self._graph.edges), dtype=bool)
 
     def through(self, costs: Floats, item: int) -> Iterator[Solution]:
         """A path for each direction in which the edge can be travelled."""
         edges = self._graph.edges
         for arc in np.flatnonzero((edges == item) & ~self._closed).tolist():
-            if (arcs := self._through_arc(costs[edges], arc)) is not None:
+            try:
+                arcs = self._search(costs[edges], arc, 0 if arc in self._known else _QUICK)
+            except Hard:
+                arcs = self._known.get(arc)
+            if arcs is not None:
                 yield self._solution(edges[arcs])
 
     def rules_out(self, item: int) -> bool:
-        return bool(self._closed[self._graph.edges == item].all())
+        return not any(map(self._is_possible, np.flatnonzero(self._graph.edges == item).tolist()))
 
     def unexplained(self, direction: Floats) -> Floats:
         """What is left of a direction after the nearest mix of sums that no path can change."""
@@ -59,29 +64,29 @@ class PathSurvey:
 
     @cached_property
     def _possible(self) -> Bools:
-        """All the arcs that some path has."""
-        for arc in range(len(self._used)):
-            if not self._used[arc] and not self._closed[arc]:
-                self._through_arc(np.where(self._used, 1, 0.1), arc)
-        return ~self._closed
+        return np.array([*map(self._is_possible, range(len(self._closed)))], dtype=bool)
 
     @cached_property
     def _invariants(self) -> Any:
         return invariants(self._graph.only(self._possible), self._trip.start, self._trip.end)
 
-    def _through_arc(self, costs: Floats, arc: int) -> Ints | None:
-        graph, trip = self._graph, self._trip
+    def _is_possible(self, arc: int) -> bool:
+        if arc not in self._known and not self._closed[arc]:
+            costs = np.full(len(self._closed), 0.1)
+            costs[list(self._known)] = 1  # so that one path settles many arcs
+            try:
+                self._search(costs, arc, 1)
+            except Hard:
+                self._closed[arc], self.proved = True, False
+        return arc in self._known
+
+    def _search(self, costs: Floats, arc: int, effort: float) -> Ints | None:
+        graph, trip, costs = self._graph, self._trip, np.where(self._closed, np.inf, costs)
         ends = [(trip.start, int(graph.tails[arc])), (int(graph.heads[arc]), trip.end)]
-        costs = np.where(self._closed, np.inf, costs)
-        try:
-            _, legs = next(cheaper_legs(graph, graph.cheapest, costs, [ends]), (0, None))
-        except Hard:
-            if self._used[arc]:
-                return None
-            legs, self.proved = None, False
-        if legs is None:
-            self._closed[arc] = True
-            return None
-        arcs = np.concatenate([legs[0], [arc], legs[1]])
-        self._used[arcs] = True
-        return arcs
+        for _, (before, after) in cheaper_legs(graph, graph.cheapest, costs, [ends], effort):
+            arcs = np.concatenate([before, [arc], after])
+            for each in arcs.tolist():
+                self._known.setdefault(each, arcs)
+            return arcs
+        self._closed[arc] = True
+        return None

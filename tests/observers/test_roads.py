@@ -127,3 +127,18 @@ def test_noisy_totals_on_a_large_network_never_ask_for_a_negative_road(monkeypat
         assert plan.solution.x @ means - oracle.best(means).value <= plan.gap_bound() < np.inf
     matrix = learner.observers.matrix
     assert matrix @ learner.estimate == pytest.approx(matrix @ means)
+
+
+def test_a_district_is_known_when_bends_hide_its_gates_from_each_other():
+    graph = nx.Graph(["sa", "sb", "at", "bt", "xy"])
+    for gate, corner in "ax", "ay", "bx", "by":
+        nx.add_path(graph, [gate, gate + corner, corner])
+    oracle = ShortestPath(graph, "s", "t")
+    crossings = np.zeros(oracle.n)
+    crossings[oracle.labels.positions([("a", "ax"), ("a", "ay"), ("b", "bx"), ("b", "by")], "")] = (
+        1,
+        1,
+        -1,
+        -1,
+    )
+    assert not survey_of(oracle).unexplained(crossings).any()
