@@ -49,7 +49,7 @@ class _Covariance:
         for row, (indices, data) in zip(dense, rows, strict=True):
             row[indices] = data
         # The unseen directions only make it invertible: no row has a part in them.
-        self._matrix: Floats = np.linalg.inv(dense.T @ dense + unseen @ unseen.T)
+        self._matrix = np.asarray(np.linalg.inv(dense.T @ dense + unseen @ unseen.T), dtype=np.float64)
         self._left, self._right = np.empty((n, 0)), np.empty((0, n))
 
     def reach(self, rows: Sparse) -> Floats:

@@ -148,7 +148,8 @@ class Trip:
         if not 0 < len(stretches) <= _MOST_STRETCHES or (signed and not self.topology.directed):
             if (arcs := search(graph.avoiding(costs, behind), start, self.end)) is None:
                 return None
-            if not set(include.tolist()).issubset(edges := prefix + graph.edges[arcs].tolist()):
+            edges: list[int] = prefix + graph.edges[arcs].tolist()
+            if not set(include.tolist()).issubset(edges):
                 raise Hard
             return edges
         costs = graph.avoiding(costs, passed) if passed else costs
