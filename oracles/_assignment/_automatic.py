@@ -17,9 +17,10 @@ from ._threads import in_threads
 
 # A small problem gives the same matchings, ties included, with and without the compiled code.
 SMALL_TABLE, SMALL_MATCHING = 40_000, 256
-DENSE_WORK = 20_000_000  # up to this many pairs times slots, reading whole rows beats keeping shortlists
+DENSE_WORK = 30_000_000  # up to this, reading whole rows beats keeping shortlists
 _QUICK_TABLE = 200_000  # up to this size, so does the direct method on random weights
 _LARGEST_TABLE = 25_000_000  # for the methods that copy one
+_FEW_PAIRS = 32  # a scipy solve for each is quicker than searches in Python
 _BATCH = 200_000  # the weights that one thread takes at a time
 
 
@@ -57,14 +58,20 @@ class Automatic(Backend):
         )
 
     def ranked(self, weights: Floats, k: int, include: Ints, exclude: Ints) -> Matchings:
-        return (self._dense if self.repeatable else self._ranker(k)).ranked(weights, k, include, exclude)
+        if not self.repeatable:
+            return self._ranker(k).ranked(weights, k, include, exclude)
+        if k == 2 and not LOADER.ready() and self.problem.one_to_one and self.problem.size <= _FEW_PAIRS:
+            ranked = None if len(include) or len(exclude) else self._scipy.clear_top_two(weights)
+            if ranked:
+                return ranked
+        return self._dense.ranked(weights, k, include, exclude)
 
     def _ranker(self, k: int) -> Backend:
         cells, slots = math.prod(self.problem.grid.shape), self.problem.size
         copies = slots / min(self.problem.grid.shape)
         seconds = 4e-9 * cells * slots**0.5 * copies + 5e-5 * slots * (k + 3 * copies)
         if LOADER.ready(seconds if cells <= _LARGEST_TABLE else math.inf):
-            return self._dense if cells * slots <= DENSE_WORK * min(k, 8) / 2 else self._hungarian
+            return self._dense if self._dense_work <= DENSE_WORK * min(k, 6) / 2 else self._hungarian
         return self._dense if cells <= _LARGEST_TABLE else self._uncompiled
 
     def _direct(self, weights: Floats) -> Ints | None:
@@ -109,9 +116,11 @@ class Automatic(Backend):
         return not self.problem.many_to_many and table_size(self.problem) <= SMALL_TABLE
 
     @cached_property
-    def _reads_rows(self) -> bool:
-        cells = math.prod(self.problem.grid.shape)
-        return cells * self.problem.size <= DENSE_WORK
+    def _dense_work(self) -> int:
+        """At worst, placing each pair reads a row for every other."""
+        problem = self.problem
+        width = problem.grid.shape[1 - problem.filled_side]
+        return max(problem.size**2 * width, 100 * math.prod(problem.grid.shape))
 
     @cached_property
     def _seconds(self) -> float:
@@ -126,7 +135,7 @@ class Automatic(Backend):
     @cached_property
     def _uncompiled(self) -> Backend:
         if self._by_table or (not self.repeatable and self._seconds == self._table_seconds):
-            return Scipy(self.problem, self.maximize, _assign)
+            return self._scipy
         if self.repeatable:
             return self._dense
         from ._ortools import RefinedOrTools
@@ -137,7 +146,13 @@ class Automatic(Backend):
     def _compiled(self) -> Backend:
         if self.repeatable:
             return self._uncompiled
-        return self._dense if self._reads_rows and not self.problem.one_to_one else self._hungarian
+        return (
+            self._dense if self._dense_work <= DENSE_WORK and not self.problem.one_to_one else self._hungarian
+        )
+
+    @cached_property
+    def _scipy(self) -> Scipy:
+        return Scipy(self.problem, self.maximize, _assign)
 
     @cached_property
     def _dense(self) -> Backend:

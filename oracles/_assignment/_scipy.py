@@ -2,8 +2,7 @@
 
 import math
 from collections.abc import Callable
-from contextlib import suppress
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -18,13 +17,19 @@ Assign = Callable[[Floats], Sides]
 
 
 def scipy_assign(table: Floats) -> Sides:
-    from scipy.optimize import linear_sum_assignment
-
     try:
-        row, col = LOADER.metered(linear_sum_assignment, table)
+        row, col = LOADER.metered(_solver(), table)
     except ValueError:
         raise Infeasible from None
     return row, col
+
+
+@cache
+def _solver() -> Assign:
+    from scipy.optimize import linear_sum_assignment
+
+    solver: Assign = linear_sum_assignment
+    return solver
 
 
 def table_size(problem: Problem) -> int:
@@ -67,12 +72,30 @@ class Scipy(Backend):
     def ranked(self, weights: Floats, k: int, include: Ints, exclude: Ints) -> Matchings:
         if k != 2 or len(include) or len(exclude) or not self.problem.one_to_one:
             return super().ranked(weights, k, include, exclude)
-        table = self._table(weights, include, exclude)
+        return self._top_two(weights)
+
+    def clear_top_two(self, weights: Floats) -> list[Ints] | None:
+        """For one to one. None if either may tie with another matching, when methods could differ."""
+        ranked = self._top_two(weights)
+        if len(ranked) == 1:
+            return ranked
+        costs = self.cost_factor(weights) * weights
+        margin = 1e-11 * np.abs(costs).max()
+        if costs[ranked[1]].sum() - costs[ranked[0]].sum() <= margin:
+            return None
+        costs -= margin  # now every other matching gains on the second
+        costs[ranked[1]] += 2 * margin
+        again = self._top_two(self.sign * costs)
+        return ranked if all(map(np.array_equal, ranked, again)) else None
+
+    def _top_two(self, weights: Floats) -> list[Ints]:
+        table = self._table(weights, NO_INDICES, NO_INDICES)
         row, col = self._assign(table)
         best, others = self._worthwhile(table, row, col), self._best_lacking_a_pair(table, row, col)
         if self.problem.partial:
             others += self._best_with_another_pair(best, weights)
-        return [best, *sorted(others, key=lambda pairs: self.sign * weights[pairs].sum())[:1]]
+            others.sort(key=lambda pairs: self.sign * weights[pairs].sum())
+        return [best, *others[:1]]
 
     def _table(self, weights: Floats, include: Ints, exclude: Ints) -> Floats:
         """Costs, rows by columns, with the pairs that are already decided barred."""
@@ -147,9 +170,11 @@ class Scipy(Backend):
         for cell in zip(row.tolist(), col.tolist(), strict=True):
             if (cost := table[cell]) < self._barred:
                 table[cell] = self._barred
-                with suppress(Infeasible):
+                try:
                     other = self._assign(table)
                     found.append((sum(table[other].tolist()), cell, other))
+                except Infeasible:
+                    pass
                 table[cell] = cost
         if not found:
             return []

@@ -11,7 +11,7 @@ from ._murty import runners_up
 from ._network import Flow, Graph, flow_at, used_arcs
 from ._solve import OddWeight, Solver
 
-_LONG_LIST = 64
+_LOPSIDED = 8  # one side's rows take this many times the pairs of the other's
 
 
 def _placed_side(problem: Problem) -> int:
@@ -19,7 +19,7 @@ def _placed_side(problem: Problem) -> int:
     side = problem.filled_side
     own, other = (int(problem.room[each].max()) for each in (side, 1 - side))
     equal = problem.totals[0] == problem.totals[1]
-    return 1 - side if own > other * (1 if equal else _LONG_LIST) else side
+    return 1 - side if own > other * (1 if equal else _LOPSIDED) else side
 
 
 class Hungarian(Backend):

@@ -69,7 +69,7 @@ def _fill_values(graph: Graph, price: Floats, row: int, values: Floats) -> bool:
 
 
 @inlined
-def _few_least(lists: Shortlists, degree: int, row: int, room: int) -> tuple[int, float]:
+def _few_least(lists: Shortlists, degree: int, start: int, room: int) -> tuple[int, float]:
     """Put in `near` the places of the least values, at most `room`. Returns how many, and a floor under the rest.
 
     The cutoff is one that a little fewer than `room` values usually pass, so nothing has to be sorted.
@@ -82,7 +82,6 @@ def _few_least(lists: Shortlists, degree: int, row: int, room: int) -> tuple[int
     if count > room + 8:
         return -1, cutoff
     if count < rank - 1 and cutoff < np.inf:
-        start = row * room % degree  # rows start at different places, to spread their ties
         for turn in range(start - degree, start):
             near[count] = turn + degree * (turn < 0)
             count += values[near[count]] == cutoff
@@ -99,11 +98,12 @@ def _few_least(lists: Shortlists, degree: int, row: int, room: int) -> tuple[int
 
 
 @inlined
-def _keep_least(values: Floats, found: Ints, keys: Floats) -> None:
+def _keep_least(values: Floats, found: Ints, keys: Floats, start: int) -> None:
     """Fill a long list with the least values, as a heap with the largest in front."""
     for place in range(len(keys)):
         keys[place], found[place] = np.inf, -1
-    for at in range(len(values)):
+    for turn in range(start - len(values), start):
+        at = turn + len(values) * (turn < 0)
         if values[at] < keys[0]:
             place = 0
             while 2 * place + 1 < len(keys):
@@ -125,14 +125,15 @@ def refresh(graph: Graph, lists: Shortlists, price: Floats, row: int) -> bool:
     if not _fill_values(graph, price, row, values):
         return False
     count, floor = -1, np.inf
+    first = row * len(cols) % max(degree, 1)  # rows start at different places, to spread their ties
     if len(cols) == degree:
         count = degree
         for at in range(degree):
             near[at] = at if values[at] < np.inf else -1
     elif len(cols) <= _LONG:
-        count, floor = _few_least(lists, degree, row, len(cols))
+        count, floor = _few_least(lists, degree, first, len(cols))
     if count < 0:
-        _keep_least(values[:degree], near, costs)
+        _keep_least(values[:degree], near, costs, first)
         count, floor = len(cols), costs[0]
     lists.floor[row] = floor
     for place in range(len(cols)):

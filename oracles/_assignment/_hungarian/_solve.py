@@ -38,7 +38,7 @@ class Solver:
         if warm is not None and self._complete(warm, patience) and _is_precise(warm):
             return warm
         flow = empty_flow(graph)
-        if self._complete(flow, patience, reduce=self._is_one_to_one()):
+        if self._complete(flow, patience, reduce=self._is_plain()):
             return flow
         if flow.excess.clip(0).sum() <= len(flow.col) / 1000:  # an auction would undo more than is left
             self._complete(flow, math.inf)
@@ -54,17 +54,19 @@ class Solver:
         self._complete(flow, math.inf)
         return flow
 
-    def _is_one_to_one(self) -> bool:
-        """And every row is placed, and no column has a minimum."""
+    def _is_plain(self) -> bool:
+        """A full table of one to one, in which every row is placed and no column has a minimum."""
         graph = self.graph
+        if graph.partial or len(graph.arc_col):
+            return False
         single = np.array_equal(graph.slot_row, np.arange(len(graph.may_idle))) and graph.demand.max() == 1
-        return bool(single) and not graph.partial and np.array_equal(graph.optional, graph.demand)
+        return bool(single) and np.array_equal(graph.optional, graph.demand)
 
     def _guesses(self, flow: Flow, patience: float) -> Iterator[tuple[Flow, float]]:
         """Better starts than an abandoned flow, each with the work that it is worth spending on it."""
         graph = self.graph
         is_square = len(graph.weights) == len(graph.demand) ** 2 == len(graph.slot_row) ** 2
-        if is_square and self._is_one_to_one() and not len(graph.arc_col) and not len(graph.banned):
+        if is_square and self._is_plain() and not len(graph.banned):
             diagonal = diagonal_flow(graph)
             if diagonal is not None:
                 yield diagonal, patience

@@ -56,7 +56,7 @@ def _receipt() -> Path | None:
         return None
     sources = sorted({Path(kernel.source.__code__.co_filename) for kernel in KERNELS})
     processor = numba.config.CPU_NAME or binding.get_host_cpu_name()
-    stamps = [(_checksum(path.parent), path.stat().st_mtime) for path in sources]  # numba goes by the times
+    stamps = [_checksum(path.parent) for path in sources]
     key = repr((stamps, numba.__version__, sys.version_info[:2], processor))
     return Path(folder) / f"complete_{zlib.crc32(key.encode()):08x}"
 

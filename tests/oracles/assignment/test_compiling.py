@@ -46,6 +46,17 @@ def test_a_small_problem_has_the_same_answers_with_and_without_it(options, uncom
 
 
 @pytest.mark.parametrize("partial", [False, True])
+def test_tied_runners_up_are_the_same_with_and_without_it(partial, uncompiled):
+    rng = np.random.default_rng(7)
+    tables = [rng.integers(-3, 6, (4, 4)) + 9 * np.eye(4) * rng.integers(2) for _ in range(150)]
+    tables += [table + table.T for table in tables]
+    oracle = Assignment(4, 4, partial=partial, backend="hungarian")
+    compiled = [oracle.top(table, 2) for table in tables]
+    uncompiled()
+    assert [oracle.top(table, 2) for table in tables] == compiled
+
+
+@pytest.mark.parametrize("partial", [False, True])
 @pytest.mark.parametrize("shape", [(300, 300), (270, 700), (700, 270)])
 def test_large_tables_equal_scipy_whether_easy_or_hard(shape, partial):
     rng = np.random.default_rng(2)
@@ -111,7 +122,7 @@ def test_a_process_waits_for_the_compiler_only_after_spending_as_long(cached, en
     monkeypatch.setattr(_loading, "_is_cached", lambda: cached)
     monkeypatch.setattr(_loading, "_build", lambda: (True, ""))
     clock = iter([0, enough / 2, 0, enough / 2])
-    monkeypatch.setattr(_loading, "time", SimpleNamespace(thread_time=lambda: next(clock)))
+    monkeypatch.setattr(_loading, "time", SimpleNamespace(perf_counter=lambda: next(clock)))
     loader = _loading.Loader()
     loader.metered(int)
     assert not loader.ready()
