@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -111,6 +111,11 @@ class Problem:
         for kind, names, lack in zip(KINDS, (self.grid.rows, self.grid.cols), lacking, strict=True):
             if len(short := np.flatnonzero(lack)):
                 raise Infeasible(f"too few pairs for the {kind} {listing(names.take(short), len(short))}")
+
+    def only(self, pairs: Ints) -> Problem:
+        """With just these pairs allowed, which must be in order."""
+        grid = self.grid
+        return replace(self, grid=Grid(grid.rows, grid.cols, pairs if grid.cells is None else grid.cells[pairs]))
 
     def without(self, rows: Ints, cols: Ints) -> Problem:
         """These rows and columns take no pair."""

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..._arrays import Floats, Ints
+from ..._arrays import NO_INDICES, Floats, Ints
 from .._backend import Backend
 from .._feasibility import unusable_pairs
 from .._jit._marks import fixed
@@ -11,6 +11,7 @@ from ._murty import runners_up
 from ._network import Flow, Graph, flow_at, used_arcs
 from ._solve import OddWeight, Solver
 
+_MANY_BANS = 32  # for each row: a search reads them all, so beyond this the arcs are better left out
 _LOPSIDED = 8  # one side's rows take this many times the pairs of the other's
 
 
@@ -50,6 +51,11 @@ class Hungarian(Backend):
         return self.ranked(weights, 1, include, exclude)[0]
 
     def ranked(self, weights: Floats, k: int, include: Ints, exclude: Ints) -> list[Ints]:
+        if len(weights) > len(exclude) > max(len(weights) // 16, _MANY_BANS * len(self._first_arc)):
+            self.cost_factor(weights)  # those left out must be finite too
+            kept = np.delete(np.arange(len(weights)), exclude)
+            thin = self.fresh(self.problem.only(kept))
+            return [kept[pairs] for pairs in thin.ranked(weights[kept], k, kept.searchsorted(include), NO_INDICES)]
         try:
             return self._ranked(weights, self.sign, k, include, exclude)
         except OddWeight:

@@ -131,6 +131,15 @@ def test_slots_with_nowhere_else_to_go_do_not_hide_the_one_that_has():
     assert [sum(row != col for row, col in one.items) for one in ranked] in ([0, 2], [2, 0])
 
 
+def test_a_table_that_is_mostly_infinite_equals_scipy():
+    rng = np.random.default_rng(14)
+    costs = np.where(rng.random((200, 210)) < 0.8, np.inf, rng.random((200, 210)))
+    ours, theirs = (Assignment(200, 210, maximize=False, backend=name) for name in ("hungarian", "scipy"))
+    pin = np.flatnonzero(costs < np.inf)[-1:]
+    assert ours.best(costs).items == list(zip(*linear_sum_assignment(costs), strict=True))
+    assert ours.best(costs, include=pin) == theirs.best(costs, include=pin)
+
+
 def test_the_last_resort_is_exact_too(monkeypatch):
     monkeypatch.setattr(_solve.Solver, "solve", lambda *_: None)
     rng = np.random.default_rng(9)
