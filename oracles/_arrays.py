@@ -16,4 +16,11 @@ def frozen(array: _Array) -> _Array:
     return array
 
 
+def union(*indices: Ints) -> Ints:
+    """Sorted and distinct. `np.union1d` hashes, which takes fifty times as long on many indices."""
+    merged = np.concatenate(indices, axis=None)
+    merged.sort(kind="stable")
+    return np.concatenate([merged[:1], merged[1:][merged[1:] != merged[:-1]]])
+
+
 NO_INDICES: Ints = frozen(np.empty(0, dtype=np.intp))

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from ._arrays import Ints
+from ._arrays import Ints, union
 from ._checks import as_count, listing
 
 
@@ -117,7 +117,7 @@ class Grid(Labels):
         height, width = self.shape
         if self.cells is None:
             across, down = rows[:, None] * width + np.arange(width), np.arange(height)[:, None] * width + cols
-            return np.union1d(across, down)
+            return union(across, down)
         row, col = self.coordinates()
         return np.flatnonzero(np.isin(row, rows) | np.isin(col, cols))
 

@@ -12,7 +12,7 @@ from typing import Any, Self, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._arrays import NO_INDICES, Floats, Ints
+from ._arrays import NO_INDICES, Floats, Ints, union
 from ._changes import ChangeLimit, ChangeSearch
 from ._checks import as_count, listing
 from ._errors import Infeasible, NotFinite
@@ -273,9 +273,9 @@ class Oracle(Outcomes, ABC):
             if not self.binary or not self.linear or self._absence_reshapes:
                 smaller = self._restricted(Restrictions(self.labels.take(out), out))
                 return method(smaller)(flat, include, exclude)
-            if len(both := np.intersect1d(include, out)):
+            if len(both := include[np.isin(include, out)]):
                 raise Infeasible(f"include has {listing(self.labels.take(both), len(both))}")
-            return method(self)(flat, include, np.union1d(exclude, out) if len(exclude) else out)
+            return method(self)(flat, include, union(exclude, out) if len(exclude) else out)
         except ValueError as error:
             error.args = (f"{error}; {cause}",)
             raise
@@ -394,8 +394,8 @@ class _Restricted(Oracle):
 
     def _forced(self, include: Ints, exclude: Ints) -> tuple[Ints, Ints]:
         pinned, absent = self._restrictions.pinned, self._restrictions.absent
-        include = np.union1d(include, pinned) if len(include) else pinned
-        exclude = np.union1d(exclude, absent) if len(exclude) else absent
+        include = union(include, pinned) if len(include) else pinned
+        exclude = union(exclude, absent) if len(exclude) else absent
         if len(include) and len(exclude) and len(both := np.intersect1d(include, exclude)):
             raise Infeasible(f"both required and left out: {listing(self.labels.take(both), len(both))}")
         return include, exclude

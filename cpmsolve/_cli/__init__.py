@@ -37,7 +37,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         _say("error: out of memory")
         return _FAILED
     except Infeasible as error:
-        _say(f"error: {error}".replace("partial=True", "--partial"))
+        _say(f"error: {error}".replace("partial=True", "--partial").replace('partial="largest"', "--largest"))
         return _FAILED
     except (OSError, ValueError, TypeError, SolverError) as error:
         name = getattr(error, "filename", None)

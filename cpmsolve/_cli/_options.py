@@ -30,11 +30,14 @@ def positive(text: str) -> int:
 
 
 def add_table_arguments(parser: ArgumentParser) -> None:
-    add = parser.add_argument_group("the matching").add_argument
+    group = parser.add_argument_group("the matching")
+    add = group.add_argument
     add("--minimize", action="store_true", help="the numbers are costs: seek the smallest total")
     add("--capacity", type=positive, metavar="N", help="the most tasks for a worker (default: 1)")
     add("--demand", type=positive, metavar="N", help="the most workers for a task (default: 1)")
+    add = group.add_mutually_exclusive_group().add_argument
     add("--partial", action="store_true", default=None, help="a matching may have any number of pairs")
+    add("--largest", dest="partial", action="store_const", const="largest", help="match as many as can be")
     add = parser.add_argument_group("reading a table").add_argument
     add("--layout", choices=LAYOUTS, help="a row per worker, a row per pair, or numbers with no names")
     add("--columns", type=_names, metavar="W,T,S", help="the worker, task and score columns of a long table")

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._arrays import Bools, Floats, Ints
+from .._arrays import Bools, Floats, Ints, union
 from ._problem import Problem
 
 
@@ -75,7 +75,7 @@ def _prices(tails: Ints, heads: Ints, costs: Floats, nodes: int, error: float) -
         if not better.any():
             return price
         np.minimum.at(price, ends[better], offers[better])
-        fallen = np.unique(ends[better])
+        fallen = union(ends[better])
     return None
 
 

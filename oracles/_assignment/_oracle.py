@@ -12,7 +12,7 @@ from typing import Any, Literal, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._arrays import NO_INDICES, Floats, Ints
+from .._arrays import NO_INDICES, Floats, Ints, union
 from .._changes import ChangeLimit
 from .._checks import as_flag, listing
 from .._errors import Infeasible, SolverError
@@ -89,7 +89,7 @@ class Assignment(Oracle):
         if self._partial == "largest":
             _feasibility.check(given, NO_INDICES, absent, self._advice)
             self._problem, self._always, barred = _feasibility.largest(given, absent)
-            self._never = np.union1d(absent, barred)
+            self._never = union(absent, barred)
         check_backend(self.backend, self._problem)
         self.repeatable = self.backend in ("scipy", "ortools") or is_small(self._problem)
 
@@ -164,7 +164,7 @@ class Assignment(Oracle):
         rows, cols = (restrictions.closed.get(kind, NO_INDICES) for kind in ("rows", "cols"))
         pairs = np.setdiff1d(restrictions.absent, self.labels.within(rows, cols), assume_unique=True)
         oracle = copy.copy(self)
-        oracle._pose(self._given.without(rows, cols), np.union1d(self._absent, pairs))
+        oracle._pose(self._given.without(rows, cols), union(self._absent, pairs))
         oracle._check_early()
         return holding(oracle, restrictions)
 
@@ -244,11 +244,11 @@ class Assignment(Oracle):
             (include, self._never, "no matching of the largest size has"),
             (exclude, self._always, "every matching of the largest size has"),
         ):
-            if len(asked) and len(both := np.intersect1d(asked, fixed)):
+            if len(asked) and len(both := np.intersect1d(asked, fixed, assume_unique=True)):
                 raise Infeasible(f"{fault} {listing(self.labels.take(both), len(both))}")
         return (
-            np.union1d(include, self._always) if len(include) else self._always,
-            np.union1d(exclude, self._never) if len(exclude) else self._never,
+            union(include, self._always) if len(include) else self._always,
+            union(exclude, self._never) if len(exclude) else self._never,
         )
 
     def _solution(self, x: Floats) -> Solution:

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from .._arrays import Floats, Ints
+from .._arrays import Floats, Ints, union
 from ._backend import Backend, Matchings
 from ._face import Face, face_of
 
@@ -110,5 +110,5 @@ def _with_small_ones_reranked(
         return ranked
     large = np.setdiff1d(np.flatnonzero(np.abs(weights) >= small), include, assume_unique=True)
     cold = backend.fresh(backend.problem)
-    rest = ranked_pairs(cold, weights, len(ranked) - len(kept), include, np.union1d(exclude, large))
+    rest = ranked_pairs(cold, weights, len(ranked) - len(kept), include, union(exclude, large))
     return [kept[0], *sorted([*kept[1:], *rest], key=lambda pairs: backend.sign * weights[pairs].sum())]

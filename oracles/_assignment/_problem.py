@@ -115,7 +115,9 @@ class Problem:
     def only(self, pairs: Ints) -> Problem:
         """With just these pairs allowed, which must be in order."""
         grid = self.grid
-        return replace(self, grid=Grid(grid.rows, grid.cols, pairs if grid.cells is None else grid.cells[pairs]))
+        return replace(
+            self, grid=Grid(grid.rows, grid.cols, pairs if grid.cells is None else grid.cells[pairs])
+        )
 
     def without(self, rows: Ints, cols: Ints) -> Problem:
         """These rows and columns take no pair."""

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from .._arrays import Floats, Ints, frozen
+from .._arrays import Floats, Ints, frozen, union
 from .._checks import as_floats
 from .._errors import Infeasible
 from .._labelled import filled, in_order_of, is_frame, is_mapping, is_sparse, table_in_order
@@ -102,7 +102,7 @@ def locate(names: Any, grid: Grid) -> Restrictions:
         raise ValueError(f"unavailable has the key {unknown[0]!r}, not 'rows', 'cols' or 'pairs'")
     rows, cols, pairs = (known[key].positions(groups.get(key, ()), "unavailable") for key in known)
     closed = {kind: lines for kind, lines in (("rows", rows), ("cols", cols)) if len(lines)}
-    return Restrictions(names, np.union1d(pairs, grid.within(rows, cols)), closed)
+    return Restrictions(names, union(pairs, grid.within(rows, cols)), closed)
 
 
 def _by_kind(names: Iterable[Any], grid: Grid) -> dict[str, list[Any]]:

@@ -55,7 +55,9 @@ class Hungarian(Backend):
             self.cost_factor(weights)  # those left out must be finite too
             kept = np.delete(np.arange(len(weights)), exclude)
             thin = self.fresh(self.problem.only(kept))
-            return [kept[pairs] for pairs in thin.ranked(weights[kept], k, kept.searchsorted(include), NO_INDICES)]
+            return [
+                kept[pairs] for pairs in thin.ranked(weights[kept], k, kept.searchsorted(include), NO_INDICES)
+            ]
         try:
             return self._ranked(weights, self.sign, k, include, exclude)
         except OddWeight:
