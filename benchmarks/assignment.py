@@ -58,7 +58,8 @@ def report(job, ours, peer, theirs):
     times = [
         f"{seconds * 1e3:,.0f}" if seconds >= 0.1 else f"{seconds * 1e3:.3g}" for seconds in (ours, theirs)
     ]
-    print(f"| {job} | {times[0]} | {peer} | {times[1]} | {ours / theirs:.{2 if ours > theirs / 100 else 3}f} |", flush=True)
+    digits = 2 if ours > theirs / 100 else 3
+    print(f"| {job} | {times[0]} | {peer} | {times[1]} | {ours / theirs:.{digits}f} |", flush=True)
 
 
 def first_solves(rng, family, n):

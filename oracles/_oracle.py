@@ -356,6 +356,7 @@ class _Restricted(Oracle):
         self.labels, self.maximize, self.ordered = whole.labels, whole.maximize, whole.ordered
         self.exact, self.repeatable, self.lipschitz = whole.exact, whole.repeatable, whole.lipschitz
         self._nested = whole._nested
+        self._absence_reshapes = whole._absence_reshapes
         self._limit = None
         if restrictions.max_changes is not None:
             new = np.ones(self.n, dtype=bool)

@@ -14,24 +14,23 @@ from numpy.typing import ArrayLike
 
 from .._arrays import NO_INDICES, Floats, Ints, union
 from .._changes import ChangeLimit
-from .._checks import as_flag, listing
+from .._checks import as_flag
 from .._errors import Infeasible, SolverError
 from .._labelled import is_sparse
 from .._labels import Grid, as_labels
 from .._oracle import Oracle, holding
 from .._restrictions import Restrictions
 from .._solution import Solution, altered, solution_of
-from . import _feasibility
 from ._automatic import is_small
 from ._backend import Backend, Matchings
 from ._choice import check_backend, new_backend
 from ._counting import log_size
 from ._few_changes import pairs_within
+from ._posed import Posed
 from ._precision import best_pairs, may_be_blinded, ranked_pairs, suspects
 from ._problem import Problem
 from ._tables import allowed_grid, as_limits, as_minimums, as_partial, flat_weights, locate
 
-_CHECKED_PAIRS = 100_000  # a maximum flow over more would cost as much as a solve
 Limits = ArrayLike | Mapping[Any, int]
 
 
@@ -75,63 +74,46 @@ class Assignment(Oracle):
         self._nested, self._absence_reshapes = self._partial is True, self._partial == "largest"
         most = as_limits(capacity, grid.rows, "capacity"), as_limits(demand, grid.cols, "demand")
         given = Problem(grid, most, as_minimums(min_capacity, min_demand, most, grid), bool(partial))
-        if given.size and not len(grid):
-            raise Infeasible(f"allowed has no pair in it; {self._advice}")
         self._pose(given, NO_INDICES)
         # A large sparse matching of one to one is often solved in less time than a maximum flow takes.
         if not (is_sparse(allowed) and given.one_to_one) or is_small(given):
             self._check_early()
 
     def _pose(self, given: Problem, absent: Ints) -> None:
-        """`_problem` is what the back end solves, with the pairs `_always` in and `_never` out."""
-        self._given, self._absent = given, absent
-        self._problem, self._always, self._never = given, NO_INDICES, absent
-        if self._partial == "largest":
-            _feasibility.check(given, NO_INDICES, absent, self._advice)
-            self._problem, self._always, barred = _feasibility.largest(given, absent)
-            self._never = union(absent, barred)
+        self._posed = Posed(given, absent, largest=self._partial == "largest", maximize=self.maximize)
+        self._problem = self._posed.problem
         check_backend(self.backend, self._problem)
         self.repeatable = self.backend in ("scipy", "ortools") or is_small(self._problem)
 
     def _check_early(self) -> None:
-        """Raise `Infeasible` where that is cheap to prove. The first solve finds the other cases."""
-        problem = self._problem
-        if self._partial == "largest" or (problem.partial and problem.least is None):
+        if not self._posed.needs_check():
             return
-        if problem.grid.cells is None and not len(self._absent):
-            if problem.one_to_one or _feasibility.fits_without_bans(problem):
-                return
-        elif self.backend == "auto" and self.repeatable and self.n:
+        if (
+            self.backend == "auto" and self.repeatable and self.n
+        ):  # a small solve is quicker than a maximum flow
             self._best(np.zeros(self.n), NO_INDICES, NO_INDICES)
-            return
-        elif self.n > _CHECKED_PAIRS and not len(self._absent) and problem.adds_up:
-            return
-        _feasibility.check(problem, NO_INDICES, self._absent, self._advice)
-
-    @property
-    def _advice(self) -> str:
-        largest = 'partial="largest" matches as many as it can'
-        return f"{largest}, and partial=True lets any go without" if self.maximize else largest
+        else:
+            self._posed.check(NO_INDICES, self._posed.absent)
 
     @property
     def capacity(self) -> Ints:
         """The most pairs that each row takes."""
-        return self._given.most[0]
+        return self._posed.given.most[0]
 
     @property
     def demand(self) -> Ints:
         """The most pairs that each column takes."""
-        return self._given.most[1]
+        return self._posed.given.most[1]
 
     @property
     def min_capacity(self) -> Ints:
         """The fewest pairs that each row takes."""
-        return self._given.minimums[0]
+        return self._posed.given.minimums[0]
 
     @property
     def min_demand(self) -> Ints:
         """The fewest pairs that each column takes."""
-        return self._given.minimums[1]
+        return self._posed.given.minimums[1]
 
     @property
     def partial(self) -> bool | Literal["largest"]:
@@ -151,7 +133,7 @@ class Assignment(Oracle):
     @cached_property
     def ranges(self) -> tuple[Floats, Floats]:
         upper = np.ones(self.n)
-        upper[self._absent] = 0
+        upper[self._posed.absent] = 0
         return np.zeros(self.n), upper
 
     def _locate(self, names: Any) -> Restrictions:
@@ -164,7 +146,7 @@ class Assignment(Oracle):
         rows, cols = (restrictions.closed.get(kind, NO_INDICES) for kind in ("rows", "cols"))
         pairs = np.setdiff1d(restrictions.absent, self.labels.within(rows, cols), assume_unique=True)
         oracle = copy.copy(self)
-        oracle._pose(self._given.without(rows, cols), union(self._absent, pairs))
+        oracle._pose(self._posed.given.without(rows, cols), union(self._posed.absent, pairs))
         oracle._check_early()
         return holding(oracle, restrictions)
 
@@ -176,7 +158,7 @@ class Assignment(Oracle):
         return True  # the back ends see to it
 
     def _best(self, weights: Floats, include: Ints, exclude: Ints) -> Solution:
-        include, exclude = self._forced(include, exclude)
+        include, exclude = self._posed.forced(include, exclude)
         try:
             return self._matching(best_pairs(self._solver, weights, include, exclude), weights)
         except Infeasible:
@@ -185,7 +167,7 @@ class Assignment(Oracle):
 
     def _best_many(self, stack: Floats) -> list[Solution]:
         with suppress(Infeasible):
-            found = self._solver.many(stack, self._always, self._never)
+            found = self._solver.many(stack, self._posed.always, self._posed.never)
             if isinstance(found, list):
                 solutions, unsure = list(map(self._matching, found, stack)), np.arange(len(stack))
             else:
@@ -197,10 +179,10 @@ class Assignment(Oracle):
                 if may_be_blinded(stack[place, solutions[place].indices]):
                     solutions[place] = self._best(stack[place], NO_INDICES, NO_INDICES)
             return solutions
-        raise self._failure(self._always, self._never)
+        raise self._failure(self._posed.always, self._posed.never)
 
     def _top(self, weights: Floats, k: int, include: Ints, exclude: Ints) -> list[Solution]:
-        include, exclude = self._forced(include, exclude)
+        include, exclude = self._posed.forced(include, exclude)
         if k > 1000 and self.log_size < math.log(k):
             k = int(math.exp(self.log_size)) + 1
         with suppress(Infeasible):
@@ -212,7 +194,7 @@ class Assignment(Oracle):
         self, weights: Floats, include: Ints, exclude: Ints, limit: ChangeLimit, effort: int
     ) -> Solution | None:
         gains = weights if self.maximize else -weights
-        pairs = pairs_within(self._problem, gains, *self._forced(include, exclude), limit, effort)
+        pairs = pairs_within(self._problem, gains, *self._posed.forced(include, exclude), limit, effort)
         return None if pairs is None else self._matching(pairs, weights)
 
     def _matching(self, pairs: Ints, weights: Floats) -> Solution:
@@ -228,33 +210,13 @@ class Assignment(Oracle):
 
     def _failure(self, include: Ints, exclude: Ints) -> SolverError:
         """Raises `Infeasible`, with names, unless the back end was wrong to find no matching."""
-        if self._partial == "largest":
-            _feasibility.check(self._given, NO_INDICES, exclude, self._advice)
-            self._given.room_after(include)
-            raise Infeasible("no matching of the largest size uses and avoids these pairs")
-        _feasibility.check(self._problem, include, exclude, self._advice)
+        self._posed.check(include, exclude)
         return SolverError(f"backend={self.backend!r} found no matching, though one exists")
-
-    def _forced(self, include: Ints, exclude: Ints) -> tuple[Ints, Ints]:
-        """With the pairs that every matching has, and those that none has."""
-        if not len(self._never) and not len(self._always):
-            return include, exclude
-        for asked, fixed, fault in (
-            (include, self._absent, "unavailable pairs:"),
-            (include, self._never, "no matching of the largest size has"),
-            (exclude, self._always, "every matching of the largest size has"),
-        ):
-            if len(asked) and len(both := np.intersect1d(asked, fixed, assume_unique=True)):
-                raise Infeasible(f"{fault} {listing(self.labels.take(both), len(both))}")
-        return (
-            union(include, self._always) if len(include) else self._always,
-            union(exclude, self._never) if len(exclude) else self._never,
-        )
 
     def _solution(self, x: Floats) -> Solution:
         pairs = np.flatnonzero(x)
-        self._forced(pairs, NO_INDICES)
-        self._given.check_limits(pairs)
+        self._posed.forced(pairs, NO_INDICES)
+        self._posed.given.check_limits(pairs)
         if self._partial is not True and len(pairs) != self.max_items:
             raise Infeasible(f"a matching has {self.max_items:,} pairs, not {len(pairs):,}")
         return solution_of(self.labels, pairs, 0.0)
@@ -268,7 +230,7 @@ class Assignment(Oracle):
             "rows": self.labels.rows,
             "cols": self.labels.cols,
             "cells": self.labels.cells,
-            "absent": self._absent,
+            "absent": self._posed.absent,
             "capacity": self.capacity,
             "demand": self.demand,
             "partial": self.partial,
@@ -287,7 +249,7 @@ class Assignment(Oracle):
             arguments["allowed"] = coo_array((np.ones(len(cells), bool), np.divmod(cells, shape[1])), shape)
         oracle = cls(**arguments)
         if len(absent):
-            oracle._pose(oracle._given, absent)
+            oracle._pose(oracle._posed.given, absent)
         return oracle
 
     def __getstate__(self) -> dict[str, Any]:

@@ -73,7 +73,7 @@ def may_be_blinded(chosen: Floats) -> bool:
     if largest > _PENALTY:
         return True
     small = largest / _BLINDING
-    return sizes.item(sizes.argmin()) < small and 2 * np.count_nonzero(sizes < small) >= len(sizes)
+    return sizes.item(sizes.argmin()) < small and 2 * int(np.count_nonzero(sizes < small)) >= len(sizes)
 
 
 def suspects(chosen: Floats) -> Ints:

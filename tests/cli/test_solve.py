@@ -37,6 +37,8 @@ def test_an_impossible_table_names_who_blocks_it(run):
     ran = run("solve t.csv", "worker,a,b\nAna,1,\nBo,2,\n")
     assert ran.refused("'b'")
     assert ran.refused("--partial")
+    assert run("solve t.csv --minimize", "worker,a,b\nAna,1,\nBo,2,\n").refused("--largest")
+    assert run("solve t.csv --minimize --largest", "worker,a,b\nAna,1,\nBo,2,\n").row("Ana") == ["a", "1"]
 
 
 def test_a_name_sends_no_control_code_to_the_terminal(run):

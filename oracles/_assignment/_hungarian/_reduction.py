@@ -28,7 +28,7 @@ def reduce_rows(graph: Graph, lists: Shortlists, flow: Flow) -> None:
             value = lists.cost[entry] + price[np.uintp(lists.col[entry])]
             worse = value if value > best else best
             second = worse if worse < second else second
-            chosen = entry if value < best else chosen
+            chosen = np.uintp(entry) if value < best else chosen
             best = value if value < best else best
         if not best < lists.floor[row]:
             continue

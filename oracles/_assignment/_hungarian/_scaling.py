@@ -124,4 +124,4 @@ def _usual(values: Floats) -> float:
 
 def _levels(values: Floats) -> Floats:
     levels = np.sort(values[values < np.inf])
-    return levels[np.append(True, levels[1:] > levels[:-1])[: len(levels)]]
+    return np.concatenate([levels[:1], levels[1:][levels[1:] > levels[:-1]]])

@@ -138,9 +138,9 @@ def refresh(graph: Graph, lists: Shortlists, price: Floats, row: int) -> bool:
     lists.floor[row] = floor
     for place in range(len(cols)):
         filled = (place < count) & (near[place] >= 0)
-        at = np.uintp(start + near[place] * filled)
-        costs[place] = graph.sign * graph.weights[at] + (0.0 if filled else np.inf)
-        cols[place] = graph.arc_col[at] if len(graph.arc_col) else near[place] * filled
+        arc = np.uintp(start + near[place] * filled)
+        costs[place] = graph.sign * graph.weights[arc] + (0.0 if filled else np.inf)
+        cols[place] = graph.arc_col[arc] if len(graph.arc_col) else near[place] * filled
     return True
 
 

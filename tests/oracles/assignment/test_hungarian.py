@@ -206,6 +206,7 @@ def test_ctrl_c_stops_a_solve_and_spoils_nothing(monkeypatch):
     assert oracle.best(after).value == pytest.approx(after[linear_sum_assignment(after, maximize=True)].sum())
 
 
+@pytest.mark.release
 def test_the_auction_settles_a_sparse_problem_of_many_magnitudes(monkeypatch):
     rng, n = np.random.default_rng(10), 30_000
     cols = np.column_stack([rng.permutation(n), rng.integers(n, size=(n, 9))])
