@@ -1,7 +1,7 @@
 """Learn the best combinatorial decision from a little linear feedback."""
 
 from . import observers, oracles
-from ._learners import GCB, PEGE, PEGE2, BaseLearner, BestSearch, Learner, Recommendation, Thompson
+from ._learners import GCB, PEGE, PEGE2, BaseLearner, BestSearch, Gain, Learner, Recommendation, Thompson
 from ._model import (
     Action,
     AuditedItems,
@@ -39,6 +39,7 @@ __all__ = [
     "Comparison",
     "Explanation",
     "Forecast",
+    "Gain",
     "Game",
     "GroupSums",
     "ImportSummary",

@@ -1,16 +1,10 @@
-"""A Gaussian belief about the means, which learns its own prior scales and noise."""
+"""A belief about the means of named outcomes, which learns its own scales, noise and drift from the feedback."""
 
-from ._base import Posterior, Sampler
-from ._bounds import density
-from ._dense import DensePosterior
-from ._large import LargePosterior
-from ._prior import Prior
+from ._belief import Belief
+from ._changes import Change, changes_in
+from ._items import Catalogue
+from ._prediction import Prediction
 from ._threads import one_thread
+from ._tuning import TUNING
 
-__all__ = ["DENSE_LIMIT", "Posterior", "Prior", "Sampler", "density", "one_thread", "posterior_for"]
-
-DENSE_LIMIT = 1300  # outcomes; here a step takes a few milliseconds, and a refit about a second
-
-
-def posterior_for(prior: Prior) -> Posterior:
-    return DensePosterior(prior) if max(prior.n, len(prior.kinds)) <= DENSE_LIMIT else LargePosterior(prior)
+__all__ = ["TUNING", "Belief", "Catalogue", "Change", "Prediction", "changes_in", "one_thread"]

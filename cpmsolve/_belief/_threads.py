@@ -1,5 +1,6 @@
 """Keep BLAS on one thread: on matrices this small, more are far slower, and change the rounding."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -7,6 +8,16 @@ from threading import RLock
 from typing import Any
 
 _turn = RLock()  # the limit is the whole process's, so overlapping uses would restore each other's
+
+
+def _new_turn() -> None:
+    """A forked child lacks the thread that may have held the lock."""
+    global _turn
+    _turn = RLock()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_new_turn)
 
 
 @cache

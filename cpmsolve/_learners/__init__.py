@@ -1,6 +1,7 @@
 """The learners: their common base, those that explore in rounds, and those that adapt to a belief."""
 
-from ._adaptive._bayesian import BayesianLearner
+from ._adaptive._account import Gain
+from ._adaptive._bayesian import BayesianLearner, as_prior
 from ._adaptive._learner import Learner
 from ._adaptive._thompson import Thompson
 from ._base import BaseLearner, as_generator, built, ledger_of
@@ -21,6 +22,7 @@ __all__ = [
     "BestSearch",
     "Books",
     "Clock",
+    "Gain",
     "Learner",
     "Ledger",
     "Pending",
@@ -29,6 +31,7 @@ __all__ = [
     "Thompson",
     "action_id",
     "as_generator",
+    "as_prior",
     "built",
     "is_date",
     "ledger_of",

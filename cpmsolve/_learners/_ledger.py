@@ -130,7 +130,7 @@ class Ledger(Stateful):
 
     def tell(self, policy: Policy, observation: Observation, ran: Solution | None = None) -> None:
         """`ran` comes into force if it stood in for the last action."""
-        policy.learn(observation)
+        policy.learn(observation if ran is None else replace(observation, ran=ran))
         if observation.asked is not None:
             self.pending.pop(observation.asked.id, None)
             if ran is not None and observation.asked.id == self.next_id - 1:

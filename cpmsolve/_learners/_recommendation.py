@@ -17,6 +17,8 @@ class Recommendation:
     proved: bool
     """True if `gap_bound` is a theorem, False if it is a statistical model's belief."""
     _gap_bound: Callable[[float], float] = field(repr=False, compare=False)
+    _relative: bool = field(default=False, repr=False, compare=False)  # to the best that the oracle can find
+    _quick: bool = field(default=True, repr=False, compare=False)  # the gap bound is no long work
 
     def gap_bound(self, confidence: float = 0.95) -> float:
         """How much worse than the best it can be, in reward units, with this confidence."""
@@ -24,7 +26,10 @@ class Recommendation:
 
     def __str__(self) -> str:
         basis = "proved" if self.proved else "the model's belief, not a guarantee"
-        return f"{self.solution!r}\nwithin {self.gap_bound():.3g} of the best with 95% confidence ({basis})"
+        best = "the best that the oracle can find" if self._relative else "the best"
+        if not self._quick:
+            return f"{self.solution!r}\ncall gap_bound() for its distance from {best}: that takes many solves"
+        return f"{self.solution!r}\nwithin {self.gap_bound():.3g} of {best} with 95% confidence ({basis})"
 
 
 def as_confidence(confidence: object) -> float:

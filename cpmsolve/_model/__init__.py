@@ -24,7 +24,7 @@ from ._game import (
     view_of,
     weighs,
 )
-from ._observation import History, Observation
+from ._observation import History, Observation, Played
 from ._outcomes import Kind, Lines, Outcomes, kind_of, positions_in
 from ._reports import as_amounts, as_ran, as_solution, observed, told
 from ._rows import Rows, offsets
@@ -47,6 +47,7 @@ __all__ = [
     "Lines",
     "Observation",
     "Outcomes",
+    "Played",
     "Rows",
     "SemiBandit",
     "Step",

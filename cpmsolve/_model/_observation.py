@@ -4,14 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..oracles._arrays import Floats
+from ..oracles import Solution
+from ..oracles._arrays import NO_INDICES, Floats, Ints
 from ._action import Asked
+from ._game import weighs
 from ._outcomes import Outcomes, positions_in
 from ._rows import Rows
+from ._step import Step
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -28,6 +31,8 @@ class Observation:
     """For each number, when it was asked for or observed, on the learner's clock."""
     asked: Asked | None = None
     """The ask that it answers, if any."""
+    ran: Solution | None = None
+    """What was really used for that ask, where it was said."""
 
     @property
     def observed(self) -> list[list[Any]]:
@@ -54,6 +59,28 @@ class Observation:
         return cls(parts[0].outcomes, Rows.stack([part.rows for part in parts]), y, count, time)
 
 
+class Played(NamedTuple):
+    """One step's solution, and what it takes to value it without the step's oracle."""
+
+    outcomes: Outcomes
+    solution: Solution
+    volume: Floats | None = None
+    known: Floats | None = None
+    """Both are None if items are worth their plain outcomes."""
+    absent: Ints = NO_INDICES
+    paid: float = 0.0
+    """The price of its changes."""
+    time: float = 0.0
+    id: int | None = None
+    """Of its ask, while that is open."""
+
+    @classmethod
+    def of(cls, step: Step, solution: Solution, id: int | None = None) -> Played:
+        worth = (step.game.volume, step.game.known) if weighs(step.game) else (None, None)
+        paid = step.price * step.changes(solution) if step.price else 0.0
+        return cls(step.outcomes, solution, *worth, step.restrictions.absent, paid, step.time, id)
+
+
 @dataclass(frozen=True)
 class History:
     """All that a new learner needs, to take over from an earlier one."""
@@ -64,3 +91,5 @@ class History:
     """The open asks of the standing game."""
     earlier: dict[str, Any] | None = None
     """The earlier learner's state, if it had the same game and options."""
+    played: Sequence[Played] = ()
+    """Each ask that was not cancelled."""

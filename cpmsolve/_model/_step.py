@@ -4,17 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from copy import copy
+from dataclasses import replace
 from functools import cached_property, lru_cache
 
 import numpy as np
 
 from ..oracles import Oracle, Solution, Unbounded
-from ..oracles._arrays import Floats, Ints, frozen
+from ..oracles._arrays import NO_INDICES, Floats, Ints, frozen
 from ..oracles._oracle import restricted
 from ..oracles._restrictions import Restrictions
-from ..oracles._solution import altered
+from ..oracles._solution import altered, labels_of, solution_of
 from ._action import Choice
 from ._game import Game, outcomes_of, view_of, weighs
+from ._outcomes import positions_in
 
 _FREE = Restrictions()
 # Far above rounding error in any solver, and far below any difference that feedback could resolve.
@@ -57,6 +59,13 @@ class Step:
         step.oracle, step.price = self.oracle, 0.0 if self.previous is None else price
         return step
 
+    def unlimited(self) -> Step:
+        """The same step with no limit on changes."""
+        if self.restrictions.max_changes is None:
+            return self
+        restrictions = replace(self.restrictions, previous=NO_INDICES, max_changes=None)
+        return Step(self.game, restrictions, self.previous, self.time)
+
     def weights(self, means: Floats) -> Floats:
         """What each item is worth, with the price of changing to it."""
         weights = self.game.volume * means + self.game.known if weighs(self.game) else means
@@ -84,6 +93,23 @@ class Step:
         except Unbounded:  # the user's model need only be bounded for means that can occur
             return self.best(means.clip(low, high))
 
+    def solve_many(self, stack: Floats) -> list[Solution]:
+        """For each line of means within the bounds. Ties may break in any way."""
+        return self.oracle.best_many(np.array([self.weights(means) for means in stack]))
+
+    def nearest(self, items: Ints, means: Floats) -> Solution:
+        """The solution with the fewest items besides these, and of those the best."""
+        weights = self.priced(0).weights(means)
+        size = 2 * np.abs(weights).max(initial=0) or 1.0
+        penalty = size * (1 + len(items) + _TIE_BREAK * tie_break(len(means)))
+        penalty[items] = -size * (self.sign > 0)  # a cost stays what it is: Dijkstra takes none below 0
+        return self.oracle.best(weights - self.sign * penalty)
+
+    def named_alike(self, solution: Solution) -> Solution:
+        """The items of another game's solution that this game has. They need not be a whole solution."""
+        found = positions_in(self.outcomes.labels, labels_of(solution).take(solution.indices))
+        return solution_of(self.outcomes.labels, np.sort(found[found >= 0]), 0.0)
+
     def value(self, solution: Solution, means: Floats) -> float:
         """The expected reward of a solution in this step, with the price of its changes."""
         game, items = self.game, solution.indices
@@ -100,6 +126,11 @@ class Step:
             return 0
         return len(solution.indices) - len(
             np.intersect1d(solution.indices, self.previous, assume_unique=True)
+        )
+
+    def within_limit(self, solution: Solution) -> bool:
+        return (
+            self.restrictions.max_changes is None or self.changes(solution) <= self.restrictions.max_changes
         )
 
     def allows(self, solution: Solution) -> bool:

@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from .._belief._prior import as_features
-from .._model import Game, checked_means, positions_in
+from .._model import Game, as_features, checked_means, positions_in
 
 
 def carried(options: Mapping[str, Any], old: Game, new: Game) -> dict[str, Any]:

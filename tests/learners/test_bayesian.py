@@ -1,4 +1,4 @@
-"""What holds for both `Learner` and `Thompson`, in both forms of the posterior."""
+"""What holds for both `Learner` and `Thompson`, with and without a full covariance."""
 
 import copy
 
@@ -8,7 +8,7 @@ import pytest
 from scipy.optimize import LinearConstraint
 
 import cpmsolve as cpm
-from cpmsolve import _belief as _posterior
+from cpmsolve._belief import TUNING
 from cpmsolve.oracles import MILP, Assignment, Custom, Explicit, Ranking, ShortestPath, Subset
 from tests.learners.bayesian import gaps, play, trace
 
@@ -21,10 +21,10 @@ def make(request):
     return request.param
 
 
-@pytest.fixture(params=["dense", "large"])
+@pytest.fixture(params=["joint", "independent"])
 def form(request, monkeypatch):
-    if request.param == "large":
-        monkeypatch.setattr(_posterior, "DENSE_LIMIT", 0)
+    if request.param == "independent":  # as on problems too large for a full covariance
+        monkeypatch.setitem(vars(TUNING), "joint_own_effects", 0)
 
 
 def audited(bounds=(0, 1)):
@@ -196,7 +196,7 @@ def test_a_non_linear_reward_is_refused_with_the_learner_that_takes_it(make):
         ({"prior": np.ones(3)}, "prior"),
         ({"prior": np.full(20, 2.0)}, "prior has 2 for .* outside"),
         ({"features": np.ones((3, 2))}, r"features must have shape \(20, k\)"),
-        ({"features": np.where(np.arange(20) == 6, np.nan, 1)}, r"features must be finite.*\(1, 1\)"),
+        ({"features": np.where(np.arange(20) == 6, np.inf, 1)}, r"features must be finite.*\(1, 1\)"),
         ({"horizon": 0}, "horizon must be at least 1"),
     ],
 )

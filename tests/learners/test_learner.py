@@ -1,14 +1,10 @@
 """How `Learner` explores."""
 
-import itertools
-
 import numpy as np
 import pytest
 
 import cpmsolve as cpm
-from cpmsolve._learners._adaptive import _scout
-from cpmsolve._learners._adaptive._information import Contest
-from cpmsolve._model import Rows
+from cpmsolve._belief import TUNING
 from cpmsolve.oracles import Assignment, Custom, Explicit, Ranking, Subset
 from tests.learners.bayesian import play, regrets
 
@@ -71,7 +67,7 @@ def test_it_loses_less_than_thompson_sampling_when_few_pairs_are_audited():
 
 @pytest.mark.parametrize(("slow_from", "most"), [(10**6, 4.5), (0, 1.4)])
 def test_a_step_takes_few_solves_and_fewer_as_the_run_goes_on(monkeypatch, slow_from, most):
-    monkeypatch.setattr(_scout, "_SLOW_FROM", slow_from)
+    monkeypatch.setitem(vars(TUNING), "slow_from", slow_from)
     calls = []
 
     def top_item(weights):
@@ -84,15 +80,3 @@ def test_a_step_takes_few_solves_and_fewer_as_the_run_goes_on(monkeypatch, slow_
     play(learner, [0.1, 0.2, 0.9, 0.3], 960)
     assert len(calls) < most * 150
     assert learner.recommend().solution.items == [2]
-
-
-def test_the_audit_picked_is_worth_nearly_as_much_as_the_best_one():
-    game, rng = cpm.Game(Assignment(5, 5), cpm.AuditedSum(2)), np.random.default_rng(0)
-    learner = cpm.Thompson(game, seed=0)
-    play(learner, rng.random(25), 60)
-    solutions = game.oracle.top(learner.estimate, 10)
-    audits = [Rows.total(np.array(pair)) for pair in itertools.combinations(solutions[0].indices, 2)]
-    contest = Contest(learner._posterior, solutions, audits, 1, learner._awaited)
-    worth = {tuple(audit.indices): each for audit, each in zip(audits, contest.worth_of_views(), strict=True)}
-    picked = tuple(sorted(contest.best_audits(2)[0][0]))
-    assert worth[picked] > 0.9 * max(worth.values()) > 2 * min(worth.values())

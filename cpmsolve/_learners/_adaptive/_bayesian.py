@@ -1,110 +1,217 @@
-"""What `Learner` and `Thompson` share: a posterior, and the answers that follow from it."""
+"""What `Learner` and `Thompson` share: a belief, and the answers that follow from it."""
 
 from __future__ import annotations
 
-from functools import cached_property
+import math
+import time
+from collections.abc import Iterable
+from dataclasses import replace
+from datetime import timedelta
 from itertools import islice
 from statistics import NormalDist
 from typing import Any
 
 import numpy as np
 
-from ..._belief import Posterior, Prior, Sampler, posterior_for
-from ..._model import Game, History, Observation, Rows, Step
+from ..._belief import Belief, Catalogue, Change, changes_in
+from ..._model import (
+    Asked,
+    Choice,
+    Game,
+    History,
+    Observation,
+    Played,
+    Step,
+    as_amounts,
+    as_features,
+    checked_means,
+    outcomes_of,
+    positions_in,
+    require_alike,
+)
 from ...oracles import Solution
 from ...oracles._arrays import Floats, Ints, frozen
+from ...oracles._checks import as_number
+from ...oracles._labelled import is_mapping
+from ...oracles._oracle import as_flat
 from ...oracles._solution import altered
 from .._base import BaseLearner
-from .._recommendation import Recommendation
+from .._recommendation import Recommendation, as_confidence
+from ._account import Account, Gain, believed
+from ._gap import BelievedGap, draws_for
 
-# Stated beliefs are widened: the scales are only fitted, and a rarely seen mean has a long tail.
-# A gap feels that more, since it comes from whichever means were underrated most.
-_INTERVAL_CAUTION, _GAP_CAUTION = 1.3, 1.5
+MOST_OUTCOMES = 10_000_000  # at about 700 bytes each
 _RECENT_ASKS = 64
+_QUICK = 2.0  # seconds, within which a gap bound is worked out just to be printed
 
 
 class BayesianLearner(BaseLearner):
     """A learner whose estimates and bounds are a model's belief. A subclass only chooses the actions."""
 
     def __init__(
-        self, game: Game, *, prior: Any = None, features: Any = None, seed: int | None = None
+        self,
+        game: Game,
+        *,
+        prior: Any = None,
+        features: Any = None,
+        seed: int | None = None,
+        half_life: float | timedelta | None = None,
+        baseline: Any = None,
     ) -> None:
         super().__init__(game, seed=seed)
+        self._require_fit(game)
+        self._baseline = None if baseline is None else as_played(baseline, game, "baseline")
+        self._ledger.in_force = self._baseline
+        self._ledger.clock.real = isinstance(half_life, timedelta)
+        catalogue = Catalogue(
+            outcomes_of(game),
+            None if prior is None else as_prior(prior, game),
+            as_features(features, game.oracle.labels, "features"),
+            None if self._baseline is None else self._standing.sign * _marks(self._baseline),
+        )
+        self._belief, self._account = Belief(catalogue, _as_half_life(half_life)), Account(game.n)
+
+    @property
+    def baseline(self) -> Solution | None:
+        """The solution that was in use before this learner, if one was given."""
+        return self._baseline
+
+    def predict(self, game: Game) -> Floats:
+        require_alike(self.game, game)
+        self._require_fit(game)
+        return frozen(self._informed().predict(outcomes_of(game), self._ledger.clock.now).mean)
+
+    def gain(self, against: Any = None, confidence: float = 0.95) -> Gain:
+        """How much better a step of the recommended solution is than one of `against`, by default the baseline.
+
+        Its `so_far` says the same of all the steps played. Both are beliefs, about the standing game's outcomes.
+        """
+        z, game, sign = _z(as_confidence(confidence)), self.game, self._standing.sign
+        other = self._baseline if against is None else as_played(against, game, "against")
+        if other is None:
+            raise ValueError(
+                "gain needs a solution to compare with: give `against`, or the learner a `baseline`"
+            )
+        best, belief, account = self.recommend().solution, self._informed(), self._account
+        change = sign * (best.x - other.x)
+        known = float(change @ game.known) + sign * (best.offset - other.offset)
+        now = belief.predict(self._standing.outcomes, self._ledger.clock.now)
+        then = belief.predict(self._standing.outcomes, account.time / max(account.steps, 1))
+        so_far = believed(then, *account.lead(other, sign), z)
+        return replace(believed(now, change * game.volume, known, z), so_far=so_far)
+
+    def drift(self) -> list[Change]:
+        """The rows, columns and outcomes whose means seem to have changed, clearest first."""
+        return changes_in(self._informed(), [self._standing.outcomes, self._latest])
+
+    def choose(self, step: Step) -> Choice:
+        self._require_fit(step.game)
+        choice = self._choose(step)
+        self._account.add(Played.of(step, choice.solution, self._ledger.next_id), self._belief.catalogue)
+        return choice
+
+    def learn(self, observation: Observation) -> None:
+        self._learn(observation)
+        if (asked := observation.asked) is not None:
+            self._account.close(asked.id, observation.ran, observation.outcomes, self._belief.catalogue)
+
+    def forget(self, asked: Asked) -> None:
+        self._account.cancel(asked.id)
+
+    def relearn(self, history: History) -> None:
+        self._belief.learn(history.observations)
+        for played in history.played:
+            self._account.add(played, self._belief.catalogue)
+
+    def _choose(self, step: Step) -> Choice:
+        raise NotImplementedError
+
+    def _learn(self, observation: Observation) -> None:
+        self._belief.learn([observation])
+
+    def _informed(self) -> Belief:
+        """The belief given all the feedback so far, only to be read."""
+        return self._belief
+
+    def _recommend(self, step: Step) -> Recommendation:
+        self._require_fit(step.game)
+        belief = self._informed().copy()
+        means, start = belief.predict(step.outcomes, step.time).mean, time.perf_counter()
+        best = step.solve(means)
+        quick = (time.perf_counter() - start) * draws_for(step.game.n) < _QUICK and step.game.n < 100_000
+        solution = altered(best, value=step.value(best, means))
+        relative = not (step.oracle.exact and best.optimal)
+        return Recommendation(solution, False, BelievedGap(step, solution, belief), relative, quick)
+
+    def _intervals(self, confidence: float) -> tuple[Floats, Floats]:
+        prediction = self._informed().predict(self._standing.outcomes, self._ledger.clock.now)
+        low, high = prediction.quantile(-_z(confidence)), prediction.quantile(_z(confidence))
+        return np.minimum(low, prediction.mean), np.maximum(high, prediction.mean)
+
+    def _awaited(self, step: Step) -> Ints:
+        """The step's outcomes in the feedback that recent asks still wait for, sorted, with repeats."""
+        labels, parts = step.outcomes.labels, [np.empty(0, np.intp)]
+        for asked, *_ in islice(reversed(self._ledger.pending.values()), _RECENT_ASKS):
+            if asked.id >= self._ledger.next_id - _RECENT_ASKS:
+                items, theirs = asked.rows.indices, asked.outcomes.labels
+                parts.append(items if theirs is labels else positions_in(labels, theirs.take(items)))
+        return np.sort(np.concatenate(parts))
+
+    def _require_fit(self, game: Game) -> None:
         if not game.oracle.linear:
             raise ValueError(
                 f"{type(self).__name__} needs a reward that is linear in the outcomes, but this oracle "
                 "has its own `reward`: use GCB or PEGE"
             )
-        self._posterior = posterior_for(Prior(game, prior, features))
+        if game.n > MOST_OUTCOMES:
+            raise ValueError(
+                f"{type(self).__name__} is limited to {MOST_OUTCOMES:,} outcomes, by memory, and this game has "
+                f"{game.n:,}: list the pairs that matter as allowed"
+            )
 
-    def predict(self, game: Game) -> Floats:
-        return frozen(np.clip(self._belief().mean, *self.game.bounds))
-
-    def _recommend(self, step: Step) -> Recommendation:
-        belief = self._belief()
-        best = step.solve(belief.mean)
-        solution = altered(best, value=step.value(best, np.clip(belief.mean, *self.game.bounds)))
-        gap = _BelievedGap(step, solution, belief.mean, belief.frozen(), belief.draws)
-        return Recommendation(solution, False, gap)
-
-    def _intervals(self, confidence: float) -> tuple[Floats, Floats]:
-        belief = self._belief()
-        centre = np.clip(belief.mean, *self.game.bounds)
-        radius = _INTERVAL_CAUTION * NormalDist().inv_cdf((1 + confidence) / 2) * np.sqrt(belief.variance)
-        return centre - radius, centre + radius
-
-    def learn(self, observation: Observation) -> None:
-        self._posterior.add(*self._translated(observation))
-
-    def relearn(self, history: History) -> None:
-        if parts := [self._translated(observation) for observation in history.observations]:
-            self._posterior.add(Rows.stack([rows for rows, _ in parts]), np.hstack([y for _, y in parts]))
-
-    def _translated(self, observation: Observation) -> tuple[Rows, Floats]:
-        rows = observation.renumbered(self._standing.outcomes)
-        kept, middle = rows.indices >= 0, observation.outcomes.middle[observation.rows.indices]
-        y = observation.y - rows.add_up(rows.data * middle * ~kept)
-        return Rows.from_entries(len(rows), rows.row_of_entry[kept], rows.indices[kept], rows.data[kept]), y[
-            None
-        ]
-
-    def _belief(self) -> Posterior:
-        """The posterior given all the feedback so far, only to be read."""
-        return self._posterior
-
-    def _awaited(self, outcomes: Ints) -> Floats:
-        """How often each of these sorted outcomes is in the feedback that recent asks still wait for."""
-        if not self._ledger.pending:
-            return np.zeros(len(outcomes))
-        recent = islice(reversed(self._ledger.pending.values()), _RECENT_ASKS)
-        asked = [each.rows.indices for each, *_ in recent if each.id >= self._ledger.next_id - _RECENT_ASKS]
-        awaited = np.sort(np.concatenate([outcomes[:0], *asked]))
-        return 1.0 * (awaited.searchsorted(outcomes, "right") - awaited.searchsorted(outcomes))
+    def _changing(self) -> Iterable[str]:
+        return [name for name in super()._changing() if name != "_baseline"]
 
 
-class _BelievedGap:
-    """A quantile of the solution's gap over draws from the posterior. Each draw costs a solve, when asked."""
+def as_prior(prior: Any, game: Game) -> Floats:
+    """Flat, with NaN where there is no guess, as for the names that a mapping lacks."""
+    if is_mapping(prior) and all(name in game.oracle.labels for name in prior):
+        prior = dict.fromkeys(game.oracle.labels, math.nan) | dict(prior)
+    flat = as_flat(game.oracle, prior, "prior")
+    gaps = np.isnan(flat)
+    return np.where(
+        gaps, np.nan, checked_means(game, np.where(gaps, outcomes_of(game).middle, flat), "prior")
+    )
 
-    def __init__(self, step: Step, solution: Solution, mean: Floats, sampler: Sampler, draws: int) -> None:
-        self._step, self._solution, self._mean = step, solution, mean
-        self._sampler, self._draws = sampler, draws
 
-    def __call__(self, confidence: float) -> float:
-        # A quantile beyond the draws' reach comes from their mean and spread.
-        gaps = self._gaps
-        smooth = gaps.mean() + NormalDist().inv_cdf(confidence) * gaps.std()
-        return float(max(np.quantile(gaps, confidence), smooth))
+def as_played(given: Any, game: Game, argument: str) -> Solution:
+    """The game's solution with these items."""
+    oracle, (names, amounts) = game.oracle, as_amounts(given, argument)
+    if (
+        oracle.ordered and not oracle.binary and (amounts == 1).all()
+    ):  # a ranking, whose places keep their discounts
+        places = as_amounts(oracle.best(np.zeros(oracle.n)), argument)[1]
+        amounts = np.append(places, np.zeros(len(names)))[: len(names)]
+    x = np.zeros(game.n)
+    x[oracle.labels.positions(names, argument)] = amounts
+    try:
+        return oracle.solution(x)
+    except ValueError as error:
+        raise ValueError(f"{argument}{str(error).removeprefix('x')}") from None
 
-    @cached_property
-    def _gaps(self) -> Floats:
-        rng = np.random.default_rng(0)
-        return np.array(
-            [self._gap(self._mean + _GAP_CAUTION * self._sampler(rng)) for _ in range(self._draws)]
-        )
 
-    def _gap(self, means: Floats) -> float:
-        step = self._step
-        best = step.solve(means)
-        unproved = 0.0 if best.optimal else np.inf if best.bound is None else abs(best.bound - best.value)
-        lead = step.value(best, means) - step.value(self._solution, means)
-        return max(step.sign * lead + unproved, 0.0)
+def _marks(baseline: Solution) -> Floats:
+    """How much use the baseline makes of each outcome, up to 1."""
+    return baseline.x / (np.abs(baseline.x).max(initial=0) or 1)
+
+
+def _as_half_life(half_life: Any) -> float | None:
+    if isinstance(half_life, timedelta):
+        half_life = half_life / timedelta(days=1)
+    if half_life is None or (isinstance(half_life, float) and half_life == math.inf):
+        return half_life
+    return as_number(half_life, "half_life")
+
+
+def _z(confidence: float) -> float:
+    return NormalDist().inv_cdf((1 + confidence) / 2)

@@ -2,97 +2,132 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+import math
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
-from ..._belief import Posterior, density
-from ..._model import Rows, offsets
+from ..._belief import TUNING, Prediction
+from ..._model import Rows, Step, offsets, weighs
 from ...oracles import Solution
 from ...oracles._arrays import Floats, Ints
 from ...oracles._solution import is_set
 
-_DOUBT = 1.25  # widens the rivals' chances: a mean seen low a few times has a longer tail than a Gaussian's
-_FIRST_CLAIM = 3  # before any data the leader is arbitrary, so its items deserve no second audit yet
-_TINY = 1e-100
+_TINY = 1e-200
 
 
-class Contest:
-    """A pool of solutions under the posterior. `sign` turns their values into gains.
+class Information:
+    """Some solutions under a prediction. The `leader` has the best expected value, and the rest are `gaps` behind.
 
-    A rival is `gaps` behind the leader, give or take its deviation, and so has an expected improvement
-    over it. Rivals that stand or fall together share theirs. `stakes` are those shares, and their sum
-    estimates the leader's regret.
+    A rival whose gap g has the deviation s is expected to improve on the leader by EI = s φ(g/s) - g Φ(-g/s).
+    Rivals that stand or fall together share theirs, and the sum of these `improvements` estimates the leader's
+    regret. A report with variance V, and covariance C with a gap, takes C²/V from s², and so takes
+    φ(g/s) / 2s * C²/V from EI. Its value is the sum of that over the rivals.
+
+    `lasting` marks the effects that are worth learning, and `claims` the outcomes that feedback is due on.
     """
 
     def __init__(
         self,
-        posterior: Posterior,
+        step: Step,
+        prediction: Prediction,
         solutions: Sequence[Solution],
         views: Sequence[Rows],
-        sign: int,
-        awaited: Callable[[Ints], Floats],
+        lasting: Any,
+        claims: Ints,
     ) -> None:
-        self._posterior, self._views = posterior, views
-        self._rows = Rows.stack(views) if views else Rows.none()
-        # All that follows is over `_outcomes`, the few that the pool touches, and indexed by place in them.
+        self._prediction, self._views, self._view = prediction, views, step.view
+        self._rows = Rows.stack(views)
+        # All that follows is over `outcomes`, the few that the solutions touch, and indexed by place in them.
         items = _stacked(solutions)
-        self._outcomes, places = np.unique(np.append(items.indices, self._rows.indices), return_inverse=True)
+        self.outcomes, places = np.unique(np.append(items.indices, self._rows.indices), return_inverse=True)
         self._items = Rows(items.indptr, places[: len(items.indices)], items.data)
         self._row_places = places[len(items.indices) :]
 
-        vectors = self._items.dense(len(self._outcomes))
+        self.vectors = vectors = self._items.dense(len(self.outcomes))
         known = np.array([solution.offset for solution in solutions])
-        gains = sign * (vectors @ posterior.mean[self._outcomes] + known)
+        if weighs(step.game):
+            known = known + vectors @ step.game.known[self.outcomes]
+            vectors = vectors * step.game.volume[self.outcomes]
+        gains = step.sign * (vectors @ prediction.mean[self.outcomes] + known)
         self.leader = int(gains.argmax())
         self.gaps: Floats = gains[self.leader] - gains
 
         differences = vectors - vectors[self.leader]
-        covariances = posterior.covariances(differences, self._outcomes)
-        self.stakes, weights = _stakes(self.gaps, covariances @ differences.T, self.leader)
-        unclaimed = 1 / (1 + (1 if posterior.count else _FIRST_CLAIM) * awaited(self._outcomes))
-        self._bearing = covariances.T * weights * unclaimed[:, None]  # of each outcome on each rival
-        self._noise = posterior.noise(self._outcomes)
-        self._spread = self._noise + posterior.variance[self._outcomes]
-        self._relevance: Floats = (self._bearing**2).sum(axis=1)
+        covariances = prediction.covariances(differences, self.outcomes, lasting)
+        self.improvements, weights = _improvements(self.gaps, covariances @ differences.T, self.leader)
+        unclaimed = 1 / (1 + claims.searchsorted(self.outcomes, "right") - claims.searchsorted(self.outcomes))
+        self._signals = covariances.T * weights * unclaimed[:, None]  # C √(φ/2s), by outcome and rival
+        self._noise = prediction.noise(self.outcomes)
+        self._variances = self._noise + prediction.variance[self.outcomes] + _TINY
+        self._strengths: Floats = (self._signals**2).sum(axis=1)
+        # So that an audit which settles nothing still goes to what is least known.
+        self._strengths += (
+            (1e-6 * self._strengths.max(initial=0) + _TINY)
+            * unclaimed
+            * _relative(prediction.variance[self.outcomes])
+        )
 
-    def worth_of_each_outcome(self) -> tuple[Ints, Floats]:
-        """The pool's outcomes, and the worth of seeing each alone."""
-        return self._outcomes, self._relevance / self._spread
+    @property
+    def value_of_outcomes(self) -> Floats:
+        """Of seeing each of `outcomes` alone."""
+        return self._strengths / self._variances
 
-    def worth_of_views(self) -> Floats:
-        """The worth of each solution's feedback: the fall in expected regret per step, its rows added up."""
+    def value_of_feedback(self) -> tuple[Floats, Ints | None]:
+        """For each solution: the value of what it shows, and its best audit, where the learner picks one."""
+        if (size := self._view.audit_size) is None:
+            return self._value_of_views(), None
+        counts = self._items.sizes
+        present = np.arange(max(counts.max(), size)) < counts[:, None]
+        places = np.zeros(present.shape, dtype=np.intp)
+        places[present] = self._items.indices
+        if not present.any():
+            return np.zeros(len(counts)), None
+        if self._view.itemised:
+            values = np.where(present, self.value_of_outcomes[places], -1)
+            best = np.argsort(-values, axis=1, kind="stable")[:, :size]
+            values, audits = (
+                np.take_along_axis(values, best, 1).clip(min=0).sum(axis=1),
+                np.take_along_axis(places, best, 1),
+            )
+        else:
+            values, audits = self._best_sums(places, present, size)
+        return values, self.outcomes[audits]
+
+    def _value_of_views(self) -> Floats:
+        """The values of a solution's rows, added up."""
         rows, places = self._rows, self._row_places
         shown = np.flatnonzero(rows.sizes)
         if not len(shown):
             return np.zeros(len(self._views))
-        bearing = np.add.reduceat(rows.data[:, None] * self._bearing[places], rows.indptr[shown])
-        spread = rows.add_up(rows.data**2 * self._noise[places]) + self._posterior.row_variances(rows)
+        signals = np.add.reduceat(rows.data[:, None] * self._signals[places], rows.indptr[shown])
+        variances = (
+            rows.add_up(rows.data**2 * self._noise[places]) + self._prediction.row_variances(rows) + _TINY
+        )
         owners = np.arange(len(self._views)).repeat([len(view) for view in self._views])
-        worth = np.bincount(owners[shown], (bearing**2).sum(axis=1) / spread[shown], len(self._views))
-        return worth.astype(np.float64, copy=False)
+        values = np.bincount(owners[shown], (signals**2).sum(axis=1) / variances[shown], len(self._views))
+        return values.astype(np.float64, copy=False)
 
-    def best_audits(self, size: int) -> tuple[Ints, Floats]:
-        """Each solution's audit, picked an item at a time, and its worth. That is 0 if it has too few items."""
-        counts = self._items.sizes
-        if counts.max() < size:
-            return np.zeros((len(counts), size), dtype=np.intp), np.zeros(len(counts))
-        present = np.arange(counts.max()) < counts[:, None]
-        places = np.zeros(present.shape, dtype=np.intp)
-        places[present] = self._items.indices
-        bearing = self._bearing[places]
-        # What each item would add to the audit's squared bearing on the rivals, and to its variance.
-        signal, variance = np.where(present, self._relevance[places], -np.inf), self._spread[places]
-        each, audits = np.arange(len(counts)), np.empty((len(counts), size), dtype=np.intp)
-        total_signal, total_variance = np.zeros((2, len(counts), 1))
+    def _best_sums(self, places: Ints, present: Any, size: int) -> tuple[Floats, Ints]:
+        """Each solution's audit grows by the item that adds most. One with too few items has the value 0."""
+        signals, each = self._signals[places], np.arange(len(places))
+        # What each item would add to the audit's squared signal, and to its variance.
+        strength, variance = np.where(present, self._strengths[places], -np.inf), self._variances[places]
+        audits = np.empty((len(places), size), dtype=np.intp)
+        total_strength, total_variance = np.zeros((2, len(places), 1))
         for turn in range(size):
-            pick = ((total_signal + signal) / (total_variance + variance)).argmax(axis=1)
+            pick = ((total_strength + strength) / (total_variance + variance)).argmax(axis=1)
             audits[:, turn] = places[each, pick]
-            total_signal = total_signal + signal[each, pick, None]
+            total_strength = total_strength + strength[each, pick, None]
             total_variance = total_variance + variance[each, pick, None]
-            signal = signal + 2 * (bearing @ bearing[each, pick, :, None])[..., 0]
-            signal[each, pick] = -np.inf
-        return self._outcomes[audits], np.maximum(total_signal / total_variance, 0)[:, 0]
+            strength = strength + 2 * (signals @ signals[each, pick, :, None])[..., 0]
+            strength[each, pick] = -np.inf
+        return np.maximum(total_strength / total_variance, 0)[:, 0], audits
+
+
+def _relative(values: Floats) -> Floats:
+    return values / (values.max(initial=0) or 1)
 
 
 def _stacked(solutions: Sequence[Solution]) -> Rows:
@@ -102,15 +137,15 @@ def _stacked(solutions: Sequence[Solution]) -> Rows:
     return Rows(offsets([len(solution.indices) for solution in solutions]), items, amounts)
 
 
-def _stakes(gaps: Floats, covariance: Floats, leader: int) -> tuple[Floats, Floats]:
-    """Each rival's stake, and its weight: the stake falls by weight² per unit of its gap's variance removed."""
+def _improvements(gaps: Floats, covariance: Floats, leader: int) -> tuple[Floats, Floats]:
+    """Each rival's share of expected improvement, and the root of its slope in the variance of the rival's gap."""
     from scipy.special import ndtr
 
     deviations = np.sqrt(np.maximum(covariance.diagonal(), _TINY))
-    z = np.minimum(gaps / (_DOUBT * deviations), 8)
-    heights = deviations * density(z)
+    z = np.minimum(gaps / (TUNING.optimism * deviations), 8)
+    heights = deviations * np.exp(-z * z / 2) / math.sqrt(2 * math.pi)
     improvements = heights - deviations * z * ndtr(-z)
-    overlaps = (np.maximum(covariance, 0) / deviations / deviations[:, None]) ** 2
+    overlaps = (covariance / deviations / deviations[:, None]).clip(0, 1) ** 2
     shares = improvements / np.maximum(overlaps @ improvements, improvements)
     shares[leader] = 0
     return shares * improvements, np.sqrt(shares * heights / 2) / deviations

@@ -2,30 +2,71 @@
 
 from __future__ import annotations
 
+from datetime import timedelta
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from ..._belief import Posterior
-from ..._model import Choice, Game, Observation, Rows, Step
+from ..._belief import TUNING, Belief, Prediction, one_thread
+from ..._model import Choice, Game, Observation, Played, Rows, Step
+from ..._state import Stateful
 from ...oracles import Solution
 from ...oracles._arrays import Floats
-from ...oracles._checks import as_count
+from ...oracles._checks import as_count, as_number
+from ...oracles._solution import altered
+from ._account import believed
 from ._bayesian import BayesianLearner
-from ._planner import Planner
+from ._planner import Planner, Situation
+from ._pool import signature
 
-# An action is repeated until it adds this share to the precision of what it shows, or to the steps so far.
-_STRETCH_PRECISION, _STRETCH_STEPS = 0.15, 0.05
-_LONGEST_STRETCH = 1000
+_MOST_REPEATS = 1000
+
+
+class Repetition(Stateful):
+    """One action of the standing game that serves several asks. Its reports are held, and cost one update."""
+
+    _remembered = ("choice", "restrictions", "start", "stop", "held")
+
+    def __init__(self) -> None:
+        self.choice: tuple[Solution, Rows, bool] | None = None
+        self.restrictions = self.start = self.stop = 0  # their signature, and the ids of the asks
+        self.held: list[list[float]] = []  # for each ask: the time, and then y
+
+    def serves(self, step: Step, ask: int) -> bool:
+        """Only while each report comes back at once."""
+        if self.choice is None or not self.start + len(self.held) == ask < self.stop:
+            return False
+        return signature(step) == self.restrictions and not step.changes(self.choice[0])
+
+    def takes(self, observation: Observation) -> bool:
+        asked = observation.asked
+        if self.choice is None or asked is None or not self.start <= asked.id < self.stop:
+            return False
+        return observation.rows.same_as(self.choice[1]) and bool((observation.count == 1).all())
+
+    def observations(self, standing: Step) -> list[Observation]:
+        if self.choice is None or not self.held:
+            return []
+        held, rows = np.array(self.held), self.choice[1]
+        y, all_rows = held[:, 1:].ravel(), rows.take(np.tile(np.arange(len(rows)), len(held)))
+        return [Observation(standing.outcomes, all_rows, y, np.ones(len(y)), held[:, 0].repeat(len(rows)))]
 
 
 class Learner(BayesianLearner):
     """The recommended learner. It takes any feedback, needs no tuning, and of the oracle needs only `best`.
 
-    It weighs what an action costs now against what its feedback saves later. `horizon` is the number of
-    steps planned: it explores early, and not once that cannot be repaid. With none, or past it, it never
-    stops learning. `prior` is a guess at the means, and `features` has a row of numbers per outcome; the
-    data decide how far either is trusted.
+    It weighs what an action costs now against what its feedback saves later.
+
+    Args:
+        horizon: The number of steps planned. It explores early, and not once that cannot be repaid. With
+            none, or past it, it never stops learning.
+        prior: A guess at the means. The data decide how far it is trusted.
+        features: What describes each outcome of the standing game, as for `Game`.
+        half_life: How fast the past fades: in steps, or a `timedelta`. None fits it, and `math.inf` never forgets.
+        baseline: The solution in use today, as items or a `Solution`.
+        max_loss: The most total reward that the run may be behind the baseline at any step, at 95% belief.
+        solves: The most calls of the oracle in one `ask`.
     """
 
     def __init__(
@@ -36,66 +77,91 @@ class Learner(BayesianLearner):
         prior: Any = None,
         features: Any = None,
         seed: int | None = None,
+        half_life: float | timedelta | None = None,
+        baseline: Any = None,
+        max_loss: float | None = None,
+        solves: int | None = None,
     ) -> None:
         self.horizon = None if horizon is None else as_count(horizon, "horizon")
-        super().__init__(game, prior=prior, features=features, seed=seed)
-        self._planner = Planner(self._standing, self._posterior, self.rng, self._awaited)
-        # One plan serves a stretch of action ids. Their reports are held, and cost one update together.
-        self._plan: tuple[Solution, Rows, bool] | None = None
-        self._stretch = (0, 0)
-        self._held: list[Floats] = []
+        self.max_loss = None if max_loss is None else as_number(max_loss, "max_loss", zero=True)
+        if max_loss is not None and baseline is None:
+            raise ValueError("max_loss counts the loss against a baseline: give `baseline` too")
+        super().__init__(
+            game, prior=prior, features=features, seed=seed, half_life=half_life, baseline=baseline
+        )
+        solves = None if solves is None else as_count(solves, "solves")
+        self._planner, self._repetition = (
+            Planner(self._standing, self.rng, solves, self.baseline),
+            Repetition(),
+        )
+        self._changed_at = 0  # the step at which the solution in force came in
+        self._last_effects = np.empty(0, np.uint64)  # those of the last game that were new to the belief
 
-    def choose(self, step: Step) -> Choice:
-        whole, told = not step.restrictions, self._stretch[0] + len(self._held)
-        if self._plan is not None and whole and told == self._ledger.next_id < self._stretch[1]:
-            return Choice(*self._plan)
-        if not whole:
-            step.solve(self._posterior.mean)  # raises `Infeasible` before anything changes
-        self._end_stretch()
-        before = self._planner.state()
-        try:
-            choice = self._planner.plan(step, self._ledger.steps, self._remaining())
-        except BaseException:
-            self._planner.restore(before)
-            raise
-        if whole:
-            self._plan = choice.solution, choice.rows, choice.exploring
-            self._stretch = self._ledger.next_id, self._ledger.next_id + self._stretch_length(choice.rows)
+    def _choose(self, step: Step) -> Choice:
+        ask, repetition = self._ledger.next_id, self._repetition
+        if step.game is self.game and repetition.serves(step, ask) and repetition.choice is not None:
+            solution, rows, exploring = repetition.choice
+            return Choice(solution, rows, exploring)
+        belief = self._informed()
+        prediction = belief.predict(step.outcomes, step.time)
+        new = prediction.unseen & ~belief.lasting(prediction.design)
+        is_safe = None if self.max_loss is None else partial(self._is_safe, belief, step, self.max_loss)
+        choice = self._planner.plan(self._situation(belief, step, prediction, new), is_safe)
+
+        self._belief, self._last_effects = belief, prediction.design.keys[new]
+        self._changed_at = self._ledger.steps if step.changes(choice.solution) else self._changed_at
+        self._repetition = self._repetition_of(choice, step, prediction)
         return choice
 
-    def _remaining(self) -> int:
-        if self.horizon is not None and self._ledger.steps < self.horizon:
-            return self.horizon - self._ledger.steps - 1
-        return self._ledger.steps + 10 * self.game.n  # as long again, and long enough to learn something
-
-    def _stretch_length(self, rows: Rows) -> int:
-        noise = rows.add_up(rows.data**2 * self._posterior.noise(rows.indices))
-        rate = (self._posterior.row_variances(rows)[noise > 0] / noise[noise > 0]).max(initial=1e-9)
-        return max(
-            1, int(min(_STRETCH_PRECISION / rate, _STRETCH_STEPS * self._ledger.steps, _LONGEST_STRETCH))
+    def _situation(self, belief: Belief, step: Step, prediction: Prediction, new: Any) -> Situation:
+        steps, lasting = self._ledger.steps, np.ones(len(new), bool)
+        if new.any():  # a name that comes twice running is likely to stay
+            lasting[new] = np.isin(prediction.design.keys[new], self._last_effects)
+        left = steps + 10 * self.game.n  # as long again, and long enough to learn something
+        if self.horizon is not None and steps < self.horizon:
+            left = self.horizon - steps - 1
+        held = min((steps - self._changed_at) / TUNING.patience, left + 1)
+        # Before any data the leader is arbitrary, so its items deserve no second audit yet.
+        claims = self._awaited(step).repeat(1 if belief.count else 3)
+        return Situation(
+            step, prediction, lasting, claims, belief.count, steps, min(left, belief.memory), held
         )
 
-    def learn(self, observation: Observation) -> None:
-        asked = observation.asked
-        if (
-            asked
-            and asked.rows.same_as(observation.rows)
-            and self._plan is not None
-            and self._stretch[0] <= asked.id < self._stretch[1]
-        ):
-            self._held.append(observation.y)
-            if asked.id + 1 == self._stretch[1]:
-                self._end_stretch()
+    def _is_safe(self, belief: Belief, step: Step, max_loss: float, solution: Solution) -> bool:
+        """Whether the run, with this step added, is believed to be within `max_loss` of the baseline."""
+        assert self.baseline is not None
+        account = self._account.with_step(Played.of(step, solution), belief.catalogue)
+        then = belief.predict(self._standing.outcomes, account.time / account.steps)
+        return believed(then, *account.lead(self.baseline, step.sign), TUNING.safety).low >= -max_loss
+
+    def _repetition_of(self, choice: Choice, step: Step, prediction: Prediction) -> Repetition:
+        repetition, rows = Repetition(), choice.rows
+        most = min(TUNING.repeat_steps * self._ledger.steps, _MOST_REPEATS)
+        if most < 2 or step.game is not self.game or self.max_loss is not None:
+            return repetition
+        noise: Floats = rows.add_up(rows.data**2 * prediction.noise(rows.indices))
+        with one_thread():
+            learned = (prediction.row_variances(rows)[noise > 0] / noise[noise > 0]).max(initial=1e-9)
+        if (length := int(min(TUNING.repeat_precision / learned, most))) > 1:
+            unpriced = altered(choice.solution, value=step.priced(0).value(choice.solution, prediction.mean))
+            repetition.choice, repetition.restrictions = (unpriced, rows, choice.exploring), signature(step)
+            repetition.start, repetition.stop = self._ledger.next_id, self._ledger.next_id + length
+        return repetition
+
+    def _learn(self, observation: Observation) -> None:
+        repetition, asked = self._repetition, observation.asked
+        if asked is not None and repetition.takes(observation):
+            repetition.held.append([asked.time, *observation.y.tolist()])
+            if asked.id + 1 < repetition.stop:
+                return
+            self._belief.learn(repetition.observations(self._standing))
         else:
-            self._end_stretch()
-            super().learn(observation)
+            self._belief.learn([*repetition.observations(self._standing), observation])
+        self._repetition = Repetition()
 
-    def _end_stretch(self) -> None:
-        if self._plan is not None and self._held:
-            self._posterior.add(self._plan[1], np.array(self._held))
-        self._plan, self._held = None, []
-
-    def _belief(self) -> Posterior:
-        if self._plan is not None and self._held:
-            return self._posterior.preview(self._plan[1], np.array(self._held))
-        return self._posterior
+    def _informed(self) -> Belief:
+        if not self._repetition.held:
+            return self._belief
+        belief = self._belief.copy()
+        belief.learn(self._repetition.observations(self._standing))
+        return belief

@@ -1,0 +1,150 @@
+"""Whether the means move: how fast, for the model, and where, for the user."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from statistics import NormalDist
+from typing import NamedTuple
+
+import numpy as np
+
+from ..oracles._arrays import Floats, Ints
+from ._design import Kind
+from ._fit import Fit
+from ._tuning import TUNING
+
+DRIFTING = Kind.ROW, Kind.OWN, Kind.LEVEL, Kind.COLUMN
+_PERIODS = 24
+_FOLLOWERS = {Kind.OWN: range(Kind.SLOPE, len(Kind))}  # what features mean changes as own effects do
+
+
+class Residuals:
+    """What a fit left unexplained, by effect of one kind and by period of time."""
+
+    def __init__(self, fit: Fit, kind: Kind) -> None:
+        effects, evidence, _, self._surprise = fit.result
+        rows, times = evidence.rows, evidence.time
+        mine = effects.kinds[rows.indices] == kind
+        self.effects, effect = np.unique(rows.indices[mine], return_inverse=True)
+        # An effect that a report holds several times is one entry.
+        cells, cell = np.unique(effect * len(times) + rows.row_of_entry[mine], return_inverse=True)
+        self.effect, self.report = np.divmod(cells, len(times))
+        self.slope = np.bincount(cell, rows.data[mine])
+        self.starts: Floats = np.unique(times[np.arange(_PERIODS) * len(times) // _PERIODS])
+        self._period: Ints = self.starts.searchsorted(times, "right") - 1
+
+    def contrasts(self, pulls: Floats) -> tuple[Floats, Floats]:
+        """For each effect and each start of a period: how far later reports pull beyond earlier ones.
+
+        With its variance, if nothing moves. Their ratio estimates the step in the effect.
+        """
+        shape = len(self.effects), len(self.starts)
+        cells = self.effect * shape[1] + self._period[self.report]
+        parts = self.slope * pulls[self.report], self.slope**2 * self._surprise.weight[self.report]
+        pull, weight = (
+            np.bincount(cells, part, shape[0] * shape[1]).reshape(shape).cumsum(axis=1) for part in parts
+        )
+        share = weight[:, :-1] / np.maximum(weight[:, -1:], 1e-300)
+        return share * pull[:, -1:] - pull[:, :-1], weight[:, :-1] * (1 - share)
+
+    def score(self) -> float:
+        """Nyblom's statistic for a random walk, added up over the effects, as a z-score."""
+        contrasts, variances = self.contrasts(self._surprise.pull)
+        expected = variances.sum(axis=1)
+        return float(((contrasts**2).sum() - expected.sum()) / np.sqrt(0.8 * expected @ expected + 1e-300))
+
+
+def with_fitted_rates(fit: Fit, turn: int) -> Fit:
+    """Try other rates for one or two kinds of effect, and keep those under which the reports are likelier."""
+    times, rates = fit.reports.time, fit.model.scales.rates
+    if len(times) < 20 or times[-1] == times[0]:
+        return fit
+    present = [kind for kind in DRIFTING if (fit.effects.kinds == kind).any()]
+    scores = {kind: Residuals(fit, kind).score() for kind in present if not rates[kind]}
+    slowest, fastest = 0.1 / (times[-1] - times[0]), 0.2 / np.median(np.diff(np.unique(times)))
+    if moving := [kind for kind in present if rates[kind]]:
+        kind, factor = moving[turn // 2 % len(moving)], TUNING.drift_step ** (1 if turn % 2 else -1)
+        fit = _climbed(fit, kind, rates[kind] * factor, factor, (slowest, fastest))
+    suspects = [kind for kind, score in scores.items() if score > TUNING.drift_screen]
+    if suspects:
+        kind = sorted(suspects, key=scores.__getitem__)[-1 - turn % 2 % len(suspects)]
+        fit = _climbed(fit, kind, 3 * slowest, TUNING.drift_step, (slowest, fastest))
+    return fit
+
+
+def _climbed(fit: Fit, kind: Kind, rate: float, factor: float, limits: tuple[float, float]) -> Fit:
+    """Go on multiplying a kind's rate by `factor` while that pays. Any rate above 0 must earn its place."""
+    best, trial, lead, most = fit, fit, -TUNING.drift_evidence * (not fit.model.scales.rates[kind]), 0.0
+    while rate <= limits[1] and (rates := trial.model.scales.rates.copy())[kind] + (factor > 1):
+        rates[[kind, *_FOLLOWERS.get(kind, ())]] = rate if rate >= limits[0] else 0
+        last, trial = trial, fit.under(replace(fit.model.scales, rates=rates))
+        step = _advantage(trial, last) + TUNING.drift_evidence / 2 * (not rates[kind])
+        lead += step
+        if lead > most:
+            best, most = trial, lead
+        if step < 0.3:
+            break
+        rate *= factor
+    return best
+
+
+def _advantage(trial: Fit, other: Fit) -> float:
+    """In log-likelihood. Where independent effects make that inexact, both need the same periods."""
+    if (trial.effects.slot >= 0).all():
+        return trial.result[3].log_likelihood - other.result[3].log_likelihood
+    faster, slower = sorted((trial, other), key=lambda fit: -fit.model.scales.rates.max())
+    lead = (
+        faster.result[3].log_likelihood - slower.filtered(faster.model.scales.rates.max())[3].log_likelihood
+    )
+    return lead if faster is trial else -lead
+
+
+class Shift(NamedTuple):
+    """A step in one effect. `entries` are the reports' entries that hold it."""
+
+    kind: Kind
+    entries: Ints
+    time: float
+    before: float
+    after: float
+    """Both on the latent scale, from the fit in which nothing moves."""
+
+
+def shifts_in(fit: Fit, most: int = 20) -> list[Shift]:
+    """The steps that chance cannot explain, clearest first, for a fit in which nothing moves.
+
+    Each is taken out of the residuals before the next is sought, so that it is not blamed on its neighbours too.
+    """
+    effects, _, _, surprise = fit.result
+    tables = {kind: Residuals(fit, kind) for kind in DRIFTING if (effects.kinds == kind).any()}
+    # Bounded, so that one wild report is no change.
+    limit = 2.5 * np.sqrt(surprise.weight * fit.reports.merged)
+    pulls, shifts = surprise.pull.clip(-limit, limit), []
+    found = effects.find(fit.encoded.design)[fit.encoded.design.columns]
+    for _ in range(most):
+        candidates = [(*_clearest(table, pulls, len(tables)), kind) for kind, table in tables.items()]
+        excess, effect, period, size, kind = max(candidates, default=(0, 0, 0, 0, Kind.OWN))
+        if excess <= 0:
+            break
+        table = tables[kind]
+        mine, time = table.effect == effect, float(table.starts[period + 1])
+        reports, slopes = table.report[mine], table.slope[mine]
+        later = fit.reports.time[reports] >= time
+        share = float(np.average(later, weights=slopes**2 * surprise.weight[reports]))
+        pulls[reports] -= surprise.weight[reports] * slopes * size * (later - share)
+        entries = np.flatnonzero((found == table.effects[effect]).any(axis=0))
+        shifts.append(Shift(kind, entries, time, -share * size, (1 - share) * size))
+    return shifts
+
+
+def _clearest(table: Residuals, pulls: Floats, kinds: int) -> tuple[float, int, int, float]:
+    """The step whose z² most exceeds what chance allows: that excess, its effect, its period and its size."""
+    contrasts, variances = table.contrasts(pulls)
+    if not contrasts.size:
+        return 0.0, 0, 0, 0.0
+    scores = contrasts**2 / np.maximum(variances, 1e-9 * variances.max() + 1e-300)
+    effect, period = np.unravel_index(scores.argmax(), scores.shape)
+    # Bonferroni's bound, in which the overlapping splits of one effect count as ten.
+    z = NormalDist().inv_cdf(TUNING.false_alarms / (2 * 10 * kinds * len(table.effects)))
+    size = contrasts[effect, period] / max(variances[effect, period], 1e-300)
+    return float(scores[effect, period] - z**2), int(effect), int(period), float(size)

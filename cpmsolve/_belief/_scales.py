@@ -1,0 +1,187 @@
+"""How large the means, the effects and the noise are, by empirical Bayes."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from ..oracles._arrays import Floats
+from ._design import Kind
+from ._effects import Dynamics, Effects, Surprise
+from ._items import Catalogue, Items
+from ._link import FREE, Link, Moments
+from ._reports import Reports
+from ._tuning import TUNING
+
+_COIN = 2  # a fair coin's standard deviation, over its slope in the log-odds
+_FLIP_NOISE, _FIRST_NOISE = np.array([0, 1.0, 0]), np.array([0.15, 0.25, 0.6])
+_SINGLE = [Kind.LEVEL, Kind.PRIOR, Kind.BASELINE]  # one effect cannot show its own spread
+
+
+@dataclass(frozen=True, eq=False)
+class Scales:
+    """All that is fitted, besides the effects themselves."""
+
+    variances: Floats
+    rates: Floats
+    """Both by kind of effect."""
+    noise: Floats
+    """The weights of the three `noise_terms`."""
+    shifts: Floats
+    """By shape of bounds: how far the data lie from the first guess, where that is far."""
+    spread: float = 1.0
+    """How widely reports scatter on the latent scale, beside those of a coin."""
+    unit: float = 1.0
+    flips: bool = True
+
+    @classmethod
+    def first(cls, catalogue: Catalogue, rate: float) -> Scales:
+        free = catalogue.guesses[catalogue.shapes == FREE]
+        unit = float(free.std() or np.abs(free).max() or 1) if len(free) else 1.0
+        flips = bool(np.isfinite(catalogue.high - catalogue.low).all())
+        rates = np.where(np.isin(np.arange(len(Kind)), [Kind.PRIOR]), 0.0, rate)
+        noise = _FLIP_NOISE if flips else _FIRST_NOISE
+        return cls(_guessed(catalogue, 1.0), rates, noise, np.zeros(4), 1.0, unit, flips)
+
+    @cached_property
+    def dynamics(self) -> Dynamics:
+        return Dynamics(self.variances, self.rates)
+
+    def offsets(self, catalogue: Catalogue, items: Items, link: Link) -> tuple[Floats, Floats]:
+        """The items' latent values before any effect, and the part of that which is their own first guess."""
+        typical, own = catalogue.guess(items, link)
+        offsets = typical + own + self.shifts[link.shapes]
+        if catalogue.baseline is not None:
+            lead = catalogue.by_place(catalogue.baseline, items, 0) - catalogue.baseline.mean()
+            offsets = offsets + TUNING.baseline_lead * self.spread * lead
+        return offsets, own
+
+    def noise_terms(self, link: Link, offsets: Floats, moments: Moments) -> Floats:
+        """Three ways in which the variance of a draw may grow with the link's slope h: as 1, as h, and as h².
+
+        A measuring error is of the first kind, a coin flip or a count of the second, a duration of the third.
+        """
+        typical = link.slope(offsets)
+        if self.flips:
+            typical = np.where(np.isfinite(link.high - link.low), link.high - link.low, typical)
+        return np.array([typical**2, typical * moments.slope, moments.square])
+
+
+def _guessed(catalogue: Catalogue, spread: float) -> Floats:
+    sizes = np.full(len(Kind), TUNING.feature)
+    sizes[Kind.LINE_SLOPE :] = TUNING.line_feature
+    sizes[: Kind.SLOPE] = TUNING.level, 0, TUNING.baseline_doubt, TUNING.row, TUNING.column, TUNING.own
+    if catalogue.outcomes.lines is None:  # outcomes differ as much, with no lines to explain it
+        sizes[Kind.OWN] = np.linalg.norm(sizes[Kind.ROW : Kind.SLOPE])
+    sizes *= spread
+    sizes[Kind.PRIOR] = TUNING.prior_slope
+    return sizes**2
+
+
+def calibrated(scales: Scales, catalogue: Catalogue, reports: Reports, *, flips: bool) -> Scales:
+    """Take the order of magnitude from the reports, so that the width of the bounds hardly matters."""
+    link = catalogue.link(reports.items, scales.unit)
+    plain = replace(scales, shifts=np.zeros(4)).offsets(catalogue, reports.items, link)[0]
+    variance = np.full(len(plain), scales.variances[Kind.OWN])
+    shifts, shapes = np.zeros(4), np.unique(link.shapes).tolist()
+    for shape in shapes * min(len(shapes), 3):
+        shifts[shape] += _shift(reports, link, plain + shifts[link.shapes], variance, shape)
+    moments = link.moments(plain + shifts[link.shapes], variance)
+    errors = reports.y - reports.add_up(reports.amounts * moments.mean)
+    squares = (errors**2 * reports.merged + reports.scatter) / reports.add_up(
+        (reports.amounts * moments.slope) ** 2
+    )
+    scatter = float(np.sqrt(np.average(squares / reports.merged, weights=reports.sizes**-1.0)))
+    count = reports.merged.sum()
+    scatter = scatter * np.sqrt(count / (count - 1)) if count > 1 and scatter > 1e-9 else 0.0
+
+    spread, unit = 1.0 if flips or not scatter else min(scatter / _COIN, 1.0), scales.unit
+    if shapes == [FREE]:  # the plain scale has no unit of its own, so it takes the reports' scatter
+        size = abs(shifts[FREE]) or 1.0
+        unit, spread = unit * (scatter or size), 1 / _COIN
+        shifts[FREE] *= scales.unit / unit
+    # As in the James-Stein estimator, a shift that chance could explain leaves the first guess as it is.
+    chance = (
+        3 * _COIN * spread / np.sqrt((reports.sizes * reports.merged).sum()) + 2.5 * TUNING.level * spread
+    )
+    shifts *= np.where(catalogue.guessed, 1 - chance**2 / np.maximum(shifts**2, chance**2), 1)
+    shifts[np.setdiff1d(np.arange(4), shapes)] = scales.shifts[np.setdiff1d(np.arange(4), shapes)]
+    # Effects that are well measured return to their size at the next fit.
+    variances = scales.variances * _guessed(catalogue, spread) / _guessed(catalogue, scales.spread)
+    noise = scales.noise * (spread / scales.spread) ** 2
+    if flips != scales.flips:
+        noise = _FIRST_NOISE * (_COIN * spread) ** 2 / 2
+    return Scales(variances, scales.rates, noise, shifts, spread, unit, flips)
+
+
+def _shift(reports: Reports, link: Link, centre: Floats, variance: Floats, shape: int) -> float:
+    """The move of all latent values of one shape under which the reports add up. 0 if none does."""
+    from scipy.optimize import brentq
+
+    moved = link.shapes == shape
+    amounts = reports.add_up(reports.amounts * moved)
+    weights = reports.merged * amounts / reports.add_up(reports.amounts**2)
+
+    def excess(shift: float) -> float:
+        means = link.moments(centre + shift * moved, variance).mean
+        return float(weights @ (reports.add_up(reports.amounts * means) - reports.y))
+
+    if shape == FREE:
+        return -excess(0) / (link.unit * (weights @ amounts) or np.inf)
+    for reach in 4, 25, 300:
+        if excess(-reach) < -1e-12 * np.abs(weights) @ np.abs(reports.y) and excess(reach) > 0:
+            return float(brentq(excess, -reach, reach, xtol=1e-3))
+    return 0.0
+
+
+def refitted_variances(scales: Scales, catalogue: Catalogue, effects: Effects, *, cautious: bool) -> Floats:
+    """MacKay's step: a kind's variance is its effects' squares, over how many the data have in effect seen.
+
+    The `cautious` step is that of EM, which also holds for effects that were learned under other variances.
+    """
+    guesses, current = _guessed(catalogue, scales.spread), scales.variances
+    doubt = effects.marginals()
+    seen = np.clip(1 - doubt / current[effects.kinds], 0, 1)
+    squares, counts = effects.mean**2, seen
+    if cautious:
+        squares, counts = np.where(seen > 0.3, squares + doubt, 0), 1.0 * (seen > 0.3)
+    squares, counts = (np.bincount(effects.kinds, part, len(Kind)) for part in (squares, counts))
+    # The guess meets the fit halfway, as it may be far off.
+    fitted = (TUNING.guessed_effects * np.sqrt(guesses * current) + squares) / (
+        TUNING.guessed_effects + counts
+    )
+    fitted[_SINGLE] = np.maximum(guesses, (guesses + squares) / 2)[_SINGLE]
+    variances: Floats = fitted.clip(1e-6 * guesses, np.maximum(guesses, 6))
+    return variances
+
+
+def refitted_noise(scales: Scales, reports: Reports, terms: Floats, surprise: Surprise) -> Floats:
+    """The most likely weights of the noise terms, given each report's error under the other reports.
+
+    `terms` are added up by report. The scatter within merged reports is noise alone.
+    """
+    noise, used = scales.noise, scales.noise @ terms / reports.count
+    doubt = np.maximum(1 / surprise.weight - used, 0)
+    squares, repeats = (surprise.pull / surprise.weight) ** 2, reports.merged - 1
+    guess = _FLIP_NOISE if scales.flips else _FIRST_NOISE * (_COIN * scales.spread) ** 2 / 2
+    worth = (TUNING.guessed_flips if scales.flips else TUNING.guessed_reports) * guess / guess.sum()
+    for _ in range(3 if scales.flips else 12):
+        single = noise @ terms
+        total = doubt + single / reports.count
+        # A wild report counts as a very bad one, and so cannot drown all the others.
+        misfit = np.minimum(squares / total, (3 * TUNING.outlier) ** 2)
+        scatter = np.minimum(reports.scatter / single, (3 * TUNING.outlier) ** 2 * repeats)
+        shares = noise[:, None] * terms / single
+        seen = shares * single / reports.count / total
+        pull = (
+            np.sqrt(guess.sum() / noise.sum())
+            * (guess / guess.sum() / np.maximum(noise / noise.sum(), 1e-9)) ** 0.25
+        )
+        noise = (
+            noise
+            * (seen @ misfit + shares @ scatter + worth * pull)
+            / (seen.sum(axis=1) + shares @ repeats + worth + 1e-12)
+        )
+    return np.maximum(noise, 1e-6 * guess)
