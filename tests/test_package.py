@@ -11,7 +11,7 @@ from tests.conftest import ROOT
 
 PROMISED = {
     cpm: """Action AuditedItems AuditedSum BaseLearner Bernoulli BestSearch Beta Comparison Explanation
-        Forecast GCB Game GroupSums
+        Forecast GCB Gain Game GroupSums
         ImportSummary Infeasible Learner Linear Noisy PEGE PEGE2 Recommendation Replay SemiBandit Simulation
         SolverError Study Thompson TimeLimit TopItems TotalReward Unbounded Unobservable compare forecast
         observers oracles plot_estimates plot_feedback read_allowed read_table simulate write_table""",
