@@ -18,7 +18,7 @@ from ._threads import in_threads
 # A small problem gives the same matchings, ties included, with and without the compiled code.
 SMALL_TABLE, SMALL_MATCHING = 40_000, 256
 DENSE_WORK = 30_000_000  # up to this, reading whole rows beats keeping shortlists
-_QUICK_TABLE = 200_000  # up to this size, so does the direct method on random weights
+_QUICK_TABLE = 150_000  # up to this size, so does the direct method on random weights
 _LARGEST_TABLE = 25_000_000  # for the methods that copy one
 _FEW_PAIRS = 32  # a scipy solve for each is quicker than searches in Python
 _BATCH = 200_000  # the weights that one thread takes at a time
