@@ -1,7 +1,7 @@
 """The learners: their common base, those that explore in rounds, and those that adapt to a belief."""
 
 from ._adaptive._account import Gain
-from ._adaptive._bayesian import BayesianLearner, as_prior
+from ._adaptive._bayesian import BayesianLearner, as_played, as_prior
 from ._adaptive._learner import Learner
 from ._adaptive._thompson import Thompson
 from ._base import BaseLearner, as_generator, built, ledger_of
@@ -31,6 +31,7 @@ __all__ = [
     "Thompson",
     "action_id",
     "as_generator",
+    "as_played",
     "as_prior",
     "built",
     "is_date",

@@ -35,6 +35,8 @@ def as_features(given: Any, labels: Labels, argument: str) -> Features | None:
     """A table's rows go by name, and it may have more of them than there are labels."""
     if given is None or isinstance(given, Features):
         features = given
+        if features is not None and len(features.numbers) != len(labels):
+            raise ValueError(f"{argument} was given by position, for other names: give it anew")
     elif is_series(given) or is_frame(given):
         features = _from_frame(given.to_frame() if is_series(given) else given, labels, argument)
     else:

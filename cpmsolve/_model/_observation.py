@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -91,5 +91,5 @@ class History:
     """The open asks of the standing game."""
     earlier: dict[str, Any] | None = None
     """The earlier learner's state, if it had the same game and options."""
-    played: Sequence[Played] = ()
-    """Each ask that was not cancelled."""
+    played: Iterable[Played] = ()
+    """Each ask that was not cancelled. It can be read once, during `relearn`."""

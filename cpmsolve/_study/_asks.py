@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from .._learners import action_id
-from .._model import Action, Game, as_amounts, positions_in, require_alike, rows_of
+from .._model import Action, Game, Played, as_amounts, positions_in, require_alike, rows_of
 from ..oracles import Oracle, Solution
 from ..oracles._checks import listing
 from ..oracles._labelled import as_list
@@ -62,6 +62,7 @@ def ask(
         "state": "pending",
         "asked": event["number"],
         "solution": dumps(solution_fields(action.solution)),
+        "paid": dumps(paid) if (paid := Played.of(step, action.solution).paid) else None,
         "exploring": int(action.exploring),
         "observer": None if asked.observer is None else int(asked.observer),
         "predicted": as_json((asked.rows @ replica.learner.predict(step.game)).tolist()),

@@ -3,18 +3,46 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
-from .._model import Game, as_features, checked_means, positions_in
+import numpy as np
+
+from .._learners import as_played, as_prior
+from .._model import Features, Game, Step, as_amounts, as_features, outcomes_of, positions_in
+from ..oracles._arrays import Ints
+from ..oracles._labelled import is_frame, is_positional, is_series
 
 
 def carried(options: Mapping[str, Any], old: Game, new: Game) -> dict[str, Any]:
-    options = dict(options)
-    readers = {"prior": lambda means, game: checked_means(game, means, "prior"), "features": as_features}
-    for name in sorted(options.keys() & readers):
-        source = positions_in(old.oracle.labels, new.oracle.labels)
-        if (source < 0).any():
-            label = new.oracle.labels[source.argmin()]
-            raise ValueError(f"{name} has no entry for {label!r}: give it anew in options, or as None")
-        options[name] = readers[name](options[name], old)[source]
+    """They follow the names. A new name starts with no guess and no features."""
+    options, source = dict(options), positions_in(old.oracle.labels, new.oracle.labels)
+    if not np.array_equal(source, np.arange(old.n)):
+        if "prior" in options:
+            options["prior"] = np.append(as_prior(options["prior"], old), np.nan)[source]
+        if "features" in options:
+            options["features"] = _features(options["features"], old, new, source)
+    if "baseline" in options:
+        options["baseline"] = _baseline(options["baseline"], new)
     return options
+
+
+def _features(given: Any, old: Game, new: Game, source: Ints) -> Any:
+    if (is_frame(given) or is_series(given)) and not is_positional(given.index, None):
+        with suppress(ValueError):  # a table may have rows for the new names already
+            as_features(given, new.oracle.labels, "features")
+            return given
+    if (table := as_features(given, old.oracle.labels, "features")) is None:
+        return None
+    numbers = np.vstack([table.numbers, np.full(len(table.names), np.nan)])
+    categories = {name: [*column, None] for name, column in table.categories.items()}
+    return Features(table.names, numbers, categories).take(source)  # -1 is the row of gaps
+
+
+def _baseline(given: Any, new: Game) -> Any:
+    """If it is no longer a solution, the one that keeps most of it."""
+    with suppress(ValueError):
+        as_played(given, new, "baseline")
+        return given
+    kept = positions_in(new.oracle.labels, as_amounts(given, "baseline")[0])
+    return Step(new).nearest(np.unique(kept[kept >= 0]), outcomes_of(new).middle)

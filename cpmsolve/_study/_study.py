@@ -8,7 +8,8 @@ from collections.abc import Iterable
 from datetime import date, datetime, timedelta
 from typing import TYPE_CHECKING, Any, Self
 
-from .._learners import BaseLearner, BayesianLearner, Recommendation, require_adaptive
+from .._belief import Change
+from .._learners import BaseLearner, BayesianLearner, Gain, Recommendation, require_adaptive
 from .._model import Action, Game, outcomes_of, require_game
 from .._tables import read_log
 from ..oracles import Solution
@@ -251,15 +252,18 @@ class Study:
         with self._handle.current() as replica:
             return replica.learner.predict(replica.own_game(game) or replica.game).copy()
 
-    def gain(self, against: Any = None, confidence: float = 0.95) -> Any:
-        """How much better the recommended solution is than `against`, by default the baseline."""
+    def gain(self, against: Any = None, confidence: float = 0.95) -> Gain:
+        """How much better a step of the recommended solution is than one of `against`, by default the baseline.
+
+        Its `so_far` says the same of all the steps played. Both are beliefs, not guarantees.
+        """
         with self._handle.current() as replica:
             return _believing(replica.learner, "gain").gain(against, confidence)
 
-    def drift(self, *arguments: Any, **options: Any) -> Any:
-        """Which outcomes seem to have changed."""
+    def drift(self) -> list[Change]:
+        """The rows, columns and outcomes whose means seem to have changed, clearest first."""
         with self._handle.current() as replica:
-            return _believing(replica.learner, "drift").drift(*arguments, **options)
+            return _believing(replica.learner, "drift").drift()
 
     def estimates(self, confidence: float = 0.95) -> DataFrame:
         """A row per outcome: `item` (or `row` and `col`), `estimate`, `low`, `high`, `observed`, `chosen`."""
@@ -315,7 +319,7 @@ def status_of(study: Study) -> Status:
         return status(log, study._replica, study._handle.database.name)
 
 
-def _believing(learner: BaseLearner, call: str) -> Any:
+def _believing(learner: BaseLearner, call: str) -> BayesianLearner:
     if not isinstance(learner, BayesianLearner):
         raise ValueError(
             f"{call} needs the belief of Learner or Thompson, and the study runs {type(learner).__name__}"

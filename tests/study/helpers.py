@@ -1,6 +1,7 @@
 import sqlite3
 import zlib
 from contextlib import closing
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -45,9 +46,25 @@ def by_name(study):
     return dict(zip(study.game.oracle.labels, study.estimate, strict=True))
 
 
-def sql(path, query, *values):
-    with closing(sqlite3.connect(path)) as db, db:
-        return db.execute(query, values).fetchall()
+def sql(path, query):
+    """The rows of a query, run behind the study's back."""
+    if isinstance(path, Path):
+        with closing(sqlite3.connect(path)) as db, db:
+            return db.execute(query).fetchall()
+    import psycopg
+
+    server, _, name = path.partition("?study=")
+    with psycopg.connect(server, options=f"-c search_path=cpmsolve_{name}") as db:
+        cursor = db.execute(query)
+        return cursor.fetchall() if cursor.description else []
+
+
+def contents(path):
+    """All that is stored, or None."""
+    if isinstance(path, Path):
+        return path.read_bytes() if path.exists() else None
+    tables = sql(path, "SELECT tablename FROM pg_tables WHERE schemaname = current_schema()")
+    return {name: sql(path, f"SELECT * FROM {name} ORDER BY 1") for (name,) in tables} or None
 
 
 def teach(study, sums, times=40):

@@ -6,6 +6,7 @@ import multiprocessing
 import os
 import random
 import resource
+import shutil
 import signal
 import sys
 import tempfile
@@ -13,9 +14,11 @@ import threading
 import time
 from pathlib import Path
 
+from sqlalchemy import Engine, event
+
 import cpmsolve as cpm
 from cpmsolve._study._database import _sqlite
-from tests.study.helpers import exact, play, roster
+from tests.study.helpers import exact, play, roster, sql
 
 FORK = multiprocessing.get_context("fork")
 
@@ -34,7 +37,7 @@ def kills(path):
             pipe.send(action.id)
 
     step = 0.01
-    for turn in range(200):
+    for turn in range(200 if isinstance(path, Path) else 100):
         reader, writer = FORK.Pipe(duplex=False)
         (child := FORK.Process(target=work, args=(writer,))).start()
         writer.close()
@@ -52,6 +55,38 @@ def kills(path):
             while True:
                 result["acknowledged"].append(reader.recv())
     return result
+
+
+def migration(path):
+    """A child dies before each statement in turn, and then at random times of the commit."""
+    original, rng, outcomes = Path(__file__).parent / "format_1" / "events.db", random.Random(0), []
+    shutil.copyfile(original, path)
+    study = cpm.Study(path)
+
+    def work(statements, delay):
+        def count(*_):
+            if next(left, None) is None:
+                os.kill(os.getpid(), signal.SIGKILL)
+
+        left = iter(range(statements))
+        event.listen(Engine, "before_cursor_execute", count)
+        event.listen(Engine, "commit", lambda _: signal.setitimer(signal.ITIMER_REAL, delay))
+        study.tell(1, 1, count=5)
+
+    def trial(*arguments):
+        shutil.copyfile(original, path)
+        (child := FORK.Process(target=work, args=arguments)).start()
+        child.join()
+        records = len(cpm.Study(path).history())
+        outcomes.append((sql(path, "PRAGMA user_version")[0][0], records))
+        return child.exitcode
+
+    statements = 0
+    while trial(statements, 0):
+        statements += 1
+    for _ in range(12):
+        trial(statements, 10 ** rng.uniform(-4.5, -2))
+    return outcomes
 
 
 def _in_four_processes(open_study):
@@ -144,6 +179,6 @@ def read_only(_):
 
 
 if __name__ == "__main__":
-    if sys.argv[1] != "kills":
+    if sys.argv[1] not in ("kills", "migration"):
         _sqlite._SYNCHRONOUS = "OFF"
-    print(json.dumps(globals()[sys.argv[1]](Path(sys.argv[2]))))
+    print(json.dumps(globals()[sys.argv[1]](sys.argv[2] if "://" in sys.argv[2] else Path(sys.argv[2]))))

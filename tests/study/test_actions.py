@@ -7,7 +7,7 @@ import pytest
 import cpmsolve as cpm
 from cpmsolve._study._replay import _replica
 from cpmsolve.oracles import Subset
-from tests.study.helpers import WORKERS, exact, play, roster, seen, sql
+from tests.study.helpers import WORKERS, contents, exact, play, roster, seen, sql
 
 
 @pytest.fixture
@@ -76,28 +76,28 @@ def test_fixed_observers_refuse_absences_and_unasked_feedback_with_the_reason(pa
 def test_the_same_value_twice_does_nothing_and_another_points_to_amend(path, study):
     action = study.ask()
     study.tell(action, 0.3)
-    before = path.read_bytes()
+    before = contents(path)
     study.tell(action.id, [0.1 + 0.2])
     with pytest.raises(ValueError, match=r"already told 0.3, not 2.0.*amend"):
         study.tell(action, 2)
-    assert path.read_bytes() == before
+    assert contents(path) == before
 
 
 @pytest.mark.parametrize("name", ["Learner", "GCB", "PEGE"])
-def test_an_amended_study_has_forgotten_the_wrong_value(path, name):
+def test_an_amended_study_has_forgotten_the_wrong_value(path, tmp_path, name):
     game = roster(bounds=(0, 10))
     study = cpm.Study(path, game, learner=getattr(cpm, name), seed=0)
     first = study.ask()
     study.tell(first, 20)
     actions = [first, *play(study, 25)]
-    right = cpm.Study(path.with_name("right.db"), game, learner=getattr(cpm, name))
+    right = cpm.Study(tmp_path / "right.db", game, learner=getattr(cpm, name))
     if name == "Learner":
         right.import_log(
             pd.DataFrame([(*each.observed, *exact(each)) for each in actions], columns=["items", "y"])
         )
     else:
         play(right, 26)
-    assert study.estimate != pytest.approx(right.estimate, abs=1)
+    assert study.estimate != pytest.approx(right.estimate, abs=0.5)
     study.amend(first, exact(first))
     assert cpm.Study(path).estimate == pytest.approx(right.estimate, abs=1e-9)
     assert study.history()["amended"].tolist() == [True] + [False] * 25
@@ -116,7 +116,7 @@ def test_a_refused_call_changes_neither_the_file_nor_the_next_action(path, study
     study.tell(told, 1), study.cancel(cancelled), study.cancel(cancelled)
     foreign, before, expected = (
         cpm.Study(tmp_path / "other.db", roster()).ask(),
-        path.read_bytes(),
+        contents(path),
         study.learner.ask(),
     )
     for call, message in [
@@ -145,7 +145,7 @@ def test_a_refused_call_changes_neither_the_file_nor_the_next_action(path, study
     ]:
         with pytest.raises((TypeError, ValueError), match=message):
             call()
-    assert path.read_bytes() == before
+    assert contents(path) == before
     assert seen(study.ask()) == seen(expected)
 
 

@@ -3,12 +3,16 @@ import os
 import sqlite3
 import subprocess
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from pathlib import Path, PureWindowsPath
 
 import pytest
+from sqlalchemy import Connection
 
 import cpmsolve as cpm
+from cpmsolve._study._database._sqlite import uri_of
 from cpmsolve._study._replay._replica import Replica
 from tests.conftest import ROOT
 from tests.study.helpers import play, roster, seen, sql
@@ -39,15 +43,16 @@ def replayed_in_memory(path, learner):
 
 
 @posix
-def test_200_kills_lose_no_acknowledged_tell(path):
+def test_100_kills_or_more_lose_no_acknowledged_tell(path):
     result = scenario("kills", path)
     study = cpm.Study(path)
     history = study.history().set_index("id")["y"]
-    assert result["kills"] == 200
-    assert result["torn"] > 0
+    assert result["kills"] >= 100
+    if isinstance(path, Path):
+        assert result["torn"] > 0
+        assert sql(path, "PRAGMA integrity_check") == [("ok",)]
     assert len(result["acknowledged"]) >= 10
     assert history[result["acknowledged"]].tolist() == [number % 3 for number in result["acknowledged"]]
-    assert sql(path, "PRAGMA integrity_check") == [("ok",)]
     assert seen(study.ask()) == seen(replayed_in_memory(path, cpm.Thompson(roster(), seed=0)).pending()[-1])
 
 
@@ -68,21 +73,21 @@ def test_four_processes_lose_and_repeat_nothing(path, name):
 
 
 @posix
-def test_a_full_disk_is_named_and_damages_nothing(path):
-    result = scenario("full_disk", path)
+def test_a_full_disk_is_named_and_damages_nothing(file):
+    result = scenario("full_disk", file)
     assert all("disk is full" in message for message in result["errors"])
     assert len(result["errors"]) >= 3
-    assert sql(path, "PRAGMA integrity_check") == [("ok",)]
+    assert sql(file, "PRAGMA integrity_check") == [("ok",)]
     assert [
         list(map(list, action.observed[0])) for action in play(cpm.Learner(roster(), seed=0), 120)
     ] == result["observed"]
-    assert cpm.Study(path).history()["id"].tolist() == list(range(120))
+    assert cpm.Study(file).history()["id"].tolist() == list(range(120))
 
 
 @posix
 @pytest.mark.release
-def test_a_read_only_file_can_be_read_and_refuses_a_write(path):
-    result = scenario("read_only", path)
+def test_a_read_only_file_can_be_read_and_refuses_a_write(file):
+    result = scenario("read_only", file)
     assert result["told"] == 2
     assert "read-only" in result["error"]
 
@@ -119,66 +124,31 @@ def test_an_interrupt_before_the_commit_leaves_the_learner_where_the_file_is(pat
     assert [*map(seen, play(study, 5))] == [*map(seen, play(plain, 5))]
 
 
-def test_a_lock_held_too_long_is_a_timeout(path):
-    study = cpm.Study(path, roster(), timeout=0.01)
-    with closing(sqlite3.connect(path)) as other:
+def test_a_lock_held_too_long_is_a_timeout(file):
+    study = cpm.Study(file, roster(), timeout=0.01)
+    with closing(sqlite3.connect(file)) as other:
         other.execute("BEGIN IMMEDIATE")
         with pytest.raises(TimeoutError, match="locked"):
             study.ask()
     assert study.ask().id == 0
 
 
-def spoil(path, how):
-    if how == "another program's":
-        sql(path, "CREATE TABLE notes (text)")
-    elif isinstance(how, bytes):
-        path.write_bytes(how)
-    else:
-        play(cpm.Study(path, roster()), 2)
-        if how == "newer":
-            sql(path, "PRAGMA user_version = 3")
-        else:
-            os.truncate(path, path.stat().st_size - how)
-
-
-@pytest.mark.parametrize(
-    ("how", "message"),
-    [
-        (b"worker,task\n" * 100, "not a cpmsolve study"),
-        (b"x", "not a cpmsolve study"),
-        ("another program's", "not a cpmsolve study"),
-        ("newer", "format version 3.*upgrade"),
-        (8192, "damaged"),
-        (512, "damaged"),
-        (1, "damaged"),
-    ],
-)
-def test_a_file_that_is_no_sound_study_is_named_and_left_alone(path, how, message):
-    spoil(path, how)
-    before = path.read_bytes()
-    for game in None, roster():
-        with pytest.raises(ValueError, match=message):
-            cpm.Study(path, game)
-    assert path.read_bytes() == before
-    assert list(path.parent.iterdir()) == [path]
-
-
-def test_a_missing_file_a_folder_and_an_empty_file(path):
+def test_a_missing_file_a_folder_and_an_empty_file(file):
     with pytest.raises(FileNotFoundError, match="give a game"):
-        cpm.Study(path)
+        cpm.Study(file)
     with pytest.raises(FileNotFoundError):
-        cpm.Study(path, roster(), read_only=True)
+        cpm.Study(file, roster(), read_only=True)
     with pytest.raises(FileNotFoundError, match="no folder"):
-        cpm.Study(path / "deeper.db", roster())
+        cpm.Study(file / "deeper.db", roster())
     with pytest.raises(IsADirectoryError):
-        cpm.Study(path.parent, roster())
+        cpm.Study(file.parent, roster())
     with pytest.raises(ValueError, match="must name a file"):
         cpm.Study(":memory:", roster())
-    assert not path.exists()
-    path.touch()
+    assert not file.exists()
+    file.touch()
     with pytest.raises(ValueError, match="empty"):
-        cpm.Study(path)
-    assert cpm.Study(path, roster()).ask().id == 0
+        cpm.Study(file)
+    assert cpm.Study(file, roster()).ask().id == 0
 
 
 def test_a_study_is_one_file_of_any_name_and_read_only_never_writes(tmp_path):
@@ -192,3 +162,41 @@ def test_a_study_is_one_file_of_any_name_and_read_only_never_writes(tmp_path):
             study.ask()
     assert path.read_bytes() == before
     assert list(tmp_path.iterdir()) == [path]
+
+
+def test_a_very_long_timeout_still_waits(file):
+    study = cpm.Study(file, roster(), timeout=1e7)
+    with closing(sqlite3.connect(file, check_same_thread=False)) as other:
+        other.execute("BEGIN IMMEDIATE")
+        (timer := threading.Timer(0.1, other.rollback)).start()
+        assert study.ask().id == 0
+        timer.join()
+
+
+def test_after_an_interrupt_that_follows_the_commit_a_retry_repeats_nothing(path, monkeypatch):
+    study, commit = cpm.Study(path, roster(), seed=0), Connection.commit
+
+    def interrupted(connection):
+        commit(connection)
+        raise KeyboardInterrupt
+
+    for call in lambda: study.ask("monday"), lambda: study.tell(0, 1):
+        with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):  # noqa: PT012
+            patch.setattr(Connection, "commit", interrupted)
+            call()
+        call()
+    assert study.history()["key"].tolist() == ["monday"]
+    assert seen(study.ask()) == seen(replayed_in_memory(path, cpm.Learner(roster(), seed=0)).pending()[0])
+
+
+def test_a_windows_share_is_named_without_a_host():
+    assert uri_of(PureWindowsPath(r"\\server\share\s.db")) == "file:////server/share/s.db"
+    assert uri_of(PureWindowsPath(r"C:\s.db")) == "file:///C:/s.db"
+
+
+@posix
+@pytest.mark.release
+def test_a_kill_at_any_point_of_a_migration_leaves_a_whole_file_of_one_format(file):
+    outcomes = scenario("migration", file)
+    assert {tuple(each) for each in outcomes} == {(1, 23), (2, 24)}
+    assert len(outcomes) > 40

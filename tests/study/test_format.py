@@ -15,8 +15,8 @@ from tests.study.helpers import by_name, exact, play, roster, skill, skills, sql
 
 
 @pytest.fixture
-def stored(path):
-    return lambda name: Path(shutil.copyfile(Path(__file__).parent / "format_1" / f"{name}.db", path))
+def stored(file):
+    return lambda name: Path(shutil.copyfile(Path(__file__).parent / "format_1" / f"{name}.db", file))
 
 
 def test_a_file_with_every_kind_of_event_opens_whole_and_goes_on(stored):
@@ -52,32 +52,32 @@ def test_a_file_of_gcb_keeps_its_rounds(stored):
 
 @pytest.mark.parametrize("name", GAMES)
 def test_a_file_of_each_kind_of_game_opens_alone_and_knows_its_game(stored, name):
-    study, game = cpm.Study(path := stored(name)), GAMES[name]()
+    study, game = cpm.Study(file := stored(name)), GAMES[name]()
     assert study.game.oracle.top(skills(game), 3) == game.oracle.top(skills(game), 3)
     assert study.history()["id"].tolist() == [0, 1, 2]
     (action,) = study.pending()
     assert game.oracle.solution(action.solution.x) == action.solution
-    cpm.Study(path, game).tell(action, exact(action))
+    cpm.Study(file, game).tell(action, exact(action))
     assert study.ask().id == 4
 
 
 def test_a_file_with_a_function_still_tells_its_game_from_another(stored):
-    history = cpm.Study(path := stored("function"), best_of(2)).history(split=True)
+    history = cpm.Study(file := stored("function"), best_of(2)).history(split=True)
     assert history["y"].tolist() == [skill(item) for (item,) in history["observed"]]
     with pytest.raises(ValueError, match="answers differently"):
-        cpm.Study(path, best_of(3))
+        cpm.Study(file, best_of(3))
 
 
-def layout(path):
+def layout(file):
     """Each table's columns and their types, the indexes, and what the file calls itself."""
-    names = sql(path, "SELECT type, name FROM sqlite_master ORDER BY name")
-    columns = [[column[1:3] for column in sql(path, f"PRAGMA table_info({name})")] for _, name in names]
-    return names, columns, sql(path, "PRAGMA user_version"), sql(path, "PRAGMA application_id")
+    names = sql(file, "SELECT type, name FROM sqlite_master ORDER BY name")
+    columns = [[column[1:3] for column in sql(file, f"PRAGMA table_info({name})")] for _, name in names]
+    return names, columns, sql(file, "PRAGMA user_version"), sql(file, "PRAGMA application_id")
 
 
 def test_a_migrated_file_has_the_tables_of_a_new_one(stored, tmp_path):
-    cpm.Study(path := stored("events")).tell(1, 1, count=2)
-    assert layout(path) == layout(cpm.Study(tmp_path / "new.db", roster()).path)
+    cpm.Study(file := stored("events")).tell(1, 1, count=2)
+    assert layout(file) == layout(cpm.Study(tmp_path / "new.db", roster()).path)
 
 
 @pytest.mark.parametrize(
@@ -88,15 +88,15 @@ def test_a_migrated_file_has_the_tables_of_a_new_one(stored, tmp_path):
     ],
 )
 def test_a_file_can_name_nothing_outside_the_fixed_lists(stored, change, message):
-    sql(path := stored("events"), f"UPDATE games SET {change}")
+    sql(file := stored("events"), f"UPDATE games SET {change}")
     with pytest.raises(ValueError, match=message):
-        cpm.Study(path)
+        cpm.Study(file)
 
 
-def test_values_come_back_exactly_from_standard_json(path):
+def test_values_come_back_exactly_from_standard_json(file):
     value = {"$": [(), 2**100, -np.inf, 0.1 + 0.2, "\ud800"], (1, "a"): {"$": "tuple", "is": []}}
     assert loads(dumps(value)) == value
-    assert sql(path, "SELECT json_valid(?)", dumps([value, np.array([np.nan])])) == [(1,)]
+    assert sql(file, f"SELECT json_valid('{dumps([value, np.array([np.nan])])}')") == [(1,)]
 
 
 def test_raw_arrays_keep_their_memory_order_and_can_be_written_to():
@@ -109,3 +109,49 @@ def test_raw_arrays_keep_their_memory_order_and_can_be_written_to():
             np.isfortran(given),
         )
         assert back.flags.writeable
+
+
+@pytest.mark.parametrize("name", ["events", "rounds", "path"])
+def test_reading_changes_no_byte_and_plain_calls_keep_format_1(stored, tmp_path, name):
+    before = (file := stored(name)).read_bytes()
+    with cpm.Study(file) as study:
+        study.history(), study.plan(), study.pending(), study.copy_to(tmp_path / "copy.db")
+    assert file.read_bytes() == before
+    assert cpm.Study(tmp_path / "copy.db").history().equals(cpm.Study(file).history())
+    with cpm.Study(file) as study:
+        (action,) = play(study, 1)
+        study.amend(action, exact(action) / 2)
+        study.cancel(study.ask(date(2026, 1, 1), game=study.game))
+    assert sql(file, "PRAGMA user_version") == [(1,)]
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda study: study.ask(pin=[("cy", "sales")]),
+        lambda study: study.ask(game=study.game.replace(volume=2)),
+        lambda study: study.tell(1, {("cy", "sales"): 1}),
+        lambda study: study.amend(2, 1, count=9),
+        lambda study: study.observe({("cy", "sales"): 2}, 1),
+        lambda study: study.observe([("cy", "sales")], 1, time=3),
+        lambda study: study.import_log(DATED),
+        lambda study: study.update(roster()),
+    ],
+)
+def test_the_first_write_that_format_1_cannot_hold_migrates_it_under_other_readers(stored, call):
+    study, reader = cpm.Study(file := stored("events")), cpm.Study(file)
+    before = study.history()
+    call(study)
+    assert sql(file, "PRAGMA user_version") == [(2,)]
+    assert reader.history()["observed"].tolist()[: len(before)] == before["observed"].tolist()
+    assert reader.estimate == pytest.approx(study.estimate, abs=1e-9)
+
+
+def test_a_refused_call_does_not_migrate(stored):
+    before = (file := stored("events")).read_bytes()
+    study = cpm.Study(file)
+    with pytest.raises(cpm.Infeasible):
+        study.ask(game=study.game.replace(max_changes=0), previous=[])
+    with pytest.raises(FileExistsError, match="already a study"):
+        study.copy_to(file)
+    assert file.read_bytes() == before

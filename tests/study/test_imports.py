@@ -7,7 +7,7 @@ import cpmsolve as cpm
 from cpmsolve._study._imports._repeats import new_records
 from cpmsolve._study._storage._codec import dumps
 from cpmsolve._tables import read_log
-from tests.study.helpers import WORKERS, by_name, roster
+from tests.study.helpers import WORKERS, by_name, contents, roster
 
 HEADER = "worker 1,task 1,worker 2,task 2,total\n"
 ROWS = ["ann,sales,bob,billing,2\n", "cy,sales,dee,repairs,0\n", "ann,sales,bob,billing,2\n"]
@@ -32,9 +32,9 @@ def test_a_log_is_learned_summed_up_and_safe_to_repeat(path, study, log):
     assert (summary.added, summary.repeated, summary.covered, len(summary.uncovered)) == (3, 0, 4, 8)
     assert "covers 4 of 12 outcomes" in str(summary)
     assert by_name(study)["ann", "sales"] > 0.5 > by_name(study)["dee", "repairs"]
-    before = path.read_bytes()
+    before = contents(path)
     assert cpm.Study(path).import_log(pd.read_csv(log(*ROWS[::-1]))).repeated == 3
-    assert path.read_bytes() == before
+    assert contents(path) == before
     assert cpm.Study(path).estimate.tolist() == study.estimate.tolist()
     assert study.history()["predicted"].isna().all()
 
@@ -187,10 +187,10 @@ def test_ids_tell_records_apart_and_expose_a_changed_one(study, log):
     ],
 )
 def test_one_bad_row_is_named_and_nothing_is_imported(path, study, log, row, message):
-    before = path.read_bytes()
+    before = contents(path)
     with pytest.raises(ValueError, match=f"line 5: .*{message}"):
         study.import_log(log(*ROWS, row))
-    assert path.read_bytes() == before
+    assert contents(path) == before
     assert (study.estimate == 0.5).all()
 
 

@@ -9,7 +9,7 @@ import cpmsolve as cpm
 from cpmsolve import oracles
 from cpmsolve._study._replay import _replica
 from tests.study.games import GAMES, best_of, showing
-from tests.study.helpers import TASKS, WORKERS, exact, play, roster, seen, skills, sql
+from tests.study.helpers import TASKS, WORKERS, contents, exact, play, roster, seen, skills, sql
 
 LEARNERS = {
     "Learner": {"horizon": 200},
@@ -105,7 +105,7 @@ def test_looking_at_a_study_changes_no_action(path):
 
 def test_a_study_with_no_seed_draws_one_and_keeps_it(path, tmp_path):
     cpm.Study(path, roster(), learner=cpm.Thompson)
-    (copy := tmp_path / "copy.db").write_bytes(path.read_bytes())
+    cpm.Study(path).copy_to(copy := tmp_path / "copy.db")
     assert [*map(seen, play(cpm.Study(path), 5))] == [*map(seen, play(cpm.Study(copy), 5))]
 
 
@@ -132,7 +132,7 @@ def test_a_game_of_built_in_parts_reopens_from_the_file_alone(path, name):
 def test_a_label_that_would_not_come_back_is_refused_before_a_file_is_made(path, label):
     with pytest.raises((TypeError, ValueError), match="cannot store"):
         cpm.Study(path, cpm.Game(oracles.Subset(["a", label], 1), cpm.SemiBandit()))
-    assert not path.exists()
+    assert contents(path) is None
 
 
 @pytest.mark.parametrize("game", [best_of, showing])
@@ -167,10 +167,10 @@ def test_a_function_that_answers_at_random_does_not_lock_its_owner_out(path):
 )
 def test_reopening_with_anything_different_is_refused(path, given, message):
     cpm.Study(path, roster(), learner=cpm.GCB, options={"alpha": 1}, seed=4)
-    before = path.read_bytes()
+    before = contents(path)
     with pytest.raises(ValueError, match=message):
         cpm.Study(path, **given)
-    assert path.read_bytes() == before
+    assert contents(path) == before
     assert cpm.Study(path, roster(), learner=cpm.GCB, options={"alpha": 1}, seed=4).learner.alpha == 1
 
 
@@ -190,7 +190,7 @@ def test_reopening_with_anything_different_is_refused(path, given, message):
 def test_a_bad_argument_leaves_no_file(path, given, message):
     with pytest.raises((TypeError, ValueError), match=message):
         cpm.Study(path, **{"game": roster()} | given)
-    assert not path.exists()
+    assert contents(path) is None
 
 
 def test_tables_and_observers_are_stored_as_options(path, tmp_path):
@@ -229,7 +229,7 @@ def test_reopening_does_not_search_for_observers_again(path):
     [
         "DELETE FROM snapshot",
         "UPDATE snapshot SET code = 'another version', state = '{}'",
-        "UPDATE snapshot SET arrays = zeroblob(length(arrays))",
+        "UPDATE snapshot SET arrays = substr(arrays, 2)",
     ],
 )
 @pytest.mark.parametrize("name", ["Learner", "GCB", "PEGE"])
@@ -260,16 +260,16 @@ def test_the_stored_action_wins_over_a_replay_that_differs(path, monkeypatch):
     cpm.Study(path, roster(s=1), seed=0).ask()
     ((outcomes,),) = sql(path, "SELECT outcomes FROM actions")
     other = 0 if outcomes != "[[0]]" else 1
-    sql(path, "UPDATE actions SET outcomes = ?, crc = NULL", f"[[{other}]]")
+    sql(path, f"UPDATE actions SET outcomes = '[[{other}]]', crc = NULL")
     study = cpm.Study(path)
     study.tell(0, 1)
     assert study.estimate.argmax() == other
 
 
-def test_an_open_study_follows_a_file_restored_from_a_backup(path):
-    study = cpm.Study(path, roster(), seed=0)
+def test_an_open_study_follows_a_file_restored_from_a_backup(file):
+    study = cpm.Study(file, roster(), seed=0)
     play(study, 2)
-    backup = path.read_bytes()
+    backup = file.read_bytes()
     later = play(study, 3)
-    path.write_bytes(backup)
+    file.write_bytes(backup)
     assert [*map(seen, play(study, 3))] == [*map(seen, later)]

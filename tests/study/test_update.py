@@ -6,7 +6,19 @@ import pytest
 import cpmsolve as cpm
 from cpmsolve._study._replay._replica import Replica
 from cpmsolve.oracles import Custom, SpanningTree, Subset
-from tests.study.helpers import TASKS, WORKERS, by_name, exact, play, roster, skill, skills, sql, teach
+from tests.study.helpers import (
+    TASKS,
+    WORKERS,
+    by_name,
+    contents,
+    exact,
+    play,
+    roster,
+    skill,
+    skills,
+    sql,
+    teach,
+)
 
 
 def items(*names):
@@ -120,16 +132,28 @@ def test_another_learner_takes_over_the_feedback(path):
         study.update(study.game, learner=cpm.GCB)
 
 
-def test_options_per_outcome_follow_names_and_are_asked_for_where_they_cannot(path):
-    options = {"prior": [0.1, 0.5, 0.9], "features": np.eye(3)[:, :2], "horizon": 50}
+def test_options_per_outcome_follow_names_and_a_new_name_needs_no_entry(path):
+    table = pd.DataFrame({"size": [1, 2, None], "kind": pd.Categorical(["u", None, "v"])}, list("abc"))
+    options = {"prior": [0.1, 0.5, 0.9], "features": table, "horizon": 50}
     study = cpm.Study(path, items(*"abc"), options=options)
-    study.update(items(*"ca"))
-    assert study.estimate == pytest.approx([0.9, 0.1])
-    with pytest.raises(ValueError, match="has no entry for 'x'"):
-        study.update(items(*"cax"))
-    study.update(items(*"cax"), options={"prior": [0.9, 0.1, 0.3], "features": None})
+    assert (
+        cpm.Study(path, options=options).estimate.tolist()
+        == cpm.Learner(study.game, **options).estimate.tolist()
+    )
+    study.update(game := items(*"cax"))
+    expected = cpm.Learner(game, prior={"a": 0.1, "c": 0.9}, features=table.reindex(list("cax")))
+    assert cpm.Study(path).estimate == pytest.approx(expected.estimate)
+    study.update(game, options={"prior": [0.9, 0.1, 0.3], "features": None})
     assert cpm.Study(path).estimate == pytest.approx([0.9, 0.1, 0.3])
     assert study.learner.horizon == 50
+
+
+def test_a_baseline_is_stored_in_any_form_and_keeps_those_who_stay(path):
+    baseline = roster().oracle.best(np.eye(4, 3))
+    study = cpm.Study(path, roster(), options={"baseline": baseline})
+    assert cpm.Study(path, options={"baseline": baseline.items}).learner.baseline == baseline
+    study.update(roster(["eve", "cy", "bob"]))
+    assert set(cpm.Study(path).learner.baseline.items) == {("eve", "billing"), *baseline.items[1:]}
 
 
 @pytest.mark.parametrize("kind", [dict, pd.Series])
@@ -156,7 +180,7 @@ def test_a_late_report_on_an_exploiting_step_of_an_old_game_is_replayed(path, mo
 def test_a_refused_or_empty_update_changes_nothing(path):
     study = cpm.Study(path, roster(), learner=cpm.GCB)
     study.tell(study.ask(), 2)
-    before = path.read_bytes()
+    before = contents(path)
     study.update(roster())
     for game, message in [
         (roster(4, 3), "none of the old names"),
@@ -165,7 +189,7 @@ def test_a_refused_or_empty_update_changes_nothing(path):
     ]:
         with pytest.raises(ValueError, match=message):
             study.update(game)
-    assert path.read_bytes() == before
+    assert contents(path) == before
     assert study.game.oracle.labels == roster().oracle.labels
     assert study.ask().id == 1
 

@@ -12,7 +12,7 @@ from typing import Any
 from urllib.parse import unquote
 
 from sqlalchemy import Connection, NullPool, create_engine, text
-from sqlalchemy.exc import DBAPIError
+from sqlalchemy.exc import DataError, DBAPIError
 
 from ._base import FORMAT, Database, Tables
 from ._sql import SqlTables
@@ -33,7 +33,7 @@ _SETTINGS = text("""
         set_config('synchronous_commit', replace(current_setting('synchronous_commit'), 'off', 'on'), true)
 """)
 _LOCK = text("SELECT pg_advisory_xact_lock(CAST(:class AS integer), CAST(:study AS integer))")
-_TABLES = text("SELECT tablename FROM pg_catalog.pg_tables WHERE schemaname = :schema")
+_TABLES = text("SELECT tablename, current_schema() FROM pg_catalog.pg_tables WHERE schemaname = :schema")
 
 
 class PostgreSQL(Database):
@@ -80,7 +80,7 @@ class PostgreSQL(Database):
                 connection.commit()
             return
         except DBAPIError as error:
-            explained = self._explained(error.orig, committing)
+            explained = self._explained(error, committing)
         try:
             raise explained
         finally:
@@ -94,16 +94,18 @@ class PostgreSQL(Database):
         connection.execute(_SETTINGS, {"schema": self._schema, "wait": str(wait)})
         if write:
             connection.execute(_LOCK, {"class": _LOCK_CLASS, "study": zlib.crc32(self._schema.encode()) >> 1})
-        if not (tables := connection.execute(_TABLES, {"schema": self._schema}).scalars().all()):
+        if not (tables := dict(connection.execute(_TABLES, {"schema": self._schema}).all())):
             return 0
+        if None in tables.values():
+            raise PermissionError(f"the schema {self._schema} of {self.location} is not open to this user")
         if "format" not in tables:
             raise ValueError(f"the schema {self._schema} of {self.location} is not a cpmsolve study")
         version: int = connection.exec_driver_sql("SELECT coalesce(max(version), 0) FROM format").scalar_one()
         self.require_readable(version)
         return version
 
-    def _explained(self, error: BaseException | None, committing: bool) -> Exception:
-        code, cause = getattr(error, "sqlstate", None) or "", " ".join(str(error).split())
+    def _explained(self, error: DBAPIError, committing: bool) -> Exception:
+        code, cause = getattr(error.orig, "sqlstate", None) or "", " ".join(str(error.orig).split())
         outcome = "Nothing was changed"
         if code == "55P03":
             return TimeoutError(
@@ -113,8 +115,10 @@ class PostgreSQL(Database):
             return PermissionError(f"{self.location} is read-only, or not open to this user: {cause}")
         if code == "53100":
             return OSError(errno.ENOSPC, f"the disk is full, so nothing was changed in {self.location}")
-        if code in ("XX001", "XX002", "42703"):
+        if code in ("XX001", "XX002", "42703", "42P01"):
             return self.damaged(cause)
+        if isinstance(error, DataError):
+            return ValueError(f"{self.location} cannot hold what was given: {cause}. {outcome}")
         if not code or code.startswith(("08", "57P")):
             outcome = "The call may or may not have been stored" if committing else outcome
             return ConnectionError(f"there is no connection to {self.location}: {cause}. {outcome}")

@@ -41,7 +41,7 @@ TABLES = {
             "actions",
             "#id* key? #game state #asked #closed? unavailable? solution outcomes coefficients? #exploring "
             "#observer? predicted",
-            "pin? previous? step_game? step_outcomes?",
+            "pin? previous? paid? step_game? step_outcomes?",
         ),
         _table(
             "feedback",

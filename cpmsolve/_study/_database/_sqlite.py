@@ -6,9 +6,10 @@ import errno
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from functools import lru_cache, partial
 from pathlib import Path, PurePath
 
-from sqlalchemy import Connection, NullPool, create_engine
+from sqlalchemy import Connection, Engine, NullPool, create_engine
 from sqlalchemy.exc import DBAPIError
 
 from ._base import FORMAT, Database, Tables
@@ -29,8 +30,7 @@ class SQLite(Database):
     def __init__(self, path: Path, timeout: float) -> None:
         if path.is_dir():
             raise IsADirectoryError(f"{path} is a folder, not a study")
-        self.location, self.name, self._timeout, self._mode = path, path.name, timeout, "rw"
-        self._engine = create_engine("sqlite://", creator=self._connect, poolclass=NullPool)
+        self.location, self.name, self._timeout = path, path.name, timeout
 
     def has_study(self) -> bool:
         return self.location.exists() and super().has_study()
@@ -39,9 +39,9 @@ class SQLite(Database):
     def transaction(self, *, write: bool, create: bool = False) -> Iterator[Tables]:
         if not create and not self.location.exists():
             raise FileNotFoundError(f"there is no study at {self.location}: give a game to start one")
-        self._mode = "rwc" if create and write else "rw"
+        engine = _engine(self.location, "rwc" if create and write else "rw", self._timeout)
         try:
-            with self._engine.connect() as connection:
+            with engine.connect() as connection:
                 run = connection.exec_driver_sql
                 if write:
                     run(f"PRAGMA synchronous = {_SYNCHRONOUS}")
@@ -56,11 +56,6 @@ class SQLite(Database):
             if not (fault := self._fault()):
                 raise
             raise self.damaged(fault) from error
-
-    def _connect(self) -> sqlite3.Connection:
-        timeout = min(self._timeout, _LONGEST_WAIT)
-        address = f"{uri_of(self.location)}?mode={self._mode}"
-        return sqlite3.connect(address, timeout=timeout, isolation_level=None, uri=True)
 
     def _format(self, connection: Connection, create: bool) -> int:
         application, version, page = (
@@ -110,7 +105,7 @@ class SQLite(Database):
     def _fault(self) -> str | None:
         """What is wrong with the file, if anything. Other errors have the same codes as damage has."""
         try:
-            with closing(self._connect()) as db:
+            with closing(_connect(self.location, "rw", self._timeout)) as db:
                 version = db.execute("PRAGMA user_version").fetchone()[0]
                 expected = {name: COLUMNS.get((name, version), []) for name in TABLES} if version else {}
                 for name, columns in (
@@ -146,6 +141,17 @@ class _Tables(SqlTables):
     def _mark(self) -> None:
         self._connection.exec_driver_sql(f"PRAGMA application_id = {_APPLICATION_ID}")
         self._connection.exec_driver_sql(f"PRAGMA user_version = {FORMAT}")
+
+
+@lru_cache(maxsize=16)
+def _engine(path: Path, mode: str, timeout: float) -> Engine:
+    """It holds no connection, but keeps its compiled statements for the next opening."""
+    return create_engine("sqlite://", creator=partial(_connect, path, mode, timeout), poolclass=NullPool)
+
+
+def _connect(path: Path, mode: str, timeout: float) -> sqlite3.Connection:
+    address = f"{uri_of(path)}?mode={mode}"
+    return sqlite3.connect(address, timeout=min(timeout, _LONGEST_WAIT), isolation_level=None, uri=True)
 
 
 def uri_of(path: PurePath) -> str:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from datetime import date
 from itertools import groupby
 from typing import Any, NamedTuple
@@ -11,10 +12,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..._learners import Clock
-from ..._model import Asked, Observation
+from ..._model import Asked, Observation, Played
 from ...oracles import Solution
-from ...oracles._arrays import Floats
+from ...oracles._arrays import NO_INDICES, Floats
+from ...oracles._oracle import restrictions_of
 from .._database import Row
+from .._storage._games import game_from, worth_in
 from .._storage._keys import day_of
 from .._storage._log import Log, origin
 
@@ -25,6 +28,8 @@ class Past(NamedTuple):
     times: Floats
     """Of the actions."""
     in_force: Solution | None
+    played: Iterator[Played]
+    """Read only if the learner wants it."""
 
 
 def read_past(log: Log, clock: Clock) -> Past:
@@ -47,7 +52,9 @@ def read_past(log: Log, clock: Clock) -> Past:
             observations += unasked(log, rows, clock.times(given_times(log, clock, rows, event)))
     if feedback:
         raise log.tables.damaged(f"event {min(feedback)} is lost")
-    return Past(observations, actions, times, _in_force(log, actions[-1]) if actions else None)
+    ran = {each.asked.id: each.ran for each in observations if each.asked and each.ran}
+    in_force = (ran.get(len(actions) - 1) or log.entry(actions[-1]).action.solution) if actions else None
+    return Past(observations, actions, times, in_force, _played(log, actions, times, ran))
 
 
 def today(log: Log, clock: Clock, key: Any, event: Row) -> date | None:
@@ -66,7 +73,7 @@ def answer(log: Log, row: Row, action: Row, time: float) -> Observation:
     asked = Asked(
         action["id"], rows if as_asked else log.asked_rows(action), action["observer"], outcomes, time
     )
-    return Observation(outcomes, rows, y, count, np.full(len(y), time), asked)
+    return Observation(outcomes, rows, y, count, np.full(len(y), time), asked, ran_in(log, row))
 
 
 def unasked(log: Log, rows: Sequence[Row], times: list[float]) -> Iterator[Observation]:
@@ -81,6 +88,17 @@ def ran_in(log: Log, row: Row) -> Solution | None:
     return None if row["ran"] is None else log.solution(row, "ran", log.outcomes(*origin(row)).labels)
 
 
-def _in_force(log: Log, last: Row) -> Solution:
-    ran = ran_in(log, log.answer(last["id"])) if last["state"] == "told" else None
-    return ran or log.entry(last).action.solution
+def _played(log: Log, actions: list[Row], times: Floats, ran: dict[int, Solution]) -> Iterator[Played]:
+    counted = (row for row in actions if row["state"] in ("pending", "told"))
+    for _, run in groupby(counted, key=lambda row: (row["game"], row["step_game"])):
+        description = log.description_of((rows := list(run))[0])
+        worth, game = worth_in(description), None
+        for row in rows:
+            entry, number, absent = log.entry(row), row["id"], NO_INDICES
+            if unavailable := log.value(row, "unavailable"):
+                game = game or game_from(description)
+                with suppress(ValueError):  # names that only a user's function knew
+                    absent = restrictions_of(game.oracle, unavailable).absent
+            solution, paid = ran.get(number, entry.action.solution), log.value(row, "paid") or 0.0
+            open_id = number if row["state"] == "pending" else None
+            yield Played(entry.outcomes, solution, *worth, absent, paid, float(times[number]), open_id)

@@ -27,6 +27,7 @@ _WINDOW = 500
 # A snapshot is due once the steps since the last have taken so many times what one costs to write.
 _WORK_PER_SNAPSHOT = 3
 _DISK_BYTES_PER_SECOND = 200e6
+_SECONDS_TO_READ_AN_EVENT = 5e-4
 
 
 class Replica:
@@ -120,14 +121,10 @@ class Replica:
 
     def game_of(self, row: Row) -> Game:
         """An action's game. If it held a function that is no longer at hand, it cannot be solved."""
-        log, pending = self._log, self.ledger.pending.get(row["id"])
-        if row["step_game"] is None:
-            return (
-                self.game
-                if row["game"] == self.setup.version
-                else log.game(log.tables.get("games", row["game"]))
-            )
-        return (pending and pending.game) or game_from(log.parts.get(log.tables, row["step_game"]))
+        if row["step_game"] is None and row["game"] == self.setup.version:
+            return self.game
+        pending = self.ledger.pending.get(row["id"])
+        return (pending and pending.game) or game_from(self._log.description_of(row))
 
     def ask(self, step: Step, key: Any, event: Row, *, replayable: bool = True) -> Pending:
         with self._changing():
@@ -178,9 +175,8 @@ class Replica:
         )
         standing = [row for row in waiting if row["game"] == self.setup.version and not row["step_game"]]
         self.ledger.resume(log.uid, books)
-        self.learner.relearn(
-            History(past.observations, [self.asked(log.entry(row)) for row in standing], earlier)
-        )
+        pending = [self.asked(log.entry(row)) for row in standing]
+        self.learner.relearn(History(past.observations, pending, earlier, past.played))
         self.ledger.resume(log.uid, books)  # again, as `earlier` has books of its own
 
     def save(self) -> None:
@@ -199,7 +195,7 @@ class Replica:
     def _changing(self) -> Iterator[None]:
         self._position, started = None, time.perf_counter()
         yield
-        self._work += time.perf_counter() - started
+        self._work += time.perf_counter() - started + _SECONDS_TO_READ_AN_EVENT
 
     def _window(self, asks: int, event: int) -> list[Pending]:
         """The recent asks that were open just after an event."""
@@ -243,8 +239,8 @@ class Replica:
                 return False
             entry = log.entry(log.tables.get("actions", event["action"]))
             if event["kind"] == "tell":
-                row = log.answer(entry.action.id)
-                self.tell(_past.answer(log, row, entry.row, self.asked(entry).time), _past.ran_in(log, row))
+                answer = _past.answer(log, log.answer(entry.action.id), entry.row, self.asked(entry).time)
+                self.tell(answer, answer.ran)
             elif event["kind"] != "ask":
                 self.cancel(entry)
             elif not self._ask_again(entry, event):
@@ -254,7 +250,7 @@ class Replica:
     def _ask_again(self, stored: Entry, event: Row) -> bool:
         log, row, game = self._log, stored.row, None
         if row["step_game"] is not None:
-            if not self_contained(description := log.parts.get(log.tables, row["step_game"])):
+            if not self_contained(description := log.description_of(row)):
                 return False
             game = game_from(description)
         unavailable, pin, previous = (log.value(row, name) for name in ("unavailable", "pin", "previous"))

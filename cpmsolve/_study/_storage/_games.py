@@ -45,8 +45,8 @@ def described(game: Game) -> Description:
             "ordered": oracle.ordered,
         }
     for name, default in _DEFAULTS.items():
-        value = compact(value) if isinstance(value := getattr(game, name), np.ndarray) else value
-        if isinstance(value, np.ndarray) or value != default:
+        value = _shortest(value, game) if isinstance(value := getattr(game, name), np.ndarray) else value
+        if isinstance(value, np.ndarray | dict) or value != default:
             description[name] = value
     return description
 
@@ -58,13 +58,22 @@ def self_contained(description: Description) -> bool:
 def game_from(description: Description) -> Game:
     """Where it held a user's code, a game that can be told of and predicted, but not solved."""
     outcomes, oracle, feedback = (description[name] for name in ("outcomes", "oracle", "feedback"))
-    arguments = {name: description.get(name, default) for name, default in _DEFAULTS.items()}
+    arguments = {name: _flat(description.get(name, default), outcomes) for name, default in _DEFAULTS.items()}
     arguments |= {name: getattr(outcomes, name) for name in FEATURES}
     return Game(
         _Unsolvable(outcomes.labels, **description.get("traits", {})) if oracle is None else _oracle(oracle),
         Linear(_needs_function) if feedback is None else _feedback(feedback),
         **{"bounds": tuple(outcomes_fields(outcomes)["bounds"])} | arguments | description.get("given", {}),
     )
+
+
+def worth_in(description: Description) -> tuple[Floats, Floats] | tuple[None, None]:
+    """Each outcome's volume and known part, unless items are worth their plain outcomes."""
+    if "volume" not in description and "known" not in description:
+        return None, None
+    outcomes = description["outcomes"]
+    volume, known = (_flat(description.get(name, _DEFAULTS[name]), outcomes) for name in ("volume", "known"))
+    return np.broadcast_to(1.0 * volume, outcomes.n), np.broadcast_to(1.0 * known, outcomes.n)
 
 
 def game_columns(game: Game) -> Row:
@@ -126,6 +135,22 @@ def is_built_in(role: str, kind: Any) -> bool:
     return name in _CLASSES[role][1] and kind is class_named(role, name)
 
 
+def _shortest(numbers: Floats, game: Game) -> Any:
+    """One number, or one for each row or each column, where that says it all."""
+    if isinstance(short := compact(numbers), float) or (lines := outcomes_of(game).lines) is None:
+        return short
+    for side, names, line in ("row", lines.rows, lines.row), ("col", lines.cols, lines.col):
+        each = np.zeros(len(names))
+        each[line] = numbers
+        if np.array_equal(each[line], numbers):
+            return {"per": side, "numbers": each}
+    return numbers
+
+
+def _flat(stored: Any, outcomes: Outcomes) -> Any:
+    return stored["numbers"][getattr(outcomes.lines, stored["per"])] if isinstance(stored, dict) else stored
+
+
 def _described(role: str, part: Any) -> dict[str, Any] | None:
     if not is_built_in(role, type(part)):
         return None
@@ -183,8 +208,10 @@ def _needs_function(*_: Any) -> NoReturn:
 
 
 class _Unsolvable(Oracle):
+    """Format 1 has no traits, so the defaults suit every feedback model."""
+
     def __init__(
-        self, labels: Labels, maximize: bool = True, binary: bool = True, ordered: bool = False
+        self, labels: Labels, maximize: bool = True, binary: bool = True, ordered: bool = True
     ) -> None:
         self.labels, self.maximize, self.binary, self.ordered = labels, maximize, binary, ordered
         self.max_items = len(labels)

@@ -12,7 +12,7 @@ import numpy as np
 
 from ..._model import Action, Asked, Game, Observation, Outcomes, Rows, outcomes_of
 from ...oracles import Solution
-from ...oracles._arrays import Floats
+from ...oracles._arrays import Floats, Ints
 from ...oracles._labels import Labels
 from .._database import Damaged, Row, Tables
 from ._codec import as_json, dumps, loads, rows_from, rows_text, solution_fields, solution_from
@@ -64,6 +64,10 @@ def report_columns(observation: Observation, ran: Solution | None = None) -> Row
     }
 
 
+def _beyond(positions: Ints, outcomes: Outcomes) -> bool:
+    return bool(positions.max(initial=-1) >= outcomes.n)
+
+
 class Log:
     tables: Tables  # of the transaction that is under way
     head: Row  # the last event
@@ -89,7 +93,7 @@ class Log:
         """Format 1 has no checksums, so its damage shows only here."""
         try:
             yield
-        except (ValueError, TypeError, LookupError, AttributeError, OverflowError) as error:
+        except (ValueError, TypeError, LookupError, AttributeError, OverflowError, SyntaxError) as error:
             if all(row["crc"] is not None for row in rows) or isinstance(error, Damaged):
                 raise
             raise self.tables.damaged(f"a value cannot be read ({error})") from error
@@ -136,6 +140,12 @@ class Log:
         with self.decoding(row):
             return description_in(row)
 
+    def description_of(self, action: Row) -> Description:
+        """Of the game that an action was asked in."""
+        if action["step_game"] is None:
+            return self.description(self.tables.get("games", action["game"]))
+        return dict(self.parts.get(self.tables, action["step_game"]))
+
     def game(self, row: Row) -> Game:
         """That of a row of the table `games`, without any function that it held."""
         with self.decoding(row):
@@ -146,10 +156,7 @@ class Log:
         with self.decoding(row):
             rows = self.asked_rows(row)
             solution = self.solution(row, "solution", outcomes.labels)
-            if (
-                row["state"] not in _STATES
-                or np.append(solution.indices, rows.indices).max(initial=-1) >= outcomes.n
-            ):
+            if row["state"] not in _STATES or _beyond(np.append(solution.indices, rows.indices), outcomes):
                 raise ValueError(f"action {row['id']} makes no sense")
         action = Action(row["id"], solution, bool(row["exploring"]), rows, self.uid, self.value(row, "key"))
         return Entry(row, outcomes, rows, action)
@@ -212,8 +219,12 @@ class Log:
                 y += told
                 counts += count or [1] * len(told)
             matrix, values = rows_from(positions, amounts), np.array(y, np.float64)
-            if rows[0]["crc"] is None:
-                outcomes.checked(matrix, values)
+            if (
+                values.shape != (len(matrix),)
+                or matrix.data.shape != matrix.indices.shape
+                or _beyond(matrix.indices, outcomes)
+            ):
+                raise ValueError("feedback does not fit its game")
             return Numbers(outcomes, matrix, values, np.array(counts, np.float64))
 
     def _last(self, table: str) -> Row:

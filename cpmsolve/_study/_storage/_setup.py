@@ -14,6 +14,7 @@ from ..._learners import BaseLearner, RoundLearner
 from ..._model import Game, as_amounts, require_game
 from ...observers import ObserverSet
 from ...observers._set import Round, round_of
+from ...oracles import Solution
 from ...oracles._labelled import is_series
 from ...oracles._labels import Labels
 from ...oracles._solution import altered
@@ -125,7 +126,8 @@ def given_options(options: Any) -> dict[str, Any]:
     if not isinstance(options, Mapping | None):
         raise TypeError(f"options must map the learner's argument names to values, not {options!r}")
     options = dict(options or {})
-    if is_series(baseline := options.get("baseline")):  # whole numbers in it would come back as amounts
+    if is_series(baseline := options.get("baseline")) or isinstance(baseline, Solution):
+        # One form for equal baselines, which needs neither pandas nor the old game's labels.
         names, amounts = as_amounts(baseline, "baseline")
         options["baseline"] = names if (amounts == 1).all() else dict(zip(names, amounts, strict=True))
     return dict(options)

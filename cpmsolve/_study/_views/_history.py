@@ -56,9 +56,11 @@ def _about(log: Log, rows: list[Row]) -> DataFrame:
     events, actions = log.tables.rows("events"), log.tables.rows("actions")
     amended = {event["action"] for event in events if event["kind"] == "amend"}
     dated = [log.value(row, "dated") for row in rows]
-    with log.decoding(*rows):
-        own = [events[row["event"] - 1] for row in rows]
-        keys = [None if row["action"] is None else log.value(actions[row["action"]], "key") for row in rows]
+    told = [row["action"] for row in rows if row["action"] is not None]
+    if any(row["event"] > len(events) for row in rows) or max(told, default=-1) >= len(actions):
+        raise log.tables.damaged("feedback has lost its event or its action")
+    own = [events[row["event"] - 1] for row in rows]
+    keys = [None if row["action"] is None else log.value(actions[row["action"]], "key") for row in rows]
     recorded = [log.moment(event) for event in own]
     times = [
         given if isinstance(given, date) else moment for given, moment in zip(dated, recorded, strict=True)
@@ -76,7 +78,7 @@ def _about(log: Log, rows: list[Row]) -> DataFrame:
     }
     frame = pd.DataFrame({name: pd.Series(values, dtype=dtype) for name, (values, dtype) in columns.items()})
     for name, moments in ("time", times), ("recorded", recorded):
-        frame[name] = pd.to_datetime(pd.Series(moments, dtype=object), utc=True)
+        frame[name] = pd.to_datetime(pd.Series(moments, dtype=object), utc=True, errors="coerce")
     return frame.set_index("record")
 
 
