@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import argparse
 import io
+import json
 import os
+import re
 import sys
 import warnings
 from collections.abc import Sequence
@@ -13,8 +15,10 @@ from typing import Any, NoReturn
 
 from .._wording import name_of
 from ..oracles import Infeasible, SolverError
-from . import _compile, _report, _simulate, _solve
+from . import _ask, _compile, _copy, _import, _init, _report, _simulate, _solve, _status, _tell
+from ._studies import Result
 
+_COMMANDS = _init, _ask, _tell, _import, _status, _report, _copy, _simulate, _solve, _compile
 _FAILED, _MISUSED, _INTERRUPTED, _PIPE_CLOSED = 1, 2, 130, 141
 
 
@@ -22,38 +26,96 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command, and return its exit status."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # for names that the terminal has no letters for
+    words = list(sys.argv[1:] if arguments is None else arguments)
+    parser, commands = _parsers()
+    command = commands.get(words[0], parser) if words else parser
+    output = _Output(command, as_json="--json" in words)
     try:
         with warnings.catch_warnings():
-            warnings.showwarning = lambda message, *_: _say(f"warning: {message}")
-            options = _parser().parse_args(arguments)
-            print(options.run(options), flush=True)
+            warnings.showwarning = lambda message, *_: output.warn(str(message))
+            # Only a command's own parser lets options stand between its other arguments.
+            options = (
+                parser.parse_args(words) if command is parser else command.parse_intermixed_args(words[1:])
+            )
+            output.show(options.run(options))
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python complains as it exits
         return _PIPE_CLOSED
     except KeyboardInterrupt:
-        _say("interrupted")
+        output.fail("interrupted", "interrupted", prefix="")
         return _INTERRUPTED
+    except _Misuse as error:
+        output.fail("usage", str(error))
+        return _MISUSED
     except MemoryError:
-        _say("error: out of memory")
-        return _FAILED
-    except Infeasible as error:
-        _say(f"error: {error}".replace("partial=True", "--partial").replace('partial="largest"', "--largest"))
+        output.fail("failed", "out of memory")
         return _FAILED
     except (OSError, ValueError, TypeError, SolverError) as error:
         name = getattr(error, "filename", None)
-        _say(f"error: {name}: {error.strerror}" if name and isinstance(error, OSError) else f"error: {error}")
+        output.fail(
+            _kind(error), f"{name}: {error.strerror}" if name and isinstance(error, OSError) else str(error)
+        )
         return _FAILED
     return 0
 
 
-def _say(message: str) -> None:
-    print(f"cpmsolve: {name_of(message)}", file=sys.stderr, flush=True)
+def _kind(error: Exception) -> str:
+    kinds = (
+        (Infeasible, "infeasible"),
+        (TimeoutError | ConnectionError, "busy"),
+        (ValueError | TypeError, "invalid"),
+    )
+    return next((name for kind, name in kinds if isinstance(error, kind)), "failed")
+
+
+class _Output:
+    def __init__(self, command: argparse.ArgumentParser, *, as_json: bool) -> None:
+        self._flags, self._as_json = set(re.findall(r"--[\w-]+", command.format_help())), as_json
+        self._warnings: list[str] = []
+
+    def show(self, result: Result | str) -> None:
+        if isinstance(result, Result) and self._as_json:
+            self._print_json(result.data)
+        else:
+            print(result.text if isinstance(result, Result) else result, flush=True)
+
+    def warn(self, message: str) -> None:
+        for line in self._with_flags(message).splitlines():
+            self._warnings.append(line)
+            self._say(f"warning: {line}")
+
+    def fail(self, kind: str, message: str, prefix: str = "error: ") -> None:
+        self._say(prefix + (message := self._with_flags(message)))
+        if self._as_json:
+            self._print_json({"error": message, "kind": kind})
+
+    def _with_flags(self, message: str) -> str:
+        """The library's advice names Python's arguments, as in skip_rows=2 or partial=True."""
+
+        def as_flag(found: re.Match[str]) -> str:
+            flag = f"--{'no-' if found[2] == 'False' else ''}{found[1].replace('_', '-')}"
+            return found[0] if flag not in self._flags else flag if found[2] else f"{flag} "
+
+        message = (
+            re.sub(r"partial=.largest.", "largest=True", message) if "--largest" in self._flags else message
+        )
+        return re.sub(r"(?<= )([a-z_]+)=(True|False)?", as_flag, message)
+
+    def _print_json(self, data: dict[str, Any]) -> None:
+        print(json.dumps(data | {"warnings": self._warnings}, default=str, allow_nan=False), flush=True)
+
+    def _say(self, message: str) -> None:
+        print(f"cpmsolve: {name_of(message)}", file=sys.stderr, flush=True)
+
+
+class _Misuse(Exception):
+    """A wrong or missing option."""
 
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        _say(f"error: {message} (see {self.prog} --help)")
-        sys.exit(_MISUSED)
+        # The words that it quotes may hold a database's address.
+        raise _Misuse(re.sub(r"\w+://\S+", "ADDRESS", message) + f" (see {self.prog} --help)")
 
 
 class _Version(argparse.Action):
@@ -65,22 +127,17 @@ class _Version(argparse.Action):
         parser.exit()
 
 
-def _parser() -> argparse.ArgumentParser:
+def _parsers() -> tuple[argparse.ArgumentParser, dict[str, Any]]:
     parser = _Parser(
         prog="cpmsolve",
         description="Learn the best matching, route or MILP solution from a little linear feedback.",
     )
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
-    parser.set_defaults(run=lambda _: parser.error("give a command: simulate, solve or report"))
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
-    for name, module in (
-        ("simulate", _simulate),
-        ("solve", _solve),
-        ("report", _report),
-        ("compile", _compile),
-    ):
-        summary = module.__doc__ or ""
+    parser.set_defaults(run=lambda _: parser.error(f"give a command: {', '.join(commands.choices)}"))
+    for module in _COMMANDS:
+        name, summary = module.__name__.rpartition("_")[2], module.__doc__ or ""
         command = commands.add_parser(name, help=summary, description=summary)
         module.add_arguments(command)
         command.set_defaults(run=module.run)
-    return parser
+    return parser, commands.choices

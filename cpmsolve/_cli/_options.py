@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -14,7 +13,8 @@ from ..oracles import Assignment
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-_READER_OPTIONS = ("layout", "columns", "sep", "decimal", "encoding", "skip_rows", "sheet")
+_FILE_OPTIONS = ("sep", "decimal", "encoding", "skip_rows", "sheet")
+_READER_OPTIONS = ("layout", "columns", *_FILE_OPTIONS)
 _MATCHING_OPTIONS = ("capacity", "demand", "partial")
 TABLE_OPTIONS = (*_READER_OPTIONS, *_MATCHING_OPTIONS)
 
@@ -38,9 +38,14 @@ def add_table_arguments(parser: ArgumentParser) -> None:
     add = group.add_mutually_exclusive_group().add_argument
     add("--partial", action="store_true", default=None, help="a matching may have any number of pairs")
     add("--largest", dest="partial", action="store_const", const="largest", help="match as many as can be")
-    add = parser.add_argument_group("reading a table").add_argument
+    add = parser.add_argument_group("the table's layout").add_argument
     add("--layout", choices=LAYOUTS, help="a row per worker, a row per pair, or numbers with no names")
     add("--columns", type=_names, metavar="W,T,S", help="the worker, task and score columns of a long table")
+    add_reader_arguments(parser)
+
+
+def add_reader_arguments(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("reading a table").add_argument
     add("--sep", type=_separator, metavar="CHAR", help="the separator (default: as in the header)")
     add("--decimal", choices=".,", metavar="MARK", help="the decimal mark, where numbers leave a doubt")
     add("--encoding", metavar="NAME", help="the text encoding (default: utf-8)")
@@ -50,16 +55,10 @@ def add_table_arguments(parser: ArgumentParser) -> None:
 
 def read_assignment(path: str, options: Namespace) -> tuple[DataFrame, Assignment]:
     """The scores in a file, and the matchings of the pairs that have one."""
-    try:
-        scores = read_table(path, **_given(options, _READER_OPTIONS))
-    except ValueError as error:
-        keyword = rf"(?<= )({'|'.join(_READER_OPTIONS)})="
-        raise ValueError(
-            re.sub(keyword, lambda found: f"--{found[1].replace('_', '-')} ", str(error))
-        ) from None
+    scores = read_table(path, **given_options(options, _READER_OPTIONS))
     if not scores.notna().any(axis=None):
         raise ValueError(f"{path} has no scores")
-    limits = _given(options, _MATCHING_OPTIONS)
+    limits = given_options(options, _MATCHING_OPTIONS)
     allowed = scores.notna().to_numpy()
     return scores, Assignment(
         scores.index, scores.columns, allowed=allowed, maximize=not options.minimize, **limits
@@ -77,8 +76,12 @@ def check_output(path: str, source: str) -> None:
         file.unlink()
 
 
-def _given(options: Namespace, names: tuple[str, ...]) -> dict[str, Any]:
+def given_options(options: Namespace, names: tuple[str, ...]) -> dict[str, Any]:
     return {name: value for name in names if (value := getattr(options, name)) is not None}
+
+
+def reader_options(options: Namespace) -> dict[str, Any]:
+    return given_options(options, _FILE_OPTIONS)
 
 
 def _names(text: str) -> list[str]:

@@ -314,6 +314,11 @@ class Study:
             return _history.times_observed(log, outcomes_of(self._replica.game))
 
 
+def action_numbered(study: Study, number: int) -> Action:
+    with study._handle.transaction(write=False) as log:
+        return _asks.find(log, number).action
+
+
 def status_of(study: Study) -> Status:
     with study._handle.transaction(write=False) as log:
         return status(log, study._replica, study._handle.database.name)

@@ -1,3 +1,5 @@
+import json
+import shlex
 from typing import NamedTuple
 
 import pytest
@@ -15,6 +17,10 @@ class Ran(NamedTuple):
         line = next(line for line in self.out.splitlines() if line.startswith(f"  {start} "))
         return line.removeprefix(f"  {start} ").split()
 
+    @property
+    def json(self):
+        return json.loads(self.out)
+
     def refused(self, cause):
         return self.status != 0 and not self.out and len(self.err.splitlines()) == 1 and cause in self.err
 
@@ -27,7 +33,7 @@ def run(capsys, tmp_path, monkeypatch):
     def run(command, table="worker,sales,support\nAna,0.9,0.2\nBo,0.3,0.8\nCy,0.1,0.1\n"):
         (tmp_path / "t.csv").write_text(table, encoding="utf-8")
         try:
-            status = main(command.split())
+            status = main(shlex.split(command))
         except SystemExit as stop:
             status = stop.code
         return Ran(status, *capsys.readouterr())

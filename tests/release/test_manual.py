@@ -53,6 +53,35 @@ def test_the_python_on_a_page_runs(page, run):
     run("-c", "\n".join(blocks(page, "python")))
 
 
+@pytest.fixture
+def shell(tmp_path):
+    """Run bash in a scratch folder, with this checkout as the command."""
+
+    def bash(script):
+        command = (
+            f'cpmsolve() {{ "{sys.executable}" -m cpmsolve "$@"; }}; export -f cpmsolve; set -e\n{script}'
+        )
+        environment = os.environ | {"PYTHONPATH": str(ROOT), "TMPDIR": str(tmp_path)}
+        done = subprocess.run(
+            ["bash", "-c", command], cwd=tmp_path, env=environment, capture_output=True, text=True
+        )
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    return bash
+
+
+def test_a_month_of_rosters_from_the_shell_finds_the_better_roster(shell):
+    output = shell(f'bash "{ROOT}/examples/a_month_of_rosters.sh"')
+    assert "29 steps told, 2 pending" in output
+    plan = re.findall(r"^  (\w+) +(billing|sales)$", output, re.MULTILINE)
+    assert plan == [("ann", "sales"), ("bo", "sales"), ("cy", "billing"), ("dee", "billing")]
+
+
+def test_the_commands_on_the_shell_page_run(shell):
+    assert "told" in shell("\n".join(blocks(ROOT / "docs" / "shell.md", "sh")))
+
+
 def test_the_readmes_main_command_runs(run):
     command = re.search(r"bin/cpmsolve (simulate .*)", (ROOT / "README.md").read_text(encoding="utf-8"))
     assert "regret" in run("-m", "cpmsolve", *command[1].split()).lower()

@@ -1,0 +1,47 @@
+"""Learn from a log of past scores. Records that were imported before are passed over."""
+
+from __future__ import annotations
+
+from argparse import ArgumentParser, BooleanOptionalAction, Namespace
+
+from . import _inputs, _studies
+from ._options import add_reader_arguments, given_options, reader_options
+from ._studies import Result
+
+_COLUMNS = {
+    "y": "the scores or sums",
+    "correct": "the number correct, among the count",
+    "count": "how many draws each score is the mean of",
+    "time": "the dates",
+    "id": "the records' ids",
+}
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    _studies.add_arguments(parser)
+    add = parser.add_argument
+    add("log", metavar="LOG", help="a CSV file or a workbook")
+    add("--source", metavar="NAME", help="tells this log from others whose records may look the same")
+    add("--skip-unknown", action="store_true", help="leave out records with names that the study never had")
+    add("--skip-blank", action="store_true", help="leave out records with no score")
+    add("--dayfirst", action=BooleanOptionalAction, help="whether 01/02/2026 is in February")
+    add = parser.add_argument_group("the columns, where their headings do not say").add_argument
+    for name, about in _COLUMNS.items():
+        add(f"--{name}", metavar="COLUMN", help=about)
+    add(
+        "--items",
+        type=lambda text: _inputs.listed([text]),
+        metavar="W,T",
+        help="the workers and tasks, in pairs",
+    )
+    add_reader_arguments(parser)
+
+
+def run(options: Namespace) -> Result:
+    settings = given_options(
+        options, (*_COLUMNS, "items", "dayfirst", "skip_blank", "source", "skip_unknown")
+    )
+    with _studies.opened(options) as study:
+        summary = study.import_log(options.log, **settings, **reader_options(options))
+    data = {name: getattr(summary, name) for name in ("added", "repeated", "skipped", "left_out", "covered")}
+    return Result("\n".join([str(summary), *summary.skipped]), data)

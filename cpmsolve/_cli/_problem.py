@@ -1,0 +1,132 @@
+"""The options that describe a roster: for good in `init`, and for one day in `ask`."""
+
+from __future__ import annotations
+
+from argparse import ArgumentParser, Namespace
+from typing import Any
+
+import numpy as np
+
+from .._model import AuditedItems, AuditedSum, Feedback, Game, SemiBandit, TotalReward
+from .._tables import read_allowed
+from ..oracles import Assignment
+from ..oracles._labels import Grid, Labels, as_labels
+from . import _inputs
+from ._inputs import Names
+from ._options import positive, reader_options
+
+_LIMITS = {"capacity": "rows", "min_capacity": "rows", "demand": "cols", "min_demand": "cols"}
+_NO_NAMES = Labels([])
+
+
+def add_arguments(parser: ArgumentParser, title: str) -> None:
+    about = "NUMBERS is one number, a list such as billing=6,sales=4, or a table of numbers by name"
+    add = parser.add_argument_group(title, about).add_argument
+    add("--rows", action="append", metavar="NAMES", help="the workers, with commas between")
+    add("--cols", action="append", metavar="NAMES", help="the tasks")
+    add("--allowed", metavar="TABLE", help="the allowed pairs, in place of --rows and --cols")
+    add("--capacity", metavar="NUMBERS", help="the most tasks for a worker (at first 1)")
+    add("--demand", metavar="NUMBERS", help="the most workers for a task (at first 1)")
+    add("--min-capacity", metavar="NUMBERS", help="the fewest tasks for a worker")
+    add("--min-demand", metavar="NUMBERS", help="the fewest workers for a task")
+    add("--volume", metavar="NUMBERS", help="a pair is worth volume * score + known")
+    add("--known", metavar="NUMBERS", help="the known part of its worth, such as minus a wage")
+    add("--row-features", metavar="TABLE", help="what describes each worker")
+    add("--col-features", metavar="TABLE", help="what describes each task")
+    add("--change-cost", type=float, metavar="PRICE", help="the price of each move")
+    add("--max-changes", type=int, metavar="N", help="the most moves in one step")
+    add = parser.add_argument_group("the feedback").add_argument
+    add("--audit", type=positive, metavar="S", help="S pairs are audited, and their sum is reported")
+    add("--each", action="store_true", help="each score is reported: of the audited pairs, or else of all")
+    add("--total", action="store_true", help="only the total over all the pairs is reported")
+
+
+def first_game(options: Namespace) -> Game:
+    if options.allowed is None and (options.rows is None or options.cols is None):
+        raise ValueError("give the names with --rows and --cols, or a table of pairs with --allowed")
+    if (feedback := _feedback(options, None)) is None:
+        raise ValueError("say what is reported: --audit S, --each or --total")
+    partial = "largest" if options.largest else options.partial
+    oracle = _assignment(options, None, maximize=not options.minimize, partial=partial)
+    return Game(oracle, feedback, tuple(options.bounds), **_worth(options, Names(oracle.labels)))
+
+
+def todays_game(options: Namespace, standing: Game) -> Game | None:
+    """None if the options leave the standing game as it is."""
+    changes, oracle = {}, standing.oracle
+    if any(getattr(options, name) is not None for name in ("rows", "cols", "allowed", *_LIMITS)):
+        if not isinstance(oracle, Assignment):
+            raise ValueError(
+                f"these options are for an assignment, but the study has a {type(oracle).__name__}"
+            )
+        oracle = _assignment(options, oracle, maximize=oracle.maximize, partial=oracle.partial)
+        changes["oracle"] = oracle
+    changes |= _worth(options, Names(oracle.labels))
+    if feedback := _feedback(options, standing.feedback):
+        changes |= {"feedback": feedback}
+    return standing.replace(**changes) if changes else None
+
+
+def _feedback(options: Namespace, standing: Feedback | None) -> Feedback | None:
+    if options.total and (options.audit or options.each):
+        raise ValueError("--total goes with neither --audit nor --each")
+    if options.audit:
+        each = options.each or isinstance(standing, AuditedItems)
+        return AuditedItems(options.audit) if each else AuditedSum(options.audit)
+    return SemiBandit() if options.each else TotalReward() if options.total else None
+
+
+def _worth(options: Namespace, names: Names) -> dict[str, Any]:
+    readers = {"volume": _inputs.numbers, "known": _inputs.numbers}
+    readers |= {"row_features": _inputs.features, "col_features": _inputs.features}
+    given = {name: getattr(options, name) for name in (*readers, "change_cost", "max_changes")}
+    return {
+        name: readers[name](value, names, options) if name in readers else value
+        for name, value in given.items()
+        if value is not None
+    }
+
+
+def _assignment(options: Namespace, standing: Assignment | None, **settings: Any) -> Assignment:
+    """What the options do not give follows the standing game, by name."""
+    old = Grid(_NO_NAMES, _NO_NAMES) if standing is None else standing.labels
+    spelled = {"rows": Names(old.rows), "cols": Names(old.cols)}
+
+    def side(which: str, texts: Any) -> Labels:
+        names = [spelled[which](text) if spelled[which].knows(text) else text for text in texts]
+        return as_labels(names, f"--{which}")
+
+    if options.allowed is not None:
+        if options.rows or options.cols:
+            raise ValueError("give --allowed, or --rows and --cols, but not both")
+        table = read_allowed(options.allowed, **reader_options(options))
+        grid, allowed = Grid(side("rows", table.index), side("cols", table.columns)), table.to_numpy()
+    else:
+        typed = {which: getattr(options, which) for which in spelled}
+        rows, cols = (
+            side(at, _inputs.listed(texts)) if texts else getattr(old, at) for at, texts in typed.items()
+        )
+        grid, allowed = Grid(rows, cols), None
+        if old.cells is not None:  # a pair that was forbidden stays so
+            whole = Grid(old.rows, old.cols)
+            allowed = np.reshape([pair in old or pair not in whole for pair in grid], grid.shape)
+    for limit, which in _LIMITS.items():
+        before = (
+            {} if standing is None else dict(zip(getattr(old, which), getattr(standing, limit), strict=True))
+        )
+        settings[limit] = _limits(options, limit, getattr(grid, which), before)
+    return Assignment(grid.rows, grid.cols, allowed=allowed, **settings)
+
+
+def _limits(options: Namespace, limit: str, names: Labels, before: dict[Any, Any]) -> Any:
+    """A name that is not given keeps its standing limit. A new name gets the one that all the others share."""
+    text, flag = getattr(options, limit), "--" + limit.replace("_", "-")
+    given = {} if text is None else _inputs.numbers(text, Names(names, Labels(list(before))), options)
+    if not isinstance(given, dict):
+        return given
+    if unknown := [name for name in given if name not in names and name not in before]:
+        raise ValueError(f"{flag} has the unknown name {unknown[0]!r}")
+    limits, usual = before | given, set(before.values()) or {0 if limit.startswith("min") else 1}
+    if len(usual) > 1 and (new := [name for name in names if name not in limits]):
+        raise ValueError(f"give {flag} for the new name {new[0]!r}")
+    return [limits.get(name, min(usual)) for name in names]

@@ -1,0 +1,88 @@
+"""The roster and the audit sheet as CSV files, and the sheet's way back."""
+
+from __future__ import annotations
+
+import warnings
+from argparse import Namespace
+from contextlib import suppress
+from typing import Any
+
+from .._model import Action
+from .._tables import Record, folded, is_gap, read_log, write_table
+from .._tables._shape import SIDES, read_sheet
+from ..oracles._labels import Grid, Labels
+from ..oracles._solution import labels_of
+from ._options import reader_options
+
+
+def write_roster(action: Action, path: str) -> None:
+    import pandas as pd
+
+    labels = labels_of(action.solution)
+    rows = [_cells(item) for item in action.solution.items]
+    write_table(pd.DataFrame(rows, columns=_headings(labels), dtype=object), path)
+
+
+def write_audit_sheet(action: Action, path: str) -> None:
+    """A line for each number to report, so that a sum is never taken for one item's score."""
+    import pandas as pd
+
+    sums, headings = [items for items in action.observed if items], _headings(labels_of(action.solution))
+    most = max(map(len, sums), default=1)
+    named = headings if most == 1 else [f"{name} {place + 1}" for place in range(most) for name in headings]
+    rows = [[cell for item in items for cell in _cells(item)] for items in sums]
+    sheet = pd.DataFrame([row + [""] * (len(named) - len(row)) for row in rows], columns=named, dtype=object)
+    sheet.insert(0, "action", action.id)
+    sheet.insert(1, "key", "" if action.key is None else str(action.key))
+    write_table(sheet.assign(**{"score" if most == 1 else "sum": "", "count": 1}), path)
+
+
+def action_of(path: str, options: Namespace) -> int | None:
+    """The id that a sheet names. Its key is only for people, as a spreadsheet may spell a date anew."""
+    given = reader_options(options)
+    given.pop("decimal", None)
+    sheet = read_sheet(path, **given)
+    ids = {folded(text) for column in sheet.headed("action") for text in sheet.texts(column)}
+    if len(ids := {int(text) for text in ids if text.isdecimal()}) > 1:
+        raise ValueError(f"{path} has the actions {sorted(ids)}: tell each from a sheet of its own")
+    return ids.pop() if ids else None
+
+
+def filled_in(path: str, options: Namespace) -> int | None:
+    """The action of a sheet that already has scores, if this file is one."""
+    with suppress(OSError, ValueError):
+        sheet = read_sheet(path)
+        if not all(
+            is_gap(text) for column in sheet.headed("score|sum|correct") for text in sheet.texts(column)
+        ):
+            return action_of(path, options)
+    return None
+
+
+def scores_in(path: str, action: Action, options: Namespace) -> list[Record]:
+    labels, given = labels_of(action.solution), reader_options(options)
+    sheet = read_sheet(path, **{name: value for name, value in given.items() if name != "decimal"})
+    items = sheet.take(sheet.headed(rf"({'|'.join(_headings(labels))})[\W_]*\d*")).header
+    if sheet.headed("count") and not sheet.headed("correct"):
+        given["count"] = "count"
+    log = read_log(path, labels, items=items or None, skip_blank=True, **given)
+    if not log.records:
+        raise ValueError(f"{path} has no scores. If none will come, use --cancel")
+    if notes := [note for note in log.left_out if not note.endswith("tell records apart")]:
+        warnings.warn("\n".join(notes), stacklevel=1)
+    return log.records
+
+
+def _headings(labels: Labels) -> list[str]:
+    if isinstance(labels, Grid):
+        return list(SIDES)
+    width = len(_cells(labels[0])) if len(labels) else 1
+    return (
+        ["item"]
+        if width == 1
+        else ["from", "to", *(f"part {'abcdefgh'[place]}" for place in range(width - 2))]
+    )
+
+
+def _cells(item: Any) -> list[Any]:
+    return list(item) if isinstance(item, tuple) else [item]

@@ -1,0 +1,74 @@
+"""What the commands that run a study share."""
+
+from __future__ import annotations
+
+import re
+from argparse import ArgumentParser, Namespace
+from contextlib import suppress
+from datetime import date
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from .._model import Action
+from .._study._database import database_at
+from .._study._study import Study
+from ._text import table
+
+
+class Result(NamedTuple):
+    """A command's output, for people and for programs."""
+
+    text: str
+    data: dict[str, Any]
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("study", metavar="STUDY", help="the study's file, or a postgresql:// address")
+    add("--json", action="store_true", help="print one JSON object, for errors too")
+    add(
+        "--timeout",
+        type=float,
+        default=60,
+        metavar="SECONDS",
+        help="how long to wait for others (default: 60)",
+    )
+
+
+def opened(options: Namespace, *, read_only: bool = False, call: str = "") -> Study:
+    """The study's own advice is to give it a game or a learner, which only Python can."""
+    try:
+        return Study(options.study, read_only=read_only, timeout=options.timeout)
+    except FileNotFoundError:
+        where = database_at(options.study, options.timeout).location
+        place = f"{options.study}: No such file" if isinstance(where, Path) else f"{where} has no such study"
+        raise ValueError(f"{place}. Start one with cpmsolve init") from None
+    except ValueError as error:
+        advice = f"call Study(path, game){call} in Python"
+        raise ValueError(re.sub("pass the (game|learner) again", advice, str(error))) from None
+
+
+def keyed(study: Study, text: str) -> Action | None:
+    """A key is text here, but Python may have given it as a date or a number."""
+    for read in str, date.fromisoformat, int:
+        with suppress(ValueError, LookupError):
+            if str(key := read(text)) == text:
+                return study.action(key)
+    return None
+
+
+def described(action: Action) -> dict[str, Any]:
+    return {"id": action.id, "key": action.key, "items": action.solution.items, "observed": action.observed}
+
+
+def title(action: Action) -> str:
+    return f"action {action.id}" + ("" if action.key is None else f" ({action.key})")
+
+
+def item_lines(items: list[Any], marked: Any = ()) -> list[str]:
+    rows = [
+        (*(item if isinstance(item, tuple) else [item]), "audit" if item in marked else "") for item in items
+    ]
+    if len({*map(len, rows)}) != 1:
+        rows = [(item, row[-1]) for item, row in zip(items, rows, strict=True)]
+    return table(rows, "<" * len(rows[0])) if rows else ["  nothing"]

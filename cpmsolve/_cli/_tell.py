@@ -1,0 +1,98 @@
+"""Report a step's scores."""
+
+from __future__ import annotations
+
+from argparse import ArgumentParser, Namespace
+from typing import Any
+
+from .._model import Action
+from .._study._study import Study, action_numbered
+from .._tables import Record
+from ..oracles._solution import labels_of
+from . import _inputs, _sheets, _studies
+from ._options import add_reader_arguments, positive
+from ._studies import Result
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    _studies.add_arguments(parser)
+    add = parser.add_argument
+    about = "the numbers asked for; or scores by pair, as ann:sales=1 or ann:sales=41/50; or the audit sheet"
+    add("scores", nargs="*", metavar="SCORES", help=about)
+    which = parser.add_mutually_exclusive_group().add_argument
+    which("--key", help="the key that the step was asked with; an audit sheet needs none")
+    which("--id", type=int, help="or the action's id")
+    add("--count", type=positive, default=1, metavar="N", help="each number is the mean of N draws")
+    add("--ran", action="append", metavar="PAIRS", help="the roster that was really used, if it was another")
+    kind = parser.add_mutually_exclusive_group().add_argument
+    kind("--amend", action="store_true", help="correct what was told before")
+    kind("--cancel", action="store_true", help="no scores will come")
+    add_reader_arguments(parser)
+
+
+def run(options: Namespace) -> Result:
+    sheet = options.scores[0] if len(options.scores) == 1 and _inputs.is_file(options.scores[0]) else None
+    with _studies.opened(options) as study:
+        action = _action(study, options, sheet)
+        if options.cancel:
+            if options.scores or options.ran:
+                raise ValueError("--cancel takes no scores and no --ran")
+            study.cancel(action)
+        else:
+            names = _inputs.Names(labels_of(action.solution))
+            if sheet is None:
+                y, counts = _typed(options.scores, names, options.count)
+            else:
+                y, counts = _recorded(_sheets.scores_in(sheet, action, options), action, options.count)
+            if not y and any(action.observed) and not options.ran:
+                raise ValueError("give the scores; or if none will come, use --cancel")
+            ran = options.ran and _inputs.pairs(options.ran, names, options)
+            (study.amend if options.amend else study.tell)(action, y or {}, count=counts or 1, ran=ran)
+    state = "cancelled" if options.cancel else "told"
+    return Result(f"{_studies.title(action)}: {state}", {"id": action.id, "key": action.key, "state": state})
+
+
+def _action(study: Study, options: Namespace, sheet: str | None) -> Action:
+    named = None if sheet is None else _sheets.action_of(sheet, options)
+    if options.key is not None:
+        if (action := _studies.keyed(study, options.key)) is None:
+            raise ValueError(f"nothing was asked with the key {options.key!r}")
+    elif (number := named if options.id is None else options.id) is not None:
+        action = action_numbered(study, number)
+    else:
+        raise ValueError("say which step this is, with --key or --id")
+    if named not in (None, action.id):
+        raise ValueError(f"{sheet} is the sheet of action {named}, not of {_studies.title(action)}")
+    return action
+
+
+def _typed(texts: list[str], names: _inputs.Names, count: int) -> tuple[Any, Any]:
+    entries = [text.rpartition("=") for text in texts]
+    values = [_inputs.number(value) for _, _, value in entries]
+    counts = [_inputs.number(value.partition("/")[2]) if "/" in value else count for _, _, value in entries]
+    if not any(sign for _, sign, _ in entries):
+        return values, counts
+    labels = [names(name) for name, _, _ in entries]
+    if len(set(labels)) < len(labels) or not all(sign for _, sign, _ in entries):
+        raise ValueError("give every score a pair of its own, as in ann:sales=1, or none")
+    return dict(zip(labels, values, strict=True)), dict(zip(labels, counts, strict=True))
+
+
+def _recorded(records: list[Record], action: Action, count: int) -> tuple[Any, Any]:
+    """Scores go by item, so any may be missing or added. Sums must be the ones that were asked for."""
+    by_items = {frozenset(record.items): record for record in records}
+    if len(by_items) < len(records):
+        again = next(record for record in records if by_items[frozenset(record.items)] is not record)
+        raise ValueError(
+            f"{again.place}: {again.items} has a second line below. Give their mean, and its count"
+        )
+    if all(len(record.items) == 1 for record in records):
+        return {each.items[0]: each.y for each in records}, {
+            each.items[0]: each.count * count for each in records
+        }
+    if by_items.keys() != {frozenset(items) for items in action.observed if items}:
+        raise ValueError(
+            f"{records[0].place}: the sheet needs the sums of {action.observed}, or a line for each pair's own score"
+        )
+    asked = [by_items.get(frozenset(items)) for items in action.observed]
+    return [each.y if each else 0 for each in asked], [each.count * count if each else 1 for each in asked]

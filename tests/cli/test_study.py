@@ -1,0 +1,144 @@
+"""A study that is run from the command line, and read back in Python."""
+
+from datetime import date
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import cpmsolve as cpm
+from cpmsolve.oracles import Subset
+
+INIT = "init s.db --rows ann,bo,cy --cols billing,sales --seed 0"
+
+
+def write(name, text):
+    Path(name).write_text(text, encoding="utf-8")
+
+
+def history():
+    table = cpm.Study("s.db").history(split=True)
+    return list(zip(table["observed"], table["y"], table["count"], strict=True))
+
+
+def test_each_command_is_safe_to_repeat(run):
+    assert run(f"{INIT} --audit 2") == run(f"{INIT} --audit 2")
+    assert run(f"{INIT} --audit 1").refused("--update")
+    asked = run("ask s.db --key 2026-03-02 --unavailable BO --json")
+    assert asked == run("ask --json --unavailable bo --key 2026-03-02 s.db")
+    assert {worker for worker, _ in asked.json["items"]} == {"ann", "cy"}
+    assert (asked.json["id"], asked.json["key"], asked.json["observed"]) == (
+        0,
+        "2026-03-02",
+        [asked.json["items"]],
+    )
+    assert run("status s.db --json").json["pending"] == 1
+    assert (
+        run("tell s.db --key 2026-03-02 1")
+        == run("tell s.db 1 --id 0")
+        == (0, "action 0 (2026-03-02): told\n", "")
+    )
+    assert run("tell s.db --key 2026-03-02 2").refused("amend")
+    assert run("tell s.db --key 2026-03-02 2 --amend").status == 0
+    status = run("status s.db --json").json
+    assert (status["told"], status["pending"], status["gain"], history()[0][1]) == (1, 0, None, 2)
+    assert status["plan"] == [list(pair) for pair in cpm.Study("s.db").recommend().solution.items]
+
+
+def test_init_takes_tables_and_ask_takes_todays(run):
+    write("pairs.csv", "worker,billing,sales\nann,x,x\nbo,,x\ncy,x,x\n")
+    write("now.csv", "cy,billing\nbo,sales\n")
+    write("wages.csv", "ann;-1,5\nbo;-2\ncy;-1\n")
+    write("staff.csv", "years,name,site\n3,Ann,north\nn/a,bo,south\n1,cy,north\n9,dee,east\n")
+    tables = "--allowed pairs.csv --baseline now.csv --known wages.csv --row-features staff.csv"
+    assert run(f"init s.db {tables} --each --max-changes 1 --bounds 0 none").status == 0
+    study = cpm.Study("s.db")
+    assert study.game.known.tolist() == [-1.5, -1.5, -2, -1, -1]
+    assert study.learner.baseline.items == [("bo", "sales"), ("cy", "billing")]
+    today = "--rows bo,cy,dee --known bo=0,cy=0,dee=0 --row-features staff.csv --volume billing=9,sales=1"
+    assert run(f"ask s.db {today} --pin dee:sales --json").json["items"] == [
+        ["cy", "billing"],
+        ["dee", "sales"],
+    ]
+    assert run(f"ask s.db {today} --pin bo:billing").refused("unknown")
+    assert run("ask s.db --unavailable cy --previous ann:sales,cy:billing").refused("2")
+
+
+def test_a_filled_in_sheet_goes_back_by_pair_with_counts_and_blanks(run):
+    run("""init s.db --rows '=ann,"b, o",cy' --cols x,y,z --audit 3 --each""")
+    ask = "ask s.db --key 2026-03-02 --roster roster.csv --audit-sheet audit.csv"
+    pairs = [tuple(pair) for pair in run(f"{ask} --json").json["items"]]
+    assert pd.read_csv("roster.csv")["worker"].tolist() == ["'=ann", "b, o", "cy"]
+    assert run("tell s.db audit.csv").refused("no scores")
+    sheet = pd.read_csv("audit.csv").assign(key="3/2/2026", score=[0.5, None, 1], count=[50, 1, 1])
+    sheet[::-1].to_csv("audit.csv", index=False, sep=";", decimal=",")
+    filled = Path("audit.csv").read_bytes()
+    assert run(ask).status == 0
+    assert run("ask s.db --key 2026-03-03 --audit-sheet audit.csv").refused("not told yet")
+    assert Path("audit.csv").read_bytes() == filled
+    assert run("tell s.db audit.csv").status == run("tell s.db --key 2026-03-02 audit.csv").status == 0
+    assert history() == [([pairs[0]], 0.5, 50), ([pairs[2]], 1, 1)]
+    assert run("ask s.db --key 2026-03-03 --audit-sheet audit.csv").status == 0
+    assert run("tell s.db --key 2026-03-02 audit.csv").refused("sheet of action 1")
+
+
+def test_a_sheet_for_a_sum_has_one_line(run):
+    run(f"{INIT} --audit 2")
+    (observed,) = run("ask s.db --audit-sheet audit.csv --json").json["observed"]
+    pd.read_csv("audit.csv").assign(sum=2).to_csv("audit.csv", index=False)
+    assert run("tell s.db audit.csv") == (0, "action 0: told\n", "")
+    assert history() == [([*map(tuple, observed)], 2, 1)]
+
+
+def test_scores_go_by_pair_as_fractions_for_the_roster_that_ran(run):
+    run(f"{INIT} --audit 2 --max-changes 0")
+    run("ask s.db --key mon")
+    assert run("tell s.db --key mon Cy:Sales=41/50 bo:billing=75% --ran cy:sales,bo:billing").status == 0
+    assert history() == [([("bo", "billing")], 0.75, 1), ([("cy", "sales")], 0.82, 50)]
+    assert run("ask s.db --json").json["items"] == [["bo", "billing"], ["cy", "sales"]]
+
+
+def test_a_log_counts_once_and_a_copy_has_it(run):
+    run(f"{INIT} --audit 2")
+    write("log.csv", "date,worker,task,correct,total\n2026-01-05,ann,sales,41,50\n2026-01-06,zed,sales,1,2\n")
+    assert run("import s.db log.csv").refused("--skip-unknown")
+    assert [run("import --skip-unknown s.db log.csv --json").json["added"] for _ in range(2)] == [1, 0]
+    assert history() == [([("ann", "sales")], 0.82, 50)]
+    assert run("copy s.db t.db").status == 0
+    assert cpm.Study("t.db").estimate.tolist() == cpm.Study("s.db").estimate.tolist()
+    assert run("copy s.db t.db").refused("already a study")
+
+
+def test_a_study_that_python_made_is_known_by_its_names_and_keys(run):
+    cpm.Study("s.db", cpm.Game(Subset([7, 8, 9], 1), cpm.SemiBandit())).ask(date(2026, 3, 2), pin=[8])
+    assert run("ask s.db --key 2026-03-02 --json").json["items"] == [8]
+    assert run("tell s.db --key 2026-03-02 8=1").status == 0
+    assert run("ask s.db --unavailable 7,8 --json").json["items"] == [9]
+
+
+@pytest.mark.parametrize(
+    ("command", "kind", "cause"),
+    [
+        ("ask s.db --unavailable zed", "invalid", "zed"),
+        ("ask s.db --unavailable ann,bo --min-demand 1", "infeasible", "billing"),
+        ("ask s.db --demand biling=2", "invalid", "biling"),
+        ("ask s.db --volume gone.csv", "failed", "gone.csv"),
+        ("ask gone.db", "invalid", "cpmsolve init"),
+        ("ask s.db --colour red", "usage", "--colour"),
+        ("ask s.db postgresql://me:secret@localhost/db", "usage", "ADDRESS"),
+        ("tell s.db 1", "invalid", "--key or --id"),
+        ("tell s.db --key tue 1", "invalid", "tue"),
+        ("tell s.db --key mon", "invalid", "--cancel"),
+        ("tell s.db --key mon 0,5", "invalid", "not a number"),
+        ("tell s.db --key mon ann:sales=1 0", "invalid", "pair of its own"),
+        ("init t.db --rows a --audit 1", "invalid", "--cols"),
+        ("init t.db --rows a --cols b", "invalid", "--audit"),
+    ],
+)
+def test_an_error_is_json_too_and_changes_nothing(run, command, kind, cause):
+    run(f"{INIT} --audit 2"), run("ask s.db --key mon")
+    before, failed = Path("s.db").read_bytes(), run(f"{command} --json")
+    assert (failed.status, failed.json["kind"]) == (2 if kind == "usage" else 1, kind)
+    assert cause in failed.json["error"]
+    assert Path("s.db").read_bytes() == before
+    assert not Path("t.db").exists()
