@@ -18,6 +18,8 @@ def data():
     """The folder of public data sets, which the repository does not hold."""
     folder = Path(os.environ.get("CPMSOLVE_DATA", ROOT.parent / "shared" / "data"))
     if not folder.is_dir():
+        if "CPMSOLVE_DATA" in os.environ:
+            pytest.fail(f"CPMSOLVE_DATA names {folder}, which is no folder")
         pytest.skip("the public data sets are missing: set CPMSOLVE_DATA to their folder")
     return folder
 

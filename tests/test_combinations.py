@@ -46,6 +46,7 @@ ORACLES = {
 }
 FEEDBACK = {
     "AuditedSum": lambda oracle: cpm.AuditedSum(1),
+    "AuditedItems": lambda oracle: cpm.AuditedItems(2),
     "SemiBandit": lambda oracle: cpm.SemiBandit(),
     "TotalReward": lambda oracle: cpm.TotalReward(),
     "TopItems": lambda oracle: cpm.TopItems(1),
@@ -111,6 +112,75 @@ def test_it_runs_or_is_refused_at_construction(oracle_name, feedback_name, learn
     assert advice.proved != adaptive
     assert gap <= advice.gap_bound(0.99) + 1e-6
     assert adaptive or gap < 1e-6  # one noiseless round is enough
+
+
+def options_for(game, item):
+    """Each new option, as the changes to the game, to the learner and to `ask`."""
+    n, plan = game.n, game.oracle.best(means_of(game))
+    return {
+        "open bounds": ({"bounds": (0, None)}, {}, {}),
+        "no bounds": ({"bounds": (None, None)}, {}, {}),
+        "a known outcome": ({"bounds": (np.r_[0.9, np.zeros(n - 1)], np.r_[0.9, np.ones(n - 1)])}, {}, {}),
+        "volume and known": ({"volume": np.arange(1, n + 1), "known": np.linspace(0, 1, n)}, {}, {}),
+        "features": ({"features": np.arange(n) % 2}, {}, {}),
+        "change_cost": ({"change_cost": 0.1}, {}, {}),
+        "max_changes": ({"max_changes": 1}, {}, {}),
+        "baseline": ({}, {"baseline": plan, "half_life": 20}, {}),
+        "max_loss": ({}, {"baseline": plan, "max_loss": 0.5}, {}),
+        "solves": ({}, {"solves": 1}, {}),
+        "pin": ({}, {}, {"pin": [item]}),
+        "unavailable": ({}, {}, {"unavailable": [item]}),
+        "game": ({}, {}, {"game": game.replace(feedback=cpm.SemiBandit())}),
+    }
+
+
+OPTIONS = list(options_for(game_of("Subset", "SemiBandit"), 0))
+NOT_SETS = {"integer MILP", "mixed MILP", "Ranking", "Explicit", "non-linear"}
+FIXED_TAKE = {"a known outcome", "volume and known"}
+
+
+def refusal(oracle_name, learner_name, option):
+    """What the error must say, or None if the combination must work."""
+    if option in ("change_cost", "max_changes") and oracle_name in NOT_SETS:
+        return "sets of items|linear reward"
+    if oracle_name == "non-linear" and option == "volume and known":
+        return "linear reward"
+    if learner_name == "PEGE":
+        return None if option in FIXED_TAKE else "Use Learner|unexpected keyword"
+    if learner_name == "Thompson" and option in ("max_loss", "solves"):
+        return "unexpected keyword"
+    return REFUSED.get((oracle_name, learner_name))
+
+
+@pytest.mark.release
+@pytest.mark.parametrize("option", OPTIONS)
+@pytest.mark.parametrize("learner_name", ["Learner", "Thompson", "PEGE"])
+@pytest.mark.parametrize("feedback_name", ["AuditedItems", "TotalReward"])
+@pytest.mark.parametrize("oracle_name", ORACLES)
+def test_each_option_works_or_is_refused_at_once(oracle_name, feedback_name, learner_name, option):
+    plain = game_of(oracle_name, feedback_name)
+    item, means = plain.oracle.labels[1], means_of(plain)
+    of_game, of_learner, of_ask = options_for(plain, item)[option]
+
+    def started():
+        learner = LEARNERS[learner_name](plain.replace(**of_game), seed=0, **of_learner)
+        return learner, learner.ask(**of_ask)
+
+    if reason := refusal(oracle_name, learner_name, option):
+        with pytest.raises((ValueError, TypeError), match=reason):
+            started()
+        return
+    learner, action = started()
+    allowed = plain.oracle.without([item]) if option == "unavailable" else plain.oracle
+    for _ in range(8):
+        learner.tell(action, action.matrix @ means)
+        before, action = set(action.solution.items), learner.ask(**of_ask)
+        items = set(action.solution.items)
+        assert allowed.solution(action.solution.x) == action.solution
+        assert option not in ("pin", "unavailable") or (item in items) == (option == "pin")
+        assert option != "max_changes" or len(items - before) <= 1
+    assert np.isfinite(learner.estimate).all()
+    assert learner.recommend(**of_ask).gap_bound() >= 0
 
 
 @pytest.mark.parametrize("oracle_name", [name for name in ORACLES if name != "mixed MILP"])

@@ -190,8 +190,7 @@ class Belief(Stateful):
         self._adopt(Model(catalogue, encoding, scales), self._standing.design if alike else None)
         if (
             afresh
-            or (not alike
-            and scales.unit != old.scales.unit)
+            or (not alike and scales.unit != old.scales.unit)
             or np.abs(scales.shifts - old.scales.shifts).max() > scales.spread
         ):
             prior = Prediction(

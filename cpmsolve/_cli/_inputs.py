@@ -8,6 +8,7 @@ import warnings
 from argparse import Namespace
 from collections.abc import Iterable
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -16,6 +17,7 @@ import numpy as np
 from .._tables import as_number, as_text, folded, is_gap, read_allowed, read_table
 from .._tables._cells import is_number
 from .._tables._shape import read_sheet, without_totals
+from .._tables._sheet import Sheet
 from ..oracles._labels import Grid, Labels
 from ._options import reader_options
 
@@ -112,14 +114,31 @@ def numbers(text: str, names: Names, options: Namespace) -> Any:
         if not any(sign for _, sign, _ in entries):
             return number(text)
         return _distinct([(names(name), number(value)) for name, _, value in entries], text)
-    table = read_table(text, **reader_options(options))
-    if table.shape[1] > 1 or names.knows(table.columns[0]):
-        cells = table.stack().dropna().items()
+    sheet = sheet_in(text, options)
+    if len(sheet.header) > 2 or names.knows(sheet.header[1]):
+        cells = read_table(text, **reader_options(options)).stack().dropna().items()
         return _distinct([((names(row), names(col)), value) for (row, col), value in cells], text)
-    entries = [*table.iloc[:, 0].dropna().items()]
-    if names.knows(table.index.name) and is_number(table.columns[0]):  # it has no header
-        entries.append((table.index.name, number(table.columns[0])))
-    return _distinct([(names(name), value) for name, value in entries], text)
+    if names.knows(sheet.header[0]):  # it has no header
+        first = np.array([sheet.header], dtype=object)
+        sheet = replace(sheet, cells=np.vstack([first, sheet.cells]), lines=[sheet.header_line, *sheet.lines])
+    sheet = _named_rows(sheet, 0, names)
+    values = zip(sheet.texts(0), sheet.take([1]).numbers(options.decimal)[:, 0].tolist(), strict=True)
+    return _distinct([(names(name), value) for name, value in values if not math.isnan(value)], text)
+
+
+def sheet_in(path: str, options: Namespace) -> Sheet:
+    return read_sheet(
+        path, **{name: value for name, value in reader_options(options).items() if name != "decimal"}
+    )
+
+
+def _named_rows(sheet: Sheet, column: int, names: Names) -> Sheet:
+    sheet = without_totals(
+        sheet, [column], {folded(text) for text in sheet.texts(column) if names.knows(text)}
+    )
+    if sheet.left_out:
+        warnings.warn("\n".join(sheet.left_out), stacklevel=1)
+    return sheet
 
 
 def _distinct(entries: list[tuple[Any, float]], source: str) -> dict[Any, float]:
@@ -134,18 +153,14 @@ def features(path: str, names: Names, options: Namespace) -> DataFrame:
     """A row for each name. A column of numbers and gaps is read as numbers, and any other as categories."""
     import pandas as pd
 
-    given = reader_options(options)
-    decimal = given.pop("decimal", None)
-    sheet = read_sheet(path, **given)
+    sheet = sheet_in(path, options)
     columns = range(len(sheet.header))
     key = max(columns, key=lambda column: len({*filter(names.knows, sheet.texts(column))}))
-    sheet = without_totals(sheet, [key], {folded(text) for text in sheet.texts(key) if names.knows(text)})
+    sheet = _named_rows(sheet, key, names)
     table: dict[str, Any] = {}
     for column in set(columns) - {key}:
         cells = sheet.take([column])
         numeric = cells.each(lambda cell: is_number(cell) or is_gap(cell)).all()
         texts = [None if is_gap(text) else folded(text) for text in sheet.texts(column)]
-        table[sheet.headings[column]] = cells.numbers(decimal)[:, 0] if numeric else texts
-    if sheet.left_out:
-        warnings.warn("\n".join(sheet.left_out), stacklevel=1)
+        table[sheet.headings[column]] = cells.numbers(options.decimal)[:, 0] if numeric else texts
     return pd.DataFrame(table, index=[*map(names, sheet.texts(key))])

@@ -12,6 +12,7 @@ from .._tables import Record, folded, is_gap, read_log, write_table
 from .._tables._shape import SIDES, read_sheet
 from ..oracles._labels import Grid, Labels
 from ..oracles._solution import labels_of
+from ._inputs import sheet_in
 from ._options import reader_options
 
 
@@ -39,9 +40,7 @@ def write_audit_sheet(action: Action, path: str) -> None:
 
 def action_of(path: str, options: Namespace) -> int | None:
     """The id that a sheet names. Its key is only for people, as a spreadsheet may spell a date anew."""
-    given = reader_options(options)
-    given.pop("decimal", None)
-    sheet = read_sheet(path, **given)
+    sheet = sheet_in(path, options)
     ids = {folded(text) for column in sheet.headed("action") for text in sheet.texts(column)}
     if len(ids := {int(text) for text in ids if text.isdecimal()}) > 1:
         raise ValueError(f"{path} has the actions {sorted(ids)}: tell each from a sheet of its own")
@@ -51,7 +50,7 @@ def action_of(path: str, options: Namespace) -> int | None:
 def filled_in(path: str, options: Namespace) -> int | None:
     """The action of a sheet that already has scores, if this file is one."""
     with suppress(OSError, ValueError):
-        sheet = read_sheet(path)
+        sheet = sheet_in(path, options)
         if not all(
             is_gap(text) for column in sheet.headed("score|sum|correct") for text in sheet.texts(column)
         ):
@@ -61,7 +60,7 @@ def filled_in(path: str, options: Namespace) -> int | None:
 
 def scores_in(path: str, action: Action, options: Namespace) -> list[Record]:
     labels, given = labels_of(action.solution), reader_options(options)
-    sheet = read_sheet(path, **{name: value for name, value in given.items() if name != "decimal"})
+    sheet = sheet_in(path, options)
     items = sheet.take(sheet.headed(rf"({'|'.join(_headings(labels))})[\W_]*\d*")).header
     if sheet.headed("count") and not sheet.headed("correct"):
         given["count"] = "count"
