@@ -21,7 +21,8 @@ def plot_estimates(
 
     if not hasattr(source, "intervals"):
         raise TypeError(f"source must be a learner or a Study, not {type(source).__name__}")
-    return _estimates.draw(source, confidence, path)
+    intervals = source.intervals(confidence)
+    return _estimates.draw(source.game, source.estimate, intervals, source.recommend(), confidence, path)
 
 
 def plot_feedback(study: Any, path: str | os.PathLike[str] | None = None) -> Figure:

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from .._learners import Recommendation
+from .._model import Game
 from ..oracles._arrays import Floats, Ints
 from ..oracles._labels import Labels
 from ._heat_map import heat_maps
@@ -16,9 +16,15 @@ from ._style import BLUE, LITERAL, RED, Path, finish, new_figure, plain, short
 _MOST_ITEMS = 40
 
 
-def draw(source: Any, confidence: float, path: Path) -> Figure:
-    game, estimate, recommendation = source.game, source.estimate, source.recommend()
-    low, high = source.intervals(confidence)
+def draw(
+    game: Game,
+    estimate: Floats,
+    intervals: tuple[Floats, Floats],
+    recommendation: Recommendation,
+    confidence: float,
+    path: Path,
+) -> Figure:
+    low, high = (np.where(np.isfinite(end), end, np.nan) for end in intervals)  # an open one is not drawn
     basis = "proved" if recommendation.proved else "the model's belief"
     interval = f"{100 * confidence:g}% interval ({basis})"
     chosen = recommendation.solution.indices

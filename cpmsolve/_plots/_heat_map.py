@@ -30,7 +30,7 @@ def heat_maps(grid: Grid, estimate: Floats, width: Floats, chosen: Ints, interva
     )
     panels = (
         (left, estimate, "Blues", (None, None), "Estimate"),
-        (right, width, "Purples", (0, 1.25 * width.max()), f"Width of the {interval}"),
+        (right, width, "Purples", (0, 1.25 * np.nan_to_num(width).max() or 1), f"Width of the {interval}"),
     )
     for ax, values, palette, (least, most), title in panels:
         image = ax.imshow(
@@ -48,10 +48,10 @@ def heat_maps(grid: Grid, estimate: Floats, width: Floats, chosen: Ints, interva
         ax.tick_params(length=0, labelsize=8)
         ax.patch.set(hatch="////", edgecolor="#c4c8cf")  # shows through the forbidden pairs
         _mark(ax, row[chosen], col[chosen], boxes=max(grid.shape) <= _MOST_NAMED)
-        _name(ax.xaxis, grid.cols, "columns", rotation=45, ha="right", rotation_mode="anchor")
+        _name(ax.xaxis, grid.cols, "tasks", rotation=45, ha="right", rotation_mode="anchor")
         if max(grid.shape) <= _MOST_NUMBERED:
             _number(ax, image, row, col, values)
-    _name(left.yaxis, grid.rows, "rows")
+    _name(left.yaxis, grid.rows, "workers")
     notes = ["Orange marks the recommended pairs."]
     if grid.cells is not None:
         notes.append("Hatching marks forbidden ones.")
@@ -95,7 +95,8 @@ def _name(axis: Any, names: Labels, side: str, **style: Any) -> None:
 
 
 def _number(ax: Axes, image: AxesImage, row: Ints, col: Ints, values: Floats) -> None:
-    style = decimals(np.abs(values).max(), 2)
-    for y, x, value in zip(row, col, values, strict=True):
+    known = ~np.isnan(values)
+    style = decimals(np.abs(values[known]).max(initial=0), 2)
+    for y, x, value in zip(row[known], col[known], values[known], strict=True):
         colour = "white" if np.greater(image.norm(value), 0.6) else "black"
         ax.text(x, y, f"{value:{style}}", ha="center", va="center", fontsize=7.5, color=colour)

@@ -1,5 +1,6 @@
-"""A study as one web page that needs nothing else."""
+"""What a study has found, in plain words: as a few sentences, and as one web page that needs nothing else."""
 
+from ._findings import Finding, Findings, findings_of
 from ._page import write_report
 
-__all__ = ["write_report"]
+__all__ = ["Finding", "Findings", "findings_of", "write_report"]

@@ -43,6 +43,10 @@ def document(title: str, *body: Markup) -> str:
     return f"<!doctype html>\n{tag('html', head, tag('body', *body), lang='en')}\n"
 
 
+def section(title: str, note: str, *content: Markup) -> Markup:
+    return tag("section", tag("h2", title), *([tag("p", note)] if note else []), *content)
+
+
 def table(header: Sequence[str], align: str, rows: Iterable[Sequence[Any]]) -> Markup:
     """`align` has ">" for each column of numbers, "<" for text, and "=" for text that must not wrap."""
 
@@ -62,7 +66,9 @@ def image(figure: Figure, description: str) -> Markup:
     with rc_context({"svg.fonttype": "none", "svg.image_inline": True}), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         figure.savefig(svg, format="svg", metadata=dict.fromkeys(["Date", "Creator"]))
-    return tag("img", src=_inline(svg.getvalue(), "image/svg+xml"), alt=description)
+    return tag(
+        "div", tag("img", src=_inline(svg.getvalue(), "image/svg+xml"), alt=description), class_="scroll"
+    )
 
 
 def download(frame: DataFrame, name: str) -> Markup:

@@ -1,4 +1,4 @@
-"""What the report says."""
+"""The report: the answers first, then the results over time, the plan, and the detail."""
 
 from __future__ import annotations
 
@@ -6,165 +6,186 @@ import math
 import os
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any
 
-from .._learners import BaseLearner
-from .._model import Action, outcomes_of
-from .._plots import _feedback as feedback_plot
-from .._plots import plot_estimates
+from .._model import TotalReward
 from .._wording import count, decimals, name_of
-from ._html import Markup, document, download, image, table, tag
+from ..oracles import Solution
+from ..oracles._solution import in_order
+from ._chart import chart
+from ._facts import Facts
+from ._findings import Finding, found_in
+from ._html import Markup, document, download, image, section, table, tag
+from ._levels import item_mean
+from ._plan import plan_section
+from ._source import Source, Status
+from ._words import key_name
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-_MOST_PLAN_ROWS = 200
 _MOST_RECENT = 15
-_MOST_NAMES = 8  # in one cell
 _MOST_DOWNLOAD_ROWS = 20_000
 
 
-class Source(Protocol):
-    """What the report reads of a study."""
-
-    path: Path
-
-    @property
-    def learner(self) -> BaseLearner: ...
-    def history(self, *, split: bool) -> DataFrame: ...
-    def pending(self) -> list[Action]: ...
-    def plan(self) -> DataFrame: ...
-    def estimates(self) -> DataFrame: ...
-
-
-def write_report(study: Source, path: str | os.PathLike[str]) -> None:
+def write_report(study: Source, status: Status, path: str | os.PathLike[str]) -> None:
     path = Path(path)
-    if path.exists() and path.samefile(study.path):
+    if isinstance(study.path, Path) and path.exists() and path.samefile(study.path):
         raise ValueError(f"{path} is the study itself: give the report another name")
-    learner, history, pending = study.learner, study.history(split=True), study.pending()
-    plan, estimates = study.plan(), study.estimates()
-    recommendation = learner.recommend()
-    basis = "proved" if recommendation.proved else "the model's belief, not a guarantee"
-    total = recommendation.solution.value
-    style = decimals(max(abs(total), outcomes_of(learner.game).scale), 3)
-    cards = {
-        f"estimated total of the recommended {'plan' if recommendation.solution.optimal else 'plan (unproved)'}": (
-            f"{total:{style}}"
-        ),
-        f"or less from the best plan, with 95% confidence: {basis}": f"{recommendation.gap_bound():{style}}",
-        "numbers reported": f"{len(history):,}",
-        "awaiting feedback": f"{len(pending):,}",
-    }
+    facts, name = Facts(study, status), name_of(status.name)
     page = document(
-        f"{study.path.name}: study report",
-        tag("h1", study.path.name),
-        tag("p", _setting(learner)),
-        tag(
-            "div", *(tag("div", tag("strong", value), text) for text, value in cards.items()), class_="cards"
-        ),
-        _section(
-            "Recommended plan",
-            f"The intervals are {basis}.{_cut(len(plan), _MOST_PLAN_ROWS, 'first')}",
-            _plan(plan.head(_MOST_PLAN_ROWS), learner),
-        ),
-        _section(
-            "What is known",
-            _caveat(estimates),
-            image(plot_estimates(learner), "Estimates and their uncertainty"),
-        ),
-        *_feedback(history),
-        *_pending(pending),
-        _downloads({"plan.csv": plan, "estimates.csv": estimates, "history.csv": history}),
+        f"{name}: report",
+        tag("header", tag("h1", name), tag("p", f"Written {datetime.now(UTC):%Y-%m-%d %H:%M} UTC")),
+        tag("div", *map(_answer, found_in(facts)), class_="answers"),
+        *_over_time(facts),
+        *([] if facts.plan is None else [plan_section(facts, facts.plan)]),
+        *_latest_results(facts),
+        *_awaited(facts),
+        tag("details", tag("summary", "For analysts"), *_figures(facts), _downloads(study, facts)),
     )
     path.write_text(page, encoding="utf-8")
 
 
-def _setting(learner: BaseLearner) -> str:
-    game = learner.game
-    size = count(game.n, "outcome")
-    if (grid := game.oracle.grid) is not None:
-        size = f"{grid.shape[0]:,} × {grid.shape[1]:,}, {count(game.n, 'allowed pair')}"
-    return (
-        f"{type(learner).__name__} on {type(game.oracle).__name__} ({size}), "
-        f"{'maximising' if game.oracle.maximize else 'minimising'}, with {type(game.feedback).__name__} "
-        f"feedback. Written {datetime.now(UTC):%Y-%m-%d %H:%M} UTC."
+def _answer(finding: Finding) -> Markup:
+    points = [tag("ul", *(tag("li", point) for point in finding.points))] if finding.points else []
+    notes = (tag("p", note) for note in finding.notes)
+    return tag(
+        "section",
+        tag("h2", finding.question),
+        tag("strong", finding.answer),
+        *points,
+        *notes,
+        class_=finding.tone,
     )
 
 
-def _section(title: str, note: str, content: Markup) -> Markup:
-    return tag("section", tag("h2", title), *([tag("p", note)] if note else []), content)
+def _over_time(facts: Facts) -> list[Markup]:
+    words, periods = facts.words, facts.valued or facts.reported
+    if not periods:
+        return []
+    length = words.steps(periods[-1].decisions)
+    if facts.valued:
+        title = f"How good its {words.plan}s were"
+        each = (
+            "Each point" if facts.stream else f"The first point is its first {words.plan}, and each later one"
+        )
+        note = (
+            f"{each} averages about {length}. These are "
+            "estimates from all the results so far. The audits go where there is most to learn, so their own "
+            "average can be different"
+        ) + (f": it was {facts.average(facts.reported[-1].mean)} lately." if facts.reported else ".")
+    else:
+        title, what = "Results over time", "result" if facts.per_item else "total"
+        note = f"Each point is the average {what} of about {length}, and its bar is the margin of error."
+    drawn = chart(periods, facts.average, _old_level(facts))
+    return [
+        section(
+            title, "", drawn, tag("p", f"{'Higher' if facts.step.sign > 0 else 'Lower'} is better. {note}")
+        )
+    ]
 
 
-def _caveat(estimates: DataFrame) -> str:
-    if estimates["estimate"].between(estimates["low"], estimates["high"]).all():
-        return ""
-    return "An estimate can lie outside its interval where the feedback reveals a plan's total but not each item."
+def _old_level(facts: Facts) -> tuple[str, float] | None:
+    """What the baseline, or else chance, would have shown, where the results can be set against it."""
+    baseline, game = facts.baseline, facts.game
+    if (facts.stream or baseline is None) and facts.per_item and facts.against_random:
+        return "at random", facts.against_random[1]
+    if baseline is None or facts.stream or not all(item in game.oracle.labels for item in baseline.items):
+        return None
+    level = item_mean(game, facts.means, baseline)
+    if not facts.per_item:
+        level *= float(baseline.amounts @ game.volume[facts.step.named_alike(baseline).indices])
+    whole = facts.valued or facts.step.view.itemised or isinstance(game.feedback, TotalReward)
+    return (f"old {facts.words.plan}", level) if whole and not math.isnan(level) else None
 
 
-def _cut(total: int, most: int, which: str) -> str:
-    return f" These are the {which} {most} of {total:,}." if total > most else ""
+def _latest_results(facts: Facts) -> list[Markup]:
+    results, words = facts.results, facts.words
+    if results.empty:
+        return []
+    latest = results.tail(_MOST_RECENT).iloc[::-1]
+    style = decimals(latest["y"].abs().max(), 3)
 
+    def number(value: float, row: Any) -> str:
+        if math.isnan(value):
+            return ""
+        if words.percent and row.weight == 1:
+            return words.result(value)
+        return f"{value:{style}}" if value % 1 else f"{value:,.0f}"
 
-def _plan(plan: DataFrame, learner: BaseLearner) -> Markup:
-    style = decimals(outcomes_of(learner.game).scale, 3)
-    names = ["row", "col"] if "row" in plan else ["item"]
-    columns = {name.replace("col", "column"): map(name_of, plan[name]) for name in names}
-    if not learner.game.oracle.binary:
-        columns["amount"] = map("{:.4g}".format, plan["amount"])
-    numbers = {
-        "estimate": [f"{estimate:{style}}" for estimate in plan["estimate"]],
-        "95% interval": [f"{row.low:{style}} to {row.high:{style}}" for row in plan.itertuples()],
-        "times observed": [f"{times:,}" for times in plan["observed"]],
-    }
-    cells = {**columns, **numbers}
-    return table(
-        list(cells), "<" * len(names) + ">" * (len(cells) - len(names)), zip(*cells.values(), strict=True)
-    )
-
-
-def _feedback(history: DataFrame) -> list[Markup]:
-    if history.empty:
-        return [_section("Feedback", "", tag("p", "None has been reported yet."))]
-    style = decimals(history["y"].abs().max(), 3)
     rows = [
         (
-            f"{row.time:%Y-%m-%d %H:%M}",
-            f"action {row.id}" if row.kind == "tell" else row.kind,
-            _names(row.observed),
-            "" if math.isnan(row.predicted) else f"{row.predicted:{style}}",
-            f"{row.y:.6g}",
+            row.name + {"import": " (imported)", "observe": " (extra)"}.get(row.kind, ""),
+            words.items(row.observed) if row.observed else "",
+            number(row.predicted, row),
+            number(row.y, row) + (f" of {row.weight:.0f}" if words.percent and _is_tally(row) else ""),
         )
-        for row in history.tail(_MOST_RECENT).iloc[::-1].itertuples()
+        for row in latest.itertuples()
     ]
-    latest = _section(
-        "Latest feedback",
-        _cut(len(history), _MOST_RECENT, "last"),
-        table(["time (UTC)", "source", "sum over", "predicted", "reported"], "==<>>", rows),
-    )
-    if history["predicted"].isna().all():
-        return [latest]
-    picture = image(feedback_plot.draw(history, None), "Predicted against reported feedback")
+    note = f"The last {len(rows)} of {count(len(results), 'result')}." if len(results) > len(rows) else ""
     return [
-        _section("Predicted against reported", "Each prediction was made before its report.", picture),
-        latest,
+        section("Latest results", note, table([words.step, "about", "expected", "reported"], "=<>>", rows))
     ]
 
 
-def _pending(pending: list[Any]) -> list[Markup]:
+def _is_tally(row: Any) -> bool:
+    return bool(row.weight > 1 and row.weight % 1 == 0)
+
+
+def _awaited(facts: Facts) -> list[Markup]:
     rows = [
-        (action.id, _names([item for row in action.observed for item in row]))
-        for action in pending[:_MOST_RECENT]
+        (key_name(action.key, action.id), facts.words.items(items) if items else "")
+        for action in facts.pending[:_MOST_RECENT]
+        for items in [[item for row in action.observed for item in row]]
     ]
-    note = _cut(len(pending), _MOST_RECENT, "oldest")
-    return [_section("Awaiting feedback", note, table(["action", "observes"], "=<", rows))] if rows else []
+    note = f"The oldest {len(rows)} of {len(facts.pending):,}." if len(facts.pending) > len(rows) else ""
+    return (
+        [section("Results still awaited", note, table([facts.words.step, "about"], "=<", rows))]
+        if rows
+        else []
+    )
 
 
-def _downloads(frames: dict[str, DataFrame]) -> Markup:
+def _figures(facts: Facts) -> list[Markup]:
+    from .._plots import _estimates, _feedback
+
+    figures = []
+    if facts.advice is not None and not facts.history.empty:
+        low, high = facts.intervals
+        note = ""
+        if ((facts.means < low) | (facts.means > high)).any():
+            note = "An estimate can lie outside its interval where results reveal a plan's total but not each item."
+        figure = _estimates.draw(facts.game, facts.means, (low, high), facts.advice, 0.95, None)
+        figures.append(section("What is known", note, image(figure, "Estimates and their uncertainty")))
+    if facts.history["predicted"].notna().any():
+        picture = image(_feedback.draw(facts.history, None), "Predicted against reported feedback")
+        figures.append(
+            section("Expected against reported", "Each expectation was noted before its result.", picture)
+        )
+    return figures
+
+
+def _downloads(study: Source, facts: Facts) -> Markup:
+    frames = {} if facts.plan is None else {"plan.csv": _plan_frame(facts, facts.plan)}
+    if facts.learner.game.n <= _MOST_DOWNLOAD_ROWS and facts.solves_quickly:
+        frames["estimates.csv"] = study.estimates()
+    frames["history.csv"] = facts.history
     links = [download(frame, name) for name, frame in frames.items() if len(frame) <= _MOST_DOWNLOAD_ROWS]
-    note = "" if len(links) == len(frames) else f"Tables of over {_MOST_DOWNLOAD_ROWS:,} rows are left out."
-    return _section("Data", note, tag("p", *links))
+    note = (
+        ""
+        if len(links) == 3 or facts.stream
+        else "Tables that are very long, or slow to work out, are left out."
+    )
+    return section("Data", note, tag("p", *links))
 
 
-def _names(items: list[Any]) -> str:
-    shown = "; ".join(map(name_of, items[:_MOST_NAMES]))
-    return shown if len(items) <= _MOST_NAMES else f"{shown} and {len(items) - _MOST_NAMES:,} more"
+def _plan_frame(facts: Facts, plan: Solution) -> DataFrame:
+    import pandas as pd
+
+    order, (low, high) = in_order(plan), facts.intervals
+    names = (
+        pd.DataFrame(plan.items, columns=["row", "col"])
+        if facts.words.pairs
+        else pd.DataFrame({"item": plan.items})
+    )
+    return names.assign(estimate=facts.means[order], low=low[order], high=high[order], amount=plan.x[order])

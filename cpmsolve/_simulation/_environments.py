@@ -96,13 +96,13 @@ class Replay(Environment):
     has a row for each sample, and the outcomes' labels as its columns, in any order.
     """
 
-    def __init__(self, samples: ArrayLike) -> None:
+    def __init__(self, samples: Any) -> None:
         self.samples = as_floats(samples, "samples")
         if self.samples.ndim < 2 or not len(self.samples):
             raise ValueError(
                 f"samples must hold a row of outcomes per sample, not shape {self.samples.shape}"
             )
-        self._given: Any = samples
+        self._given = samples
         labelled = isinstance(samples, list | tuple) and all(is_frame(s) or is_series(s) for s in samples)
         self.means = sum(self._given) / len(self.samples) if labelled else self.samples.mean(axis=0)
         self._last: tuple[Labels, Floats, list[Floats]] | None = None  # a changing world fits it every step

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .._learners import BaseLearner, Learner, as_generator
-from .._model import Game, as_amounts, as_solution, outcomes_of, require_game
+from .._learners import BaseLearner, Learner, as_generator, as_played
+from .._model import Game, outcomes_of, require_game
 from .._wording import count
 from ..oracles import Solution
 from ..oracles._arrays import Floats
@@ -110,20 +110,24 @@ def forecast(
     spread, make, options = as_number(spread, "spread"), learner or Learner, dict(options or {})
     today = None
     if (baseline := options.get("baseline") if baseline is None else baseline) is not None:
-        today = as_solution(game.oracle.labels, as_amounts(baseline, "baseline"), "baseline")
+        today = as_played(baseline, game, "baseline")
         if "baseline" in inspect.signature(make).parameters:
             options["baseline"] = today
     scenario = partial(_scenario, game, partial(_drawn, game, spread) if means is None else means)
-    results, proved = [], True
+    results, proved, against = [], True, "a random one" if today is None else "the baseline"
     for rng in as_generator(seed).spawn(as_count(runs, "runs")):
         fresh = make(game, seed=int(rng.integers(2**63)), **options)
-        run = Run(fresh, World(scenario, game, rng), np.array(horizons), today)
-        results.append(_gains(run, Chance(rng) if today is None else Baseline(today, rng)))
+        world, reference = (
+            World(scenario, game, rng),
+            Chance(rng) if today is None else Baseline(game.oracle, today, rng),
+        )
+        if world.fixed and means is not None and not is_function(means):  # every run will be like this
+            _require_gain(reference.regret(world), world, against)
+        run = Run(fresh, world, np.array(horizons), today)
+        results.append(_gains(run, reference))
         proved &= run.proved
     possible, earned, plan = np.array(results).transpose(2, 0, 1)
-    against = "a random one" if today is None else "the baseline"
-    if (possible.mean(axis=0) <= 1e-9 * np.abs(run.world.now.law.means).max()).any():
-        raise ValueError(f"under these means no solution beats {against}, so there is no gain to win")
+    _require_gain(possible.mean(axis=0).min(), world, against)
     source = "the given means" if means is not None else f"means that spread by {spread:.0%} of their range"
     if means is None and today is not None:
         source += ", a baseline that is no better than chance"
@@ -131,6 +135,11 @@ def forecast(
     return Forecast(
         tuple(horizons), float(possible[:, -1].mean()), assumption, against, proved, possible, earned, plan
     )
+
+
+def _require_gain(gain: float, world: World, against: str) -> None:
+    if gain <= 1e-9 * np.abs(world.now.law.means).max(initial=0):
+        raise ValueError(f"under these means no solution beats {against}, so there is no gain to win")
 
 
 def _scenario(game: Game, means: Any, rng: np.random.Generator) -> Any:

@@ -4,14 +4,11 @@ from __future__ import annotations
 
 import numpy as np
 
-from .._model import positions_in
-from ..oracles import Solution
+from ..oracles import Oracle, Solution
 from ..oracles._arrays import Floats
-from ..oracles._solution import labels_of
 from ._world import Account, Situation, World
 
 _RANDOM_SOLUTIONS = 100
-_OUTWEIGH = 1000  # the known part of a MILP's objective
 
 
 class Chance:
@@ -32,33 +29,17 @@ class Chance:
 class Baseline:
     """The solution in use today. Where a step rules it out, the one that keeps most of it, filled up at random."""
 
-    def __init__(self, solution: Solution, rng: np.random.Generator) -> None:
-        self._solution, self._rng, self._account = solution, rng, Account(solution)
-        self._played: Solution | None = None
+    def __init__(self, oracle: Oracle, solution: Solution, rng: np.random.Generator) -> None:
+        self._oracle, self._solution, self._rng, self._account = oracle, solution, rng, Account(solution)
 
     def regret(self, world: World) -> float:
-        if self._played is None or not world.fixed:
-            self._played = self._nearest(world.now)
-        return self._account.charge(world.now, self._played)
+        return self._account.charge(world.now, self._nearest(world.now))
 
     def _nearest(self, now: Situation) -> Solution:
-        x, oracle = self._x(now), now.step.oracle
-        try:
-            return oracle.solution(x)
-        except ValueError as error:
-            if not now.arguments:
-                raise ValueError(f"baseline is not a solution of the game: {error}") from None
-        noise = self._rng.random(len(x)) / (2 * len(x))  # all of it together is worth less than one item
-        # A path needs costs that are not negative, so where the least is sought, each new item costs 1.
-        weights = np.where(x != 0, 1, -noise) if oracle.maximize else np.where(x != 0, 0, 1 + noise)
-        return oracle.best(weights * (1 + _OUTWEIGH * abs(now.best.offset)))
-
-    def _x(self, now: Situation) -> Floats:
-        labels = now.step.game.oracle.labels
-        positions = positions_in(labels, labels_of(self._solution).take(self._solution.indices))
-        x = np.zeros(len(labels))
-        x[positions[positions >= 0]] = self._solution.amounts[positions >= 0]
-        return x
+        step = now.step
+        if step.game.oracle is self._oracle and step.allows(self._solution):
+            return self._solution
+        return step.nearest(step.named_alike(self._solution).indices, _random_means(now, self._rng))
 
 
 def _random_means(now: Situation, rng: np.random.Generator) -> Floats:

@@ -54,7 +54,7 @@ class Situation:
 class World:
     """One run of a scenario. `now` is the situation of the step that was last begun, or of the first."""
 
-    def __init__(self, scenario: Scenario, game: Game, rng: np.random.Generator) -> None:
+    def __init__(self, scenario: Any, game: Game, rng: np.random.Generator) -> None:
         self.draws = Draws(rng.spawn(1)[0])
         drawn = scenario(self.draws.generator()) if is_function(scenario) else scenario
         self.fixed = isinstance(drawn, Environment) and not callable(drawn.means)

@@ -23,6 +23,7 @@ from ._imports._origins import Origins
 from ._imports._unasked import ImportSummary
 from ._storage._setup import warn_of_overrides
 from ._views import _frames, _history
+from ._views._earlier import Earlier
 from ._views._explain import Explanation, explain
 from ._views._status import Status, status
 
@@ -284,11 +285,11 @@ class Study:
             return explain(self._replica.learner, counts, item, confidence)
 
     def report(self, path: str | os.PathLike[str]) -> None:
-        """Write one self-contained web page: the plan, what is known, and how well feedback was predicted."""
+        """Write one self-contained web page: is it working, what has it gained, what is next and what is wrong."""
         from .._report import write_report
 
         with self._handle.lock:
-            write_report(self, path)
+            write_report(self, status_of(self), path)
 
     def close(self) -> None:
         """Nothing is lost without it, but it makes the next opening quicker."""
@@ -321,7 +322,7 @@ def action_numbered(study: Study, number: int) -> Action:
 
 def status_of(study: Study) -> Status:
     with study._handle.transaction(write=False) as log:
-        return status(log, study._replica, study._handle.database.name)
+        return status(log, study._replica, study._handle.database.name, Earlier(study._handle))
 
 
 def _believing(learner: BaseLearner, call: str) -> BayesianLearner:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from ..._model import Action, Game
 from .._replay._replica import Replica
 from .._storage._log import Log
+from ._earlier import Earlier
 
 
 class Latest(NamedTuple):
@@ -28,14 +29,21 @@ class Status(NamedTuple):
     unasked: int
     """The records that were observed or imported, and not retracted."""
     latest: Latest | None
+    earlier: Earlier
 
 
-def status(log: Log, replica: Replica, name: str) -> Status:
+def status(log: Log, replica: Replica, name: str, earlier: Earlier) -> Status:
     count, latest = log.tables.count, None
     if (row := log.tables.last("actions")) is not None:
         restrictions = (log.value(row, column) or [] for column in ("unavailable", "pin"))
         latest = Latest(log.entry(row).action, row["state"], replica.game_of(row), *restrictions)
     told, pending = (count("actions", state=state) for state in ("told", "pending"))
     return Status(
-        name, replica.ledger.next_id, told, pending, count("feedback", action=None, retracted=None), latest
+        name,
+        replica.ledger.next_id,
+        told,
+        pending,
+        count("feedback", action=None, retracted=None),
+        latest,
+        earlier,
     )

@@ -1,0 +1,229 @@
+"""All that is read of a study, read once."""
+
+from __future__ import annotations
+
+import time
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from .._learners import BaseLearner, BayesianLearner, Gain, Recommendation, RoundLearner, ledger_of
+from .._model import FEATURES, Game, Step, TotalReward, as_amounts, outcomes_of, positions_in
+from .._wording import decimals
+from ..oracles import Infeasible, ShortestPath, Solution, SolverError
+from ..oracles._arrays import Floats
+from ._levels import at_random, item_mean
+from ._source import Latest, Source, Status
+from ._trend import Period, reported_periods, valued_periods
+from ._words import Words, key_name
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+_RECENT_PLANS = 20
+_QUICK_SOLVE = 0.02  # seconds; a believed gap takes a hundred solves or so
+
+
+class Facts:
+    """`game` is the latest step's. In a `stream`, each step brings other jobs, or a trip with other ends."""
+
+    def __init__(self, study: Source, status: Status) -> None:
+        self.status, self.learner = status, study.learner
+        self.history, self.pending = study.history(split=True), study.pending()
+        latest, standing = status.latest, self.learner.game
+        self.game = latest.game if latest else standing
+        self.stream = latest is not None and _brings_its_own(standing, latest)
+        self.step, self.means = Step(self.game), self.learner.predict(self.game)
+        self.in_force = _in_force(self.learner, latest)
+        self.belief = self.learner if isinstance(self.learner, BayesianLearner) else None
+        self.advice, self.failure = self._advice()
+        shown = self.means if self.plan is None else self.means[self.plan.indices]
+        keys = [
+            *self.history["key"].groupby(self.history["id"]).first(),
+            *(each.key for each in self.pending),
+        ]
+        self.words = Words(
+            self.game, keys, float(np.abs(shown).mean()) if len(shown) else 0, stream=self.stream
+        )
+
+    @property
+    def plan(self) -> Solution | None:
+        """What is recommended, or in a stream, what was last asked for."""
+        if self.advice is not None:
+            return self.advice.solution
+        return self.status.latest.action.solution if self.stream and self.status.latest else None
+
+    @property
+    def testing(self) -> bool:
+        """Whether it is in a round of exploration, as GCB and its kin play them."""
+        latest = self.status.latest
+        return isinstance(self.learner, RoundLearner) and latest is not None and latest.action.exploring
+
+    @property
+    def baseline(self) -> Solution | None:
+        return None if self.belief is None else self.belief.baseline
+
+    @cached_property
+    def as_standing(self) -> bool:
+        """Whether the latest step had the standing game's outcomes, at the same worth."""
+        game, standing = self.game, self.learner.game
+        return game is standing or (
+            game.oracle.labels == standing.oracle.labels
+            and np.array_equal(game.volume, standing.volume)
+            and np.array_equal(game.known, standing.known)
+        )
+
+    @cached_property
+    def gain(self) -> Gain | None:
+        """Of the plan, in the latest step. The learner has a range only for its standing game, so it may be NaN."""
+        if self.belief is None or self.baseline is None or self.advice is None:
+            return None
+        step, gain = self.step, self.belief.gain()
+        if self.as_standing:
+            return gain
+        old = step.nearest(step.named_alike(self.baseline).indices, self.means)
+        lead = step.sign * (step.value(self.advice.solution, self.means) - step.value(old, self.means))
+        return Gain(lead, np.nan, np.nan, gain.so_far)
+
+    @cached_property
+    def job_side(self) -> int:
+        """In a stream, 0 if the job is the first of each pair and 1 if the second: the newer side, or the longer."""
+        today, standing = outcomes_of(self.game).lines, outcomes_of(self.learner.game).lines
+        if today is None or standing is None:
+            return 0
+        novelty = [
+            (sum(name not in known for name in names) / max(len(names), 1), len(names))
+            for names, known in zip(today[:2], standing[:2], strict=True)
+        ]
+        return int(novelty[1] > novelty[0])
+
+    def average(self, mean: float) -> str:
+        """An average of the results, as the periods have it."""
+        return self.words.result(mean) if self.per_item else f"{mean:{decimals(abs(mean), 3)}}"
+
+    @cached_property
+    def per_item(self) -> bool:
+        """Whether results are best averaged by item. A route's or a model's total means more."""
+        total = (
+            isinstance(self.game.feedback, TotalReward) and not self.words.pairs and not self.words.percent
+        )
+        whole_route = self.words.route and self.step.view.audit_size is None
+        return not total and not whole_route
+
+    @cached_property
+    def results(self) -> DataFrame:
+        """The history, with the `name` that each record goes by."""
+        history = self.history
+        names = [
+            key_name(key, number) if kind == "tell" else f"{moment:%Y-%m-%d}"
+            for key, number, kind, moment in zip(
+                *(history[at] for at in ("key", "id", "kind", "time")), strict=True
+            )
+        ]
+        return history.assign(name=names)
+
+    @cached_property
+    def reported(self) -> list[Period]:
+        return reported_periods(self.results, per_item=self.per_item)
+
+    @cached_property
+    def valued(self) -> list[Period]:
+        """The plans that were used, by today's estimates. It stands in where audits show only a part of each."""
+        if self.belief is None or self.step.view.audit_size is None:
+            return []
+        return valued_periods(
+            self.results, lambda number: self._levels(number)[0], first_apart=not self.stream
+        )
+
+    @cached_property
+    def against_random(self) -> tuple[float, float] | None:
+        """The average item of the plan, or of a stream's recent plans, and of the same work handed out at random."""
+        if self.belief is None or self.plan is None or self.history.empty or self.game.known.any():
+            return None
+        if self.stream and self.words.pairs:
+            recent = np.unique(self.history["id"].dropna().to_numpy(int))[-_RECENT_PLANS:]
+            levels = np.array([self._levels(int(number)) for number in recent]).reshape(-1, 2)
+        else:
+            both = self.means, at_random(self.game, self.means, 1)
+            levels = np.array([[item_mean(self.game, means, self.plan) for means in both]])
+        if not len(levels := levels[np.isfinite(levels).all(axis=1)]):
+            return None
+        own, chance = levels.mean(axis=0).tolist()
+        return (own, chance) if self.step.sign * (own - chance) > 0 else None
+
+    @cached_property
+    def intervals(self) -> tuple[Floats, Floats]:
+        """By this game's outcomes. Those that the standing game lacks have none."""
+        if self.stream:
+            return np.full(self.game.n, -np.inf), np.full(self.game.n, np.inf)
+        (low, high), own, labels = (
+            self.learner.intervals(),
+            self.learner.game.oracle.labels,
+            self.game.oracle.labels,
+        )
+        if own is labels or self.game is self.learner.game:
+            return low, high
+        places = positions_in(own, labels)
+        return np.where(places < 0, -np.inf, low[places]), np.where(places < 0, np.inf, high[places])
+
+    @cached_property
+    def solves_quickly(self) -> bool:
+        """The first solve may have had libraries to load, so a short one is timed again."""
+        if self.advice is None or self._solving_time > 100 * _QUICK_SOLVE:
+            return False
+        start = time.perf_counter()
+        self.learner.recommend(game=self.game)
+        return time.perf_counter() - start < _QUICK_SOLVE
+
+    @cached_property
+    def _ran(self) -> dict[int, list[Any]]:
+        return dict(self.history.groupby("id")["ran"].first().dropna())
+
+    def _levels(self, number: int) -> tuple[float, float]:
+        """Of an earlier step's plan, and of its work handed out at random."""
+        items = self._ran[number] if number in self._ran else self.status.earlier.solution(number)
+        if not self.stream:
+            return item_mean(self.game, self.means, items), np.nan
+        means = self.learner.predict(game := self.status.earlier.game(number))
+        return item_mean(game, means, items), item_mean(game, at_random(game, means, self.job_side), items)
+
+    def _advice(self) -> tuple[Recommendation | None, str]:
+        if self.stream:
+            return None, ""
+        start = time.perf_counter()
+        try:
+            advice = self.learner.recommend(game=self.game)
+        except (Infeasible, SolverError, ValueError) as error:  # the rest of the report still holds
+            return None, str(error)
+        self._solving_time = time.perf_counter() - start
+        return advice, ""
+
+
+def _in_force(learner: BaseLearner, latest: Latest | None) -> dict[Any, float] | None:
+    """Its items, with their amounts. Those are on record only for the solution that was asked for."""
+    if (items := ledger_of(learner).items_in_force) is None:
+        return None
+    names, amounts = as_amounts(latest.action.solution if latest else [], "items")
+    return dict(zip(names, amounts, strict=True)) if names == items else dict.fromkeys(items, np.nan)
+
+
+def _brings_its_own(standing: Game, latest: Latest) -> bool:
+    game, items = latest.game, latest.action.solution.items
+    if isinstance(game.oracle, ShortestPath) and isinstance(standing.oracle, ShortestPath):
+        return (game.oracle.source, game.oracle.target) != (standing.oracle.source, standing.oracle.target)
+    if 2 * sum(item in standing.oracle.labels for item in items) < len(items):
+        return True
+    return game.oracle.labels == standing.oracle.labels and _described_otherwise(standing, game)
+
+
+def _described_otherwise(standing: Game, game: Game) -> bool:
+    """Jobs may be numbered afresh each day. Then most of their features differ under the same names."""
+    for name in FEATURES:
+        old, new = (getattr(outcomes_of(each), name) for each in (standing, game))
+        if old is not None and new is not None and old is not new:
+            same = [np.isclose(old.numbers, new.numbers, equal_nan=True).ravel()]
+            same += [np.equal(old.categories[at], new.categories[at], dtype=object) for at in old.categories]
+            if np.concatenate(same).astype(float).mean() < 0.75:
+                return True
+    return False

@@ -1,0 +1,192 @@
+"""The four questions of a study's owner, answered in plain sentences."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from .._model import weighs
+from .._wording import count
+from ..oracles import Solution
+from ._facts import Facts
+from ._moves import moves
+from ._problems import problems_of
+from ._scale import Scale
+from ._source import Source, Status
+from ._verdict import Tone, surely_gains, verdict_on
+from ._words import some
+
+_MOST_MOVES = 4
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A short `answer`, then any `points` to act on, then `notes` that qualify it. All are plain text."""
+
+    question: str
+    answer: str
+    notes: tuple[str, ...] = ()
+    points: tuple[str, ...] = ()
+    tone: Tone = "neutral"
+
+    def __str__(self) -> str:
+        lines = [*(f"- {point}" for point in self.points), *self.notes]
+        return "\n  ".join([f"{self.question} {self.answer}", *lines])
+
+
+class Findings(NamedTuple):
+    verdict: Finding
+    gain: Finding
+    moves: Finding
+    problems: Finding
+
+    def __str__(self) -> str:
+        return "\n".join(map(str, self))
+
+
+def findings_of(study: Source, status: Status) -> Findings:
+    return found_in(Facts(study, status))
+
+
+def found_in(facts: Facts) -> Findings:
+    return Findings(_verdict(facts), _gain(facts), _moves(facts), _problems(facts))
+
+
+def _verdict(facts: Facts) -> Finding:
+    answer, tone, sentences = verdict_on(facts)
+    return Finding("Is it working?", answer, (" ".join(sentences),), tone=tone)
+
+
+def _gain(facts: Facts) -> Finding:
+    words, gain, plan, question = facts.words, facts.gain, facts.plan, "How much has it gained?"
+    if facts.belief is None:
+        return Finding(
+            question, "Not measured.", (f"The method in use does not compare with an old {words.plan}.",)
+        )
+    if facts.history.empty and facts.baseline is not None:
+        return Finding(
+            question, "Nothing yet.", (f"The gain over the old {words.plan} shows once results come in.",)
+        )
+    if gain is None or plan is None:
+        return Finding(question, *_without_baseline(facts))
+    scale = Scale(facts, plan, facts.baseline)
+    before = scale.total - facts.step.sign * gain.estimate
+    old, new = scale.level(before), scale.level(scale.total)
+    if old == new:
+        answer, notes = f"No better than the old {words.plan} yet.", [f"Both should give about {new}."]
+    else:
+        answer = f"From about {old} to {new}{'' if scale.shares else f' a {words.step}'}."
+        side = "better" if gain.estimate > 0 else "worse"
+        sure = "" if math.isnan(gain.low) else f" (95% likely: {scale.range(gain.low, gain.high)})"
+        notes = [
+            f"The recommended {words.plan} looks {scale.amount(gain.estimate)} {side} than the old one{sure}."
+        ]
+        if scale.averages and not scale.shares:
+            each = (words.result(total / scale.work) for total in (before, scale.total))
+            notes.append(f"The average result goes from {' to '.join(each)}.")
+        elif weighs(facts.game) and not scale.shares:
+            notes.append("Totals count volumes and fixed amounts.")
+    if gain.so_far and (steps := facts.status.told + len(facts.pending)):
+        scale = Scale(facts, plan, facts.baseline, as_total=not facts.as_standing)
+        mean, low, high = (each / steps for each in (gain.so_far.estimate, gain.so_far.low, gain.so_far.high))
+        notes.append(
+            f"Over the {words.steps(steps)} so far, trials included, it was {scale.amount(mean)} "
+            f"{'ahead' if mean >= 0 else 'behind'} on average ({scale.range(low, high)})."
+        )
+    notes.append("These are estimates, not guarantees.")
+    return Finding(question, answer, (" ".join(notes),), tone="good" if surely_gains(gain) else "neutral")
+
+
+def _without_baseline(facts: Facts) -> tuple[str, tuple[str, ...]]:
+    words = facts.words
+    if facts.stream:
+        answer, advice = (
+            "Not known.",
+            f"Each {words.step} is different, so there is no old {words.plan} to compare with.",
+        )
+    elif facts.baseline is None:
+        answer = f"Not known: there is no old {words.plan} to compare with."
+        advice = f"Ask whoever runs the study to set your old {words.plan} as its baseline. No results will be lost."
+    else:
+        answer, advice = "Not known.", f"There is no recommended {words.plan} to compare with the old one."
+    if facts.against_random is None:
+        return answer, (advice,)
+    own, chance = map(words.result, facts.against_random)
+    if facts.stream:
+        note = "Its recent plans are set against the same work handed out at random. This is an estimate."
+        return f"About {own}, against {chance} at random.", (note,)
+    note = f"For scale, the recommended {words.plan} is estimated at {own}, and a random one at {chance}."
+    return answer, (f"{advice} {note}",)
+
+
+def _moves(facts: Facts) -> Finding:
+    words, plan, question = facts.words, facts.plan, "What should change next?"
+    if facts.stream:
+        note = f"Each {words.step} gets a {words.plan} of its own. The latest is shown below."
+        return Finding(question, "Nothing by hand.", (note,))
+    if plan is None:
+        return Finding(question, "See what is wrong first.")
+    if facts.history.empty:
+        return Finding(question, "Nothing yet.", ("There are no results to base a change on.",))
+    if facts.testing:
+        note = f"It tries each of a fixed set of {words.plan}s in turn. Its best guess so far is shown below."
+        return Finding(question, "Nothing yet: it is still testing.", (note,))
+    if facts.in_force is None:
+        return Finding(question, f"Start with the {words.plan} below.")
+    lines = moves(facts.game, facts.in_force, plan, facts.means, words)
+    if not lines:
+        return Finding(
+            question,
+            f"Nothing: keep the present {words.plan}.",
+            ("It looks the best on the results so far.",),
+        )
+    latest, notes = facts.status.latest, []
+    if (lead := _worth_of_moves(facts, plan)) is not None:
+        if (scale := Scale(facts, plan)).size(max(lead, 0)) == "0":
+            return Finding(
+                question, "Nothing worth changing.", (f"No other {words.plan} looks noticeably better.",)
+            )
+        notes.append(f"That should be about {scale.amount(lead)} better.")
+    if words.pairs:
+        notes.append("In brackets is the expected result.")
+    if len(lines) > _MOST_MOVES:
+        notes.append(f"The other {len(lines) - _MOST_MOVES:,} are in the {words.plan} below.")
+    if latest and latest.unavailable:
+        notes.append("This assumes that the latest absences are over.")
+    elif latest and latest.action.exploring:
+        notes.append(f"The present {words.plan} was partly a trial.")
+    answer = f"Take another {words.plan}." if words.route else f"Make {count(len(lines), 'change')}."
+    return Finding(question, answer, (" ".join(notes),) if notes else (), tuple(lines[:_MOST_MOVES]))
+
+
+def _worth_of_moves(facts: Facts, plan: Solution) -> float | None:
+    """It is known where the solution in force is the last one asked for, with nobody absent."""
+    latest = facts.status.latest
+    if latest is None or latest.unavailable or latest.action.solution.items != list(facts.in_force or ()):
+        return None
+    step = facts.step
+    return step.sign * (step.value(plan, facts.means) - step.value(latest.action.solution, facts.means))
+
+
+def _problems(facts: Facts) -> Finding:
+    question, problems = "Is anything wrong?", problems_of(facts)
+    if problems:
+        titles = dict.fromkeys(problem.title for problem in problems)
+        return Finding(
+            question,
+            f"Yes: {some(titles, len(titles))}.",
+            points=tuple(each.sentence for each in problems),
+            tone="warning",
+        )
+    if not facts.status.asked:
+        return Finding(question, "Nothing so far.")
+    awaited = f", though {len(facts.pending):,} recent {'one is' if len(facts.pending) == 1 else 'ones are'} awaited"
+    notes = [f"No results are overdue{awaited if facts.pending else ''}."]
+    if facts.game.oracle.grid is not None:
+        notes.append("The work is covered.")
+    if facts.belief is None:
+        notes.append("The method in use does not notice if results change over time.")
+    elif not facts.history.empty:
+        notes.append("There is no sign that things have changed.")
+    return Finding(question, "Nothing found.", (" ".join(notes),), tone="good")

@@ -1,0 +1,103 @@
+"""What needs the owner's attention. Each check gives a short title and a sentence, or nothing."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from .._learners import ledger_of
+from .._model import view_of
+from .._wording import name_of
+from ..oracles import Assignment
+from ..oracles._arrays import Ints
+from ..oracles._oracle import restrictions_of
+from ._facts import Facts
+from ._words import key_name, some
+
+_PATIENCE = 7  # later decisions, before a result counts as missing
+_PATIENCE_IF_OVERTAKEN = 3  # the same, once a later one's result is in
+_MOST_CHANGES = 3
+_MOST_GIVEN_UP = 0.2  # of the decisions
+
+
+class Problem(NamedTuple):
+    title: str
+    sentence: str
+
+
+def problems_of(facts: Facts) -> list[Problem]:
+    return [*_unsolved(facts), *_uncovered(facts), *_drift(facts), *_missing(facts)]
+
+
+def _unsolved(facts: Facts) -> Iterator[Problem]:
+    if facts.failure:
+        yield Problem(f"no {facts.words.plan} was found", f"The solver says: {name_of(facts.failure)}.")
+
+
+def _uncovered(facts: Facts) -> Iterator[Problem]:
+    latest, oracle = facts.status.latest, facts.game.oracle
+    if latest is None or not isinstance(oracle, Assignment) or (grid := oracle.grid) is None:
+        return
+    side = facts.job_side if facts.stream else 1
+    chosen = grid.coordinates(latest.action.solution.indices)[side]
+    names, got = (grid.rows, grid.cols)[side], np.bincount(chosen, minlength=grid.shape[side])
+    wanted = _wanted_cover(oracle, side)
+    wanted[restrictions_of(oracle, latest.unavailable).closed.get(("rows", "cols")[side], [])] = 0
+    if len(short := np.flatnonzero(got < wanted)):
+        short = short[np.argsort(got[short] / wanted[short], kind="stable")]
+        shown = (
+            f"{name_of(names[at])} has " + (f"{got[at]} of {wanted[at]}" if got[at] else "nobody")
+            for at in short[:4]
+        )
+        name = key_name(latest.action.key, latest.action.id)
+        yield Problem(
+            "work is uncovered", f"In the latest {facts.words.plan} ({name}), {some(shown, len(short))}."
+        )
+
+
+def _wanted_cover(oracle: Assignment, side: int) -> Ints:
+    """A limit is also a need, unless there is a minimum, any number will do, or it could never be reached."""
+    most, others = (oracle.capacity, oracle.demand) if side == 0 else (oracle.demand, oracle.capacity)
+    least = oracle.min_capacity if side == 0 else oracle.min_demand
+    if oracle.partial is True or least.any() or others.sum() < most.sum():
+        return np.maximum(least, np.minimum(most, 1))
+    return np.array(most)
+
+
+def _drift(facts: Facts) -> Iterator[Problem]:
+    words, now = facts.words, ledger_of(facts.learner).clock.now
+    changes = [] if facts.belief is None or facts.history.empty else facts.belief.drift()
+    for change in changes[:_MOST_CHANGES]:
+        name = words.item(change.name) if change.kind == "outcome" else name_of(change.name)
+        name = f"the stretch {name}" if words.route else name
+        way = "better" if (change.after - change.before) * facts.step.sign > 0 else "worse"
+        yield Problem(
+            "results seem to have shifted",
+            f"{'Results overall' if change.kind == 'all' else f'Results for {name}'} seem to have got {way} about "
+            f"{words.steps(max(round(now - change.time), 1))} ago, from {words.result(change.before)} to "
+            f"{words.result(change.after)}.",
+        )
+    if len(changes) > _MOST_CHANGES:
+        yield Problem("results seem to have shifted", f"And {len(changes) - _MOST_CHANGES:,} more shifts.")
+
+
+def _missing(facts: Facts) -> Iterator[Problem]:
+    status, words = facts.status, facts.words
+    noun = "results" if view_of(facts.game).audit_size is None else "audits"
+    last_told = int(facts.history["id"].max()) if facts.history["id"].notna().any() else -1
+    late = [
+        action
+        for action in facts.pending
+        if status.asked - 1 - action.id >= (_PATIENCE_IF_OVERTAKEN if action.id < last_told else _PATIENCE)
+    ]
+    if late:
+        names = some((key_name(action.key, action.id) for action in late[:3]), len(late))
+        yield Problem(f"{noun} are missing", f"Results are overdue from {words.steps(len(late))}: {names}.")
+    given_up = status.asked - status.told - len(facts.pending)
+    if given_up > max(_MOST_GIVEN_UP * status.asked, 2):
+        yield Problem(
+            f"many {noun} were given up",
+            f"{given_up:,} of {words.steps(status.asked)} were closed with no result, which slows the learning.",
+        )

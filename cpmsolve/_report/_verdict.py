@@ -1,0 +1,94 @@
+"""Whether a study is working, from the best evidence that it has."""
+
+from __future__ import annotations
+
+import math
+from typing import Literal
+
+from .._learners import Gain
+from .._wording import count
+from ._facts import Facts
+from ._trend import clear_change, foresight
+
+Tone = Literal["good", "neutral", "warning", "bad"]
+
+
+def verdict_on(facts: Facts) -> tuple[str, Tone, list[str]]:
+    """The answer, its tone, and the sentences behind it."""
+    words, status = facts.words, facts.status
+    if facts.history.empty:
+        return "Too early to tell.", "neutral", ["No results have come in yet."]
+    if status.asked:
+        extent = f"Results are in for {status.told:,} of {words.steps(status.asked)}."
+    else:
+        extent = f"It has read {count(len(facts.history), 'result')}, and has not yet been asked for a {words.plan}."
+    answer, tone, reasons = _by_gain(facts) or _by_foresight(facts) or _by_results(facts)
+    return answer, tone, [*_course(facts), *reasons, extent]
+
+
+def surely_gains(gain: Gain) -> bool:
+    """The plan is believed better, or where it has no range, the steps so far."""
+    return (gain.so_far.low if math.isnan(gain.low) and gain.so_far else gain.low) > 0
+
+
+def _course(facts: Facts) -> list[str]:
+    if not (periods := facts.valued or facts.reported):
+        return []
+    first, last = (facts.average(period.mean) for period in (periods[0], periods[-1]))
+    if facts.valued:
+        course = (
+            f"have stayed at about {last}"
+            if first == last
+            else f"went from about {first} at first to {last} lately"
+        )
+        return [f"Its {facts.words.plan}s {course}, by its own estimate."]
+    if first == last:
+        return [f"Results averaged {first} both at first and lately."]
+    chance = "" if clear_change(periods[0], periods[-1]) else ", a difference that could be chance"
+    return [f"Results averaged {first} at first and {last} lately{chance}."]
+
+
+def _by_gain(facts: Facts) -> tuple[str, Tone, list[str]] | None:
+    gain, plan = facts.gain, facts.words.plan
+    if gain is None:
+        return None
+    behind = gain.so_far is not None and gain.so_far.high < 0
+    if surely_gains(gain):
+        return (
+            "Yes, very likely.",
+            "good",
+            [f"It has found a better {plan}, but has yet to win back what its trials cost."] * behind,
+        )
+    if behind:
+        return "Not so far.", "bad", [f"Its trials have left it behind the old {plan}."]
+    if gain.estimate > 0:
+        return "Too early to be sure.", "neutral", []
+    return f"It has found no better {plan} yet.", "neutral", []
+
+
+def _by_foresight(facts: Facts) -> tuple[str, Tone, list[str]] | None:
+    """Audits go where there is doubt, so their average need not rise. But they can bear the estimates out."""
+    if not facts.valued or not facts.against_random or (halves := foresight(facts.results)) is None:
+        return None
+    if clear_change(*halves) <= 0:
+        return None
+    worse, better = (facts.words.result(half.mean) for half in halves[:: facts.step.sign])
+    return (
+        "It seems so.",
+        "good",
+        [f"The audits that it expected to go well averaged {better}, and the others {worse}."],
+    )
+
+
+def _by_results(facts: Facts) -> tuple[str, Tone, list[str]]:
+    periods = facts.reported
+    if not periods:
+        return "Too early to tell.", "neutral", []
+    change = clear_change(periods[0], periods[-1]) * facts.step.sign
+    if change > 0:
+        return "It seems so: results are improving.", "good", []
+    if facts.valued:
+        return "Too early to be sure.", "neutral", ["The audits do not yet bear that out."]
+    if change < 0:
+        return "Results are getting worse.", "bad", []
+    return "No clear change in the results yet.", "neutral", []
