@@ -25,8 +25,8 @@ from ._standing import Standing
 # The learner sees the pending actions among so many last asks, so those never answered cost nothing.
 _WINDOW = 500
 # A snapshot is due once the steps since the last have taken so many times what one costs to write.
-_WORK_PER_SNAPSHOT = 3
-_DISK_BYTES_PER_SECOND = 200e6
+_WORK_PER_SNAPSHOT = 5
+_DISK_BYTES_PER_SECOND = 50e6
 _SECONDS_TO_READ_AN_EVENT = 5e-4
 
 
@@ -42,7 +42,8 @@ class Replica:
         # None or an event that the log lacks, and either makes the next one start from the database.
         self._position: tuple[int, str] | None = None
         self._times: dict[int, float] = {}  # of the open asks, where it is not their id
-        self._work, self._save_cost = 0.0, 0.0  # in seconds
+        # In seconds: the events since the snapshot, a typical one, and a snapshot's writing and restoring.
+        self._work, self._event_cost, self._save_cost, self._restore_cost = 0.0, 0.0, 0.0, 0.0
         self._beyond_replay = False
 
     @property
@@ -70,9 +71,11 @@ class Replica:
             log.reread()
             self.setup = self.standing.setup(stored)
         log.adopt(self.setup.version, self.game)
-        at = self._load(after=at) or at
-        if not at or not self._replay(after=at):
-            self.relearn()
+        near = at and (log.head["number"] - at) * self._event_cost < self._restore_cost
+        if not near or not self._replay(after=at):
+            at = self._load(after=at) or (0 if near else at)
+            if not at or not self._replay(after=at):
+                self.relearn()
         self._position = _place_of(log.head)
 
     def adopt(self, setup: Setup) -> None:
@@ -195,7 +198,8 @@ class Replica:
     def _changing(self) -> Iterator[None]:
         self._position, started = None, time.perf_counter()
         yield
-        self._work += time.perf_counter() - started + _SECONDS_TO_READ_AN_EVENT
+        cost = time.perf_counter() - started + _SECONDS_TO_READ_AN_EVENT
+        self._work, self._event_cost = self._work + cost, (self._event_cost + cost) / 2
 
     def _window(self, asks: int, event: int) -> list[Pending]:
         """The recent asks that were open just after an event."""
@@ -215,9 +219,10 @@ class Replica:
         event, (state, (numbers, times)), size = snapshot
         if event > self._log.head["number"]:
             raise self._log.tables.damaged("its last events are lost")
+        self._saved(started, size)
         self.learner = self.setup.new_learner(self._log.seed)
         self.learner.restore(state)
-        self._saved(started, size)
+        self._restore_cost = time.thread_time() - started
         self._times = dict(zip(numbers.tolist(), times.tolist(), strict=True))
         self.ledger.wait_for(self._window(self.ledger.next_id, event))
         return event

@@ -43,7 +43,10 @@ class Parts:
         tables.migrate()
         new = parts.keys() - tables.among("parts", parts).keys()
         tables.insert("parts", [{"digest": digest, "content": parts[digest]} for digest in sorted(new)])
-        return [_digest(split.text) for split in splits]
+        digests = [_digest(split.text) for split in splits]
+        for digest, value in zip(digests, values, strict=True):
+            _keep(self._read, digest, value)  # a learner then meets the very outcomes that it was asked about
+        return digests
 
     def get(self, tables: Tables, digest: str) -> Any:
         """It is shared: never write to it."""
@@ -77,7 +80,10 @@ def _digest(text: str) -> str:
 
 
 def _remembered(recent: OrderedDict[Any, _Value], key: Any, make: Callable[[], _Value]) -> _Value:
-    value = recent[key] if key in recent else make()
+    return _keep(recent, key, recent[key] if key in recent else make())
+
+
+def _keep(recent: OrderedDict[Any, _Value], key: Any, value: _Value) -> _Value:
     recent[key] = value
     recent.move_to_end(key)
     if len(recent) > _REMEMBERED:
