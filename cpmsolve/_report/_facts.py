@@ -26,18 +26,28 @@ _QUICK_SOLVE = 0.02  # seconds; a believed gap takes a hundred solves or so
 
 
 class Facts:
-    """`game` is the latest step's. In a `stream`, each step brings other jobs, or a trip with other ends."""
+    """`game` is the latest step's, unless the study was updated since.
+
+    In a `stream`, each step brings other jobs, or a trip with other ends.
+    """
 
     def __init__(self, study: Source, status: Status) -> None:
         self.status, self.learner = status, study.learner
         self.history, self.pending = study.history(split=True), study.pending()
         latest, standing = status.latest, self.learner.game
-        self.game = latest.game if latest else standing
-        self.stream = latest is not None and _brings_its_own(standing, latest)
+        self.stream = latest is not None and latest.own_game and _brings_its_own(standing, latest)
+        self.game = (
+            latest.game if latest and latest.own_game and (self.stream or not latest.outdated) else standing
+        )
+        self.advice, self.failure = self._advice()
+        if (
+            self.failure and self.game is not standing
+        ):  # as when it holds a function that is no longer at hand
+            self.game = standing
+            self.advice, self.failure = self._advice()
         self.step, self.means = Step(self.game), self.learner.predict(self.game)
         self.in_force = _in_force(self.learner, latest)
         self.belief = self.learner if isinstance(self.learner, BayesianLearner) else None
-        self.advice, self.failure = self._advice()
         shown = self.means if self.plan is None else self.means[self.plan.indices]
         keys = [
             *self.history["key"].groupby(self.history["id"]).first(),

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from .._model import weighs
 from .._wording import count
-from ..oracles import Solution
+from ..oracles import Assignment, Solution
+from ..oracles._solution import labels_of
 from ._facts import Facts
 from ._moves import moves
 from ._problems import problems_of
@@ -76,11 +77,12 @@ def _gain(facts: Facts) -> Finding:
     if old == new:
         answer, notes = f"No better than the old {words.plan} yet.", [f"Both should give about {new}."]
     else:
-        answer = f"From about {old} to {new}{'' if scale.shares else f' a {words.step}'}."
+        start = "From about" if surely_gains(gain) else "Perhaps from"
+        answer = f"{start} {old} to {new}{'' if scale.shares else f' a {words.step}'}."
         side = "better" if gain.estimate > 0 else "worse"
         sure = "" if math.isnan(gain.low) else f" (95% likely: {scale.range(gain.low, gain.high)})"
         notes = [
-            f"The recommended {words.plan} looks {scale.amount(gain.estimate)} {side} than the old one{sure}."
+            f"The recommended {words.plan} looks {side} than the old one by {scale.amount(gain.estimate)}{sure}."
         ]
         if scale.averages and not scale.shares:
             each = (words.result(total / scale.work) for total in (before, scale.total))
@@ -91,8 +93,8 @@ def _gain(facts: Facts) -> Finding:
         scale = Scale(facts, plan, facts.baseline, as_total=not facts.as_standing)
         mean, low, high = (each / steps for each in (gain.so_far.estimate, gain.so_far.low, gain.so_far.high))
         notes.append(
-            f"Over the {words.steps(steps)} so far, trials included, it was {scale.amount(mean)} "
-            f"{'ahead' if mean >= 0 else 'behind'} on average ({scale.range(low, high)})."
+            f"Over the {words.steps(steps)} so far, trials included, it was {'ahead' if mean >= 0 else 'behind'} by "
+            f"{scale.amount(mean)} on average ({scale.range(low, high)})."
         )
     notes.append("These are estimates, not guarantees.")
     return Finding(question, answer, (" ".join(notes),), tone="good" if surely_gains(gain) else "neutral")
@@ -147,12 +149,14 @@ def _moves(facts: Facts) -> Finding:
             return Finding(
                 question, "Nothing worth changing.", (f"No other {words.plan} looks noticeably better.",)
             )
-        notes.append(f"That should be about {scale.amount(lead)} better.")
+        notes.append(f"That should gain about {scale.amount(lead)}.")
     if words.pairs:
         notes.append("In brackets is the expected result.")
     if len(lines) > _MOST_MOVES:
         notes.append(f"The other {len(lines) - _MOST_MOVES:,} are in the {words.plan} below.")
-    if latest and latest.unavailable:
+    if latest and latest.pin:
+        notes.append(f"This leaves out the restrictions that were set for the latest {words.plan}.")
+    elif latest and latest.unavailable:
         notes.append("This assumes that the latest absences are over.")
     elif latest and latest.action.exploring:
         notes.append(f"The present {words.plan} was partly a trial.")
@@ -164,6 +168,8 @@ def _worth_of_moves(facts: Facts, plan: Solution) -> float | None:
     """It is known where the solution in force is the last one asked for, with nobody absent."""
     latest = facts.status.latest
     if latest is None or latest.unavailable or latest.action.solution.items != list(facts.in_force or ()):
+        return None
+    if labels_of(latest.action.solution) != facts.game.oracle.labels:
         return None
     step = facts.step
     return step.sign * (step.value(plan, facts.means) - step.value(latest.action.solution, facts.means))
@@ -183,7 +189,7 @@ def _problems(facts: Facts) -> Finding:
         return Finding(question, "Nothing so far.")
     awaited = f", though {len(facts.pending):,} recent {'one is' if len(facts.pending) == 1 else 'ones are'} awaited"
     notes = [f"No results are overdue{awaited if facts.pending else ''}."]
-    if facts.game.oracle.grid is not None:
+    if isinstance(facts.game.oracle, Assignment):
         notes.append("The work is covered.")
     if facts.belief is None:
         notes.append("The method in use does not notice if results change over time.")

@@ -41,7 +41,7 @@ def _notes(facts: Facts, plan: Solution) -> list[str]:
         notes.append(f"The solver has not proved that no other {words.plan} looks better.")
     if (advice.proved or facts.solves_quickly) and (gap := advice.gap_bound()) < abs(scale.total):
         basis = "With 95% confidence, the" if advice.proved else "It is 95% likely that the"
-        notes.append(f"{basis} best possible {words.plan} is at most {scale.amount(gap)} better.")
+        notes.append(f"{basis} best possible {words.plan} is better by at most {scale.amount(gap)}.")
     notes.append(
         "The ranges are proved, with 95% confidence."
         if advice.proved

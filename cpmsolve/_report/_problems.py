@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._learners import ledger_of
-from .._model import view_of
+from .._model import positions_in, view_of
 from .._wording import name_of
 from ..oracles import Assignment
 from ..oracles._arrays import Ints
@@ -37,11 +37,16 @@ def _unsolved(facts: Facts) -> Iterator[Problem]:
 
 
 def _uncovered(facts: Facts) -> Iterator[Problem]:
-    latest, oracle = facts.status.latest, facts.game.oracle
-    if latest is None or not isinstance(oracle, Assignment) or (grid := oracle.grid) is None:
+    latest = facts.status.latest
+    if (
+        latest is None
+        or not isinstance(oracle := latest.game.oracle, Assignment)
+        or (grid := oracle.grid) is None
+    ):
         return
     side = facts.job_side if facts.stream else 1
-    chosen = grid.coordinates(latest.action.solution.indices)[side]
+    used = positions_in(grid, facts.in_force or ())
+    chosen = grid.coordinates(used[used >= 0])[side]
     names, got = (grid.rows, grid.cols)[side], np.bincount(chosen, minlength=grid.shape[side])
     wanted = _wanted_cover(oracle, side)
     wanted[restrictions_of(oracle, latest.unavailable).closed.get(("rows", "cols")[side], [])] = 0

@@ -88,7 +88,7 @@ def _by_results(facts: Facts) -> tuple[str, Tone, list[str]]:
     if change > 0:
         return "It seems so: results are improving.", "good", []
     if facts.valued:
-        return "Too early to be sure.", "neutral", ["The audits do not yet bear that out."]
+        return "Too early to be sure.", "neutral", ["The audits do not yet confirm its estimates."]
     if change < 0:
         return "Results are getting worse.", "bad", []
     return "No clear change in the results yet.", "neutral", []

@@ -145,6 +145,14 @@ def test_an_uncovered_queue_and_missing_audits_are_named_but_a_closed_queue_is_n
     assert problems.points[0] == "In the latest roster (today), billing has 1 of 2."
 
 
+def test_after_an_update_the_moves_are_for_the_new_staff(tmp_path):
+    with cpm.Study(tmp_path / "s.db", cpm.Game(Assignment(["ann"], ["sales"]), cpm.SemiBandit())) as study:
+        play(study, [0.5], 1)
+        study.update(study.game.replace(oracle=Assignment(["bo"], ["sales"])))
+        points = found(study).moves.points
+    assert [point.partition(" (")[0] for point in points] == ["Put bo on sales", "Take ann off sales"]
+
+
 def test_a_fall_in_someones_results_is_a_problem(tmp_path):
     with cpm.Study(tmp_path / "s.db", cpm.Game(Subset(STAFF, 4), cpm.SemiBandit()), seed=0) as study:
         play(study, [0.8] * 4, 20, count=50)

@@ -19,6 +19,9 @@ class Latest(NamedTuple):
     """If it held a function that is no longer at hand, solving it is a `ValueError`."""
     unavailable: Any
     pin: list[Any]
+    own_game: bool
+    outdated: bool
+    """The study has been updated since."""
 
 
 class Status(NamedTuple):
@@ -35,8 +38,9 @@ class Status(NamedTuple):
 def status(log: Log, replica: Replica, name: str, earlier: Earlier) -> Status:
     count, latest = log.tables.count, None
     if (row := log.tables.last("actions")) is not None:
-        restrictions = (log.value(row, column) or [] for column in ("unavailable", "pin"))
-        latest = Latest(log.entry(row).action, row["state"], replica.game_of(row), *restrictions)
+        unavailable, pin = (log.value(row, column) or [] for column in ("unavailable", "pin"))
+        origin = row["step_game"] is not None, row["game"] != replica.setup.version
+        latest = Latest(log.entry(row).action, row["state"], replica.game_of(row), unavailable, pin, *origin)
     told, pending = (count("actions", state=state) for state in ("told", "pending"))
     return Status(
         name,
