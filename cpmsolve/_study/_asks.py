@@ -14,6 +14,7 @@ from ..oracles._checks import listing
 from ..oracles._labelled import as_list
 from ..oracles._oracle import restrictions_of
 from ..oracles._restrictions import as_names
+from ._replay._given import own_game
 from ._replay._replica import Replica
 from ._storage._codec import as_json, dumps, loads, rows_text, solution_fields
 from ._storage._games import described, self_contained
@@ -45,7 +46,7 @@ def ask(
             )
         return earlier[0].action
 
-    game = replica.own_game(game)
+    game = own_game(replica, game)
     step, replayable = replica.ledger.step(replica.game, game, unavailable, pin, previous), True
     if isinstance(previous, Solution):  # a list of names must not hold any that have gone
         row["previous"] = dumps([name for name in previous.items if name in step.outcomes.labels])
@@ -114,7 +115,7 @@ def _fault(
     description = None if game is None else described(game)
     if description and self_contained(description) and log.parts.digest(description) == row["step_game"]:
         game = None
-    elif game is not None and not row["step_game"] and replica.own_game(game) is None:
+    elif game is not None and not row["step_game"] and own_game(replica, game) is None:
         game = None  # the standing game, even if it has been updated since
     if game is None and not unavailable and not pin and previous is None:
         return None

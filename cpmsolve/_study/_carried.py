@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from .._learners import as_played, as_prior
-from .._model import Features, Game, Step, as_amounts, as_features, outcomes_of, positions_in
+from .._model import Features, Game, Step, as_amounts, as_features, positions_in
 from ..oracles._arrays import Ints
 from ..oracles._labelled import is_frame, is_positional, is_series
 
@@ -44,5 +44,11 @@ def _baseline(given: Any, new: Game) -> Any:
     with suppress(ValueError):
         as_played(given, new, "baseline")
         return given
-    kept = positions_in(new.oracle.labels, as_amounts(given, "baseline")[0])
-    return Step(new).nearest(np.unique(kept[kept >= 0]), outcomes_of(new).middle)
+    names, amounts = as_amounts(given, "baseline")
+    if new.oracle.ordered and (amounts == 1).all():  # a ranking that was given as a list
+        amounts = np.linspace(2, 1, len(names))
+    kept, step, x = positions_in(new.oracle.labels, names), Step(new), np.zeros(new.n)
+    x[kept[kept >= 0]] = amounts[kept >= 0]
+    if not new.oracle.binary:  # as in a ranking, the larger amounts stay the larger
+        return new.oracle.best(step.sign * x)
+    return step.nearest(np.flatnonzero(x), step.outcomes.middle)

@@ -21,6 +21,7 @@ from ._handle import Handle
 from ._imports import _unasked
 from ._imports._origins import Origins
 from ._imports._unasked import ImportSummary
+from ._replay._given import own_game, shown, shown_game, shown_order
 from ._storage._setup import warn_of_overrides
 from ._views import _frames, _history
 from ._views._earlier import Earlier
@@ -80,7 +81,7 @@ class Study:
         else:
             handle.verify(game, learner, options, seed)
         with handle.current() as replica:
-            if replica.standing.order(replica.setup) is not None and replica.order is None:
+            if replica.standing.order(replica.setup) is not None and shown_order(replica) is None:
                 warnings.warn(
                     "game lists the study's edges in another order: arrays follow study.game.oracle.labels",
                     stacklevel=2,
@@ -217,7 +218,7 @@ class Study:
     def game(self) -> Game:
         """The standing game."""
         with self._handle.current() as replica:
-            return replica.shown_game
+            return shown_game(replica)
 
     @property
     def learner(self) -> BaseLearner:
@@ -229,13 +230,13 @@ class Study:
     def estimate(self) -> Floats:
         """The current means, flat, in the order of the game's labels."""
         with self._handle.current() as replica:
-            return replica.shown(replica.learner.estimate)
+            return shown(replica, replica.learner.estimate)
 
     def intervals(self, confidence: float = 0.95) -> tuple[Floats, Floats]:
         """A lower and an upper end for each outcome's mean. `recommend().proved` says if they are proved."""
         with self._handle.current() as replica:
             low, high = replica.learner.intervals(confidence)
-            return replica.shown(low), replica.shown(high)
+            return shown(replica, low), shown(replica, high)
 
     def recommend(
         self, *, game: Game | None = None, unavailable: Iterable[Any] = (), pin: Iterable[Any] = ()
@@ -245,13 +246,13 @@ class Study:
         The arguments are as for `ask`. It does not explore, and changes nothing.
         """
         with self._handle.current() as replica:
-            return replica.learner.recommend(game=replica.own_game(game), unavailable=unavailable, pin=pin)
+            return replica.learner.recommend(game=own_game(replica, game), unavailable=unavailable, pin=pin)
 
     def predict(self, game: Game) -> Floats:
         """The current means of any game's outcomes, flat."""
         require_game(game)
         with self._handle.current() as replica:
-            return replica.learner.predict(replica.own_game(game) or replica.game).copy()
+            return replica.learner.predict(own_game(replica, game) or replica.game).copy()
 
     def gain(self, against: Any = None, confidence: float = 0.95) -> Gain:
         """How much better a step of the recommended solution is than one of `against`, by default the baseline.

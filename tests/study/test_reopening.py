@@ -208,6 +208,14 @@ def test_tables_and_observers_are_stored_as_options(path, tmp_path):
     assert [*map(seen, play(reopened, 5))] == [*map(seen, play(cpm.GCB(game, observers=observers), 5))]
 
 
+@pytest.mark.parametrize("index", [None, [0, 1, 2]], ids=["by position", "by name"])
+def test_a_stored_series_goes_by_position_or_by_name_as_it_did(path, index):
+    game, prior = cpm.Game(oracles.Subset([2, 0, 1], 1), cpm.SemiBandit()), pd.Series([0.1, 0.5, 0.9], index)
+    cpm.Study(path, game, options={"prior": prior})
+    expected = cpm.Learner(game, prior=prior).estimate.tolist()
+    assert cpm.Study(path, options={"prior": prior}).estimate.tolist() == expected
+
+
 def test_reopening_does_not_search_for_observers_again(path):
     solves = []
 

@@ -16,7 +16,8 @@ from cpmsolve._study._replay import _replica
 from cpmsolve.oracles import Assignment, Custom, ShortestPath, Subset
 from tests.conftest import ROOT
 from tests.learners.test_reports import ANN, BO, CY, QUEUES, STAFF, Listener, game
-from tests.study.helpers import contents, roster, seen, skill, sql
+from tests.study.games import GAMES
+from tests.study.helpers import contents, exact, roster, seen, skill, sql
 
 CITY = nx.grid_2d_graph(6, 6)
 FIRST_DAY = date(2026, 3, 2)
@@ -71,7 +72,7 @@ def month(learner_at, stream, days=10):
 def test_a_study_reopened_before_every_call_with_other_games_acts_as_a_learner_in_memory(
     path, tmp_path, monkeypatch, stream, learner
 ):
-    monkeypatch.setattr(_replica, "_WORK_PER_SNAPSHOT", 3 if learner is cpm.Learner else np.inf)
+    monkeypatch.setattr(_replica, "_WORK_PER_SNAPSHOT", 1 if learner is cpm.Learner else np.inf)
     kept, plain = (
         cpm.Study(tmp_path / "open.db", stream(0), learner=learner, seed=1),
         learner(stream(0), seed=1),
@@ -79,6 +80,19 @@ def test_a_study_reopened_before_every_call_with_other_games_acts_as_a_learner_i
     expected = month(lambda: plain, stream)
     assert month(lambda: cpm.Study(path, stream(0), learner=learner, seed=1), stream) == expected
     assert month(lambda: kept, stream) == expected
+
+
+@pytest.mark.parametrize("name", GAMES)
+def test_a_step_of_each_kind_of_game_is_replayed_from_what_was_stored(file, monkeypatch, name):
+    monkeypatch.setattr(_replica, "_WORK_PER_SNAPSHOT", np.inf)
+    standing, plain = GAMES[name](), cpm.Thompson(GAMES[name](), seed=0)
+    study = cpm.Study(file, standing, learner=cpm.Thompson, seed=0)
+    for learner in study, plain:
+        for volume in 2, np.arange(standing.n):
+            action = learner.ask(game=standing.replace(volume=volume))
+            learner.tell(action, exact(action))
+    monkeypatch.setattr(_replica.Replica, "relearn", lambda _: pytest.fail("a replay is enough"))
+    assert seen(cpm.Study(file).ask()) == seen(plain.ask())
 
 
 @STREAMS

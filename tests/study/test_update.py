@@ -5,7 +5,7 @@ import pytest
 
 import cpmsolve as cpm
 from cpmsolve._study._replay._replica import Replica
-from cpmsolve.oracles import Custom, SpanningTree, Subset
+from cpmsolve.oracles import Custom, Ranking, SpanningTree, Subset
 from tests.study.helpers import (
     TASKS,
     WORKERS,
@@ -133,7 +133,7 @@ def test_another_learner_takes_over_the_feedback(path):
 
 
 def test_options_per_outcome_follow_names_and_a_new_name_needs_no_entry(path):
-    table = pd.DataFrame({"size": [1, 2, None], "kind": pd.Categorical(["u", None, "v"])}, list("abc"))
+    table = pd.DataFrame({"size": [1, 2, None], "kind": pd.cut([1, np.nan, 9], 2)}, list("abc"))
     options = {"prior": [0.1, 0.5, 0.9], "features": table, "horizon": 50}
     study = cpm.Study(path, items(*"abc"), options=options)
     assert (
@@ -154,6 +154,14 @@ def test_a_baseline_is_stored_in_any_form_and_keeps_those_who_stay(path):
     assert cpm.Study(path, options={"baseline": baseline.items}).learner.baseline == baseline
     study.update(roster(["eve", "cy", "bob"]))
     assert set(cpm.Study(path).learner.baseline.items) == {("eve", "billing"), *baseline.items[1:]}
+
+
+def test_a_ranking_that_is_the_baseline_keeps_its_order(path):
+    study = cpm.Study(
+        path, cpm.Game(Ranking(list("abcd")), cpm.TopItems(1)), options={"baseline": list("dbca")}
+    )
+    study.update(cpm.Game(Ranking(list("xabd")), cpm.TopItems(1)))
+    assert study.learner.baseline.items == list("dbax")
 
 
 @pytest.mark.parametrize("kind", [dict, pd.Series])

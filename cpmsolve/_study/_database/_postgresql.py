@@ -94,11 +94,11 @@ class PostgreSQL(Database):
         connection.execute(_SETTINGS, {"schema": self._schema, "wait": str(wait)})
         if write:
             connection.execute(_LOCK, {"class": _LOCK_CLASS, "study": zlib.crc32(self._schema.encode()) >> 1})
-        if not (tables := dict(connection.execute(_TABLES, {"schema": self._schema}).all())):
+        if not (tables := connection.execute(_TABLES, {"schema": self._schema}).all()):
             return 0
-        if None in tables.values():
+        if tables[0].current_schema is None:
             raise PermissionError(f"the schema {self._schema} of {self.location} is not open to this user")
-        if "format" not in tables:
+        if not any(table.tablename == "format" for table in tables):
             raise ValueError(f"the schema {self._schema} of {self.location} is not a cpmsolve study")
         version: int = connection.exec_driver_sql("SELECT coalesce(max(version), 0) FROM format").scalar_one()
         self.require_readable(version)

@@ -92,7 +92,7 @@ def _played(log: Log, actions: list[Row], times: Floats, ran: dict[int, Solution
     counted = (row for row in actions if row["state"] in ("pending", "told"))
     for _, run in groupby(counted, key=lambda row: (row["game"], row["step_game"])):
         description = log.description_of((rows := list(run))[0])
-        worth, game = worth_in(description), None
+        (volume, known), game = worth_in(description), None
         for row in rows:
             entry, number, absent = log.entry(row), row["id"], NO_INDICES
             if unavailable := log.value(row, "unavailable"):
@@ -101,4 +101,4 @@ def _played(log: Log, actions: list[Row], times: Floats, ran: dict[int, Solution
                     absent = restrictions_of(game.oracle, unavailable).absent
             solution, paid = ran.get(number, entry.action.solution), log.value(row, "paid") or 0.0
             open_id = number if row["state"] == "pending" else None
-            yield Played(entry.outcomes, solution, *worth, absent, paid, float(times[number]), open_id)
+            yield Played(entry.outcomes, solution, volume, known, absent, paid, float(times[number]), open_id)

@@ -4,18 +4,17 @@ from __future__ import annotations
 
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 
-from ..._learners import BaseLearner, BayesianLearner, Books, Ledger, Pending, ledger_of
-from ..._model import Asked, Game, History, Observation, Step, require_game
+from ..._learners import BaseLearner, Books, Ledger, Pending, ledger_of
+from ..._model import Asked, Game, History, Observation, Step
 from ...oracles import Solution, SolverError
-from ...oracles._arrays import Floats, Ints
 from .._database import Row
 from .._storage._codec import Codec
-from .._storage._games import described, game_from, self_contained
+from .._storage._games import game_from, self_contained
 from .._storage._log import Entry, Log
 from .._storage._setup import Setup
 from . import _past
@@ -37,7 +36,7 @@ class Replica:
     learner: BaseLearner
 
     def __init__(self, log: Log, standing: Standing) -> None:
-        self._log, self.standing = log, standing
+        self.log, self.standing = log, standing
         # The last event taken in, or None while the learner changes. After a failed transaction it is
         # None or an event that the log lacks, and either makes the next one start from the database.
         self._position: tuple[int, str] | None = None
@@ -60,7 +59,7 @@ class Replica:
 
     def catch_up(self) -> None:
         """Take in what other processes have written."""
-        log, position = self._log, self._position
+        log, position = self.log, self._position
         if position == _place_of(log.head):
             log.adopt(self.setup.version, self.game)
             return
@@ -82,8 +81,8 @@ class Replica:
         """Start on the game that was just added to the log."""
         self._position, self.setup = None, setup
         self.standing.adopt(self.setup)
-        self._log.reread()
-        self._log.adopt(setup.version, setup.game)
+        self.log.reread()
+        self.log.adopt(setup.version, setup.game)
         self.relearn()
 
     def settle(self) -> None:
@@ -92,32 +91,7 @@ class Replica:
             self._beyond_replay or self._work > _WORK_PER_SNAPSHOT * self._save_cost
         ):
             self.save()
-        self._position = _place_of(self._log.head)
-
-    @property
-    def order(self) -> Ints | None:
-        """A graph can list its edges in another order in each process. Learners that go by name follow the user's."""
-        return self.standing.order(self.setup) if isinstance(self.learner, BayesianLearner) else None
-
-    @property
-    def shown_game(self) -> Game:
-        return (self.order is not None and self.standing.offered_game) or self.game
-
-    def shown(self, values: Floats) -> Floats:
-        """A copy, in the order of `shown_game`."""
-        return values.copy() if self.order is None else values[self.order.argsort()]
-
-    def own_game(self, given: Game | None) -> Game | None:
-        """None for the standing game, of which the study runs its own copy."""
-        if (game := self.shown_game if given is None else given) is self.game:
-            return None
-        require_game(game)
-        if game.n != self.game.n or not self_contained(description := described(game)):
-            return game
-        with suppress(TypeError):  # what cannot be stored is another game
-            if self._log.parts.digest(description) == self._log.parts.digest(self.setup.description):
-                return None
-        return game
+        self._position = _place_of(self.log.head)
 
     def asked(self, entry: Entry) -> Asked:
         return entry.asked(self._times.get(entry.action.id, float(entry.action.id)))
@@ -127,12 +101,12 @@ class Replica:
         if row["step_game"] is None and row["game"] == self.setup.version:
             return self.game
         pending = self.ledger.pending.get(row["id"])
-        return (pending and pending.game) or game_from(self._log.description_of(row))
+        return (pending and pending.game) or game_from(self.log.description_of(row))
 
     def ask(self, step: Step, key: Any, event: Row, *, replayable: bool = True) -> Pending:
         with self._changing():
             ledger = self.ledger
-            pending = ledger.ask(self.learner, step, key, _past.today(self._log, ledger.clock, key, event))
+            pending = ledger.ask(self.learner, step, key, _past.today(self.log, ledger.clock, key, event))
             ledger.pending.pop(pending.asked.id - _WINDOW, None)
             if step.time != pending.asked.id:
                 self._times[pending.asked.id] = step.time
@@ -152,9 +126,9 @@ class Replica:
 
     def observe(self, rows: Sequence[Row], event: Row) -> None:
         """Learn the feedback that an event brought unasked."""
-        given = _past.given_times(self._log, self.ledger.clock, rows, event)
+        given = _past.given_times(self.log, self.ledger.clock, rows, event)
         with self._changing(), self.ledger.dating(self.learner, given) as times:
-            for observation in _past.unasked(self._log, rows, times):
+            for observation in _past.unasked(self.log, rows, times):
                 self.ledger.tell(self.learner, observation)
             self._beyond_replay |= event["kind"] == "import"
 
@@ -164,7 +138,7 @@ class Replica:
 
     def relearn(self, earlier: dict[str, Any] | None = None) -> None:
         """Teach a new learner all the feedback at once."""
-        log, self._position, self._beyond_replay = self._log, None, True
+        log, self._position, self._beyond_replay = self.log, None, True
         self.learner = self.setup.new_learner(log.seed)
         past = _past.read_past(log, self.ledger.clock)
         if past.actions:  # the seed's first random numbers are spent
@@ -185,11 +159,11 @@ class Replica:
     def save(self) -> None:
         started = time.thread_time()
         times = np.fromiter(self._times, np.int64), np.fromiter(self._times.values(), float)
-        self._saved(started, save_snapshot(self._log, self.game.oracle.labels, (self.learner.state(), times)))
+        self._saved(started, save_snapshot(self.log, self.game.oracle.labels, (self.learner.state(), times)))
 
     def copy(self) -> BaseLearner:
         codec = Codec(self.game.oracle.labels, bytearray())
-        learner = self.setup.new_learner(self._log.seed)
+        learner = self.setup.new_learner(self.log.seed)
         learner.restore(codec.loads(codec.dumps(self.learner.state())))
         ledger_of(learner).wait_for(self.ledger.pending.values())
         return learner
@@ -203,7 +177,7 @@ class Replica:
 
     def _window(self, asks: int, event: int) -> list[Pending]:
         """The recent asks that were open just after an event."""
-        log = self._log
+        log = self.log
         entries = [
             log.entry(row)
             for row in log.tables.rows("actions", start=max(asks - _WINDOW, 0))
@@ -214,13 +188,13 @@ class Replica:
     def _load(self, after: int) -> int | None:
         """The event that the snapshot stands at, if there is one to use."""
         started = time.thread_time()
-        if (snapshot := load_snapshot(self._log, self.game.oracle.labels, after)) is None:
+        if (snapshot := load_snapshot(self.log, self.game.oracle.labels, after)) is None:
             return None
         event, (state, (numbers, times)), size = snapshot
-        if event > self._log.head["number"]:
-            raise self._log.tables.damaged("its last events are lost")
+        if event > self.log.head["number"]:
+            raise self.log.tables.damaged("its last events are lost")
         self._saved(started, size)
-        self.learner = self.setup.new_learner(self._log.seed)
+        self.learner = self.setup.new_learner(self.log.seed)
         self.learner.restore(state)
         self._restore_cost = time.thread_time() - started
         self._times = dict(zip(numbers.tolist(), times.tolist(), strict=True))
@@ -233,7 +207,7 @@ class Replica:
 
     def _replay(self, after: int) -> bool:
         """False if that cannot lead to what the log says."""
-        log = self._log
+        log = self.log
         for event in log.tables.rows("events", start=after + 1):
             if event["kind"] == "observe":
                 with log.decoding(event):
@@ -253,7 +227,7 @@ class Replica:
         return True
 
     def _ask_again(self, stored: Entry, event: Row) -> bool:
-        log, row, game = self._log, stored.row, None
+        log, row, game = self.log, stored.row, None
         if row["step_game"] is not None:
             if not self_contained(description := log.description_of(row)):
                 return False

@@ -17,17 +17,19 @@ from numpy.typing import NDArray
 from ..._model import FEATURES, Features, Kind, Outcomes, Rows, offsets
 from ...oracles import Solution
 from ...oracles._arrays import Floats, frozen
-from ...oracles._graphs import edge_labels
+from ...oracles._graphs import edge_kind, edge_labels
 from ...oracles._labelled import is_frame, is_series
 from ...oracles._labels import Grid, Labels
 from ...oracles._solution import in_order, is_set, labels_of, order_of, solution_of
 from ._pandas import frame_from, frame_parts, numeric_from, numeric_parts
 
 _READERS: dict[str, Callable[[Any], Any]] = {
+    "arcs": lambda names: edge_labels(names, "arcs"),
     "bytes": bytes.fromhex,
     "date": date.fromisoformat,
     "datetime": datetime.fromisoformat,
     "dict": dict,
+    "edges": lambda names: edge_labels(names, "edges"),
     "features": lambda parts: Features(*parts),
     "float": float,
     "frame": lambda parts: frame_from(**parts),
@@ -171,8 +173,9 @@ def outcomes_fields(outcomes: Outcomes) -> dict[str, Any]:
 
 def outcomes_from(labels: Labels, bounds: list[Any], kind: Kind, **features: Features) -> Outcomes:
     low, high = (np.broadcast_to(np.asarray(end, float), len(labels)) for end in bounds)
-    named = edge_labels(list(labels), kind) if kind == "arcs" or kind == "edges" else labels
-    return Outcomes(named, low, high, kind, **features)
+    if (kind == "arcs" or kind == "edges") and not edge_kind(labels):
+        labels = edge_labels(list(labels), kind)
+    return Outcomes(labels, low, high, kind, **features)
 
 
 def solution_fields(solution: Solution) -> dict[str, Any]:

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from datetime import date, timedelta
 from decimal import Decimal
 from typing import Any
 
 import numpy as np
 
-from ...oracles._labelled import is_frame
+from ...oracles._labelled import is_frame, is_positional
 
 
 def numeric_parts(given: Any) -> list[Any] | None:
@@ -15,10 +16,10 @@ def numeric_parts(given: Any) -> list[Any] | None:
     frame = (given if is_frame(given) else given.to_frame()).infer_objects()
     if not all(dtype.kind in "biuf" for dtype in frame.dtypes):
         return None
-    return [given.to_numpy(float, na_value=np.nan), *map(list, given.axes)]
+    return [given.to_numpy(float, na_value=np.nan), *map(_names, given.axes)]
 
 
-def numeric_from(cells: Any, *axes: list[Any]) -> Any:
+def numeric_from(cells: Any, *axes: list[Any] | int) -> Any:
     import pandas as pd
 
     return (pd.DataFrame if cells.ndim == 2 else pd.Series)(cells, *map(_axis, axes))
@@ -28,7 +29,7 @@ def frame_parts(given: Any) -> dict[str, Any]:
     frame = given if is_frame(given) else given.to_frame()
     columns = [column for _, column in frame.items()]
     return {
-        "index": list(frame.index),
+        "index": _names(frame.index),
         "names": list(frame.columns),
         "columns": [list(map(_cell, column.tolist(), column.isna().tolist())) for column in columns],
         "categories": [place for place, column in enumerate(columns) if column.dtype == "category"],
@@ -37,7 +38,7 @@ def frame_parts(given: Any) -> dict[str, Any]:
 
 
 def frame_from(
-    index: list[Any], names: list[Any], columns: list[list[Any]], categories: list[int], series: bool
+    index: list[Any] | int, names: list[Any], columns: list[list[Any]], categories: list[int], series: bool
 ) -> Any:
     import pandas as pd
 
@@ -50,11 +51,22 @@ def frame_from(
 
 
 def _cell(value: Any, gap: bool) -> Any:
-    return None if gap else float(value) if isinstance(value, Decimal) else value
+    """A category such as an interval or an enum counts only by its text."""
+    if gap or isinstance(value, Decimal):
+        return None if gap else float(value)
+    return (
+        value
+        if type(value) in (int, float, bool, tuple) or isinstance(value, date | timedelta | np.number)
+        else str(value)
+    )
 
 
-def _axis(names: list[Any]) -> Any:
-    """An axis that only numbers its rows goes by position."""
+def _names(axis: Any) -> list[Any] | int:
+    """An axis that only numbers its rows goes by position, so it must not come back as names."""
+    return len(axis) if is_positional(axis, None) else list(axis)
+
+
+def _axis(names: list[Any] | int) -> Any:
     import pandas as pd
 
-    return pd.RangeIndex(len(names)) if names == list(range(len(names))) else pd.Index(names)
+    return pd.RangeIndex(names) if isinstance(names, int) else pd.Index(names)

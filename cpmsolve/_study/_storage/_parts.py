@@ -8,6 +8,8 @@ from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar
 
 from ..._model import Outcomes
+from ...oracles._graphs import edge_kind
+from ...oracles._labels import Labels
 from .._database import Tables
 from ._codec import Codec, as_json, dumps, outcomes_fields
 
@@ -59,6 +61,8 @@ class Parts:
         return _remembered(self._written, id(value), lambda: self._split_anew(value))
 
     def _split_anew(self, value: Any) -> _Split:
+        if isinstance(value, Labels) and (kind := edge_kind(value)):  # so that steps share them once read
+            return _Split(value, f'{{"$":"{kind}","is":{dumps(list(value))}}}', {})
         fields = outcomes_fields(value) if isinstance(value, Outcomes) else value
         if type(fields) is not dict or not all(type(name) is str and name != "$" for name in fields):
             return _Split(value, dumps(value), {})

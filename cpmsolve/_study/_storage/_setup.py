@@ -139,7 +139,17 @@ def same_options(options: Any, row: Row) -> bool:
         isinstance(observers, ObserverSet) and _observers_text(observers) == row["observers"]
     ):
         return False
-    return bool(json.loads(_options_text(options)) == json.loads(row["options"]))  # so that 1 equals 1.0
+    given, stored = (
+        json.loads(text, object_hook=_axes_listed) for text in (_options_text(options), row["options"])
+    )
+    return bool(given == stored)  # as values, so that 1 equals 1.0
+
+
+def _axes_listed(plain: dict[str, Any]) -> dict[str, Any]:
+    """Format 1 listed the row numbers of a table, where format 2 counts them."""
+    if plain.get("$") in ("table", "series"):
+        plain["is"] = [list(range(part)) if isinstance(part, int) else part for part in plain["is"]]
+    return plain
 
 
 def _options_text(options: dict[str, Any]) -> str:

@@ -80,7 +80,8 @@ def _why(step: Step, means: Floats, plan: Solution, position: int) -> tuple[floa
             oracle.best(weights, exclude=[position]) if chosen else oracle.best(weights, include=[position])
         )
     except Infeasible:
-        return math.inf, f"{verdict}: {'every' if chosen else 'no'} solution has it."
+        within = " within max_changes" if step.restrictions else ""
+        return math.inf, f"{verdict}: {'every' if chosen else 'no'} solution{within} has it."
     margin = max(step.sign * (step.value(plan, means) - step.value(other, means)), 0.0)
     changes = [
         f"{verb} {listing(oracle.labels.take(items), len(items), most=4)}"
