@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import gc
 import io
 import json
 import os
@@ -10,7 +11,6 @@ import re
 import sys
 import warnings
 from collections.abc import Sequence
-from importlib import metadata
 from typing import Any, NoReturn
 
 from .._wording import name_of
@@ -20,6 +20,14 @@ from ._studies import Result
 
 _COMMANDS = _init, _ask, _tell, _import, _status, _report, _copy, _simulate, _solve, _compile
 _FAILED, _MISUSED, _INTERRUPTED, _PIPE_CLOSED = 1, 2, 130, 141
+
+
+def program() -> int:
+    """`main` in a process of its own, which would spend a fifth of a short life collecting among its imports."""
+    gc.set_threshold(500_000)
+    status = main()
+    gc.freeze()
+    return status
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -120,6 +128,8 @@ class _Parser(argparse.ArgumentParser):
 
 class _Version(argparse.Action):
     def __call__(self, parser: argparse.ArgumentParser, *_: Any, **__: Any) -> NoReturn:
+        from importlib import metadata
+
         try:
             print("cpmsolve", metadata.version("cpmsolve"))
         except metadata.PackageNotFoundError:
