@@ -14,8 +14,9 @@ from .._checks import as_count, as_flag, as_number
 from .._errors import Infeasible, SolverError, TimeLimit
 from .._labels import as_labels
 from .._lawler import best_first
-from .._oracle import Oracle, without_offset
+from .._oracle import Oracle
 from .._solution import Solution, altered, dot, is_set, order_of
+from .._solver import without_offset
 
 _ROUNDING = 1e-6  # how far from 0 or 1 a user's solver may leave an entry
 _GAP = 1e-3  # a solver's default optimality gap is well below this; a heuristic's is not

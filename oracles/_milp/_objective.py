@@ -34,9 +34,7 @@ class Objective:
         self.labels = self.names if unknown is None else as_labels(self.names.take(self.unknown), "unknown")
         if self.indices:
             pairs = [self.indices.get(*each) for each in zip(self.unknown.tolist(), self.labels, strict=True)]
-            if len(set(pairs)) == len(
-                pairs
-            ):  # else two variables share an index, and only names tell them apart
+            if len(set(pairs)) == len(pairs):  # else only names tell two variables apart
                 self.labels = Labels(pairs)
         self.coefficients = one_each(
             0 if coefficients is None else coefficients, self.names, "objective", finite=True
