@@ -12,6 +12,9 @@ from typing import Any
 
 _GAPS = {"", "-", "--", "\u2013", "\u2014", "na", "n/a", "n.a", "#n/a", "<na>", "nan", "null", "none"}
 FLAGS = dict.fromkeys(["1", "true", "yes", "y", "x", "✓"], 1) | dict.fromkeys(["0", "false", "no", "n"], 0)
+_SUMMARY = re.compile(
+    r"\b((sub)?total[se]?|summe|sum|gesamt|average|avg|mean|median|overall)\b|^(all|(min|max)(imum)?):?$"
+)
 _PLAIN = str.maketrans("−\u2013\uff0d\uff0e\uff0c", "---.,")
 _NUMBER = {
     decimal: re.compile(
@@ -64,6 +67,10 @@ def is_number(cell: Any) -> bool:
 
 def is_flag(cell: Any) -> bool:
     return folded(cell) in FLAGS
+
+
+def is_summary(cell: Any) -> bool:
+    return bool(_SUMMARY.search(folded(cell)))
 
 
 def as_time(text: str, dayfirst: bool) -> datetime | None:

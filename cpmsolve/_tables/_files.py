@@ -10,40 +10,54 @@ from itertools import groupby, islice
 from typing import Any
 from zipfile import BadZipFile
 
+from ..oracles._checks import as_count, listing
 from ._cells import as_text
 
 Rows = dict[int, list[Any]]
 """Those that hold anything, by line number."""
 
 
-def is_workbook(path: Any) -> bool:
+def file_rows(
+    path: Any, sep: str | None = None, encoding: str = "utf-8", skip_rows: int = 0, sheet: str | None = None
+) -> tuple[Rows, str, str, list[str]]:
+    """The rows, the start of their places, their separator, and what the user must be told."""
     if not isinstance(path, str | os.PathLike):
         raise TypeError(f"source must be a path or a DataFrame, not a {type(path).__name__}")
-    return os.fspath(path).lower().endswith((".xlsx", ".xlsm"))
+    skip_rows = as_count(skip_rows, "skip_rows", least=0)
+    if os.fspath(path).lower().endswith((".xlsx", ".xlsm")):
+        rows, sheet, left_out = _workbook_rows(path, sheet, skip_rows)
+        origin, sep = f"{path}, sheet {sheet!r}, row", ""
+    else:
+        (rows, sep), origin, left_out = _text_rows(path, sep, encoding, skip_rows), f"{path}, line", []
+    if not rows:
+        raise ValueError(f"{path} is empty")
+    if all(len(row) == 1 for row in rows.values()):
+        raise ValueError(f"{path} has only one column. If that is wrong, name the separator, as in sep=' '")
+    return rows, origin, sep, left_out
 
 
-def workbook_rows(path: Any, sheet: str | None, skip_rows: int) -> tuple[Rows, str, list[str]]:
-    """The rows and the name of the sheet that is read, and the names of the other sheets in use."""
+def _workbook_rows(path: Any, sheet: str | None, skip_rows: int) -> tuple[Rows, str, list[str]]:
     from openpyxl import load_workbook
 
-    sheets = {}
-    with open(path, "rb") as file:
-        try:
-            for page in load_workbook(file, read_only=True, data_only=True).worksheets:
-                page.reset_dimensions()  # some programs state them wrongly
-                cells = ([*map(_cleaned, row)] for row in islice(page.values, skip_rows, None))
-                sheets[page.title] = {line: row for line, row in enumerate(cells, skip_rows + 1) if any(row)}
-        except (BadZipFile, KeyError, SyntaxError) as error:
-            raise ValueError(f"{path} is not an .xlsx workbook ({error}): save it again as one") from None
-    if sheet is None:  # the first that holds a table
-        pairs = {name: sum(sum(map(bool, row)) > 1 for row in rows.values()) for name, rows in sheets.items()}
-        sheet = max(sheets, key=lambda name: min(pairs[name], 2))
-    if sheet not in sheets:
-        raise ValueError(f"{path} has no sheet {sheet!r}, but {list(sheets)}")
-    return sheets[sheet], sheet, [name for name in sheets if name != sheet and sheets[name]]
+    try:
+        book, formulas = (load_workbook(path, data_only=computed) for computed in (True, False))
+    except (BadZipFile, KeyError, SyntaxError) as error:
+        raise ValueError(f"{path} is not an .xlsx workbook ({error}): save it again as one") from None
+    pages = {page.title: [[*map(_cleaned, row)] for row in page.values] for page in book.worksheets}
+    if sheet is None:  # the first with two rows of two cells
+        sheet = max(pages, key=lambda name: min(2, sum(sum(map(bool, row)) > 1 for row in pages[name])))
+    if sheet not in pages:
+        raise ValueError(f"{path} has no sheet {sheet!r}, but {list(pages)}")
+    others = [name for name in pages if name != sheet and any(map(any, pages[name]))]
+    left_out = [f"left out the sheet {name!r}. To read it, use sheet={name!r}" for name in others]
+    results = (book[sheet][c.coordinate] for row in formulas[sheet] for c in row if c.data_type == "f")
+    if blank := [cell.coordinate for cell in results if cell.value is None and cell.data_type == "n"]:
+        problem = f"the formulas in {listing(blank, len(blank))} were never computed, so they are gaps"
+        left_out.append(f"{path}: {problem}. Open the workbook in a spreadsheet, and save it")
+    return {i: row for i, row in enumerate(pages[sheet], 1) if i > skip_rows and any(row)}, sheet, left_out
 
 
-def text_rows(path: Any, sep: str | None, encoding: str, skip_rows: int) -> tuple[Rows, str]:
+def _text_rows(path: Any, sep: str | None, encoding: str, skip_rows: int) -> tuple[Rows, str]:
     """The rows and their separator. The csv module reads them, as pandas loses line numbers."""
     try:
         with open(path, encoding=encoding, newline="") as file:

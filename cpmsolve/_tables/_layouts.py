@@ -4,75 +4,91 @@ from __future__ import annotations
 
 import re
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from ._cells import folded, is_flag, is_gap, is_number
-from ._shape import REMARKS, ROW_NUMBERS, SIDES, SUMMARY, IsValue, without_totals
+from ..oracles._checks import listing
+from ._cells import folded, is_flag, is_gap, is_number, is_summary
+from ._shape import REMARKS, SIDES, without_totals
 from ._sheet import Sheet
 
 _MOST_CELLS = 100_000_000
-_SURE_SUMMARY = "(grand )?totals?:?|sum|average|mean"
-_NAMES = re.compile(r"^$|worker|name|id\b|number|#|\b(no|nr|row|index)\b")
-_SPOILT = re.compile(r"\W*\w?\d[\d.,e]*\s*\S{0,3}|#\S+|\W?inf(inity)?")  # a number gone wrong
+_OVER_NAMES = re.compile(r"^$|#|id\b|name|number|worker|employee|reviewer|person|\b(no|nr|row|index|who)\b")
+_SPOILT_NUMBER = re.compile(r"\W*\w?\d[\d.,e]*\s*\S{0,3}|#\S+|\W?inf(inity)?")  # 12 kg, #DIV/0!
+_SURE_SUMMARY = re.compile("(grand )?totals?:?|sum|average|mean")
+_SUBTOTAL = re.compile(r"^sub\W?total|\w total:?$")
+_KEEP_IT = "If so, remove it; if not, state layout='wide' or layout='long'"
 
 
-def names_first(sheet: Sheet, layout: str | None, is_value: IsValue) -> tuple[Sheet, bool]:
+def names_first(sheet: Sheet, layout: str | None, flags: bool) -> tuple[Sheet, bool]:
     """The names and then the values, less a file's row numbers and remarks; and whether the table is long."""
-    headings, columns, cells = sheet.headings, range(len(sheet.header)), sheet.cells
-    values, words = sheet.each(is_value), sheet.each(lambda cell: not (is_value(cell) or is_gap(cell)))
-    text = np.flatnonzero(words.any(axis=0) & ~values.any(axis=0)).tolist()
-    headed, spare = set(SIDES) <= set(headings), set()
-    first, second = map(headings.index, SIDES) if headed else (0, 1)
+    headings, is_value = sheet.headings, is_flag if flags else is_number
+    is_headed = set(SIDES) <= set(headings) and layout != "wide"
+    columns, text = list(range(len(headings))), []
     if sheet.header_line:
-        spare = {j for j in sheet.headed(REMARKS) if words[:, j].sum() >= values[:, j].sum()}
-        first, numbered = _column_of_names(sheet, [j for j in text if j not in spare], spare, is_value)
-        second, spare = second if headed else first + 1, spare | ({0} if numbered else set())
-        prose = {j for j in text if not all(_SPOILT.fullmatch(folded(c)) for c in cells[words[:, j], j])}
-        spare |= prose if set(columns) - {first} - spare - prose else set()  # but not the only values
-    rest = [j for j in columns if j not in (first, second, *spare)]
-    rest = [headings.index("score")] if headed and "score" in headings else rest
-    long = layout == "long"
-    if layout is None and second in columns:  # one odd cell in a wide table must not make it long
-        tasks: Any = second in text and all(cells[:-1, second] != "")
-        tasks |= words[:, second].any() and _repeat(cells[:, first]) is not None
-        fits = len(rest) == 1 or (not rest and is_value is is_flag)
-        long = (headed and tasks) or (fits and (tasks or headings[second] == "task"))
-    kept = [first, second, *rest] if long else [first, *(j for j in columns if j not in (first, *spare))]
-    if sheet.header_line and (unused := [sheet.header[j] for j in columns if j not in kept]):
+        columns = _workers_first(sheet, is_value, is_headed)
+        text = [j for j in columns[1:] if _is_text(sheet.cells[:, j], is_value)]
+        text = text if len(text) < len(columns) - 1 else []  # the only values must be refused instead
+    names = [*map(headings.index, SIDES)] if is_headed else columns[:2]
+    rest = [j for j in columns if j not in names + text]
+    rest = [headings.index("score")] if is_headed and "score" in headings else rest
+    has_one_value = len(rest) == 1 or (flags and not rest)
+    looks_long = (is_headed and bool(rest)) or (has_one_value and _lists_pairs(sheet.take(names), is_value))
+    is_long = layout == "long" if layout else looks_long
+    kept = names + rest if is_long else [j for j in columns if j not in text]
+    if sheet.header_line and (unused := [name for j, name in enumerate(sheet.header) if j not in kept]):
         sheet.left_out.append(f"left out the columns {unused}")
-    return sheet.take([j for j in kept if j in columns]), long
+    return sheet.take(kept), is_long
 
 
-def _column_of_names(sheet: Sheet, text: list[int], remarks: set[int], is_value: IsValue) -> tuple[int, bool]:
-    """Where a file has its workers, and whether row numbers come before them."""
-    headings, cells = sheet.headings, sheet.cells[:-1]  # the last row may be totals
-    named, first = next((j for j in text if all(cells[:, j])), 0), 0
-    # Numbers before a column of text are the workers if the table has no other column to spare for them.
-    roomy = len(headings) - len(remarks - {0}) > 3 or (text[:2] == [1, 2] and is_value is is_flag)
-    if set(SIDES) <= set(headings):
-        first = headings.index("worker")
-    elif 0 in remarks or all(is_number(cell) or is_value(cell) or is_gap(cell) for cell in cells[:, 0]):
-        moves = (roomy or headings[1] == "worker") if named == 1 else not _NAMES.search(headings[0])
-        first = named if moves else 0
-    numbering = 0 in sheet.headed(ROW_NUMBERS) or (first == 1 and (roomy or _NAMES.search(headings[0])))
-    return first, bool(first and numbering) and all(str(cell).isdigit() for cell in cells[:, 0])
+def _workers_first(sheet: Sheet, is_value: Callable[[Any], bool], is_headed: bool) -> list[int]:
+    """A file's columns, less row numbers and headed remarks. The workers are in the first column of words."""
+    headings, words = sheet.headings, sheet.each(lambda c: not (is_number(c) or is_value(c) or is_gap(c)))
+    remarks = [j for j in sheet.headed(REMARKS) if words[:, j].any() or all(map(is_gap, sheet.cells[:, j]))]
+    columns = [j for j in range(len(headings)) if j not in remarks] or [0]
+    worded = [j for j in columns if words[:, j].mean() > 0.5]
+    starts_with_ids = _OVER_NAMES.search(headings[columns[0]])
+    headed_second = [1] if starts_with_ids and 1 in sheet.headed("name|worker|employee|id") else []
+    workers = headings.index("worker") if is_headed else (worded or headed_second or columns)[0]
+    before, after = [j for j in columns if j < workers], [j for j in columns if j > workers]
+    # In a table of three columns, the numbers may instead be a long table's workers or values.
+    can_spare = len(columns) > 3 or headed_second or (starts_with_ids and set(after) & set(worded))
+    if before and after and can_spare and _are_row_numbers(sheet.cells[:-1, before]):  # less any totals
+        return [workers, *after]
+    stays = not is_headed and (starts_with_ids or (after and len(columns) == 3))
+    return columns if stays else [workers, *before, *after]
+
+
+def _are_row_numbers(cells: Any) -> bool:
+    return all(str(cell).isdigit() for cell in cells.flat) and _repeat(cells[:, 0]) is None
+
+
+def _is_text(cells: Any, is_value: Callable[[Any], bool]) -> bool:
+    spoilt = (is_gap(cell) or _SPOILT_NUMBER.fullmatch(folded(cell)) for cell in cells)
+    return not (any(map(is_value, cells)) or all(spoilt))
+
+
+def _lists_pairs(sheet: Sheet, is_value: Callable[[Any], bool]) -> bool:
+    """Whether the last column holds tasks. One odd cell there must not make a wide table long."""
+    has_words = not all(is_value(cell) or is_gap(cell) for cell in sheet.cells[:, -1])
+    is_text = not any(map(is_value, sheet.cells[:, -1])) and all(sheet.cells[:-1, -1] != "")
+    return sheet.headings[-1] == "task" or (has_words and (is_text or _repeat(sheet.cells[:, 0]) is not None))
 
 
 def wide_table(sheet: Sheet, decimal: str | None, flags: bool, layout: str | None) -> Any:
-    workers, tasks, saved = sheet.cells[:, 0].tolist(), sheet.header[1:], bool(sheet.header_line)
-    if not tasks:
+    if len(sheet.header) < 2:
         raise sheet.error(None, f"there is no column of values beside {sheet.header[0]!r}")
-    advice = "For numbers with no names, use layout='matrix'; if these are names, layout='wide'"
-    if saved and not layout and (is_number(sheet.header[0]) or _are_scores(tasks) or _are_scores(workers)):
-        raise sheet.error(None, f"scores stand where names belong, here or in the first column. {advice}")
-    if saved and not layout and all(map(is_number, workers)) and not _NAMES.search(sheet.headings[0]):
-        sheet.left_out.append(f"the numbers under {sheet.header[0]!r} are taken as names. {advice}")
-    if "" in workers[: len(workers) - saved]:  # a file's last row and column may be totals with no name
+    if in_file := bool(sheet.header_line):
+        sheet = sheet.without(sheet.take([0]).each(lambda name: _SUBTOTAL.search(folded(name)))[:, 0])
+        if not layout:
+            _doubt_names(sheet)
+    workers, tasks = sheet.cells[:, 0].tolist(), sheet.header[1:]
+    if "" in workers[: len(workers) - in_file]:  # a file's last row and column may be totals with no name
         raise sheet.error(workers.index(""), "column 1 needs a name, but is empty")
-    if saved and "" in tasks[:-1]:
+    if in_file and "" in tasks[:-1]:
         raise sheet.error(None, f"column {tasks.index('') + 2} has no name")
     if (repeat := _repeat(tasks)) is not None:
         raise sheet.error(None, f"the header has {tasks[repeat]!r} twice")
@@ -83,17 +99,24 @@ def wide_table(sheet: Sheet, decimal: str | None, flags: bool, layout: str | Non
     return _table(sheet, values, workers, tasks, layout)
 
 
+def _doubt_names(sheet: Sheet) -> None:
+    """Whole numbers can be names, but a line of fractions is data."""
+    advice = "For numbers with no names, use layout='matrix'; if these are names, layout='wide'"
+    workers = sheet.cells[:, 0]
+    numeric = [names for names in (workers, sheet.header[1:]) if all(map(is_number, names))]
+    if is_number(sheet.header[0]) or not all(str(name).isdigit() for names in numeric for name in names):
+        raise sheet.error(None, f"scores stand where names belong, here or in the first column. {advice}")
+    if all(map(is_number, workers)) and not _OVER_NAMES.search(sheet.headings[0]):
+        sheet.left_out.append(f"the numbers under {sheet.header[0]!r} are taken as names. {advice}")
+
+
 def long_table(sheet: Sheet, decimal: str | None, flags: bool, layout: str | None) -> Any:
-    header = sheet.header
-    if len(header) != 3 and not (flags and len(header) == 2):
-        raise sheet.error(None, f"pick the worker, task and value among {header} with columns=...")
-    is_pair = flags and any(header[j] in sheet.cells[:, j].tolist() for j in (0, 1))
-    is_entry = is_pair or any(is_number(name) or folded(name) in ("yes", "no") for name in header[2:])
-    if sheet.header_line and is_entry and all(header[:2]) and set(SIDES).isdisjoint(sheet.headings):
-        sheet.left_out.append(f"{sheet.origin} {sheet.header_line}: read as a pair, and not as a header")
-        cells, lines = np.vstack([np.array(header, object), sheet.cells]), [sheet.header_line, *sheet.lines]
-        sheet = replace(sheet, header=[*SIDES, "value"][: len(header)], cells=cells, lines=lines)
-    sheet = without_totals(sheet, [0, 1])
+    values_first = (
+        not flags and all(map(is_number, sheet.cells[:, 0])) and _is_text(sheet.cells[:, -1], is_number)
+    )
+    if values_first or len(sheet.header) not in ((2, 3) if flags else (3,)):
+        raise sheet.error(None, f"pick the worker, task and value among {sheet.header} with columns=...")
+    sheet = without_totals(_with_first_pair(sheet, flags), [0, 1])
     (rows, workers), (cols, tasks) = _numbered(sheet.take([0])), _numbered(sheet.take([1]))
     if (row := _repeat(zip(rows, cols, strict=True))) is not None:
         raise sheet.error(row, f"the pair {tuple(sheet.cells[row, :2])!r} is listed a second time")
@@ -101,18 +124,33 @@ def long_table(sheet: Sheet, decimal: str | None, flags: bool, layout: str | Non
         size = f"{len(workers):,} workers by {len(tasks):,} tasks are past the limit of {_MOST_CELLS:,} cells"
         raise ValueError(f"{size} in a table: give Assignment a sparse matrix")
     values = np.full((len(workers), len(tasks)), np.nan)
-    values[rows, cols] = sheet.take([2]).numbers(decimal, flags=flags)[:, 0] if header[2:] else 1
+    values[rows, cols] = sheet.take([2]).numbers(decimal, flags=flags)[:, 0] if sheet.header[2:] else 1
     return _table(sheet, values, workers, tasks, layout).rename_axis(columns=sheet.header[1])
+
+
+def _with_first_pair(sheet: Sheet, flags: bool) -> Sheet:
+    """A file has no header if its first line holds a value, or a name that comes again below."""
+    top, place = sheet.header, f"{sheet.origin} {sheet.header_line}"
+    if not sheet.header_line or "" in top[:2] or set(SIDES) & set(sheet.headings):
+        return sheet
+    has_value = any(is_number(cell) or folded(cell) in ("yes", "no", "true", "false") for cell in top[2:])
+    if has_value or (flags and any(top[j] in sheet.cells[:, j].tolist() for j in (0, 1))):
+        sheet.left_out.append(f"{place}: read as a pair, and not as a header")
+        cells, lines = np.vstack([np.array(top, object), sheet.cells]), [sheet.header_line, *sheet.lines]
+        return replace(sheet, header=[*SIDES, "value"][: len(top)], cells=cells, lines=lines)
+    if len(top) == 2 and not _OVER_NAMES.search(sheet.headings[0]):
+        sheet.left_out.append(
+            f"{place}: if this is a pair, put worker,task above it. It is read as the header"
+        )
+    return sheet
 
 
 def _numbered(column: Sheet) -> tuple[list[int], list[Any]]:
     """Each row's number among the names, and the names. In a file, a name's commonest spelling stands."""
-    counts, usual, numbers = Counter(names := column.cells[:, 0].tolist()), {}, {}  # type: ignore[var-annotated]
-    if "" in counts:
+    names, usual, numbers = column.cells[:, 0].tolist(), dict[str, Any](), dict[Any, int]()
+    if "" in (counts := Counter(names)):
         raise column.error(names.index(""), f"{column.header[0]!r} needs a name, but is empty")
-    for name in sorted(
-        counts, key=lambda name: (-counts[name], len(str(name).encode()), str(name).isupper())
-    ):
+    for name in sorted(counts, key=lambda n: (-counts[n], len(str(n).encode()), str(n).isupper())):
         if (other := usual.setdefault(folded(name), name)) != name:
             verdict = "is read as" if column.header_line else "is kept apart from"
             column.left_out.append(f"the name {name!r} {verdict} {other!r}")
@@ -125,34 +163,36 @@ def _table(sheet: Sheet, values: Any, workers: list[Any], tasks: list[Any], layo
 
     table = pd.DataFrame(values, workers, tasks).rename_axis(index=sheet.header[0] or None)
     if sheet.header_line:
-        table = _without_sums(_without_sums(table.T, layout, sheet.left_out).T, layout, sheet.left_out)
+        table = _without_summaries(table.T, layout, sheet.left_out).T
+        table = _without_summaries(table, layout, sheet.left_out)
+        if not layout and (bare := table.index[table.isna().all(axis=1)].tolist()):
+            doubt = "a row with no value may be a heading"
+            sheet.left_out.append(f"kept {listing(bare, len(bare))}, but {doubt}. {_KEEP_IT}")
     return table
 
 
-def _without_sums(table: Any, layout: str | None, left_out: list[str]) -> Any:
-    """Less the rows that are named like a summary, or not at all, and hold the others' sums or means."""
-    down, across = (np.array([not n or bool(SUMMARY.search(folded(n))) for n in axis]) for axis in table.axes)
-    plain = table.loc[:, ~across | across.all()]
-    for name, row in plain[down].iterrows():
-        sums, sure = plain[~down].agg(["sum", "mean"]), re.fullmatch(_SURE_SUMMARY, folded(name))
-        telling = sure or (min(row.count(), (~down).sum()) > 1 and not row.dropna().isin([0, 1]).all())
-        close = (sums - row).abs() <= row.abs().mean() * (0.05 if sure else 0.005)  # as sums are rounded
-        if telling and not down.all() and (close | row.isna()).all(axis=1).any():
+def _without_summaries(table: Any, layout: str | None, left_out: list[str]) -> Any:
+    """Less the rows that are named like a summary, or not at all, and hold one."""
+    down, across = (np.array([name == "" or is_summary(name) for name in axis]) for axis in table.axes)
+    values, kept = table.loc[:, ~across | across.all()], ~down
+    for row in np.flatnonzero(down).tolist():
+        name, line, is_last = table.index[row], values.iloc[row], row == len(table) - 1
+        is_sure, extreme = _SURE_SUMMARY.fullmatch(folded(name)), re.match("min|max", folded(name))
+        others = values[kept].agg([extreme[0]] if extreme else ["sum", "mean", "median"])
+        rounding = line.abs().mean() * (0.05 if is_sure else 0.005)
+        adds_up = kept.any() and (((others - line).abs() <= rounding) | line.isna()).all(axis=1).any()
+        may_be_chance = extreme or line.count() < 2  # a worker called Max may well have the top scores
+        if adds_up and (is_sure or down.sum() > 1 or not may_be_chance):
             left_out.append(f"left out {name!r}, which sums up the other values")
-            table = table.drop(name)
-        elif not name:
+            continue
+        kept[row] = True
+        if name == "":
             raise ValueError("the table's last row or column needs a name")
-        elif name == plain.index[-1] and not layout:
-            doubt = f"the table ends in {name!r}, which looks like a summary but does not add up"
-            if sure:
-                raise ValueError(f"{doubt}. Remove it; or to keep it, state layout='wide' or layout='long'")
-            left_out.append(f"{doubt}, so it is kept")
-    return table
-
-
-def _are_scores(names: list[Any]) -> bool:
-    """Whole numbers can be names, but a line of fractions is data."""
-    return all(map(is_number, names)) and not all(str(name).isdigit() for name in names)
+        if not layout and is_last and is_sure:
+            raise ValueError(f"the table ends in {name!r}, which may be a summary. {_KEEP_IT}")
+        if not layout and (adds_up or (is_last and not extreme)):
+            left_out.append(f"kept {name!r}, which may be a summary. {_KEEP_IT}")
+    return table[kept]
 
 
 def _repeat(names: Any) -> int | None:

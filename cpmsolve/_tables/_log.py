@@ -17,7 +17,7 @@ from ..oracles._labels import Grid, Labels
 from ._cells import as_text, folded, is_gap
 from ._log_columns import item_columns, one_column, score_columns, time_column
 from ._shape import REMARKS, read_sheet, without_totals
-from ._sheet import Sheet, Source
+from ._sheet import Sheet
 
 
 class Record(NamedTuple):
@@ -45,7 +45,7 @@ class ParsedLog(NamedTuple):
 
 
 def read_log(
-    source: Source,
+    source: Any,
     labels: Labels,
     *,
     id: Any = None,
@@ -60,37 +60,45 @@ def read_log(
     **options: Any,
 ) -> ParsedLog:
     """Read a log from a file or a DataFrame. docs/tables.md has the layouts and what each option names."""
-    log: Any = source
-    sheet = read_sheet(log, with_index=is_frame(log) and any(log.index.names), **options)
+    sheet = read_sheet(source, with_index=is_frame(source) and any(source.index.names), **options)
     ids = one_column(sheet, id, "id", "id|record")
     scores, counts, is_share = score_columns(sheet, y, correct, count)
     items = "items" if items is None and "items" in sheet.header else items
     timed = None if time is None else sheet.column(time, "time")
     named, sides = item_columns(sheet, items, [ids, scores, counts, timed]), _spellings(labels)
-    sheet = without_totals(sheet, named, {spelling for side in sides for spelling in side})
-    listed, (dates, times) = (
-        _items_by_row(sheet.take(named), labels, sides),
-        time_column(sheet, time, dayfirst),
-    )
+    sheet = without_totals(sheet, named, set(chain(*sides)))
+    dates, times = time_column(sheet, time, dayfirst)
+    others = _other_columns(sheet, [ids, scores, *named])
+    if unused := [j for j in others if j not in (counts, dates)]:
+        sheet.left_out.append(f"the columns {sheet.take(unused).header} only serve to tell records apart")
+
+    listed = _items_by_row(sheet.take(named), labels, sides)
+    means, sizes = _means_and_counts(sheet, scores, counts, is_share, decimal)
+    if all(len(row) <= 1 for row in listed) and (ids, counts) == (None, None) and items is None:
+        _refuse_shared_sums(sheet, others, means, named)
+    names = [None] * len(listed) if ids is None else sheet.texts(ids)
+    places, days = map(sheet.place, range(len(listed))), sheet.texts(dates)
+    notes = [tuple(sorted(filter(None, row))) for row in sheet.take(others).each(as_text, object).tolist()]
+    rows = [
+        *map(Record, listed, means, names, places, notes, sizes, map(times.get, days), days, repeat(is_share))
+    ]
+    return ParsedLog(_scored(_joined(rows), skip_blank, sheet.left_out), sheet.left_out)
+
+
+def _other_columns(sheet: Sheet, taken: list[int | None]) -> list[int]:
+    """All but the row numbers that pandas writes, which change with the order of the rows."""
+    index = [j for j in sheet.headed("|unnamed: 0") if all(map(str.isdigit, sheet.texts(j)))]
+    return [j for j in range(len(sheet.header)) if j not in taken + index]
+
+
+def _means_and_counts(
+    sheet: Sheet, scores: int, counts: int | None, is_share: bool, decimal: str | None
+) -> tuple[list[float], list[float]]:
     sums = sheet.take([scores]).numbers(decimal, flags=True)[:, 0]
     sizes = np.ones(len(sums)) if counts is None else sheet.take([counts]).numbers(decimal)[:, 0]
     for row in np.flatnonzero(~(sizes > 0) & ~np.isnan(sums)).tolist():
         raise sheet.error(row, f"the count must be above 0, not {sheet.cells[row, counts]!r}")
-    index = [
-        j for j in sheet.headed("|unnamed: 0") if all(map(str.isdigit, sheet.texts(j)))
-    ]  # as pandas has it
-    others = [j for j in range(len(sheet.header)) if j not in (ids, scores, *named, *index)]
-    if unused := [j for j in others if j not in (counts, dates)]:
-        sheet.left_out.append(f"the columns {sheet.take(unused).header} only serve to tell records apart")
-    if all(len(row) <= 1 for row in listed) and (ids, counts) == (None, None) and items is None:
-        _refuse_shared_sums(sheet, others, sums, named)
-    notes = [tuple(sorted(filter(None, row))) for row in sheet.take(others).each(as_text, object).tolist()]
-    values, sizes = (sums / np.where(sizes > 0, sizes, 1) if is_share else sums).tolist(), sizes.tolist()
-    names, days = [None] * len(sums) if ids is None else sheet.texts(ids), sheet.texts(dates)
-    places = map(sheet.place, range(len(sums)))
-    shares = repeat(is_share and counts is not None)
-    records = [*map(Record, listed, values, names, places, notes, sizes, map(times.get, days), days, shares)]
-    return ParsedLog(_scored(_joined(records), skip_blank, sheet.left_out), sheet.left_out)
+    return (sums / sizes if is_share else sums).tolist(), sizes.tolist()
 
 
 def _joined(rows: list[Record]) -> list[Record]:
@@ -120,11 +128,11 @@ def _scored(records: list[Record], skip_blank: bool, left_out: list[str]) -> lis
     return [record for record in records if not math.isnan(record.y)]
 
 
-def _refuse_shared_sums(sheet: Sheet, others: list[int], sums: Any, named: list[int]) -> None:
+def _refuse_shared_sums(sheet: Sheet, others: list[int], sums: list[float], named: list[int]) -> None:
     """Rows of one item each may be the parts of a sum, if some column groups them with one sum a group."""
     for column in sorted(set(others) - set(sheet.headed(REMARKS))):
         groups, name = sheet.texts(column), sheet.header[column]
-        scored = {pair for pair in zip(groups, sums.tolist(), strict=True) if not math.isnan(pair[1])}
+        scored = {pair for pair in zip(groups, sums, strict=True) if not math.isnan(pair[1])}
         if len(scored) == len(set(groups)) < len(groups):
             advice = f"If so, use id={name!r}; if not, items={sheet.take(named).header}"
             raise sheet.error(None, f"rows with the same {name!r} may share one sum. {advice}")
@@ -137,11 +145,13 @@ def _spellings(labels: Labels) -> list[dict[str, Any]]:
         sides = [labels.rows, labels.cols]
     elif all(isinstance(name, tuple) for name in labels) and len(set(map(len, labels))) == 1:
         sides = [{part for name in labels for part in name}] * len(labels[0])
-    exact, fold = [{as_text(name): name for name in side} for side in sides], cache(folded)
-    return [
-        {fold(text): side[text] for text in side if counts[fold(text)] == 1} | side
-        for side, counts in ((side, Counter(map(fold, side))) for side in exact)
-    ]
+    return [*map(_by_spelling, sides)]
+
+
+def _by_spelling(names: Any) -> dict[str, Any]:
+    exact = {as_text(name): name for name in names}
+    alike = Counter(plain := [*map(folded, exact)])
+    return {text: name for text, name in zip(plain, exact.values(), strict=True) if alike[text] == 1} | exact
 
 
 def _items_by_row(sheet: Sheet, labels: Labels, sides: list[dict[str, Any]]) -> list[list[Any]]:

@@ -40,29 +40,39 @@ def score_columns(sheet: Sheet, y: Any, correct: Any, count: Any) -> tuple[int, 
 def time_column(sheet: Sheet, time: Any, dayfirst: bool | None) -> tuple[int | None, dict[str, Any]]:
     """The first column of dates, and the time that each text there stands for, if that is sure."""
     for column in sheet.headed(_TIME) if time is None else [sheet.column(time, "time")]:
-        texts, heading = (
-            [text for text in dict.fromkeys(sheet.texts(column)) if not is_gap(text)],
-            sheet.header[column],
-        )
-        starts = {found.groups() for text in texts if (found := re.match(r"(\d\d?)([-/.])(\d\d?)\2", text))}
-        orders = {int(a) > 12 or by == "." for a, by, b in starts if max(int(a), int(b)) > 12 or by == "."}
-        times = {text: as_time(text, True in orders if dayfirst is None else dayfirst) for text in texts}
-        if time is not None or "date" in sheet.headings[column]:  # a spreadsheet's count of days
-            days = {text: float(text) for text in texts if re.fullmatch(r"[2-6]\d{4}(\.\d+)?", text)}
-            times |= {text: datetime(1899, 12, 30) + timedelta(0, round(days[text] * 86400)) for text in days}
-        unread = [text for text in texts if times[text] is None]
-        problem = f"{unread[0]!r} under {heading!r} is not a date" if unread else ""
-        if dayfirst is None and len(orders) != 1 and any(int(a) != int(b) for a, _, b in starts):
-            times, problem = (
-                {},
-                f"{heading!r} may have days or months first. Use dayfirst=True or dayfirst=False",
-            )
-        if problem and time is not None:
-            raise sheet.error(sheet.texts(column).index(unread[0]) if unread else None, problem)
-        if len(unread) < len(texts):
-            sheet.left_out.extend([f"left out times: {problem}"] if problem else [])
+        texts, heading = sheet.texts(column), sheet.header[column]
+        order = _day_comes_first(set(texts)) if dayfirst is None else dayfirst
+        read = _as_date if time is not None or "date" in sheet.headings[column] else as_time
+        times = {text: read(text, bool(order)) for text in dict.fromkeys(texts) if not is_gap(text)}
+        if time is None and not any(times.values()):
+            continue
+        if order is None:
+            row, times = None, {}
+            problem = f"{heading!r} may have days or months first. Use dayfirst=True or dayfirst=False"
+        elif unread := [text for text in times if times[text] is None]:
+            row, problem = texts.index(unread[0]), f"{unread[0]!r} under {heading!r} is not a date"
+        else:
             return column, times
+        if time is not None:
+            raise sheet.error(row, problem)
+        sheet.left_out.append(f"left out times: {problem}")
+        return column, times
     return None, {}
+
+
+def _day_comes_first(dates: set[str]) -> bool | None:
+    """As a number above 12 shows, or the periods in 1.2.2026. None if it matters and nothing shows it."""
+    starts = [found for date in dates if (found := re.match(r"(\d\d?)([-/.])(\d\d?)\2", date))]
+    day = any(int(start[1]) > 12 or start[2] == "." for start in starts)
+    month = any(int(start[3]) > 12 for start in starts)
+    return day if day != month or all(int(start[1]) == int(start[3]) for start in starts) else None
+
+
+def _as_date(text: str, dayfirst: bool) -> datetime | None:
+    """Where a date is expected, a number is a spreadsheet's count of days."""
+    if re.fullmatch(r"[2-6]\d{4}(\.\d+)?", text):
+        return datetime(1899, 12, 30) + timedelta(seconds=round(float(text) * 86400))
+    return as_time(text, dayfirst)
 
 
 def item_columns(sheet: Sheet, names: Any, taken: list[int | None]) -> list[int]:
@@ -81,6 +91,5 @@ def item_columns(sheet: Sheet, names: Any, taken: list[int | None]) -> list[int]
 
 def _numbered(sheet: Sheet, side: str) -> list[int]:
     """The columns with headings such as "task", "task 2" or "task.3", in the order of their numbers."""
-    return sorted(
-        sheet.headed(rf"{side}[\W_]*\d*"), key=lambda j: int(re.sub(r"\D", "", sheet.headings[j]) or -1)
-    )
+    columns, headings = sheet.headed(rf"{side}[\W_]*\d*"), sheet.headings
+    return sorted(columns, key=lambda j: int(re.sub(r"\D", "", headings[j]) or -1))

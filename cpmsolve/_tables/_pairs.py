@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..oracles._labelled import is_frame
-from ._cells import folded, is_flag, is_number
+from ._cells import folded
 from ._layouts import long_table, names_first, wide_table
-from ._shape import SIDES, IsValue, read_sheet
+from ._shape import SIDES, read_sheet
 from ._sheet import Source
 
 if TYPE_CHECKING:
@@ -47,7 +47,7 @@ def read_table(
         sheet: The name of a workbook's sheet. By default the first that holds a table.
     """
     options = {"sep": sep, "encoding": encoding, "skip_rows": skip_rows, "sheet": sheet}
-    return _read(source, is_number, layout, columns, decimal, **options)
+    return _read(source, False, layout, columns, decimal, **options)
 
 
 def read_allowed(source: Source, **options: Any) -> DataFrame:
@@ -56,7 +56,7 @@ def read_allowed(source: Source, **options: Any) -> DataFrame:
     A cell says 1, yes, true or x if its pair is allowed, and 0, no, false or nothing if not. A long table
     may leave that column out and list the allowed pairs. The options are those of `read_table`.
     """
-    table = _read(source, is_flag, **options).fillna(0)
+    table = _read(source, True, **options).fillna(0)
     for row, col in np.argwhere(~np.isin(table, (0, 1))).tolist():
         pair = table.index[row], table.columns[col]
         raise ValueError(f"the pair {pair} has {table.iat[row, col]:g}, which is neither yes (1) nor no (0)")
@@ -64,12 +64,7 @@ def read_allowed(source: Source, **options: Any) -> DataFrame:
 
 
 def _read(
-    source: Any,
-    is_value: IsValue,
-    layout: Any = None,
-    columns: Any = None,
-    decimal: Any = None,
-    **options: Any,
+    source: Any, flags: bool, layout: Any = None, columns: Any = None, decimal: Any = None, **options: Any
 ) -> DataFrame:
     import pandas as pd
 
@@ -77,21 +72,23 @@ def _read(
         raise ValueError(f"layout must be one of {LAYOUTS}, not {layout!r}")
     if columns is not None and (isinstance(columns, str) or layout not in (None, "long")):
         raise ValueError(f"columns must list a long table's worker, task and value columns, not {columns!r}")
-    flags, named = is_value is is_flag, False
-    if is_frame(source) and layout != "matrix":  # row numbers are the workers only if no column can name them
-        long = layout == "long" or columns or set(SIDES) <= set(map(folded, source.columns))
-        numeric = not long and all(dtype.kind in "biuf" for dtype in source.dtypes.iloc[:2])
-        named = numeric or source.index.name is not None or source.index.dtype.kind != "i"
-    sheet = read_sheet(source, is_value, with_index=named, header=layout != "matrix", **options)
+    with_index = is_frame(source) and layout != "matrix" and _index_holds_names(source, layout, columns)
+    sheet = read_sheet(source, flags=flags, with_index=with_index, header=layout != "matrix", **options)
     if layout == "matrix":
         table = pd.DataFrame(sheet.numbers(decimal, flags=flags))
     elif columns is not None:
-        table = long_table(
-            sheet.take([sheet.column(name, "columns") for name in columns]), decimal, flags, "long"
-        )
+        sheet = sheet.take([sheet.column(name, "columns") for name in columns])
+        table = long_table(sheet, decimal, flags, "long")
     else:
-        sheet, long = names_first(sheet, layout, is_value)
+        sheet, long = names_first(sheet, layout, flags)
         table = (long_table if long else wide_table)(sheet, decimal, flags, layout)
     if sheet.left_out:
         warnings.warn("\n".join(sheet.left_out), stacklevel=3)
     return table
+
+
+def _index_holds_names(frame: DataFrame, layout: str | None, columns: Any) -> bool:
+    """Row numbers stand for the workers only where no column can name them."""
+    is_long = layout == "long" or columns or set(SIDES) <= set(map(folded, frame.columns))
+    is_numeric = not is_long and all(dtype.kind in "biuf" for dtype in frame.dtypes.iloc[:2])
+    return is_numeric or frame.index.name is not None or frame.index.dtype.kind != "i"

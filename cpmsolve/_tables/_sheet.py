@@ -7,12 +7,14 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
+from itertools import compress
 from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..oracles._arrays import Floats
+from ..oracles._checks import listing
 from ._cells import FLAGS, as_number, as_text, folded, is_gap, is_number
 
 if TYPE_CHECKING:
@@ -34,6 +36,7 @@ class Sheet:
     header_line: int = 0
     """0 for a DataFrame, which is never trimmed."""
     sep: str = ","
+    """It hints at the decimal mark. A workbook has none."""
     left_out: list[str] = field(default_factory=list)
     """What the user must be told. All the parts of a sheet share one list."""
 
@@ -63,6 +66,13 @@ class Sheet:
 
     def take(self, columns: Sequence[int]) -> Self:
         return replace(self, header=[self.header[i] for i in columns], cells=self.cells[:, list(columns)])
+
+    def without(self, rows: NDArray[np.bool_]) -> Self:
+        """Less the marked rows, which are reported."""
+        if rows.all():
+            raise self.error(None, "there are no rows of data")
+        self.left_out.extend(f"{self.place(i)}: left out {shown(self.cells[i])}" for i in np.where(rows)[0])
+        return replace(self, cells=self.cells[~rows], lines=list(compress(self.lines, ~rows)))
 
     def each(self, read: Callable[[Any], Any], dtype: type = bool) -> NDArray[Any]:
         """`read` of every cell. As a float, None becomes NaN."""
@@ -95,13 +105,19 @@ class Sheet:
             if isinstance(cell, str) and ("." in cell or "," in cell) and is_number(cell):
                 if not re.fullmatch(r"\D*[1-9]\d{0,2}[.,]\d{3}\D*", cell):
                     return "," if as_number(cell, ".") is None else "."
-                doubtful = doubtful or (None if usual in cell else divmod(place, len(self.header)))
+                doubtful = doubtful or (
+                    None if self.sep and usual in cell else divmod(place, len(self.header))
+                )
         if doubtful:
             raise self._refusal(*doubtful, "could hold decimals or thousands. Use decimal=',' or decimal='.'")
         return usual
 
     def _refusal(self, row: int, column: int, problem: str) -> ValueError:
         return self.error(row, f"{self.cells[row, column]!r} under {self.header[column]!r} {problem}")
+
+
+def shown(row: Any) -> str:
+    return listing(filled := [cell for cell in row if cell != ""], len(filled), most=4)
 
 
 def frame_sheet(frame: DataFrame, *, with_index: bool) -> Sheet:

@@ -27,6 +27,13 @@ TRIMMED = {
     "source below": (f"name,x,y\n{WIDE}Source: HR,,\n", "Source"),
     "header again": ("name,x,y\na,1,2\nname,x,y\nb,3,4\n", "line 3"),
     "totals and means": (f"name,x,y\n{WIDE}Total:,4,6\nAverage,2,3\n", "'Average'"),
+    "extremes": (f"name,x,y\n{WIDE}Min,1,2\nMax,3,4\n", "(?s)'Min'.*'Max'"),
+    "subtotals": ("name,x,y\na,1,2\nSubtotal,1,2\nb,3,4\nSubtotal,3,4\nTotal,4,6\n", "line 5: left out 'Sub"),
+    "sections of a list": ("who,what,cost\nEast,,\na,x,1\na,y,2\nWest,,\nb,x,3\nb,y,4\n", "'West'"),
+    "groups above a list": (f"Details,Values,\nwho,what,cost\n{LONG}", "'Details'"),
+    "source in two cells": (f"name,x,y\n{WIDE}Source:,HR,\n", "'HR'"),
+    "row numbers and ids": ("#,id,name,x,y\n1,17,a,1,2\n2,35,b,3,4\n", "'#', 'id'"),
+    "header on each page": ("Skills,,\nname,x,y\na,1,2\n\nname,x,y\nb,3,4\n", "line 5"),
     "totals with no name": (f"name,x,y\n{WIDE},4,6\n", "sums up"),
     "totals both ways": ("name,x,y,Total score\na,1,2,3\nb,3,4,7\nSum,4,6,10\n", "'Total score'"),
     "long totals": ("who,what,cost\na,x,1\na,y,2\na Total,,3\nb,x,3\nb,y,4\nTotal,,10\n", "'a Total'"),
@@ -55,7 +62,11 @@ def test_a_file_reads_as_the_clean_one_and_says_what_it_left_out(file, name):
     [
         ("y,x,name\n2,1,a\n4,3,b\n", CLEAN),
         ("name,x,y\na,$1.00,2 €\nb,(3),4-\n", {"a": {"x": 1, "y": 2}, "b": {"x": -3, "y": -4}}),
-        ("name,x,y\nNA,NA,-\nb,n/a,4\nc,,\n", {"NA": {}, "b": {"y": 4}, "c": {}}),
+        ("name,x,y\nNA,1,-\nb,n/a,4\n", {"NA": {"x": 1}, "b": {"y": 4}}),
+        (
+            "name,x\nMin,2\nb,3\nc,1\nMax,2\n",
+            {"Min": {"x": 2}, "b": {"x": 3}, "c": {"x": 1}, "Max": {"x": 2}},
+        ),
         (
             "name,worker,notes\nMean,1,2\nb,3,4\n",
             {"Mean": {"worker": 1, "notes": 2}, "b": {"worker": 3, "notes": 4}},
@@ -94,6 +105,8 @@ def test_allowed_pairs_follow_the_same_rules(file, text):
         (f"name,x,y\n{WIDE}Average,9,9\n", "layout='wide'", {"layout": "wide"}, [[1, 2], [3, 4], [9, 9]]),
         ("who,job,cost\na,7,1\na,8,2\n", "layout='long'", {"layout": "long"}, [[1, 2]]),
         ("worker,task,cost,hours\na,x,1,5\n", "columns=", {"columns": ["worker", "task", "hours"]}, [[5]]),
+        (f"name,x,y\n{WIDE}Max,3,4\n", "'Max'.*layout='wide'", {"layout": "wide"}, [[1, 2], [3, 4], [3, 4]]),
+        ("cost,job,who\n5,x,a\n6,y,a\n", "columns=", {"columns": ["who", "job", "cost"]}, [[5, 6]]),
         ("name x\na 1\n", "sep=' '", {"sep": " "}, [[1]]),
         ("name;x\na;1.234\n", "decimal=','", {"decimal": ","}, [[1234]]),
     ],
@@ -103,6 +116,36 @@ def test_following_the_advice_gives_the_right_table(file, text, advice, options,
         cpm.read_table(file(text))
     with warnings.catch_warnings(action="ignore"):
         assert cpm.read_table(file(text), **options).to_numpy().tolist() == values
+
+
+def test_row_numbers_are_not_taken_for_workers_who_are_numbers_too(file):
+    with pytest.warns(UserWarning, match="'#'"):
+        assert cpm.read_table(file("#,employee,x\n1,70,5\n2,80,6\n")).to_dict() == {"x": {"70": 5, "80": 6}}
+
+
+def test_a_row_with_no_value_is_kept_but_named_as_it_may_be_a_heading(file):
+    with pytest.warns(UserWarning, match="'Team A'.*heading"):
+        assert list(cpm.read_table(file(f"name,x,y\nTeam A,,\n{WIDE}")).index) == ["Team A", "a", "b"]
+
+
+def test_a_first_pair_that_is_taken_for_the_header_is_reported(file):
+    with pytest.warns(UserWarning, match="line 1: .*put worker,task above it"):
+        cpm.read_allowed(file("ann,x\nbo,sales\n"))
+    with warnings.catch_warnings(action="error"):
+        assert cpm.read_allowed(file("worker,task\nann,x\nbo,sales\n")).to_numpy().sum() == 2
+
+
+def test_a_workbook_has_no_usual_decimal_mark_for_numbers_stored_as_text(tmp_path):
+    pd.DataFrame({"x": ["1.200", 81]}, index=["a", "b"]).to_excel(path := tmp_path / "t.xlsx")
+    with pytest.raises(ValueError, match="decimal=','"):
+        cpm.read_table(path)
+    assert cpm.read_table(path, decimal=",")["x"].tolist() == [1200, 81]
+
+
+def test_a_formula_that_was_never_computed_is_reported(tmp_path):
+    pd.DataFrame({"x": [1, 3], "y": [2, "=B3+1"]}, index=["a", "b"]).to_excel(path := tmp_path / "t.xlsx")
+    with pytest.warns(UserWarning, match="'C3' were never computed"):
+        assert cpm.read_table(path).count().sum() == 3
 
 
 def test_a_workbook_reads_as_its_csv_would(tmp_path):
