@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import hashlib
 import re
+from collections.abc import Container
 from datetime import datetime
 from functools import lru_cache
-from itertools import product
 from typing import Any, NamedTuple, Self
 
 from ..._tables import Record, as_number, as_text, as_time, folded, is_gap
@@ -64,26 +64,33 @@ class Identity(NamedTuple):
         return when and min(when, f"{when[:5]}{when[8:10]}-{when[5:7]}{when[10:]}")
 
 
+def as_in_format_1(record: Record, identity: Identity, stored: Container[tuple[str, str]]) -> Identity:
+    """The identity, with the mark under which format 1 has `stored` a dated record, if it has."""
+    if identity.has_id or not identity.when or (identity.written, identity.mark) in stored:
+        return identity
+    marks = (
+        m for m in _former_marks(record.notes, record.date, record.time) if (identity.written, m) in stored
+    )
+    return identity._replace(mark=next(marks, identity.mark))
+
+
 @lru_cache(2**12)
-def former_marks(notes: tuple[str, ...], date: str, time: datetime | None) -> list[str]:
-    """What a dated record's mark was, if its date or letter case has changed since, or it has gained a cell."""
-    times = filter(None, [time] if time else [as_time(date, dayfirst) for dayfirst in (False, True)])
-    dates = [text for each in times for text in (date, as_text(each), *_DATE_FORMATS.format(each).split())]
+def _former_marks(notes: tuple[str, ...], date: str, time: datetime | None) -> list[str]:
+    """A digest cannot be parsed, so try the usual spellings: of the date, in each case, and less a cell."""
+    times = [time] if time else [as_time(date, dayfirst) for dayfirst in (False, True)]
+    dates = {text for each in times for text in (date, as_text(each), *_DATE_FORMATS.format(each).split())}
     rest = [note for note in notes if note != date]
-    cased = [tuple(map(case, rest)) for case in (str, str.lower, str.title, str.upper)]
-    fewer = [cells[:i] + cells[i + 1 :] for cells in cased for i in range(len(rest))]
-    spellings = product(dict.fromkeys(cased + fewer), dict.fromkeys(dates))
-    return [_digest(*sorted([*cells, text])) for cells, text in spellings]
+    cased = {tuple(map(case, rest)) for case in (str, str.lower, str.title, str.upper)}
+    fewer = {cells[:i] + cells[i + 1 :] for cells in cased for i in range(len(rest))}
+    return [_digest(*sorted([*cells, text])) for cells in sorted(cased | fewer) for text in sorted(dates)]
 
 
-def without_count(record: Record) -> set[tuple[str, str]]:
-    """`written` and `mark` as format 1 had them, which took either "correct" or "total" for y."""
-    correct, total, names = round(record.y * record.count, 9), float(record.count), _names(*record.items)
-    swapped = list(record.notes)
-    if as_text(total) in swapped:
-        swapped[swapped.index(as_text(total))] = as_text(correct)
-    readings = (correct, record.notes), (total, sorted(swapped))
-    return {(_digest(*names, repr(y)), _digest(*notes)) for y, notes in readings}
+def with_total_as_score(record: Record) -> tuple[str, str]:
+    """`written` and `mark` as format 1 had them for a log with the columns "correct" and "total"."""
+    notes, total = [*record.notes, as_text(round(record.y * record.count, 9))], as_text(record.count)
+    if total in notes:
+        notes.remove(total)
+    return _digest(*_names(*record.items), repr(record.count)), _digest(*sorted(notes))
 
 
 def _names(*items: Any) -> list[str]:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable
 from itertools import islice
 
 from ..._tables import Record
-from ._identity import Identity, former_marks, without_count
+from ._identity import Identity, as_in_format_1, with_total_as_score
 
 _TELLING_RUN = 10  # so many equal records in a row are no coincidence
 _MOST_TRIES = 50  # among the earlier records with the same content and time
@@ -23,15 +23,16 @@ def new_records(records: list[Record], earlier: list[str], named: bool) -> dict[
     where a record may or may not be an old one. A log that is `named` is taken not to be a copy of another.
     """
     new, old = dict(enumerate(map(Identity.of, records))), dict(enumerate(map(Identity.loads, earlier)))
+    if unparsed := {(it.written, it.mark) for it in old.values() if not it.content}:
+        new = {place: as_in_format_1(records[place], it, unparsed) for place, it in new.items()}
+    # The same text; the same values; the same id and score; the same values, but for an added column.
     _remove(_pairs(new, old, lambda it: (it.written, it.mark), _may_be_simultaneous), new, old)
     _remove(_pairs(new, old, lambda it: (it.content, it.when, it.others)), new, old)
     _remove(_pairs(new, old, lambda it: it.has_id and (it.content, it.mark), _may_be_simultaneous), new, old)
     _remove(_pairs(new, old, lambda it: it.when and (it.content, it.when), _differ_by_added_cells), new, old)
     _match_doubtful_dates(records, new, old)
-    _match_format_1(records, new, old)
     if new and old:
-        repeated = sorted(set(range(len(earlier))) - set(old))
-        _refuse_changes(records, new, old, range(repeated[0], repeated[-1] + 1) if repeated else range(0))
+        _refuse_changes(records, new, old, sorted(set(range(len(earlier))) - set(old)))
     if new and old and not named:
         _refuse_copy(records, new, old)
     return {place: identity.dumps() for place, identity in new.items()}
@@ -47,13 +48,11 @@ def _pairs(
     waiting: dict[Hashable, deque[int]] = defaultdict(deque)
     for number, identity in old.items() if new else ():
         waiting[key(identity)].append(number)
-    pairs = {}
+    pairs: dict[int, int] = {}
     for place, identity in new.items() if old else ():
         if (shared := key(identity)) and (queue := waiting.get(shared)):
-            found = next(
-                (number for number in islice(queue, _MOST_TRIES) if agree(identity, old[number])), None
-            )
-            if found is not None:
+            agreeing = (number for number in islice(queue, _MOST_TRIES) if agree(identity, old[number]))
+            if (found := next(agreeing, None)) is not None:
                 queue.remove(found)
                 pairs[place] = found
     return pairs
@@ -91,49 +90,33 @@ def _match_doubtful_dates(records: list[Record], new: Unmatched, old: Unmatched)
         )
 
 
-def _match_format_1(records: list[Record], new: Unmatched, old: Unmatched) -> None:
-    """Its identities hold the other cells as they were spelled, and no count."""
-    waiting: dict[tuple[str, str], list[int]] = defaultdict(list)
-    for number, identity in old.items():
-        if not identity.content:
-            waiting[identity.written, identity.mark].append(number)
-    for place, identity in list(new.items()) if waiting else ():
-        record = records[place]
-        keys = ((identity.written, mark) for mark in former_marks(record.notes, record.date, record.time))
-        if key := next(filter(waiting.get, keys), None):
-            _remove({place: waiting[key].pop()}, new, old)
-        elif record.is_share and any(map(waiting.get, without_count(record))):
-            raise ValueError(
-                f"{record.place}: this was imported before with its total or its number correct as "
-                "the score. Retract that import first"
-            )
-
-
-def _refuse_changes(records: list[Record], new: Unmatched, old: Unmatched, repeated: range) -> None:
+def _refuse_changes(records: list[Record], new: Unmatched, old: Unmatched, repeated: list[int]) -> None:
     """A log must not swap an old record for another in its place, or both would count."""
-    ids = {it.mark for it in old.values() if it.has_id}
-    places = {(it.when, it.others) if it.content else it.mark for it in old.values()}
-    contents = {(it.written, "" if number in repeated else it.when or None) for number, it in old.items()}
+    marks, written = {it.mark for it in old.values()}, {(it.written, it.mark) for it in old.values()}
+    slots = {(it.when, it.others) for it in old.values() if it.content}
+    dated = {(it.written, it.when) for it in old.values() if it.when}
+    between = {it.written for number, it in old.items() if repeated and repeated[0] < number < repeated[-1]}
     for place, it in new.items():
-        record = records[place]
-        if it.mark in ids:
+        record, same_slot = records[place], it.mark in marks or (it.when, it.others) in slots
+        if it.has_id and it.mark in marks:
             problem = f"a different record with the id {record.id!r} was imported before"
-        elif not repeated or it.has_id:
+        elif record.is_share and with_total_as_score(record) in written:
+            problem = "this was imported before, with its total as the score. Retract that import"
+        elif it.has_id or not repeated:
             continue
-        elif not record.notes and (("", frozenset()) in places or it.mark in places):
+        elif same_slot and not record.notes:
             problem = (
                 "the log repeats some earlier records and lacks others. With no ids or dates, that may be a "
                 "coincidence. Import the whole log, old records included"
             )
-        elif {(it.when, it.others), it.mark} & places or {(it.written, ""), (it.written, it.when)} & contents:
+        elif same_slot or it.written in between or (it.written, it.when) in dated:
             problem = (
                 "this looks like a changed copy of an earlier record. If it is not, include that one too"
             )
         else:
             continue
-        raise ValueError(
-            f"{record.place}: {problem}. If this corrects a record, retract it first. {_ANOTHER_LOG}"
-        )
+        advice = f"If this corrects a record, retract it first. {_ANOTHER_LOG}"
+        raise ValueError(f"{record.place}: {problem}. {advice}")
 
 
 def _refuse_copy(records: list[Record], new: Unmatched, old: Unmatched) -> None:
