@@ -169,6 +169,8 @@ def _feedback(description: dict[str, Any]) -> Any:
 def _texts(description: Description) -> dict[str, str]:
     outcomes: Outcomes = description["outcomes"]
     entries = outcomes_fields(outcomes) | description
+    if oracle := entries["oracle"]:  # names that serve only its messages, which format 1 lacks
+        entries["oracle"] = oracle | {"arguments": oracle["arguments"] | {"wording": None}}
     return {
         name: dumps(value) for name, value in entries.items() if name not in ("outcomes", "traits", "kind")
     }
