@@ -126,7 +126,8 @@ def _numbers(table: Any, argument: str) -> Floats:
 def is_positional(index: Any, labels: Labels | None) -> bool:
     """Whether an index is a table's row numbers, and cannot be meant as these labels, even mistyped."""
     if getattr(index, "step", None) == 1 and index.start == 0 and index.name is None:
-        return True
+        # pandas also gives this index to {0: a, 1: b}, and labels are often a table's own row numbers, sorted.
+        return labels is None or not _is_shuffle(labels, len(index))
     if labels is None or index.dtype.kind not in "iu" or len(index) != len(labels):
         return False
     if isinstance(labels, Grid):
@@ -136,6 +137,13 @@ def is_positional(index: Any, labels: Labels | None) -> bool:
         in_order = index.is_unique and index.is_monotonic_increasing
         return in_order or not any(number in labels for number in numbers)
     return not any(isinstance(name, Real) or (isinstance(name, str) and name.isdigit()) for name in labels)
+
+
+def _is_shuffle(labels: Labels, n: int) -> bool:
+    """Whether they are the numbers from 0 to n - 1, out of order."""
+    if isinstance(labels, Grid) or len(labels) != n or labels == range(n):
+        return False
+    return all(number in labels for number in range(n))
 
 
 def _places(names: list[Any], labels: Labels, argument: str) -> Ints:

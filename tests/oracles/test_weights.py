@@ -20,7 +20,8 @@ from tests.oracles.problems import KINDS, assert_ranked, problems
     [
         ([101, 102, 103], [103, 101, 102], 103),
         ([101, 102, 103], None, 101),
-        ([2, 1, 0], None, 2),
+        ([2, 1, 0], None, 0),
+        ([2, 1, 3], None, 2),
         ([2, 1, 0], pd.RangeIndex(3, name="id"), 0),
         (3, [2, 0, 1], 2),
         (3, [0, 2, 7], 0),
@@ -151,3 +152,9 @@ def test_more_solutions_than_memory_holds_are_refused_with_the_limit(oracle):
 
 def test_a_huge_k_is_fine_where_the_solutions_are_few():
     assert len(Subset(5, 2).top(np.ones(5), 10**12)) == 10
+
+
+def test_a_table_keeps_its_scores_when_its_row_numbers_are_sorted_into_labels():
+    table = pd.DataFrame([[9, 1], [1, 2]])
+    assert Subset(table.sort_values(0).index, 1).best(table[0]).items == [0]
+    assert set(Assignment([1, 0], [0, 1]).best(table).items) == {(0, 0), (1, 1)}
