@@ -53,6 +53,11 @@ def as_number(value: Any, name: str, *, zero: bool = False) -> float:
     return number
 
 
+def as_time_limit(value: Any) -> float | None:
+    """Seconds, or None for no limit, which infinity means too."""
+    return None if value is None or np.array_equal(value, np.inf) else as_number(value, "time_limit")
+
+
 def as_flag(value: object, name: str) -> bool:
     """Nothing but a boolean will do: `maximize="min"` is true."""
     if not isinstance(value, bool | np.bool_):

@@ -8,15 +8,14 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from ..oracles import TimeLimit
-from ..oracles._checks import as_flag, as_number
+from ..oracles._checks import as_flag, as_time_limit
 
 _DELAY = 2.0  # seconds before a bar appears unasked
 
 
 class Watch:
     def __init__(self, time_limit: float | None = None, progress: bool | None = None) -> None:
-        unlimited = time_limit is None or time_limit == math.inf
-        self._limit = math.inf if unlimited else as_number(time_limit, "time_limit")
+        self._limit = as_time_limit(time_limit) or math.inf
         self._progress = None if progress is None else as_flag(progress, "progress")
         self._start = time.monotonic()
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from contextlib import suppress
+import warnings
 from functools import cached_property, partial
 from itertools import islice
 from typing import Any, Self
@@ -12,11 +12,13 @@ import numpy as np
 
 from .._arrays import Floats, Ints
 from .._changes import ChangeLimit
-from .._checks import listing
+from .._checks import as_time_limit, listing
 from .._errors import Infeasible
 from .._explicit import Explicit
-from .._oracle import Oracle
-from .._solution import Solution
+from .._lawler import lawler
+from .._oracle import Oracle, restricted
+from .._restrictions import Restrictions
+from .._solution import Solution, altered
 from ._oracle import GraphOracle
 from ._path_model import path_model
 from ._path_survey import PathSurvey
@@ -25,13 +27,15 @@ from ._trip import Trip
 
 _MOST_LISTED = 1_000_000  # paths times edges
 _QUICKLY_LISTED = 40  # edges
+_TIME_LIMIT = 60.0
 
 
 class ShortestPath(GraphOracle):
     """The simple paths from `source` to `target` in any networkx graph. Outcomes follow `graph.edges`.
 
     Answers are exact for weights of any sign. With a negative cycle (in an undirected graph, any negative
-    edge makes one) or with included edges, the problem is NP-hard and may go to a MILP.
+    edge makes one) or with included edges, the problem is NP-hard and may go to a MILP. That stops after
+    `time_limit` seconds for each path, with a warning and a path that has `optimal=False`, or with `TimeLimit`.
     """
 
     maximize = False
@@ -39,8 +43,11 @@ class ShortestPath(GraphOracle):
     _nested = False
     _options = ("source", "target")
 
-    def __init__(self, graph: Any, source: Any, target: Any) -> None:
+    def __init__(
+        self, graph: Any, source: Any, target: Any, *, time_limit: float | None = _TIME_LIMIT
+    ) -> None:
         super().__init__(graph)
+        self.time_limit = as_time_limit(time_limit)
         self._start, self._end = self._node(source, "source"), self._node(target, "target")
         self.source, self.target = self._topology.nodes.take(np.array([self._start, self._end]))
         self._trip = Trip(self._network, self._start, self._end)
@@ -49,7 +56,7 @@ class ShortestPath(GraphOracle):
 
     def between(self, source: Any, target: Any) -> Self:
         """The same network, with the same outcomes, between other ends. Nothing is copied."""
-        return type(self)(self._network, source, target)
+        return type(self)(self._network, source, target, time_limit=self.time_limit)
 
     def nodes(self, solution: Solution) -> list[Any]:
         """The nodes that a path visits, from `source` to `target`."""
@@ -80,19 +87,45 @@ class ShortestPath(GraphOracle):
         upper[self._trip.graph.edges[self._trip.useful]] = 1
         return np.zeros(self.n), upper
 
+    @property
+    def _arguments(self) -> dict[str, Any]:
+        return super()._arguments | (
+            {} if self.time_limit == _TIME_LIMIT else {"time_limit": self.time_limit}
+        )
+
     def _best(self, weights: Floats, include: Ints, exclude: Ints) -> Solution:
-        if len(include) and not self._network.is_usable[include].all():
-            raise self._no_path(include)
         try:
-            edges = self._trip.cheapest(weights, include, exclude)
+            return self._easy_best(weights, include, exclude)
         except Hard:
-            with suppress(Infeasible):
-                found = self._general.best(weights, include=include, exclude=exclude)
-                return self._of_edges(self._trip.follow(found.indices, self._start)[1], weights)
-            edges = None
-        if edges is None:
+            return self._hard_top(weights, 1, include, exclude)[0]
+
+    def _easy_best(self, weights: Floats, include: Ints, exclude: Ints) -> Solution:
+        usable = not len(include) or self._network.is_usable[include].all()
+        if not usable or (edges := self._trip.cheapest(weights, include, exclude)) is None:
             raise self._no_path(include)
         return self._of_edges(edges, weights)
+
+    def _hard_top(self, weights: Floats, k: int, include: Ints, exclude: Ints) -> list[Solution]:
+        """One search for each path, where Lawler's partition would take one for each of its edges."""
+        try:
+            if k == 1:
+                ranked = [self._general.best(weights, include=include, exclude=exclude)]
+            else:
+                forced = Restrictions(absent=np.sort(exclude), pinned=np.sort(include))
+                ranked = restricted(self._general, forced).top(weights, k)
+        except Infeasible:
+            raise self._no_path(include) from None
+        if not all(found.optimal for found in ranked):
+            warnings.warn(
+                f"the search for a path stopped at time_limit={self.time_limit:g} s, so a shorter one may "
+                "exist: pass time_limit=None to ShortestPath to search to the end",
+                stacklevel=2,
+            )
+        return [self._in_travel_order(found, weights) for found in ranked]
+
+    def _in_travel_order(self, found: Solution, weights: Floats) -> Solution:
+        path = self._of_edges(self._trip.follow(found.indices, self._start)[1], weights)
+        return altered(path, optimal=found.optimal, bound=found.bound)
 
     def _best_within(
         self, weights: Floats, include: Ints, exclude: Ints, limit: ChangeLimit, effort: int
@@ -102,7 +135,10 @@ class ShortestPath(GraphOracle):
 
     def _top(self, weights: Floats, k: int, include: Ints, exclude: Ints) -> list[Solution]:
         if len(include) or weights.min(initial=0) < 0:
-            return super()._top(weights, k, include, exclude)
+            try:
+                return lawler(self._easy_best, weights, k, include, exclude, maximize=False, nested=False)
+            except Hard:
+                return self._hard_top(weights, k, include, exclude)
         ranked = [self._of_edges(edges, weights) for edges in islice(self._trip.ranked(weights, exclude), k)]
         if not ranked:
             raise self._no_path(include)
@@ -174,7 +210,7 @@ class ShortestPath(GraphOracle):
 
     def _general_within(self, time_limit: float | None) -> Oracle:
         """The same paths, in an oracle that takes the hard cases."""
-        return self._listed or path_model(self._trip, self.n, time_limit)
+        return self._listed or path_model(self._trip, self.n, time_limit or self.time_limit)
 
     def __repr__(self) -> str:
         return f"ShortestPath({self.source!r} to {self.target!r}, {self.n} edges)"

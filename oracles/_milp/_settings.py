@@ -2,13 +2,10 @@
 
 from __future__ import annotations
 
-import math
 from dataclasses import dataclass, fields
 from typing import Any, Self
 
-import numpy as np
-
-from .._checks import as_count, as_number
+from .._checks import as_count, as_number, as_time_limit
 
 SOLVERS = ("auto", "cpsat", "scip", "highs")
 
@@ -26,9 +23,7 @@ class Settings:
             raise ValueError(f"solver must be one of {', '.join(map(repr, SOLVERS))}, not {solver!r}")
         if (gap := as_number(gap, "gap", zero=True)) >= 1:
             raise ValueError(f"gap must be a fraction below 1, such as 0.02 for 2%, not {gap:g}")
-        unlimited = time_limit is None or np.array_equal(time_limit, math.inf)
-        seconds = None if unlimited else as_number(time_limit, "time_limit")
-        return cls(seconds, solver, gap, as_count(threads, "threads"))
+        return cls(as_time_limit(time_limit), solver, gap, as_count(threads, "threads"))
 
     @classmethod
     def rebuild(cls, description: dict[str, Any]) -> Self:

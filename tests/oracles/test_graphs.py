@@ -6,8 +6,10 @@ import networkx as nx
 import numpy as np
 import pytest
 
-from cpmsolve.oracles import Infeasible, Matching, ShortestPath, SpanningTree
+from cpmsolve.oracles import Infeasible, Matching, ShortestPath, SpanningTree, TimeLimit
 from cpmsolve.oracles._graphs import _forests, _legs, _matching, _routes, _trip, edge_order
+from cpmsolve.oracles._milp._problem import Answer
+from cpmsolve.oracles._milp._search import Search
 from cpmsolve.oracles._oracle import description_of, rebuilt
 from tests.oracles.problems import assert_ranked, indicators, matching, path, problems, tree
 
@@ -326,3 +328,20 @@ def test_a_matching_is_exact_for_weights_too_far_apart_for_128_bits():
     oracle = Matching(nx.Graph(["ab", "cd", "de", "ef"]))
     assert oracle.best([1e200, 2e-200, 3e-200, 2e-200]).items == [("a", "b"), ("c", "d"), ("e", "f")]
     assert oracle.best([1e200, 1e-200, 3e-200, 1e-200]).items == [("a", "b"), ("d", "e")]
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_hard_search_for_a_path_stops_at_its_time_limit_and_says_so():
+    routes = ShortestPath(nx.grid_2d_graph(20, 20), (1, 1), (9, 9), time_limit=0.05).between((0, 0), (19, 19))
+    routes = rebuilt(ShortestPath, description_of(routes.without([(5, 5)])))
+    with pytest.raises((TimeLimit, UserWarning), match=r"time_limit=0\.05"):
+        routes.top(np.random.default_rng(0).normal(size=routes.n), 2)
+
+
+def test_a_path_that_was_not_proved_shortest_keeps_its_bound(monkeypatch):
+    monkeypatch.setattr(_routes, "_MOST_STEPS", 0)
+    solve = Search.solve
+    monkeypatch.setattr(Search, "solve", lambda *given: Answer(solve(*given).x, 9.0))
+    with pytest.warns(UserWarning, match="time_limit=60"):
+        found = ShortestPath(nx.cycle_graph(6), 0, 3).best([1, 1, -1, 1, 1, 1])
+    assert (found.items, found.optimal, found.bound) == ([(0, 1), (1, 2), (2, 3)], False, -9)
