@@ -42,6 +42,10 @@ class ChangeLimit:
     def changes(self, solution: Solution) -> int:
         return int(np.count_nonzero(self.new[solution.indices]))
 
+    def charge(self, *, maximize: bool) -> Floats:
+        """Weights under which each change loses 1."""
+        return np.where(self.new, -1.0 if maximize else 1.0, 0.0)
+
 
 class _Point(NamedTuple):
     gain: float
@@ -68,7 +72,7 @@ class ChangeSearch:
     def __init__(self, solve: Solve, weights: Floats, limit: ChangeLimit, *, maximize: bool) -> None:
         self._solve, self._weights, self._limit = solve, weights, limit
         self._sign = 1 if maximize else -1
-        self._charge: Floats = np.where(limit.new, -float(self._sign), 0.0)
+        self._charge = limit.charge(maximize=maximize)
         self._solves, self._proved = 0, True
         self._best = _Point(-math.inf, 0, 0.0, _NOTHING)  # the best so far that is within the limit
         self._ceiling = math.inf  # what the solver's own bounds prove about all the solutions

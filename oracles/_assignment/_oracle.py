@@ -193,6 +193,10 @@ class Assignment(Oracle):
     def _best_within(
         self, weights: Floats, include: Ints, exclude: Ints, limit: ChangeLimit, effort: int
     ) -> Solution | None:
+        # Where a move takes two changes, a limit of one leaves no choice, and branching is slow to see that.
+        fewest, *others = self._top(limit.charge(maximize=self.maximize), 2, include, exclude)
+        if all(limit.changes(other) > limit.most for other in others):
+            return self._matching(fewest.indices.copy(), weights)
         gains = weights if self.maximize else -weights
         pairs = pairs_within(self._problem, gains, *self._posed.forced(include, exclude), limit, effort)
         return None if pairs is None else self._matching(pairs, weights)

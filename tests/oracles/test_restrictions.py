@@ -223,3 +223,12 @@ def test_a_restriction_that_has_no_meaning_is_refused_with_the_reason(oracle, re
 def test_what_is_no_list_of_names_is_refused(names, message):
     with pytest.raises(TypeError, match=message):
         Subset(3, 1).without(names)
+
+
+def test_a_limit_that_leaves_no_move_is_proved_in_a_few_solves(monkeypatch):
+    monkeypatch.setattr(_changes, "_MOST_WORK", 0)
+    monkeypatch.setattr(_changes, "_FEWEST_SOLVES", 20)
+    weights = np.random.default_rng(0).random((70, 70))
+    found = limited(Assignment(70, 70), np.eye(70).ravel(), 1).best(weights)
+    assert found.optimal
+    assert found.value == pytest.approx(weights.trace())
