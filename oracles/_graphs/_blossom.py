@@ -12,39 +12,44 @@ from .._arrays import Floats, Ints
 _MOST_BITS = 120  # rustworkx computes in 128, and adds a few weights together
 
 
-def heaviest_matching(tails: Ints, heads: Ints, gains: Floats) -> Ints:
-    """The positions of its edges. Gains are above 0, and no edge is a loop."""
-    if len(gains) < 2:
-        return np.arange(len(gains))
-    numbers = (np.bincount(np.append(tails, heads)) > 0).cumsum() - 1  # bare nodes would only cost time
-    low, high, size = (
-        numbers[np.minimum(tails, heads)],
-        numbers[np.maximum(tails, heads)],
-        int(numbers[-1]) + 1,
-    )
-    pairs = low * size + high
-    order = pairs.argsort(kind="stable")
-    if not (differs := np.diff(pairs[order], prepend=-1) > 0).all():
-        order = np.lexsort((-gains, pairs))[differs]  # the heaviest of parallel edges
-    matched = _blossom(low[order].tolist(), high[order].tolist(), gains[order])
-    chosen: Ints = order[pairs[order].searchsorted([min(pair) * size + max(pair) for pair in matched])]
-    return chosen
+class Blossom:
+    """Edges laid out once for many solves. None is a loop."""
 
-
-def _blossom(tails: list[int], heads: list[int], gains: Floats) -> set[tuple[int, int]]:
-    shift = 53 - math.frexp(gains.min())[1]  # times 2 ** shift, every gain is whole
-    if math.frexp(gains.max())[1] + shift <= _MOST_BITS:
+    def __init__(self, tails: Ints, heads: Ints) -> None:
         import rustworkx
 
-        compiled = rustworkx.PyGraph()
-        compiled.extend_from_weighted_edge_list(
-            list(zip(tails, heads, np.ldexp(gains, shift).tolist(), strict=True))
+        used = np.bincount(np.append(tails, heads)) > 0
+        numbers, self._size = used.cumsum() - 1, len(used)  # bare nodes would only cost time
+        self._pairs = numbers[np.minimum(tails, heads)] * self._size + numbers[np.maximum(tails, heads)]
+        self._distinct, self._firsts = np.unique(self._pairs, return_index=True)
+        lows, highs = np.divmod(self._distinct, max(self._size, 1))
+        self._graph = rustworkx.PyGraph()
+        self._graph.extend_from_weighted_edge_list(
+            list(zip(lows.tolist(), highs.tolist(), range(len(lows)), strict=True))
         )
-        return rustworkx.max_weight_matching(compiled, weight_fn=int)
-    import networkx as nx
 
-    graph, scale = nx.Graph(), Fraction(2) ** shift
-    graph.add_weighted_edges_from(
-        zip(tails, heads, (int(Fraction(gain) * scale) for gain in gains.tolist()), strict=True)
-    )
-    return set(nx.max_weight_matching(graph))
+    def heaviest(self, gains: Floats) -> Ints:
+        """The positions of a heaviest matching's edges, for gains above 0."""
+        if len(gains) < 2:
+            return np.arange(len(gains))
+        edges, size = self._firsts, self._size
+        if len(edges) < len(gains):  # the heaviest of parallel edges
+            order = np.lexsort((-gains, self._pairs))
+            edges = order[self._pairs[order].searchsorted(self._distinct)]
+        pairs = [u * size + v if u < v else v * size + u for u, v in self._matched(gains[edges])]
+        return edges[self._distinct.searchsorted(pairs)]
+
+    def _matched(self, gains: Floats) -> set[tuple[int, int]]:
+        shift = 53 - math.frexp(gains.min())[1]  # times 2 ** shift, every gain is whole
+        if math.frexp(gains.max())[1] + shift <= _MOST_BITS:
+            import rustworkx
+
+            whole = list(map(int, np.ldexp(gains, shift).tolist()))
+            return rustworkx.max_weight_matching(self._graph, weight_fn=whole.__getitem__)
+        import networkx as nx
+
+        graph, scale = nx.Graph(), Fraction(2) ** shift
+        graph.add_weighted_edges_from(
+            (u, v, int(Fraction(gains[edge]) * scale)) for u, v, edge in self._graph.weighted_edge_list()
+        )
+        return set(nx.max_weight_matching(graph))

@@ -13,7 +13,7 @@ from .._checks import as_flag
 from .._errors import Infeasible
 from .._lawler import lawler
 from .._solution import Solution, dot
-from ._blossom import heaviest_matching
+from ._blossom import Blossom
 from ._oracle import GraphOracle
 
 _WORTH_BOUNDING = range(30, 3000)  # nodes; the bound takes an import of scipy, and a dense table
@@ -91,6 +91,12 @@ class Matching(GraphOracle):
         return float(terms.sum() + 1e-9 * np.abs(terms).sum())
 
     def _heaviest(self, edges: Ints, gains: Floats) -> Ints:
-        return edges[
-            heaviest_matching(self._topology.tails[edges], self._topology.heads[edges], gains[edges])
-        ]
+        blossom = self._whole if len(edges) == len(self._network.usable) else self._blossom(edges)
+        return edges[blossom.heaviest(gains[edges])]
+
+    @cached_property
+    def _whole(self) -> Blossom:
+        return self._blossom(self._network.usable)
+
+    def _blossom(self, edges: Ints) -> Blossom:
+        return Blossom(self._topology.tails[edges], self._topology.heads[edges])
