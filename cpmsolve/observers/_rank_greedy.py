@@ -24,6 +24,8 @@ def rank_greedy(game: Game, *, time_limit: float | None = None, progress: bool |
         progress: Whether to show a progress bar. By default, a terminal gets one after two seconds.
     """
     require_game(game)
+    if not game.n:
+        raise ValueError("the game has no outcomes, so there is nothing to observe")
     watch = Watch(time_limit, progress)
     if (sparse := covering_round(Prober(game, watch))) is not None:
         return ObserverSet(sparse)

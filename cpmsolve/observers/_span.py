@@ -88,9 +88,8 @@ class SpanSearch:
             for solution in solutions:
                 rows = self._prober.view(solution, direction)
                 shown = times(scaled(rows, 2), self.unseen)
-                for _ in range(
-                    2 if len(new) else 0
-                ):  # the second pass removes the rounding error of the first
+                # The second pass removes the rounding error of the first.
+                for _ in range(2 if len(new) else 0):
                     shown -= shown @ new.T @ new
                 if (size := float(np.linalg.norm(shown))) > _INDEPENDENT:
                     candidates.append((size**2 * len(shown) / len(rows.indices), solution, rows, shown))

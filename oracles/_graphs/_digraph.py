@@ -62,9 +62,7 @@ class Digraph:
 
     def toward(self, costs: Floats, ends: int | list[int], limit: float = math.inf) -> Tree:
         """Dijkstra's method, for costs of 0 or more: each node's way to the nearest end, if within `limit`."""
-        matrix = object.__new__(
-            type(self._matrix)
-        )  # a shallow copy, for a fraction of the constructor's time
+        matrix = object.__new__(type(self._matrix))  # a shallow copy: the constructor is slow
         cheapest = costs if self._bundles is None else np.minimum.reduceat(costs, self._bundles[:-1])
         vars(matrix).update(vars(self._matrix), data=cheapest)
         found = _csgraph().dijkstra(

@@ -65,9 +65,8 @@ def cheaper_legs(
             yield number, legs
             return
         (node, *pair), ends, turns = conflict, itineraries[number], range(len(legs))
-        if (
-            record == math.inf or conflicts.bit_count() == 1
-        ):  # a record only settles ties, so is sought rarely
+        # A record only settles ties, so is sought rarely.
+        if record == math.inf or conflicts.bit_count() == 1:
             for found in (in_turn(ends, avoided, order) for order in (turns, turns[::-1])):
                 if found is not None and total(found) < record:
                     record = total(found)

@@ -302,3 +302,19 @@ def test_a_heuristic_gets_the_observers_that_it_can_find_and_no_proof(feedback):
     assert separates(learner.observers.matrix.toarray(), solutions)
     assert not learner.observers.proved
     assert not learner.recommend().proved
+
+
+@pytest.mark.parametrize("oracle", [Subset(0, 0), Assignment(0, 3)])
+def test_a_game_with_no_outcomes_is_refused_with_the_cause(oracle):
+    with pytest.raises(ValueError, match="no outcomes"):
+        cpm.GCB(cpm.Game(oracle, cpm.SemiBandit()))
+
+
+def test_a_heuristic_with_unknown_amounts_is_observed_but_proves_no_gap():
+    oracle = Custom(lambda weights: 2 * np.eye(3)[np.argmax(weights)], 3, binary=False, exact=False)
+    learner = cpm.PEGE(cpm.Game(oracle, cpm.SemiBandit()))
+    for _ in range(6):
+        action = learner.ask()
+        learner.tell(action, action.matrix @ [0.1, 0.8, 0.3])
+    assert learner.recommend().solution.items == [1]
+    assert learner.recommend().gap_bound() == np.inf

@@ -81,6 +81,8 @@ def _gap_within(step: Step, solution: Solution, estimate: Floats, low: Floats, h
     # |x - x̂| is convex in x, so its chord over the range of x lies above it, and is linear: one solve.
     centre, radius = step.weights((low + high) / 2), step.game.volume * (high - low) / 2
     least, most = oracle.ranges
+    if np.isinf(most - least).any():
+        return math.inf
     at_least, at_most = np.abs(least - solution.x), np.abs(most - solution.x)
     slope = np.divide(at_most - at_least, most - least, out=np.zeros(oracle.n), where=most > least)
     rival = oracle.best(centre + step.sign * radius * slope)

@@ -37,6 +37,8 @@ class _Columns:
 def read(model: Any, unknown: Any) -> Source:
     goal = _only_objective(model)
     columns, rows = _Columns(model), RowList()
+    if unset := [each.name for each in columns.variables if each.fixed and each.value is None]:
+        raise ValueError(f"model has fixed the variable {unset[0]!r} with no value")
     for row in model.component_data_objects(Constraint, active=True):
         terms = _linear(row.body, f"the constraint {row.name!r}")
         limits = (None if limit is None else limit - terms.constant for limit in (row.lb, row.ub))
@@ -102,8 +104,6 @@ def _costs(goal: Any, columns: _Columns) -> tuple[dict[int, float], float]:
 def _bounds(variable: Any) -> tuple[float, float]:
     if not variable.is_integer() and not variable.is_continuous():
         raise ValueError(f"model must be linear, but the domain of {variable.name!r} has holes")
-    if variable.fixed and variable.value is None:
-        raise ValueError(f"model has fixed the variable {variable.name!r} with no value")
     low, high = (variable.value,) * 2 if variable.fixed else variable.bounds
     return -math.inf if low is None else low, math.inf if high is None else high
 

@@ -47,10 +47,8 @@ class FloatingSolver:
             answer = self._relaxed(query.scaled(scale), quick=quick and bounded)
             if answer.x is None and answer.proved:
                 return answer if bounded else self._without_optimum(query, quick=quick)
-            faint = np.abs(query.gain) < TOLERANCE * np.abs(query.gain).max(initial=0)
-            if np.isinf(query.ideal[faint]).any() and self._has_ray(
-                query
-            ):  # too slight for the solver to follow
+            faint = np.abs(query.gain) < TOLERANCE * np.abs(query.gain).max(initial=0)  # too slight to follow
+            if np.isinf(query.ideal[faint]).any() and self._has_ray(query):
                 return self._without_optimum(query, quick=quick)
             if not integer.any():
                 return Answer(answer.x, answer.bound / scale)

@@ -201,3 +201,12 @@ def test_what_the_others_have_beyond_linear_is_refused():
     model.addLinearObjective(second)
     with pytest.raises(ValueError, match="several"):
         MILP.from_model(model)
+
+
+def test_a_fixed_pyomo_variable_with_no_value_is_named():
+    model = pyo.ConcreteModel()
+    model.x = pyo.Var([1, 2], within=pyo.Binary)
+    model.one = pyo.Constraint(expr=model.x[1] + model.x[2] <= 1)
+    model.x[1].fix()
+    with pytest.raises(ValueError, match=r"'x\[1\]' with no value"):
+        MILP.from_model(model)
