@@ -102,7 +102,7 @@ class Grid(Labels):
     cells: Ints | None = None
     """Each outcome's row * len(cols) + column, ascending. None stands for all the pairs."""
 
-    @property
+    @cached_property
     def shape(self) -> tuple[int, int]:
         return len(self.rows), len(self.cols)
 
@@ -138,7 +138,7 @@ class Grid(Labels):
         return list(zip(self.rows.take(row), self.cols.take(col), strict=True))
 
     def __len__(self) -> int:
-        return len(self.rows) * len(self.cols) if self.cells is None else len(self.cells)
+        return self.shape[0] * self.shape[1] if self.cells is None else len(self.cells)
 
     def __iter__(self) -> Iterator[Any]:
         for start in range(0, len(self), 4096):

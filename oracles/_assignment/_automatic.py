@@ -14,13 +14,13 @@ from ._jit._loading import LOADER
 from ._problem import Problem, Sides
 from ._scipy import Scipy, scipy_assign, table_size
 from ._threads import in_threads
+from ._untied import Seating, mostly_differ, untied_pairs
 
 # A small problem gives the same matchings, ties included, with and without the compiled code.
 SMALL_TABLE, SMALL_MATCHING = 40_000, 256
 DENSE_WORK = 30_000_000  # up to this, reading whole rows beats keeping shortlists
 _QUICK_TABLE = 150_000  # up to this size, so does the direct method on random weights
 _LARGEST_TABLE = 25_000_000  # for the methods that copy one
-_FEW_PAIRS = 32  # a scipy solve for each is quicker than searches in Python
 _BATCH = 200_000  # the weights that one thread takes at a time
 
 
@@ -37,7 +37,7 @@ class Automatic(Backend):
 
     def pairs(self, weights: Floats, include: Ints, exclude: Ints) -> Ints:
         if not (LOADER.loaded or LOADER.ready(self._seconds)):
-            return self._uncompiled.pairs(weights, include, exclude)
+            return self._uncompiled_pairs(weights, include, exclude)
         if self.problem.one_to_one and not (self._is_hard or len(include) or len(exclude)):
             if (pairs := self._direct(weights)) is not None:
                 return pairs
@@ -60,19 +60,32 @@ class Automatic(Backend):
     def ranked(self, weights: Floats, k: int, include: Ints, exclude: Ints) -> Matchings:
         if not self.repeatable:
             return self._ranker(k).ranked(weights, k, include, exclude)
-        if k == 2 and not LOADER.ready() and self.problem.one_to_one and self.problem.size <= _FEW_PAIRS:
-            ranked = None if len(include) or len(exclude) else self._scipy.clear_top_two(weights)
-            if ranked:
+        if k == 2 and not LOADER.ready() and not len(include) and self._seating and mostly_differ(weights):
+            costs = self.cost_factor(weights) * weights
+            if ranked := LOADER.metered(self._seating.untied_top_two, costs, exclude):
                 return ranked
         return self._dense.ranked(weights, k, include, exclude)
 
+    def _uncompiled_pairs(self, weights: Floats, include: Ints, exclude: Ints) -> Ints:
+        if not self.repeatable:
+            return self._borrowed.pairs(weights, include, exclude)
+        if self._by_table:
+            return self._scipy.pairs(weights, include, exclude)
+        if mostly_differ(weights):
+            pairs = LOADER.metered(untied_pairs, self._ortools, weights, include, exclude)
+            if pairs is not None:
+                return pairs
+        return self._dense.pairs(weights, include, exclude)
+
     def _ranker(self, k: int) -> Backend:
-        cells, slots = math.prod(self.problem.grid.shape), self.problem.size
-        copies = slots / min(self.problem.grid.shape)
+        """For a large problem."""
+        shape, slots = self.problem.grid.shape, self.problem.size
+        cells, copies = math.prod(shape), slots / min(shape)
+        fits = max(cells, slots * max(shape)) <= _LARGEST_TABLE
         seconds = 4e-9 * cells * slots**0.5 * copies + 5e-5 * slots * (k + 3 * copies)
-        if LOADER.ready(seconds if cells <= _LARGEST_TABLE else math.inf):
+        if LOADER.ready(seconds if fits else math.inf):
             return self._dense if self._dense_work <= DENSE_WORK * min(k, 6) / 2 else self._hungarian
-        return self._dense if cells <= _LARGEST_TABLE else self._uncompiled
+        return self._dense if fits else self._borrowed
 
     def _direct(self, weights: Floats) -> Ints | None:
         """None if it fails, whatever the reason. The other methods take over, or find the cause."""
@@ -133,11 +146,10 @@ class Automatic(Backend):
         return 1.5e-9 * entries * self.problem.size**0.5 if entries <= 10 * _LARGEST_TABLE else math.inf
 
     @cached_property
-    def _uncompiled(self) -> Backend:
-        if self._by_table or (not self.repeatable and self._seconds == self._table_seconds):
+    def _borrowed(self) -> Backend:
+        """For a large problem, without the compiled code."""
+        if self._by_table or self._seconds == self._table_seconds:
             return self._scipy
-        if self.repeatable:
-            return self._dense
         from ._ortools import RefinedOrTools
 
         return RefinedOrTools(self.problem, self.maximize)
@@ -145,10 +157,19 @@ class Automatic(Backend):
     @cached_property
     def _compiled(self) -> Backend:
         if self.repeatable:
-            return self._uncompiled
-        return (
-            self._dense if self._dense_work <= DENSE_WORK and not self.problem.one_to_one else self._hungarian
-        )
+            return self._scipy if self._by_table else self._dense
+        is_quick = self._dense_work <= DENSE_WORK and not self.problem.one_to_one
+        return self._dense if is_quick else self._hungarian
+
+    @cached_property
+    def _seating(self) -> Seating | None:
+        return Seating.of(self.problem) if self._by_table else None
+
+    @cached_property
+    def _ortools(self) -> Backend:
+        from ._ortools import OrTools
+
+        return OrTools(self.problem, self.maximize)
 
     @cached_property
     def _scipy(self) -> Scipy:

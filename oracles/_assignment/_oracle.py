@@ -26,12 +26,14 @@ from ._backend import Backend, Matchings
 from ._choice import check_backend, new_backend
 from ._counting import log_size
 from ._few_changes import pairs_within
+from ._jit._loading import LOADER
 from ._posed import Posed
 from ._precision import best_pairs, may_be_blinded, ranked_pairs, suspects
 from ._problem import Problem
-from ._tables import allowed_grid, as_limits, as_minimums, as_partial, flat_weights, locate
+from ._tables import allowed_grid, as_limits, as_minimums, as_partial, flat_weights, lacks_a_line, locate
 
 Limits = ArrayLike | Mapping[Any, int]
+_CHECKED_SPARSE = 10_000
 
 
 class Assignment(Oracle):
@@ -75,8 +77,7 @@ class Assignment(Oracle):
         most = as_limits(capacity, grid.rows, "capacity"), as_limits(demand, grid.cols, "demand")
         given = Problem(grid, most, as_minimums(min_capacity, min_demand, most, grid), bool(partial))
         self._pose(given, NO_INDICES)
-        # A large sparse matching of one to one is often solved in less time than a maximum flow takes.
-        if not (is_sparse(allowed) and given.one_to_one) or is_small(given):
+        if not _is_quicker_to_solve(given, allowed):
             self._check_early()
 
     def _pose(self, given: Problem, absent: Ints) -> None:
@@ -88,9 +89,8 @@ class Assignment(Oracle):
     def _check_early(self) -> None:
         if not self._posed.needs_check():
             return
-        if (
-            self.backend == "auto" and self.repeatable and self.n
-        ):  # a small solve is quicker than a maximum flow
+        is_quick = self.repeatable and (LOADER.loaded or not self._problem.many_to_many)
+        if self.backend == "auto" and self.n and is_quick:  # more so than a maximum flow
             self._best(np.zeros(self.n), NO_INDICES, NO_INDICES)
         else:
             self._posed.check(NO_INDICES, self._posed.absent)
@@ -144,9 +144,12 @@ class Assignment(Oracle):
         if not len(restrictions.absent) and not restrictions.closed:
             return holding(self, restrictions)
         rows, cols = (restrictions.closed.get(kind, NO_INDICES) for kind in ("rows", "cols"))
-        pairs = np.setdiff1d(restrictions.absent, self.labels.within(rows, cols), assume_unique=True)
+        given, pairs = self._posed.given.without(rows, cols), restrictions.absent
+        if restrictions.closed:  # their pairs need no ban
+            row, col = self.labels.coordinates(pairs)
+            pairs = pairs[np.minimum(given.most[0][row], given.most[1][col]) > 0]
         oracle = copy.copy(self)
-        oracle._pose(self._posed.given.without(rows, cols), union(self._posed.absent, pairs))
+        oracle._pose(given, union(self._posed.absent, pairs) if len(pairs) else self._posed.absent)
         oracle._check_early()
         return holding(oracle, restrictions)
 
@@ -185,9 +188,11 @@ class Assignment(Oracle):
         include, exclude = self._posed.forced(include, exclude)
         if k > 1000 and self.log_size < math.log(k):
             k = int(math.exp(self.log_size)) + 1
-        with suppress(Infeasible):
+        try:
             ranked = ranked_pairs(self._solver, weights, k, include, exclude)
             return _in_order(self._matchings(ranked, weights), self._solver.sign)
+        except Infeasible:
+            pass
         raise self._failure(include, exclude)
 
     def _best_within(
@@ -264,6 +269,13 @@ class Assignment(Oracle):
     def __repr__(self) -> str:
         height, width = self.labels.shape
         return f"<Assignment of {height:,} rows to {width:,} columns, {self.n:,} pairs>"
+
+
+def _is_quicker_to_solve(problem: Problem, allowed: Any) -> bool:
+    """Than to check: a maximum flow can take five times as long as a sparse matching of one to one."""
+    if not is_sparse(allowed) or len(problem.grid) <= _CHECKED_SPARSE or not problem.one_to_one:
+        return False
+    return problem.partial or not (is_small(problem) or lacks_a_line(allowed))
 
 
 def _in_order(ranked: list[Solution], sign: float) -> list[Solution]:

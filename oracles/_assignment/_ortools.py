@@ -17,6 +17,14 @@ class OrTools(Backend):
     def __init__(self, problem: Problem, maximize: bool) -> None:
         super().__init__(problem, maximize)
         self._row, self._col = problem.ends
+        height, width = problem.grid.shape
+        self._nodes = np.arange(height + width + 2)  # the rows, the columns, a source and a sink
+        rows, cols = self._nodes[:height], self._nodes[height:-2]
+        source, sink = self._nodes[-2:]
+        self._feeding_arcs = (
+            np.concatenate([np.full(height, source), cols, [source]]),
+            np.concatenate([rows, np.full(width + 1, sink)]),
+        )
 
     def pairs(self, weights: Floats, include: Ints, exclude: Ints) -> Ints:
         return self._solve(self.cost_factor(weights) * weights, include, exclude)[0]
@@ -44,17 +52,14 @@ class OrTools(Backend):
 
     def _flow(self, arcs: Ints, costs: Floats, need: Sides, room: Sides, size: int) -> Ints:
         """Which of `arcs` carry the cheapest flow from a source, through rows and columns, to a sink."""
-        rows, cols = np.arange(len(room[0])), len(room[0]) + np.arange(len(room[1]))
-        source, sink = int(cols[-1]) + 1, int(cols[-1]) + 2
-        flow = SimpleMinCostFlow()
+        flow, nodes = SimpleMinCostFlow(), self._nodes
         add = flow.add_arcs_with_capacity_and_unit_cost
-        pairs = add(self._row[arcs], cols[self._col[arcs]], np.ones_like(arcs), _integers(costs, sink + 1))
-        add(np.full_like(rows, source), rows, room[0] - need[0], np.zeros_like(rows))
-        add(cols, np.full_like(cols, sink), room[1] - need[1], np.zeros_like(cols))
-        if self.problem.partial:
-            flow.add_arc_with_capacity_and_unit_cost(source, sink, size, 0)
+        heads = len(room[0]) + self._col[arcs]
+        pairs = add(self._row[arcs], heads, np.ones(len(arcs), np.intp), _integers(costs, len(nodes)))
+        optional = np.concatenate([room[0] - need[0], room[1] - need[1], [size * self.problem.partial]])
+        add(*self._feeding_arcs, optional, np.zeros(len(optional), np.intp))
         supplies = np.concatenate([need[0], -need[1], [size - need[0].sum(), need[1].sum() - size]])
-        flow.set_nodes_supplies(np.arange(sink + 1), supplies)
+        flow.set_nodes_supplies(nodes, supplies)
         status = flow.solve()
         if status == flow.INFEASIBLE:
             raise Infeasible

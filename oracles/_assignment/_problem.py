@@ -51,12 +51,12 @@ class Problem:
 
     @cached_property
     def total_room(self) -> tuple[int, int]:
-        return int(self.room[0].sum()), int(self.room[1].sum())
+        return _sums(self.room)
 
     @cached_property
     def totals(self) -> tuple[int, int]:
         """The most pairs that each side takes."""
-        return self.total_room if self.partial else (int(self.most[0].sum()), int(self.most[1].sum()))
+        return self.total_room if self.partial else _sums(self.most)
 
     @property
     def size(self) -> int:
@@ -84,12 +84,14 @@ class Problem:
     @cached_property
     def one_to_one(self) -> bool:
         """Every row and column takes at most one pair, and has no minimum."""
-        return self.least is None and not any(np.count_nonzero(most != 1) for most in self.most)
+        rows, cols = self.most
+        return self.least is None and not (np.count_nonzero(rows != 1) or np.count_nonzero(cols != 1))
 
     @cached_property
     def many_to_many(self) -> bool:
         """Both sides take several pairs, so copies of rows and columns could repeat a pair."""
-        return not self.one_to_one and all(np.count_nonzero(room > 1) for room in self.room)
+        rows, cols = self.room
+        return bool(np.count_nonzero(rows > 1) and np.count_nonzero(cols > 1))
 
     def room_after(self, pairs: Ints) -> Sides:
         """What is left of `room` once these pairs are taken. `Infeasible` if they do not fit."""
@@ -160,3 +162,7 @@ class Problem:
         """The outcome index of each of these allowed pairs."""
         cells = row * len(self.most[1]) + col
         return cells if self.grid.cells is None else self.grid.cells.searchsorted(cells)
+
+
+def _sums(sides: Sides) -> tuple[int, int]:
+    return int(np.add.reduce(sides[0])), int(np.add.reduce(sides[1]))  # twice as quick as `sum` on a few

@@ -72,23 +72,6 @@ class Scipy(Backend):
     def ranked(self, weights: Floats, k: int, include: Ints, exclude: Ints) -> Matchings:
         if k != 2 or len(include) or len(exclude) or not self.problem.one_to_one:
             return super().ranked(weights, k, include, exclude)
-        return self._top_two(weights)
-
-    def clear_top_two(self, weights: Floats) -> list[Ints] | None:
-        """For one to one. None if either may tie with another matching, when methods could differ."""
-        ranked = self._top_two(weights)
-        if len(ranked) == 1:
-            return ranked
-        costs = self.cost_factor(weights) * weights
-        margin = 1e-11 * np.abs(costs).max()
-        if costs[ranked[1]].sum() - costs[ranked[0]].sum() <= margin:
-            return None
-        costs -= margin  # now every other matching gains on the second
-        costs[ranked[1]] += 2 * margin
-        again = self._top_two(self.sign * costs)
-        return ranked if all(map(np.array_equal, ranked, again)) else None
-
-    def _top_two(self, weights: Floats) -> list[Ints]:
         table = self._table(weights, NO_INDICES, NO_INDICES)
         row, col = self._assign(table)
         best, others = self._worthwhile(table, row, col), self._best_lacking_a_pair(table, row, col)

@@ -1,11 +1,12 @@
 """The forms in which users give allowed pairs, limits, weights and absences."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any, Literal
 
 import numpy as np
 
-from .._arrays import Floats, Ints, frozen, union
+from .._arrays import NO_INDICES, Floats, Ints, frozen, union
 from .._checks import as_floats
 from .._errors import Infeasible
 from .._labelled import filled, in_order_of, is_frame, is_mapping, is_sparse, table_in_order
@@ -56,6 +57,18 @@ def _allowed_cells(allowed: Any, grid: Grid) -> Ints | None:
     return None if len(cells) == len(grid.rows) * len(grid.cols) else frozen(cells)
 
 
+def lacks_a_line(allowed: Any) -> bool:
+    """Whether a sparse matrix stores nothing for some row or column of its shorter side, or of a square."""
+    stored, (height, width) = allowed.tocsr(), allowed.shape
+    if height <= width and np.count_nonzero(stored.indptr[1:] == stored.indptr[:-1]):
+        return True
+    if height < width:
+        return False
+    seen = np.zeros(width, bool)
+    seen[stored.indices[: stored.nnz].astype(np.intp)] = True
+    return bool(np.count_nonzero(seen) < width)
+
+
 def as_limits(limits: Any, names: Labels, argument: str) -> Ints:
     """One whole number a name, from one for all, a list, or a mapping or Series by name."""
     if type(limits) is int and limits >= 0:
@@ -100,13 +113,16 @@ def locate(names: Any, grid: Grid) -> Restrictions:
     groups = names if is_mapping(names) else _by_kind(names, grid)
     if unknown := [key for key in groups if key not in known]:
         raise ValueError(f"unavailable has the key {unknown[0]!r}, not 'rows', 'cols' or 'pairs'")
-    rows, cols, pairs = (known[key].positions(groups.get(key, ()), "unavailable") for key in known)
-    closed = {kind: lines for kind, lines in (("rows", rows), ("cols", cols)) if len(lines)}
-    return Restrictions(names, union(pairs, grid.within(rows, cols)), closed)
+    found = {kind: known[kind].positions(group, "unavailable") for kind, group in groups.items()}
+    closed = {kind: found[kind] for kind in ("rows", "cols") if len(found.get(kind, ()))}
+    lines = (
+        grid.within(closed.get("rows", NO_INDICES), closed.get("cols", NO_INDICES)) if closed else NO_INDICES
+    )
+    return Restrictions(names, union(found["pairs"], lines) if "pairs" in found else lines, closed)
 
 
 def _by_kind(names: Iterable[Any], grid: Grid) -> dict[str, list[Any]]:
-    groups: dict[str, list[Any]] = {"rows": [], "cols": [], "pairs": []}
+    groups: dict[str, list[Any]] = defaultdict(list)
     for name in names:
         if name in grid.rows or name in grid.cols:
             groups["rows" if name in grid.rows else "cols"].append(name)

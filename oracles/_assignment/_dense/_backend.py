@@ -39,9 +39,10 @@ class Dense(Backend):
             slot_row, low, high, start = self._usual_layout = self._usual_layout or self._layout(NO_INDICES)
         net = Network(costs.ravel(), costs.flatten(), slot_row, low, high)
         ints, floats, lists = storage(net, start, k)
+        part_size = max(costs.size, len(slot_row) * self._width)
         found = stop = 0
         while found == stop < k:
-            stop = min(stop + (SLICE // costs.size if LOADER.ready() else 1) + 1, k)
+            stop = min(stop + 2 + (SLICE // part_size if LOADER.loaded or LOADER.ready() else 0), k)
             found = LOADER.metered(rank.run, net, ints, floats, lists, k, found, stop)
         if not found:
             raise Infeasible

@@ -10,9 +10,8 @@ from ..._arrays import Floats, Ints
 from .._jit._marks import HUGE, FixedFloats, FixedInts, Int32s, Kernel, fixed, helper, inlined
 from .._jit._vectors import LANES, first_cheapest, least_key, padded, relax, set_distances
 
-_FAILED = (
-    -1
-)  # stands first in place of the pairs: too much work, no matching, or a weight that is NaN or huge
+# Stands first in place of the pairs: too much work, no matching, or a weight that is NaN or huge.
+_FAILED = -1
 _FREE = -1
 
 

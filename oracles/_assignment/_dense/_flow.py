@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._arrays import Floats, Ints
-from .._jit._marks import Int32s, helper, inlined
+from .._jit._marks import Int32s, inlined
 from .._jit._vectors import least_key, relax
 
 NOWHERE = -1
@@ -38,6 +38,8 @@ class Flow(NamedTuple):
 
 
 class Work(NamedTuple):
+    """Scratch space for `complete`, which the ranking borrows in between."""
+
     distance: Floats
     keys: Floats
     reached_at: Floats
@@ -72,7 +74,7 @@ def complete(net: Network, flow: Flow, work: Work) -> bool:
         _update(net, flow, work, node)
     for slot in range(len(flow.node)):
         if flow.node[slot] == NOWHERE:
-            target, _ = search(net, flow, work, slot, 0.0, np.inf, np.True_)
+            target = _search(net, flow, work, slot)
             if target == NOWHERE:
                 return False
             _send(net, flow, work, target)
@@ -86,11 +88,9 @@ def _update(net: Network, flow: Flow, work: Work, node: int) -> None:
     net.open[len(net.open) - len(flow.price) + node] = 0.0 if flow.sent[node] > net.low[node] else np.inf
 
 
-@helper
-def search(
-    net: Network, flow: Flow, work: Work, source: int, base: float, limit: float, reprice: np.bool_
-) -> tuple[int, float]:
-    """The nearest node within `limit` that lacks flow, from a slot, and its distance."""
+@inlined
+def _search(net: Network, flow: Flow, work: Work, source: int) -> int:
+    """The nearest node that lacks flow, from a slot. It raises the prices of those that are nearer."""
     size, sink, table = len(flow.price), len(net.low), net.open
     price, distance, via, entered = flow.price, work.distance, work.via, work.entered
     distance.fill(np.inf)
@@ -98,9 +98,9 @@ def search(
     if shared:
         entered.fill(np.inf)
     start = net.slot_row[source] * size
-    least = relax((table, start, size, 1.0, np.inf), base, 0.0, price, distance, via, source)
+    least = relax((table, start, size, 1.0, np.inf), 0.0, 0.0, price, distance, via, source)
     target, count = NOWHERE, 0
-    while least < limit:
+    while least < np.inf:
         node, now = int(least_key(work.keys, distance, least)) & (_RANK - 1), least
         if work.lack[node]:
             target = node
@@ -126,8 +126,8 @@ def search(
             base, start = now - own if node == sink else np.inf, len(table) - size
             least = relax((table, start, size, 1.0, np.inf), base, 0.0, price, distance, via, _FROM_SINK)
     for at in range(count):
-        price[work.reached[at]] = work.held_price[at] + (least - work.reached_at[at] if reprice else 0.0)
-    return target, least
+        price[work.reached[at]] = work.held_price[at] + (least - work.reached_at[at])
+    return target
 
 
 @inlined

@@ -1,7 +1,7 @@
 """Murty's ranking. Each matching found splits the rest of its part into children, one for each loose slot.
 
 Child s gives up slot s's place, and holds the slots before it, the idle ones coming last. Its best matching
-is one shortest path away.
+is one shortest path away, which is sought only when its turn comes.
 """
 
 import numpy as np
@@ -9,8 +9,8 @@ import numpy as np
 from ..._arrays import Floats, Ints
 from .._jit._heap import Heap, pop, push
 from .._jit._marks import Int32s, Kernel, inlined
-from .._jit._vectors import LANES, padded
-from ._flow import NOWHERE, Flow, Network, Work, complete, search
+from .._jit._vectors import LANES, bypass, padded, set_moves
+from ._flow import NOWHERE, Flow, Network, Work, complete
 
 _PARENT, _BAN = -1, -2  # the last two of a part's integers
 
@@ -18,10 +18,12 @@ _PARENT, _BAN = -1, -2  # the last two of a part's integers
 def storage(net: Network, start: Ints, k: int) -> tuple[Ints, Floats, Int32s]:
     """For `rank`. `start` is the empty flow's integers, and each of the k parts begins with its slots' nodes."""
     slots, size = len(net.slot_row), padded(len(net.low) + 1)
+    span = padded(len(start))  # at least the nodes, the rows and the slots
     ints = np.empty(k * (len(start) + 2), np.intp)
     ints[: len(start)] = start
-    floats = np.empty(k * (size + slots + 2) + 5 * size + len(start) + LANES)
-    return ints, floats, np.empty(4 * size + slots, np.int32)
+    chains = slots * size if k > 1 else 0
+    floats = np.empty(LANES + 5 * span + chains + k * (size + slots + 2))
+    return ints, floats, np.empty(5 * span, np.int32)
 
 
 def empty_start(slots: int, low: Ints, may_idle: Ints) -> Ints:
@@ -35,24 +37,25 @@ def empty_start(slots: int, low: Ints, may_idle: Ints) -> Ints:
 def rank(net: Network, ints: Ints, floats: Floats, lists: Int32s, k: int, first: int, stop: int) -> int:
     """Find the matchings from place `first` up to `stop`, of k. Returns how many are then found."""
     slots, size = len(net.slot_row), padded(len(net.low) + 1)
-    length = len(ints) // k - 2
+    length, span = len(ints) // k - 2, len(lists) // 5
     floats = floats[(-floats.ctypes.data >> 3) % LANES :]  # so that no vector straddles two cache lines
-    prices, losses = floats[5 * size :], floats[(5 + k) * size :]
-    rest = losses[k * slots :]
-    kept = rest[: k - 1]  # a heap of the least losses so far, the largest in front
-    parts = Heap(rest[k : 2 * k], ints[k * length :], ints[k * length + k :])  # by their best child's loss
     work = Work(
-        floats[:size],
-        floats[size : 2 * size],
-        floats[2 * size : 3 * size],
-        floats[3 * size : 4 * size],
-        rest[2 * k : 2 * k + len(net.costs) // size - 1],
-        lists[:size],
-        lists[size : 2 * size],
-        lists[2 * size : 3 * size],
-        lists[3 * size : 4 * size],
-        lists[4 * size :],
+        distance=floats[:size],
+        keys=floats[span : span + size],
+        via=lists[:size],
+        first=lists[span : span + size],
+        reached_at=floats[2 * span :],
+        held_price=floats[3 * span :],
+        entered=floats[4 * span : 4 * span + len(net.costs) // size - 1],
+        reached=lists[2 * span :],
+        lack=lists[3 * span :],
+        after=lists[4 * span :],
     )
+    chains = floats[5 * span :]
+    prices = chains[slots * size if k > 1 else 0 :]
+    losses = prices[k * size :]  # of each part's children
+    kept = losses[k * slots :][: k - 1]  # a heap of the least losses so far, the largest in front
+    parts = Heap(losses[k * slots + k :], ints[k * length :], ints[k * length + k :])  # by their least loss
     for part in range(first, stop):
         own, price = ints[part * length : (part + 1) * length], prices[part * size : (part + 1) * size]
         sent = own[2 * slots :]
@@ -81,10 +84,7 @@ def rank(net: Network, ints: Ints, floats: Floats, lists: Int32s, k: int, first:
             return part
         if part + 1 < k:
             children = losses[part * slots : (part + 1) * slots]
-            trial = Flow(flow.node, flow.loose, flow.sent, flow.may_idle, floats[4 * size : 5 * size])
-            for at in range(size):
-                trial.price[at] = price[at]
-            _price_children(net, trial, work, loss, kept, children)
+            _price_children(net, flow, work, chains, loss, kept, children)
             push(parts, part, part, children[_least(children)] if slots else np.inf)
             for slot in range(slots):
                 cell = net.slot_row[slot] * size + flow.node[slot]
@@ -122,45 +122,53 @@ def _set_bans(net: Network, ints: Ints, length: int, part: int, banned: np.bool_
 
 
 @inlined
-def _price_children(net: Network, flow: Flow, work: Work, loss: float, kept: Floats, losses: Floats) -> None:
-    """A child whose loss does not get into `kept` has an infinite one. It spoils the prices."""
-    size, idle, slots = len(flow.price), len(net.low) - 1, len(flow.node)
-    for node in range(idle + 1):
-        work.first[node] = NOWHERE
-    for turn in range(2 * slots - 1, -1, -1):  # in the children's order, so that each heads its list in turn
-        slot = turn if turn < slots else turn - slots
-        if flow.loose[slot] and (flow.node[slot] == idle) == (turn >= slots):
-            work.after[slot], work.first[flow.node[slot]] = work.first[flow.node[slot]], slot
-    for node in range(idle + 1):
-        _hide_dead_end(net, flow, work, node)
+def _price_children(
+    net: Network, flow: Flow, work: Work, chains: Floats, loss: float, kept: Floats, losses: Floats
+) -> None:
+    """A child whose loss does not get into `kept` has an infinite one.
+
+    Row s of `chains` is what it costs for slot s to move and set off a chain of moves that ends in each node.
+    The slots join the chains from last to first, as in Floyd and Warshall's method. So when a slot's turn comes,
+    its chain to its own node uses later slots alone, and is its child's loss.
+    """
+    size, idle = len(flow.price), len(net.low) - 1
     losses.fill(np.inf)
-    idler = NOWHERE
-    for turn in range(2 * slots):
-        slot = turn if turn < slots else turn - slots
-        node, row = flow.node[slot], net.slot_row[slot]
-        if not flow.loose[slot] or (node == idle) != (turn >= slots):
-            continue
-        work.first[node] = work.after[slot]
-        if node == idle:
-            if row == idler:  # a row's idle slots are alike, and make one child
-                continue
-            idler, net.open[row * size + idle] = row, np.inf
-        key, base = work.keys[node], -(net.costs[row * size + node] + flow.price[node])
-        work.lack[node], work.keys[node] = 1, node
-        target, gap = search(net, flow, work, slot, base, kept[0] - loss, np.False_)
-        work.lack[node], work.keys[node] = 0, key
-        _hide_dead_end(net, flow, work, node)
-        if target != NOWHERE and loss < kept[0]:
-            losses[slot] = loss + max(gap, 0.0)
-            _replace_largest(kept, losses[slot])
-        if kept[0] <= loss:
-            return
+    if kept[0] <= loss:
+        return
+    to_sink, from_sink = work.distance, net.open[len(net.open) - size :]
+    to_sink.fill(np.inf)
+    for node in range(idle + 1):
+        if flow.sent[node] < net.high[node]:
+            to_sink[node] = 0.0
+    children = work.after[: _list_children(net, flow, work.after)]
+    for child in range(len(children)):
+        start, node = net.slot_row[children[child]] * size, flow.node[children[child]]
+        if node == idle:  # the row's busy slots have had their turn to go there
+            net.open[start + idle] = np.inf
+        moves, held = chains[child * size : (child + 1) * size], net.costs[start + node] + flow.price[node]
+        set_moves(moves, net.open[start : start + size], flow.price, held, to_sink, from_sink)
+    for child in range(len(children) - 1, -1, -1):
+        node = flow.node[children[child]]
+        gap = chains[child * size + node]
+        if gap < kept[0] - loss:
+            losses[children[child]] = loss + gap
+            _replace_largest(kept, loss + gap)
+            if kept[0] <= loss:
+                return
+        bypass(chains, size, child, node, kept[0] - loss, work.lack)
 
 
 @inlined
-def _hide_dead_end(net: Network, flow: Flow, work: Work, node: int) -> None:
-    if work.first[node] == NOWHERE and flow.sent[node] == net.high[node]:
-        flow.price[node] = np.inf
+def _list_children(net: Network, flow: Flow, children: Int32s) -> int:
+    """List the loose slots, and return how many. A row's idle slots are alike, and make one child."""
+    idle, count, idler = len(net.low) - 1, 0, NOWHERE
+    for slot in range(len(flow.node)):
+        if flow.loose[slot] and flow.node[slot] != idle:
+            children[count], count = slot, count + 1
+    for slot in range(len(flow.node)):
+        if flow.node[slot] == idle and flow.loose[slot] and net.slot_row[slot] != idler:
+            children[count], count, idler = slot, count + 1, net.slot_row[slot]
+    return count
 
 
 @inlined

@@ -112,11 +112,8 @@ def _argument_types(annotated: Any) -> list[Any]:
 @cache
 def _checksum(folder: Path) -> int:
     """Of the sources that the kernels in a folder are made from."""
-    here = Path(__file__).parent
-    marked = {
-        Path(source.__code__.co_filename) for source in [*HELPERS, *(kernel.source for kernel in KERNELS)]
-    }
-    paths = {path for path in marked if path.parent == folder} | set(here.glob("*.py")) - {
-        here / "_loading.py"
-    }
+    functions = [*HELPERS, *(kernel.source for kernel in KERNELS)]
+    marked = {Path(function.__code__.co_filename) for function in functions}
+    shared = {path for path in Path(__file__).parent.glob("*.py") if path.name != "_loading.py"}
+    paths = shared | {path for path in marked if path.parent == folder}
     return zlib.crc32(b"".join(path.read_bytes() for path in sorted(paths)))

@@ -41,11 +41,12 @@ class Lanes:
             vector = self.lesser(vector, self._shuffled(vector, [lane ^ shift for lane in range(LANES)]))
         return self.builder.extract_element(vector, INT32(0))
 
-    def sweep(self, length: Any, starts: list[Any], body: Body, stride: int = LANES) -> list[Any]:
+    def sweep(self, length: Any, starts: list[Any], body: Body, stride: Any = LANES) -> list[Any]:
         """Fold `body(at, *carried)` over a length that is a multiple of the stride."""
         builder = self.builder
         cells = [cgutils.alloca_once_value(builder, start) for start in starts]
-        with cgutils.for_range_slice(builder, INT64(0), length, INT64(stride)) as (at, _):
+        step = INT64(stride) if isinstance(stride, int) else stride
+        with cgutils.for_range_slice(builder, INT64(0), length, step) as (at, _):
             for cell, value in zip(cells, body(at, *map(builder.load, cells)), strict=True):
                 builder.store(value, cell)
         return [builder.load(cell) for cell in cells]

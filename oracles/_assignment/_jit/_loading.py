@@ -36,11 +36,11 @@ class Loader:
         """Run a job that the compiled code would speed up."""
         if self.loaded:
             return job(*arguments)
-        start = time.perf_counter()
+        before, start = self._spent, time.perf_counter()
         try:
             return job(*arguments)
         finally:
-            self._spent += time.perf_counter() - start
+            self._spent = before + time.perf_counter() - start  # so a job inside another counts once
 
     def load(self) -> bool:
         """Load it now, and wait. False, after one warning, if numba cannot compile it."""

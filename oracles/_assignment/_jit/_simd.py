@@ -102,6 +102,62 @@ def _least_key(_: Any, keys: Any, distance: Any, least: Any) -> Any:
     return numba.float64(keys, distance, numba.float64), emit
 
 
+def _set_moves(_: Any, moves: Any, costs: Any, price: Any, held: Any, to_sink: Any, from_sink: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        lanes = Lanes(context, builder)
+        out, cells, prices, exits, entries = (
+            lanes.array(signature.args[place], values[place]) for place in (0, 1, 2, 4, 5)
+        )
+
+        def leave(at: Any, low: Any) -> list[Any]:
+            return [lanes.lesser(builder.fadd(lanes.load(cells, at), lanes.load(exits, at)), low)]
+
+        sink = lanes.spread(lanes.least(*lanes.sweep(prices.nitems, [INFINITE], leave)))
+        own, zeros = lanes.spread(values[3]), FLOATS(None)
+
+        def move(at: Any) -> list[Any]:
+            cost = lanes.lesser(lanes.load(cells, at), builder.fadd(sink, lanes.load(entries, at)))
+            cost = builder.fsub(builder.fadd(cost, lanes.load(prices, at)), own)
+            lanes.store(builder.select(builder.fcmp_ordered(">", cost, zeros), cost, zeros), out, at)
+            return []
+
+        lanes.sweep(prices.nitems, [], move)
+
+    return numba.void(moves, costs, price, numba.float64, to_sink, from_sink), emit
+
+
+def _bypass(_: Any, table: Any, width: Any, last: Any, node: Any, limit: Any, scratch: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        lanes = Lanes(context, builder)
+        rows, near = lanes.array(table, values[0]), lanes.array(scratch, values[5])
+        width, last, node, limit = values[1:5]
+        source = builder.mul(last, width)
+
+        def distance(start: Any) -> Any:
+            return builder.load(builder.gep(rows.data, [builder.add(start, node)]))
+
+        def note(start: Any, count: Any) -> list[Any]:  # a branch here would be mispredicted
+            builder.store(builder.trunc(start, INT32), builder.gep(near.data, [count]))
+            is_near = builder.fcmp_ordered("<", distance(start), limit)
+            return [builder.add(count, builder.zext(is_near, INT64))]
+
+        def extend(place: Any) -> list[Any]:
+            start = builder.zext(builder.load(builder.gep(near.data, [place])), INT64)
+            base = lanes.spread(distance(start))
+
+            def lower(at: Any) -> list[Any]:
+                offers = builder.fadd(base, lanes.load(rows, builder.add(source, at)))
+                at = builder.add(start, at)
+                lanes.store(lanes.lesser(offers, lanes.load(rows, at)), rows, at)
+                return []
+
+            return lanes.sweep(width, [], lower)
+
+        lanes.sweep(*lanes.sweep(source, [INT64(0)], note, width), [], extend, 1)
+
+    return numba.void(table, numba.intp, numba.intp, numba.intp, numba.float64, scratch), emit
+
+
 def _group_cutoff(_: Any, numbers: Any, rank: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         lanes, parts = Lanes(context, builder), range(0, GROUPS, LANES)
@@ -172,6 +228,8 @@ INTRINSICS = {
     _vectors.first_cheapest: intrinsic(_first_cheapest),
     _vectors.relax: intrinsic(_relax),
     _vectors.least_key: intrinsic(_least_key),
+    _vectors.set_moves: intrinsic(_set_moves),
+    _vectors.bypass: intrinsic(_bypass),
     _vectors.group_cutoff: intrinsic(_group_cutoff),
     _vectors.list_under: intrinsic(_list_under),
     _vectors.prefetch: intrinsic(_prefetch),

@@ -64,6 +64,25 @@ def least_key(keys: Floats, distance: Floats, least: float) -> float:
 
 
 @helper
+def set_moves(
+    moves: Floats, costs: Floats, price: Floats, held: float, to_sink: Floats, from_sink: Floats
+) -> None:
+    """Each becomes cost + price - held, and at least 0. The cheapest way through the sink may serve as the cost."""
+    exits = costs + to_sink
+    moves[:] = np.maximum(np.minimum(costs, exits[exits.argmin()] + from_sink) + price - held, 0.0)
+
+
+@helper
+def bypass(table: Floats, width: int, last: int, node: int, limit: float, scratch: Int32s) -> None:
+    """Each row before `last` that reaches `node` under the limit may go on from there as that row does."""
+    rows = table[: (last + 1) * width].reshape(last + 1, width)
+    near = (rows[:last, node] < limit).nonzero()[0]
+    if len(near):
+        old = rows[near]
+        rows[near] = np.minimum(old, old[:, node : node + 1] + rows[last])
+
+
+@helper
 def group_cutoff(values: Floats, rank: int) -> float:
     """Deal the values into `GROUPS` groups. The least number that `rank` of them reach down to."""
     minima = values[:GROUPS].copy()

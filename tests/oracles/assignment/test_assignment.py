@@ -134,6 +134,23 @@ def test_bad_weights_are_named(weights, message):
         Assignment(WORKERS, TASKS).best(weights)
 
 
+@pytest.mark.parametrize(
+    ("size", "stray", "short"),
+    [(300, (0, 1), "columns 0 "), (20_000, (0, 1), "columns 0 "), (20_000, (1, 0), "rows 0 ")],
+)
+def test_the_constructor_finds_who_has_no_pair_in_a_sparse_matrix(size, stray, short):
+    ends = [np.r_[first, 1:size] for first in stray]
+    with pytest.raises(Infeasible, match=short):
+        Assignment(size, size, allowed=sparse.coo_array((np.ones(size), ends)))
+
+
+def test_the_constructor_finds_a_crowded_column_in_a_sparse_matrix_of_few_pairs():
+    allowed = sparse.block_diag([[[1, 0, 0], [1, 0, 0], [1, 1, 1]], sparse.eye_array(900)]).tocsr()
+    allowed.eliminate_zeros()
+    with pytest.raises(Infeasible, match="rows 0, 1 need 2 pairs but can get 1"):
+        Assignment(903, 903, allowed=allowed)
+
+
 def test_a_ranking_too_long_for_memory_is_refused():
     with pytest.raises(ValueError, match="k is limited"):
         Assignment(50, 50).top(np.zeros(2500), 10**9)

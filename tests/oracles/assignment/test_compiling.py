@@ -46,14 +46,15 @@ def test_a_small_problem_has_the_same_answers_with_and_without_it(options, uncom
 
 
 @pytest.mark.parametrize("partial", [False, True])
-def test_tied_runners_up_are_the_same_with_and_without_it(partial, uncompiled):
+@pytest.mark.parametrize("limits", [{}, {"demand": [2, 1, 0, 3]}, {"capacity": 2, "demand": 2}])
+def test_a_rare_tie_breaks_the_same_way_with_and_without_it(limits, partial, uncompiled):
     rng = np.random.default_rng(7)
-    tables = [rng.integers(-3, 6, (4, 4)) + 9 * np.eye(4) * rng.integers(2) for _ in range(150)]
-    tables += [table + table.T for table in tables]
-    oracle = Assignment(4, 4, partial=partial, backend="hungarian")
-    compiled = [oracle.top(table, 2) for table in tables]
+    tables = [rng.integers(-3, 12, (4, 4)) + 9 * np.eye(4) * rng.integers(2) for _ in range(50)]
+    tables += [(table + table.T) / 10 for table in tables]
+    oracle = Assignment(4, 4, **limits, partial=partial, backend="hungarian")
+    compiled = [[oracle.best(table), *oracle.top(table, 2)] for table in tables]
     uncompiled()
-    assert [oracle.top(table, 2) for table in tables] == compiled
+    assert [[oracle.best(table), *oracle.top(table, 2)] for table in tables] == compiled
 
 
 @pytest.mark.parametrize("partial", [False, True])
