@@ -59,12 +59,11 @@ class Solver(Outcomes, ABC):
             raise ValueError(
                 f"other_than has {len(labels_of(other_than))} outcomes, but the oracle has {self.n}"
             )
-        return self._solving(
-            lambda solver, flat, *forced: solver._other_than(flat, other_than, *forced),
-            weights,
-            used,
-            avoided,
-        )
+
+        def other(solver: Solver, flat: Floats, include: Ints, exclude: Ints) -> Solution:
+            return solver._other_than(flat, other_than, include, exclude)
+
+        return self._solving(other, weights, used, avoided)
 
     def best_many(self, weights: Iterable[ArrayLike]) -> list[Solution]:
         """The best solution for each of a stack of weights, in any layout that `best` takes."""
@@ -83,7 +82,11 @@ class Solver(Outcomes, ABC):
             most = max(_MOST_RANKED // (self._ranked_size + 100), 2)
             if k > most and self.log_size > math.log(most):
                 raise ValueError(f"k is limited to {most:,} for a problem of this size, by memory, not {k:,}")
-        return self._solving(lambda solver, flat, *forced: solver._top(flat, k, *forced), weights)
+
+        def ranked(solver: Solver, flat: Floats, include: Ints, exclude: Ints) -> list[Solution]:
+            return solver._top(flat, k, include, exclude)
+
+        return self._solving(ranked, weights)
 
     def second_best(self, weights: ArrayLike) -> Solution | None:
         """The runner-up: on a tie, another solution of equal value. None if there is only one."""

@@ -76,9 +76,9 @@ class Played(NamedTuple):
 
     @classmethod
     def of(cls, step: Step, solution: Solution, id: int | None = None) -> Played:
-        worth = (step.game.volume, step.game.known) if weighs(step.game) else (None, None)
+        volume, known = (step.game.volume, step.game.known) if weighs(step.game) else (None, None)
         paid = step.price * step.changes(solution) if step.price else 0.0
-        return cls(step.outcomes, solution, *worth, step.restrictions.absent, paid, step.time, id)
+        return cls(step.outcomes, solution, volume, known, step.restrictions.absent, paid, step.time, id)
 
 
 @dataclass(frozen=True)

@@ -327,6 +327,7 @@ for solver in "cpsat", "highs", "scip":
 """
 
 
+@pytest.mark.release
 @pytest.mark.skipif(not hasattr(signal, "SIGKILL"), reason="sends a POSIX signal")
 def test_ctrl_c_raises_keyboard_interrupt_during_and_after_a_solve():
     root = Path(__file__).parents[3]
