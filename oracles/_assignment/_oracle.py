@@ -46,7 +46,7 @@ class Assignment(Oracle):
         allowed: A boolean array or DataFrame, or a sparse matrix whose stored entries are the allowed pairs.
         capacity: The most pairs that a row takes: one number, one for each row, or a mapping by name.
         demand: The same for columns. A pair is used at most once.
-        min_capacity: The fewest pairs that a row takes, given as `capacity` is.
+        min_capacity: The fewest pairs that a row takes, given as `capacity` is. A mapping may leave rows out.
         min_demand: The same for columns.
         partial: If False, a matching has exactly min(total capacity, total demand) pairs. If True it has any
             number, and if "largest" as many as the allowed pairs permit.

@@ -9,7 +9,7 @@ import numpy as np
 from .._arrays import NO_INDICES, Floats, Ints, frozen, union
 from .._checks import as_floats
 from .._errors import Infeasible
-from .._labelled import filled, in_order_of, is_frame, is_mapping, is_sparse, table_in_order
+from .._labelled import by_label, filled, in_order_of, is_frame, is_mapping, is_sparse, table_in_order
 from .._labels import Grid, Labels
 from .._restrictions import Restrictions
 from ._problem import Sides
@@ -88,7 +88,7 @@ def as_minimums(min_capacity: Any, min_demand: Any, most: Sides, grid: Grid) -> 
     """None if all are 0."""
     if type(min_capacity) is type(min_demand) is int and min_capacity == min_demand == 0:
         return None
-    least = as_limits(min_capacity, grid.rows, "min_capacity"), as_limits(min_demand, grid.cols, "min_demand")
+    least = _as_least(min_capacity, grid.rows, "min_capacity"), _as_least(min_demand, grid.cols, "min_demand")
     for limit, names, low, high in zip(
         ("capacity", "demand"), (grid.rows, grid.cols), least, most, strict=True
     ):
@@ -97,6 +97,12 @@ def as_minimums(min_capacity: Any, min_demand: Any, most: Sides, grid: Grid) -> 
                 f"min_{limit} is {low[bad[0]]} for {names[bad[0]]!r}, above its {limit} of {high[bad[0]]}"
             )
     return least if least[0].any() or least[1].any() else None
+
+
+def _as_least(limits: Any, names: Labels, argument: str) -> Ints:
+    """A name that is left out has no minimum."""
+    named = by_label(limits, argument, names)
+    return as_limits(limits if named is None else dict.fromkeys(names, 0) | named, names, argument)
 
 
 def as_partial(partial: Any) -> bool | Literal["largest"]:

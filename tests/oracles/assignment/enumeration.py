@@ -1,5 +1,7 @@
 """Small random problems, and all their matchings by brute force."""
 
+from functools import cache
+
 import numpy as np
 
 from cpmsolve.oracles import Assignment
@@ -50,9 +52,15 @@ def matchings(rows, cols, allowed, capacity, demand, min_capacity, min_demand, p
     return x[x.sum(axis=1) == (x.sum(axis=1).max(initial=0) if partial else full)]
 
 
-def feasible_problems(seed, count, backend="auto"):
+@cache
+def _enumerated(seed, count):
     rng = np.random.default_rng(seed)
-    for _ in range(count):
-        problem = small_problem(rng)
-        if len(solutions := matchings(**problem)):
+    problems = [small_problem(rng) for _ in range(count)]
+    return [(problem, matchings(**problem)) for problem in problems]
+
+
+def feasible_problems(seed, count, backend="auto"):
+    rng = np.random.default_rng([seed, count])
+    for problem, solutions in _enumerated(seed, count):
+        if len(solutions):
             yield rng, Assignment(**problem, backend=backend), solutions

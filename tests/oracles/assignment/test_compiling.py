@@ -1,6 +1,7 @@
 """Loading the compiled code, or failing to, changes the speed and nothing else."""
 
 import os
+import tempfile
 import threading
 from types import SimpleNamespace
 
@@ -131,19 +132,37 @@ def test_a_process_waits_for_the_compiler_only_after_spending_as_long(cached, en
     assert loader.ready()
 
 
-def test_private_options_that_numba_drops_cost_a_warning(monkeypatch):
+@pytest.fixture
+def only_kernel(monkeypatch):
+    """It compiles in a moment, and stands in for all the others."""
+
     def double(x: int) -> int:
         return 2 * x
 
     kernel = Kernel(double)
     KERNELS.remove(kernel)
     monkeypatch.setattr(_build, "KERNELS", [kernel])
+    return kernel
+
+
+def test_private_options_that_numba_drops_cost_a_warning(only_kernel, monkeypatch):
     monkeypatch.setattr(_build, "_receipt", lambda: None)
     monkeypatch.setattr(_build, "PRIVATE_OPTIONS", {"_withdrawn": False})
     with pytest.warns(RuntimeWarning, match="slower without its fastest code.*_withdrawn"):
         assert _loading.Loader().load()
-    assert kernel.run is not double
-    assert kernel.run(4) == 8
+    assert only_kernel.run.signatures
+    assert only_kernel.run(4) == 8
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_process_compiles_for_itself_where_no_folder_is_writable(only_kernel, monkeypatch):
+    def refuse(*_, **__):
+        raise PermissionError
+
+    monkeypatch.setattr(tempfile, "TemporaryFile", refuse)  # how numba tries a folder
+    assert _loading.Loader().load()
+    assert only_kernel.run.signatures
+    assert _build.cache_folder() is None
 
 
 def test_a_numba_that_compiles_nothing_leaves_the_answers(uncompiled, monkeypatch):

@@ -16,6 +16,12 @@ def test_minimums_are_given_and_read_as_capacities_are():
     assert set(oracle._describe()) - set(Assignment(2, 2)._describe()) == {"min_demand"}
 
 
+def test_a_mapping_of_minimums_may_leave_names_out_but_not_misspell_them():
+    assert Assignment(STAFF, QUEUES, demand=4, min_demand={"sales": 3}).min_demand.tolist() == [0, 3]
+    with pytest.raises(ValueError, match="min_demand has unknown names: 'sale'"):
+        Assignment(STAFF, QUEUES, demand=4, min_demand={"sale": 3})
+
+
 def test_a_minimum_above_its_limit_is_named():
     with pytest.raises(ValueError, match="min_capacity is 2 for 'ann', above its capacity of 1"):
         Assignment(STAFF, QUEUES, min_capacity=2)
