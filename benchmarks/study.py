@@ -1,6 +1,6 @@
 """What a study costs as it grows.
 
-python benchmarks/study.py [records] [trips] [jobs] [postgresql]
+python benchmarks/study.py [jobs] [records] [trips] [postgresql]
 
 Files go to the temporary folder, so TMPDIR chooses the disk. The last part starts a server as the tests do.
 """
@@ -10,7 +10,6 @@ import subprocess
 import sys
 import tempfile
 import time
-import tracemalloc
 from itertools import count
 from pathlib import Path
 
@@ -146,25 +145,21 @@ def jobs(folder):
         action = study.ask(game=today)
         study.tell(action, action.matrix @ (RNG.random(today.n) < means))
 
-    def allocated(study):
-        tracemalloc.start()
-        in_turns(step, [study], blocks=1)
-        peak = tracemalloc.get_traced_memory()[1]
-        tracemalloc.stop()
-        return f"{peak / 1e6:.1f} MB", f"{resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000:.0f} MB"
+    def peak_memory():
+        return f"{resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000:.0f} MB"
 
     study = cpm.Study(folder / "jobs.db", game()[0], seed=0)
-    in_turns(step, [study], blocks=1, steps=975)
-    memory = [allocated(study)]
+    in_turns(step, [study], blocks=1, steps=1000)
+    memory = [peak_memory()]
     study.copy_to(folder / "early.db")
-    in_turns(step, [study], blocks=1, steps=8975)
-    memory.append(allocated(study))
+    in_turns(step, [study], blocks=1, steps=9000)
+    memory.append(peak_memory())
     times = in_turns(step, [cpm.Study(folder / "early.db"), study])
     today, means = game()
     assert np.corrcoef(study.predict(today), means)[0, 1] > 0.8
-    header("step", "an ask and a tell", "allocated in 25 steps, at most", "the process's peak memory")
+    header("step", "an ask and a tell", "the process's peak memory")
     for steps, milliseconds, used in zip(("1,000", "10,000"), times, memory, strict=True):
-        row(steps, f"{milliseconds:.1f} ms", *used)
+        row(steps, f"{milliseconds:.1f} ms", used)
 
 
 def postgresql(folder):
@@ -184,7 +179,8 @@ def postgresql(folder):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (records, trips, jobs, postgresql)}
+    # The first reports the peak memory of the process.
+    parts = {part.__name__: part for part in (jobs, records, trips, postgresql)}
     for chosen in sys.argv[1:] or parts:
         with tempfile.TemporaryDirectory() as temporary:
             parts[chosen](Path(temporary))

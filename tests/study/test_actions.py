@@ -86,15 +86,17 @@ def test_the_same_value_twice_does_nothing_and_another_points_to_amend(path, stu
 @pytest.mark.parametrize("name", ["Learner", "GCB", "PEGE"])
 def test_an_amended_study_has_forgotten_the_wrong_value(path, tmp_path, name):
     game = roster(bounds=(0, 10))
-    study = cpm.Study(path, game, learner=getattr(cpm, name), seed=0)
+    options = {"half_life": np.inf} if name == "Learner" else {}
+    study = cpm.Study(path, game, learner=getattr(cpm, name), options=options, seed=0)
     first = study.ask()
     study.tell(first, 20)
     actions = [first, *play(study, 25)]
-    right = cpm.Study(tmp_path / "right.db", game, learner=getattr(cpm, name))
+    right = cpm.Study(tmp_path / "right.db", game, learner=getattr(cpm, name), options=options)
     if name == "Learner":
-        right.import_log(
-            pd.DataFrame([(*each.observed, *exact(each)) for each in actions], columns=["items", "y"])
-        )
+        for each in actions:
+            right.observe(*each.observed, *exact(each), time=each.id)
+        right.observe(first.observed[0], 0)
+        right.retract(right.history().index[-1:])  # so that it too learns from all of it at once
     else:
         play(right, 26)
     assert study.estimate != pytest.approx(right.estimate, abs=0.5)
