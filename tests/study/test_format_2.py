@@ -1,0 +1,77 @@
+"""Files of format 2 open for good. If a change breaks these tests, add a migration: never remake the files."""
+
+import shutil
+from datetime import date
+from pathlib import Path
+
+import pytest
+
+import cpmsolve as cpm
+from cpmsolve._study._database import copy_study, database_at
+from cpmsolve.oracles import Assignment
+from tests.study.format_2.make import LOG, OPTIONS, best_of, monday, staffing, trip
+from tests.study.helpers import play, roster, skills
+from tests.study.test_format import layout
+
+FOLDER = Path(__file__).parent / "format_2"
+
+
+@pytest.fixture
+def stored(path):
+    def copy(name):
+        if isinstance(path, Path):
+            return shutil.copyfile(FOLDER / f"{name}.db", path)
+        copy_study(database_at(FOLDER / f"{name}.db", 60), database_at(path, 60))
+        return path
+
+    return copy
+
+
+def test_new_files_have_the_tables_of_format_2(file):
+    assert layout(cpm.Study(file, roster()).path) == layout(FOLDER / "trips.db")
+
+
+def test_a_file_with_every_kind_of_step_opens_whole_and_goes_on(stored):
+    study = cpm.Study(path := stored("every_kind_of_step"), staffing(), options=OPTIONS, seed=7)
+    history = study.history()
+    assert history[["y", "count", "weight"]].to_numpy().tolist() == [
+        [0.82, 50, 1],
+        [0.9, 10, 1],
+        [1.5, 3, 2],
+        [0.9, 10, 1],
+    ]
+    assert [moment.date() for moment in history["time"][:3]] == [date(2026, 2, day) for day in (1, 9, 20)]
+    assert history["ran"].iloc[-1] == [("dee", "billing"), ("eli", "sales")]
+    assert study.import_log(LOG).repeated == 2
+    assert study.ask(date(2026, 3, 2), game=monday()).solution.items == [("ann", "billing"), ("eli", "sales")]
+    assert study.pending() == [study.action("2026-03-03")]
+    assert study.predict(monday())[-1] > 0.7
+    today = cpm.Study(path).game.replace(oracle=Assignment(["eli", "cy"], ["sales"], demand=2))
+    assert (today.known.tolist(), today.change_cost, today.max_changes) == ([-0.5, -0.3], 0.05, 2)
+    assert study.ask(game=today).id == 2
+
+
+def test_a_file_of_trips_knows_its_edges_from_either_end(stored):
+    study = cpm.Study(stored("trips"))
+    assert study.history()["observed"].tolist() == [[[((0, 0), (0, 1))]]]
+    study.tell(study.ask("south", game=trip((1, 0))), {((1, 0), (0, 0)): 1})
+    with pytest.raises(ValueError, match="no solution of this game"):
+        study.ask("east", game=trip((1, 0)))
+    assert study.ask(game=trip((2, 1))).id == 2
+
+
+def test_a_file_is_told_of_a_step_whose_function_is_gone(stored):
+    study = cpm.Study(stored("function"), best_of("abc"))
+    study.tell(study.action("other"), {"x": 0.9, "y": 0.1}, count=200)
+    assert study.predict(best_of("yx")) == pytest.approx([0.1, 0.9], abs=0.1)
+
+
+def test_a_file_of_gcb_keeps_its_rounds_and_its_volume(stored):
+    study = cpm.Study(stored("rounds"), roster().replace(volume=2))
+    assert study.learner.rounds == 1
+    assert study.estimate == pytest.approx(skills(study.game))
+    assert play(study, 1)[0].id == 13
+
+
+def test_a_file_with_rows_of_both_formats_opens_whole(stored):
+    assert cpm.Study(stored("migrated")).history()["count"].tolist() == [1] * 23 + [5]
