@@ -40,7 +40,13 @@ def script(learner_at, steps, adaptive):
 
 
 @pytest.mark.parametrize("closed", [True, False], ids=["closed", "abandoned"])
-@pytest.mark.parametrize("name", LEARNERS)
+@pytest.mark.parametrize(
+    "name",
+    [
+        name if name in ("Learner", "GCB") else pytest.param(name, marks=pytest.mark.release)
+        for name in LEARNERS
+    ],
+)
 def test_a_study_reopened_before_every_call_acts_as_a_learner_in_memory(path, name, closed):
     learner, options = getattr(cpm, name), LEARNERS[name]
     studies = [cpm.Study(path, roster(), learner=learner, options=options, seed=3)]

@@ -68,7 +68,7 @@ def month(learner_at, stream, days=10):
 
 
 @STREAMS
-@pytest.mark.parametrize("learner", [cpm.Learner, cpm.Thompson])
+@pytest.mark.parametrize("learner", [cpm.Learner, pytest.param(cpm.Thompson, marks=pytest.mark.release)])
 def test_a_study_reopened_before_every_call_with_other_games_acts_as_a_learner_in_memory(
     path, tmp_path, monkeypatch, stream, learner
 ):
