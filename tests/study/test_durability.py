@@ -43,6 +43,7 @@ def replayed_in_memory(path, learner):
 
 
 @posix
+@pytest.mark.release
 def test_100_kills_or_more_lose_no_acknowledged_tell(path):
     result = scenario("kills", path)
     study = cpm.Study(path)
