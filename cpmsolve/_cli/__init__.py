@@ -35,9 +35,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # for names that the terminal has no letters for
     words = list(sys.argv[1:] if arguments is None else arguments)
+    if words[:1] == ["--json"]:  # it may come before the command too
+        words.append(words.pop(0))
     parser, commands = _parsers()
     command = commands.get(words[0], parser) if words else parser
-    output = _Output(command, as_json="--json" in words)
+    output = _Output(command, as_json=bool({"--json", "--jso", "--js"} & {*words}))
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_: output.warn(str(message))
@@ -59,12 +61,15 @@ def main(arguments: Sequence[str] | None = None) -> int:
         output.fail("failed", "out of memory")
         return _FAILED
     except (OSError, ValueError, TypeError, SolverError) as error:
-        name = getattr(error, "filename", None)
-        output.fail(
-            _kind(error), f"{name}: {error.strerror}" if name and isinstance(error, OSError) else str(error)
-        )
+        output.fail(_kind(error), _message(error))
         return _FAILED
     return 0
+
+
+def _message(error: Exception) -> str:
+    return (
+        f"{error.filename}: {error.strerror}" if isinstance(error, OSError) and error.filename else str(error)
+    )
 
 
 def _kind(error: Exception) -> str:
@@ -121,6 +126,11 @@ class _Misuse(Exception):
 
 
 class _Parser(argparse.ArgumentParser):
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(**settings)
+        # argparse would take -1e3, -5% and -inf for options.
+        self._negative_number_matcher = re.compile(r"-(\.?\d|inf)", re.IGNORECASE)
+
     def error(self, message: str) -> NoReturn:
         # The words that it quotes may hold a database's address.
         raise _Misuse(re.sub(r"\w+://\S+", "ADDRESS", message) + f" (see {self.prog} --help)")

@@ -3,8 +3,12 @@
 from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
+from pathlib import Path
 
+from .._model import Action
+from .._study._study import Study
 from . import _inputs, _problem, _sheets, _studies
+from ._names import Names
 from ._options import add_reader_arguments, check_output
 from ._studies import Result
 
@@ -12,13 +16,17 @@ from ._studies import Result
 def add_arguments(parser: ArgumentParser) -> None:
     _studies.add_arguments(parser)
     add = parser.add_argument
-    add("--key", help="names this step, such as a date: asking again with it gives the same action")
+    add(
+        "--key",
+        type=_studies.key,
+        help="names this step, such as a date: asking again with it gives the same action",
+    )
     add(
         "--unavailable",
         action="append",
         default=[],
         metavar="NAMES",
-        help="workers, tasks or pairs to leave out",
+        help="workers, tasks or pairs to leave out, or a table of names",
     )
     add(
         "--pin",
@@ -35,33 +43,56 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> Result:
-    for path in filter(None, (options.roster, options.audit_sheet)):
-        check_output(path, options.study)
+    _check_outputs(options)
     with _studies.opened(options) as study:
-        before = None if options.key is None else _studies.keyed(study, options.key)
-        filled = None if options.audit_sheet is None else _sheets.filled_in(options.audit_sheet, options)
-        retried = before is not None and filled == before.id
-        if filled is not None and not retried and filled in [action.id for action in study.pending()]:
-            raise ValueError(
-                f"{options.audit_sheet} holds scores of action {filled} that were not told yet: tell them "
-                "first, or give the new sheet another name"
-            )
-        standing = study.game
-        game = _problem.todays_game(options, standing)
-        names = _inputs.Names((game or standing).oracle.labels)
+        earlier = None if options.key is None else _studies.keyed(study, options.key)
+        keeps_sheet = _keeps_sheet(study, earlier, options)
+        game = _problem.todays_game(options, study.game)
+        known = Names((game or study.game).oracle.labels)
         action = study.ask(
-            options.key if before is None else before.key,
+            options.key if earlier is None else earlier.key,
             game=game,
-            unavailable=[*map(names, _inputs.listed(options.unavailable))],
-            pin=_inputs.pairs(options.pin, names, options),
-            previous=options.previous and _inputs.pairs(options.previous, names, options),
+            unavailable=[*map(known, _inputs.names(options.unavailable, options))],
+            pin=_inputs.pairs(options.pin, known, options),
+            previous=options.previous and _inputs.pairs(options.previous, known, options),
         )
     if options.roster:
         _sheets.write_roster(action, options.roster)
-    if options.audit_sheet and not retried:
+    if options.audit_sheet and not keeps_sheet:
         _sheets.write_audit_sheet(action, options.audit_sheet)
     audited = {item for items in action.observed for item in items}
-    sums = any(len(items) > 1 for items in action.observed)
-    owed = "the sum of the audited scores" if sums else "each audited score" if audited else "nothing"
-    lines = [f"{_studies.title(action)}: report {owed}", *_studies.item_lines(action.solution.items, audited)]
+    lines = [
+        f"{_studies.title(action)}: report {_owed(action)}",
+        *_studies.item_lines(action.solution.items, audited),
+    ]
     return Result("\n".join(lines), _studies.described(action) | {"exploring": action.exploring})
+
+
+def _check_outputs(options: Namespace) -> None:
+    paths = [Path(path) for path in (options.roster, options.audit_sheet) if path]
+    if len({path.resolve() for path in paths}) < len(paths):
+        raise ValueError("--roster and --audit-sheet need a file each")
+    for path in paths:
+        if path.suffix.lower().startswith(".xls"):
+            raise ValueError(f"{path} would hold CSV, which a spreadsheet opens too: end its name in .csv")
+        check_output(str(path), options.study)
+
+
+def _keeps_sheet(study: Study, earlier: Action | None, options: Namespace) -> bool:
+    """A filled-in sheet stays as it is if this ask is a retry, and is refused if its scores would be lost."""
+    filled = _sheets.filled_in(options.audit_sheet, options) if options.audit_sheet else None
+    if earlier is not None and filled == earlier.id:
+        return True
+    if filled is not None and filled in [action.id for action in study.pending()]:
+        raise ValueError(
+            f"{options.audit_sheet} holds scores of action {filled} that were not told yet: tell them "
+            "first, or give the new sheet another name"
+        )
+    return False
+
+
+def _owed(action: Action) -> str:
+    sizes = [len(items) for items in action.observed]
+    if max(sizes, default=0) <= 1:
+        return "each audited score" if any(sizes) else "nothing"
+    return "the sum of the audited scores" if len(sizes) == 1 else f"{len(sizes)} sums of the audited scores"

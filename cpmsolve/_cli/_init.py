@@ -9,6 +9,7 @@ from .._study._study import Study
 from .._wording import count
 from ..oracles._labels import Grid
 from . import _inputs, _problem, _studies
+from ._names import Names, text_of
 from ._options import add_reader_arguments, positive
 from ._studies import Result
 
@@ -45,11 +46,11 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> Result:
     game = _problem.first_game(options)
-    grid, names = game.oracle.labels, _inputs.Names(game.oracle.labels)
+    grid, names = game.oracle.labels, Names(game.oracle.labels)
     assert isinstance(grid, Grid)
     given: dict[str, Any] = {name: getattr(options, name) for name in ("horizon", "half_life", "max_loss")}
     if options.baseline:
-        given["baseline"] = sorted(_inputs.pairs(options.baseline, names, options), key=_inputs.text_of)
+        given["baseline"] = sorted(_inputs.pairs(options.baseline, names, options), key=text_of)
     if options.prior is not None:
         prior = _inputs.numbers(options.prior, names, options)
         given["prior"] = prior if isinstance(prior, dict) else [prior] * game.n

@@ -1,9 +1,13 @@
-"""Names, pairs and numbers by name, typed as an option's value or saved in a table."""
+"""Names, pairs and numbers by name, typed as an option's value or saved in a table.
+
+A table is named as FILE, or as FILE:COLUMN,COLUMN for some of its columns.
+"""
 
 from __future__ import annotations
 
 import csv
 import math
+import re
 import warnings
 from argparse import Namespace
 from collections.abc import Iterable
@@ -14,55 +18,18 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .._tables import as_number, as_text, folded, is_gap, read_allowed, read_table
-from .._tables._cells import is_number
+from .._tables import as_number, folded, is_gap, read_allowed, read_table
+from .._tables._cells import is_flag, is_number
+from .._tables._files import file_rows
 from .._tables._shape import read_sheet, without_totals
 from .._tables._sheet import Sheet
-from ..oracles._labels import Grid, Labels
+from ._names import Names
 from ._options import reader_options
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-
-class Names:
-    """Finds a game's own names from their text, in any letter case. A pair is written worker:task."""
-
-    def __init__(self, labels: Labels, *others: Labels) -> None:
-        self._sides = (labels.rows, labels.cols) if isinstance(labels, Grid) else None
-        names = [name for each in (*(self._sides or [labels]), *others) for name in _names_in(each)]
-        self._exact = {text_of(name): name for name in reversed(names)}
-        self._folded: dict[str, set[Any]] = {}
-        for name in names:
-            self._folded.setdefault(folded(text_of(name)), set()).add(name)
-
-    def __call__(self, given: Any) -> Any:
-        """What is not known stays as it was written, for the library to refuse by name."""
-        text = text_of(given).strip()
-        if (name := self._single(text)) is not None:
-            return name
-        cuts = [(text[:place], text[place + 1 :]) for place, letter in enumerate(text) if letter == ":"]
-        pairs = [(self._single(row), self._single(col)) for row, col in cuts]
-        known = next((pair for pair in pairs if None not in pair), None)
-        return known or (cuts[0] if cuts else text)
-
-    def knows(self, text: Any) -> bool:
-        return self._single(text_of(text)) is not None
-
-    def _single(self, text: str) -> Any:
-        alike = self._folded.get(folded(text), ())
-        return self._exact.get(text, next(iter(alike)) if len(alike) == 1 else None)
-
-
-def _names_in(labels: Labels) -> Iterable[Any]:
-    """With the nodes of edges, and the rows and columns of pairs."""
-    for name in labels:
-        yield name
-        yield from name if isinstance(name, tuple) else ()
-
-
-def text_of(name: Any) -> str:
-    return ":".join(map(text_of, name)) if isinstance(name, tuple) else as_text(name)
+_TABLE = re.compile(r"(?is)(.*\.(?:csv|tsv|txt|xlsx|xlsm))(?::(.+))?")
 
 
 def listed(texts: Iterable[str]) -> list[str]:
@@ -72,12 +39,12 @@ def listed(texts: Iterable[str]) -> list[str]:
     ]
 
 
-def is_file(text: str) -> bool:
+def is_table(text: str) -> bool:
     """A missing table must be reported as such, and not read as a name."""
     with suppress(OSError):  # a long list is too long for a path
         if Path(text).is_file() or text.startswith("/dev/"):
             return True
-    return text.lower().endswith((".csv", ".tsv", ".txt", ".xlsx"))
+    return bool(_TABLE.fullmatch(text))
 
 
 def number(text: str) -> float:
@@ -93,74 +60,154 @@ def bound(text: str) -> float | None:
     return None if text.lower() == "none" or math.isinf(float(text)) else float(text)
 
 
-def pairs(texts: list[str], names: Names, options: Namespace) -> list[Any]:
+def names(texts: list[str], options: Namespace) -> list[str]:
+    """From lists, or from a column of a table. A table is known by its ending: a name may be a file's too."""
+    return [
+        name
+        for text in texts
+        for name in (_column_of_names(text, options) if _TABLE.fullmatch(text) else listed([text]))
+    ]
+
+
+def _column_of_names(text: str, options: Namespace) -> list[str]:
+    path, chosen = _path_and_columns(text)
+    rows, origin, _, _ = file_rows(path, **_file_options(options))
+    if len(rows) == 1 or all(len(row) == 1 for row in rows.values()):  # a plain list, which may be empty
+        (line, header), *body = rows.items()
+        cells = np.array([row for _, row in body], object).reshape(-1, len(header))
+        sheet = Sheet(header, cells, origin, [line for line, _ in body], line)
+    else:
+        sheet = sheet_in(path, options)
+    columns = [sheet.column(name, text) for name in chosen] or sheet.headed("(name|worker|task)s?")
+    if len(columns) != 1:
+        raise sheet.error(None, f"head the names with 'name', or give their heading as in {path}:HEADING")
+    if len(sheet.header) > 1 and len(sheet.cells):
+        sheet = _named_rows(sheet, [0, *columns], Names())
+    return [*dict.fromkeys(filter(None, sheet.texts(columns[0])))]
+
+
+def pairs(texts: list[str], known: Names, options: Namespace) -> list[Any]:
     """From lists of worker:task, or from tables of them."""
-    found: list[Any] = []
-    for text in texts:
-        if not is_file(text):
-            found += map(names, listed([text]))
-            continue
-        table = read_allowed(text, **reader_options(options))
-        if names.knows(table.index.name) and names.knows(table.columns.name):  # it has no header
-            found.append((names(table.index.name), names(table.columns.name)))
-        found += [(names(table.index[row]), names(table.columns[col])) for row, col in np.argwhere(table)]
-    return found
+    return [
+        pair
+        for text in texts
+        for pair in (_pairs_in(text, known, options) if is_table(text) else map(known, listed([text])))
+    ]
 
 
-def numbers(text: str, names: Names, options: Namespace) -> Any:
+def _pairs_in(text: str, known: Names, options: Namespace) -> list[Any]:
+    """A list of pairs may stand among other columns, and someone in it may have no task."""
+    sheet = sheet_in(text, options, flags=True)
+    named = [at for at in range(len(sheet.header)) if any(map(known.knows, sheet.texts(at)))]
+    others = [sheet.texts(at) for at in range(len(sheet.header)) if at not in named]
+    is_ticked = any(any(cells) and all(map(is_flag, filter(None, cells))) for cells in others)
+    is_wide = not known.knows(sheet.header[0]) and any(map(known.knows, sheet.header[1:]))
+    if len(sheet.header) == 2:
+        named, is_ticked = [0, 1], False
+    if is_wide or is_ticked or len(named) != 2:
+        table = read_allowed(_whole(text), **reader_options(options))
+        return [(known(table.index[row]), known(table.columns[col])) for row, col in np.argwhere(table)]
+    sheet = _named_rows(_with_first_line(sheet, named[0], known), named, known)
+    return [
+        (known(worker), known(task))
+        for worker, task in zip(*map(sheet.texts, named), strict=True)
+        if known.knows(task) or not is_gap(task)
+    ]
+
+
+def numbers(text: str, known: Names, options: Namespace) -> Any:
     """One number; or numbers by name or by pair, from name=number,... or from a table."""
-    if not is_file(text):
-        entries = [entry.rpartition("=") for entry in listed([text])]
-        if not any(sign for _, sign, _ in entries):
-            return number(text)
-        return _distinct([(names(name), number(value)) for name, _, value in entries], text)
-    sheet = sheet_in(text, options)
-    if len(sheet.header) > 2 or names.knows(sheet.header[1]):
-        cells = read_table(text, **reader_options(options)).stack().dropna().items()
-        return _distinct([((names(row), names(col)), value) for (row, col), value in cells], text)
-    if names.knows(sheet.header[0]):  # it has no header
-        first = np.array([sheet.header], dtype=object)
-        sheet = replace(sheet, cells=np.vstack([first, sheet.cells]), lines=[sheet.header_line, *sheet.lines])
-    sheet = _named_rows(sheet, 0, names)
-    values = zip(sheet.texts(0), sheet.take([1]).numbers(options.decimal)[:, 0].tolist(), strict=True)
-    return _distinct([(names(name), value) for name, value in values if not math.isnan(value)], text)
-
-
-def sheet_in(path: str, options: Namespace) -> Sheet:
-    return read_sheet(
-        path, **{name: value for name, value in reader_options(options).items() if name != "decimal"}
-    )
-
-
-def _named_rows(sheet: Sheet, column: int, names: Names) -> Sheet:
-    sheet = without_totals(
-        sheet, [column], {folded(text) for text in sheet.texts(column) if names.knows(text)}
-    )
-    if sheet.left_out:
-        warnings.warn("\n".join(sheet.left_out), stacklevel=1)
-    return sheet
-
-
-def _distinct(entries: list[tuple[Any, float]], source: str) -> dict[Any, float]:
+    if is_table(text):
+        entries = _numbers_in(text, known, options)
+    elif "=" in text:
+        parts = (entry.rpartition("=") for entry in listed([text]))
+        entries = [(known(name), number(value)) for name, _, value in parts]
+    else:
+        return number(text)
     found: dict[Any, float] = {}
     for name, value in entries:
         if found.setdefault(name, value) != value:
-            raise ValueError(f"{source} gives {name!r} two different numbers")
+            raise ValueError(f"{text} gives {name!r} two different numbers")
     return found
 
 
-def features(path: str, names: Names, options: Namespace) -> DataFrame:
+def _numbers_in(text: str, known: Names, options: Namespace) -> list[tuple[Any, float]]:
+    sheet = sheet_in(text, options)
+    columns = range(len(sheet.header))
+    key = _column_of(sheet, known)
+    named = [at for at in columns if at == key or any(map(known.knows, filter(_is_word, sheet.texts(at))))]
+    valued = [at for at in columns if at not in named and any(map(is_number, sheet.texts(at)))]
+    is_wide = not known.knows(sheet.header[key]) and any(known.knows(sheet.header[at]) for at in valued)
+    if is_wide or (len(named), len(valued)) == (2, 1):
+        cells = read_table(_whole(text), **reader_options(options)).stack().dropna().items()
+        return [((known(row), known(col)), value) for (row, col), value in cells]
+    if len(valued) != 1:
+        example = f"{_path_and_columns(text)[0]}:{sheet.header[key]},{sheet.header[-1]}"
+        raise sheet.error(None, f"it needs one column of numbers. Choose the columns as in {example}")
+    sheet = _named_rows(_with_first_line(sheet, key, known), [key], known)
+    values = zip(sheet.texts(key), sheet.take(valued).numbers(options.decimal)[:, 0].tolist(), strict=True)
+    return [(known(name), value) for name, value in values if not math.isnan(value)]
+
+
+def features(text: str, known: Names, options: Namespace) -> DataFrame:
     """A row for each name. A column of numbers and gaps is read as numbers, and any other as categories."""
     import pandas as pd
 
-    sheet = sheet_in(path, options)
-    columns = range(len(sheet.header))
-    key = max(columns, key=lambda column: len({*filter(names.knows, sheet.texts(column))}))
-    sheet = _named_rows(sheet, key, names)
+    sheet = sheet_in(text, options)
+    key = _column_of(sheet, known)
+    sheet = _named_rows(sheet, [key], known)
     table: dict[str, Any] = {}
-    for column in set(columns) - {key}:
+    for column in sorted({*range(len(sheet.header))} - {key}):
         cells = sheet.take([column])
         numeric = cells.each(lambda cell: is_number(cell) or is_gap(cell)).all()
-        texts = [None if is_gap(text) else folded(text) for text in sheet.texts(column)]
-        table[sheet.headings[column]] = cells.numbers(options.decimal)[:, 0] if numeric else texts
-    return pd.DataFrame(table, index=[*map(names, sheet.texts(key))])
+        categories = [None if is_gap(cell) else folded(cell) for cell in sheet.texts(column)]
+        table[sheet.headings[column]] = cells.numbers(options.decimal)[:, 0] if numeric else categories
+    return pd.DataFrame(table, index=[*map(known, sheet.texts(key))])
+
+
+def sheet_in(text: str, options: Namespace, *, flags: bool = False) -> Sheet:
+    path, chosen = _path_and_columns(text)
+    sheet = read_sheet(path, flags=flags, **_file_options(options))
+    return sheet.take([sheet.column(name, text) for name in chosen]) if chosen else sheet
+
+
+def _path_and_columns(text: str) -> tuple[str, list[str]]:
+    parts = _TABLE.fullmatch(text)
+    return (parts[1], listed([parts[2]])) if parts and parts[2] else (text, [])
+
+
+def _whole(text: str) -> str:
+    path, chosen = _path_and_columns(text)
+    if chosen:
+        raise ValueError(f"{text}: choose just two columns, or none")
+    return path
+
+
+def _file_options(options: Namespace) -> dict[str, Any]:
+    return {name: value for name, value in reader_options(options).items() if name != "decimal"}
+
+
+def _is_word(text: str) -> bool:
+    return not is_number(text)
+
+
+def _column_of(sheet: Sheet, known: Names) -> int:
+    """The first one with the most of the game's names."""
+    return max(range(len(sheet.header)), key=lambda at: len({*filter(known.knows, sheet.texts(at))}))
+
+
+def _with_first_line(sheet: Sheet, column: int, known: Names) -> Sheet:
+    """A table has no header if one of the game's names stands in its place."""
+    if not known.knows(sheet.header[column]):
+        return sheet
+    cells = np.vstack([np.array(sheet.header, object), sheet.cells])
+    return replace(sheet, cells=cells, lines=[sheet.header_line, *sheet.lines])
+
+
+def _named_rows(sheet: Sheet, columns: list[int], known: Names) -> Sheet:
+    """Less its totals, with a warning of all that was left out."""
+    texts = (text for column in columns for text in sheet.texts(column))
+    sheet = without_totals(sheet, columns, {folded(text) for text in texts if known.knows(text)})
+    if sheet.left_out:
+        warnings.warn("\n".join(sheet.left_out), stacklevel=1)
+    return sheet

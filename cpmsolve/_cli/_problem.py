@@ -12,7 +12,7 @@ from .._tables import read_allowed
 from ..oracles import Assignment
 from ..oracles._labels import Grid, Labels, as_labels
 from . import _inputs
-from ._inputs import Names
+from ._names import Names
 from ._options import positive, reader_options
 
 _LIMITS = {"capacity": "rows", "min_capacity": "rows", "demand": "cols", "min_demand": "cols"}
@@ -22,7 +22,12 @@ _NO_NAMES = Labels([])
 def add_arguments(parser: ArgumentParser, title: str) -> None:
     about = "NUMBERS is one number, a list such as billing=6,sales=4, or a table of numbers by name"
     add = parser.add_argument_group(title, about).add_argument
-    add("--rows", action="append", metavar="NAMES", help="the workers, with commas between")
+    add(
+        "--rows",
+        action="append",
+        metavar="NAMES",
+        help="the workers, with commas between, or a table of names",
+    )
     add("--cols", action="append", metavar="NAMES", help="the tasks")
     add("--allowed", metavar="TABLE", help="the allowed pairs, in place of --rows and --cols")
     add("--capacity", metavar="NUMBERS", help="the most tasks for a worker (at first 1)")
@@ -90,32 +95,35 @@ def _worth(options: Namespace, names: Names) -> dict[str, Any]:
 def _assignment(options: Namespace, standing: Assignment | None, **settings: Any) -> Assignment:
     """What the options do not give follows the standing game, by name."""
     old = Grid(_NO_NAMES, _NO_NAMES) if standing is None else standing.labels
-    spelled = {"rows": Names(old.rows), "cols": Names(old.cols)}
-
-    def side(which: str, texts: Any) -> Labels:
-        names = [spelled[which](text) if spelled[which].knows(text) else text for text in texts]
-        return as_labels(names, f"--{which}")
-
-    if options.allowed is not None:
-        if options.rows or options.cols:
-            raise ValueError("give --allowed, or --rows and --cols, but not both")
-        table = read_allowed(options.allowed, **reader_options(options))
-        grid, allowed = Grid(side("rows", table.index), side("cols", table.columns)), table.to_numpy()
-    else:
-        typed = {which: getattr(options, which) for which in spelled}
-        rows, cols = (
-            side(at, _inputs.listed(texts)) if texts else getattr(old, at) for at, texts in typed.items()
-        )
-        grid, allowed = Grid(rows, cols), None
-        if old.cells is not None:  # a pair that was forbidden stays so
-            whole = Grid(old.rows, old.cols)
-            allowed = np.reshape([pair in old or pair not in whole for pair in grid], grid.shape)
-    for limit, which in _LIMITS.items():
-        before = (
-            {} if standing is None else dict(zip(getattr(old, which), getattr(standing, limit), strict=True))
-        )
-        settings[limit] = _limits(options, limit, getattr(grid, which), before)
+    grid, allowed = _named_grid(options, old) if options.allowed is None else _grid_in_table(options, old)
+    for limit, side in _LIMITS.items():
+        before = dict(zip(getattr(old, side), getattr(standing, limit, ()), strict=True))
+        settings[limit] = _limits(options, limit, getattr(grid, side), before)
     return Assignment(grid.rows, grid.cols, allowed=allowed, **settings)
+
+
+def _named_grid(options: Namespace, old: Grid) -> tuple[Grid, Any]:
+    """With its allowed pairs: one that was forbidden stays so."""
+    rows = _spelled(_inputs.names(options.rows, options), old.rows, "--rows") if options.rows else old.rows
+    cols = _spelled(_inputs.names(options.cols, options), old.cols, "--cols") if options.cols else old.cols
+    grid, whole = Grid(rows, cols), Grid(old.rows, old.cols)
+    if old.cells is None:
+        return grid, None
+    return grid, np.reshape([pair in old or pair not in whole for pair in grid], grid.shape)
+
+
+def _grid_in_table(options: Namespace, old: Grid) -> tuple[Grid, Any]:
+    if options.rows or options.cols:
+        raise ValueError("give --allowed, or --rows and --cols, but not both")
+    table = read_allowed(options.allowed, **reader_options(options))
+    rows, cols = _spelled(table.index, old.rows, "--allowed"), _spelled(table.columns, old.cols, "--allowed")
+    return Grid(rows, cols), table.to_numpy()
+
+
+def _spelled(texts: Any, old: Labels, flag: str) -> Labels:
+    """Names that the study has keep its spelling."""
+    known = Names(old)
+    return as_labels([known(text) if known.knows(text) else text for text in texts], flag)
 
 
 def _limits(options: Namespace, limit: str, names: Labels, before: dict[Any, Any]) -> Any:

@@ -5,11 +5,12 @@ from __future__ import annotations
 import warnings
 from argparse import Namespace
 from contextlib import suppress
+from string import ascii_lowercase
 from typing import Any
 
 from .._model import Action
 from .._tables import Record, folded, is_gap, read_log, write_table
-from .._tables._shape import SIDES, read_sheet
+from .._tables._shape import SIDES
 from ..oracles._labels import Grid, Labels
 from ..oracles._solution import labels_of
 from ._inputs import sheet_in
@@ -31,7 +32,8 @@ def write_audit_sheet(action: Action, path: str) -> None:
     sums, headings = [items for items in action.observed if items], _headings(labels_of(action.solution))
     most = max(map(len, sums), default=1)
     named = headings if most == 1 else [f"{name} {place + 1}" for place in range(most) for name in headings]
-    rows = [[cell for item in items for cell in _cells(item)] for items in sums]
+    # With nothing to audit, one empty line still names the step.
+    rows = [[cell for item in items for cell in _cells(item)] for items in sums] or [[]]
     sheet = pd.DataFrame([row + [""] * (len(named) - len(row)) for row in rows], columns=named, dtype=object)
     sheet.insert(0, "action", action.id)
     sheet.insert(1, "key", "" if action.key is None else str(action.key))
@@ -61,6 +63,8 @@ def filled_in(path: str, options: Namespace) -> int | None:
 def scores_in(path: str, action: Action, options: Namespace) -> list[Record]:
     labels, given = labels_of(action.solution), reader_options(options)
     sheet = sheet_in(path, options)
+    if not any(action.observed) and filled_in(path, options) is None:
+        return []
     items = sheet.take(sheet.headed(rf"({'|'.join(_headings(labels))})[\W_]*\d*")).header
     if sheet.headed("count") and not sheet.headed("correct"):
         given["count"] = "count"
@@ -76,11 +80,9 @@ def _headings(labels: Labels) -> list[str]:
     if isinstance(labels, Grid):
         return list(SIDES)
     width = len(_cells(labels[0])) if len(labels) else 1
-    return (
-        ["item"]
-        if width == 1
-        else ["from", "to", *(f"part {'abcdefgh'[place]}" for place in range(width - 2))]
-    )
+    if width == 1:
+        return ["item"]
+    return ["from", "to", *(f"part {letter}" for letter in ascii_lowercase[: width - 2])]
 
 
 def _cells(item: Any) -> list[Any]:

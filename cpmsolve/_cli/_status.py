@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+import math
 from argparse import ArgumentParser, Namespace
-from typing import Any
 
-from .._learners import BayesianLearner
+from .._learners import Gain
 from .._study._study import status_of
 from .._wording import count
 from . import _studies
@@ -19,29 +19,31 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> Result:
-    from .._report import findings_of
+    from .._report import Facts, findings_of
 
     with _studies.opened(options, read_only=True) as study:
-        status, learner, waiting = status_of(study), study.learner, study.pending()
-        findings, plan = findings_of(study, status), learner.recommend().solution
-    gain = learner.gain() if isinstance(learner, BayesianLearner) and learner.baseline is not None else None
+        facts = Facts(study, status := status_of(study))
+        findings, plan, gain = findings_of(facts), facts.plan, facts.gain
     data = {
         "told": status.told,
         "pending": status.pending,
-        "waiting": [_studies.described(action) for action in waiting[:_MOST_WAITING]],
-        "plan": plan.items,
-        "value": plan.value,
-        "gain": gain and _gain(gain),
+        "waiting": [_studies.described(action) for action in facts.pending[:_MOST_WAITING]],
+        "plan": None if plan is None else plan.items,
+        "value": None if plan is None else facts.step.value(plan, facts.means),
+        "gain": gain and gain.so_far and {**_numbers(gain), "so_far": _numbers(gain.so_far)},
         "findings": [str(finding) for finding in findings],
         "problems": list(findings.problems.points),
     }
-    heading = f"{status.name}: {count(status.told, 'step')} told, {status.pending:,} pending"
-    lines = [heading, "", str(findings), "", "Recommended:", *_studies.item_lines(plan.items)]
+    lines = [
+        f"{status.name}: {count(status.told, 'step')} told, {status.pending:,} pending",
+        "",
+        str(findings),
+    ]
+    if plan is not None:
+        lines += ["", "Latest:" if facts.stream else "Recommended:", *_studies.item_lines(plan.items)]
     return Result("\n".join(lines), data)
 
 
-def _gain(gain: Any) -> dict[str, Any]:
-    def numbers(of: Any) -> dict[str, float]:
-        return {"estimate": of.estimate, "low": of.low, "high": of.high}
-
-    return {**numbers(gain), "so_far": numbers(gain.so_far)}
+def _numbers(gain: Gain) -> dict[str, float | None]:
+    numbers = {"estimate": gain.estimate, "low": gain.low, "high": gain.high}
+    return {name: number if math.isfinite(number) else None for name, number in numbers.items()}

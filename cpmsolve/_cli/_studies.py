@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from contextlib import suppress
 from datetime import date
 from pathlib import Path
@@ -44,16 +44,23 @@ def opened(options: Namespace, *, read_only: bool = False, call: str = "") -> St
         place = f"{options.study}: No such file" if isinstance(where, Path) else f"{where} has no such study"
         raise ValueError(f"{place}. Start one with cpmsolve init") from None
     except ValueError as error:
-        advice = f"call Study(path, game){call} in Python"
+        advice = rf"call Study(path, \1=...){call} in Python"
         raise ValueError(re.sub("pass the (game|learner) again", advice, str(error))) from None
+
+
+def key(text: str) -> str:
+    """An empty key comes from a variable that was not set, and would give the same roster every day."""
+    if not text.strip():
+        raise ArgumentTypeError("must not be empty")
+    return text
 
 
 def keyed(study: Study, text: str) -> Action | None:
     """A key is text here, but Python may have given it as a date or a number."""
     for read in str, date.fromisoformat, int:
         with suppress(ValueError, LookupError):
-            if str(key := read(text)) == text:
-                return study.action(key)
+            if str(read(text)) == text:
+                return study.action(read(text))
     return None
 
 

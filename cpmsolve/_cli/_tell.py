@@ -10,6 +10,7 @@ from .._study._study import Study, action_numbered
 from .._tables import Record
 from ..oracles._solution import labels_of
 from . import _inputs, _sheets, _studies
+from ._names import Names
 from ._options import add_reader_arguments, positive
 from ._studies import Result
 
@@ -31,7 +32,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> Result:
-    sheet = options.scores[0] if len(options.scores) == 1 and _inputs.is_file(options.scores[0]) else None
+    sheet = options.scores[0] if len(options.scores) == 1 and _inputs.is_table(options.scores[0]) else None
     with _studies.opened(options) as study:
         action = _action(study, options, sheet)
         if options.cancel:
@@ -39,7 +40,7 @@ def run(options: Namespace) -> Result:
                 raise ValueError("--cancel takes no scores and no --ran")
             study.cancel(action)
         else:
-            names = _inputs.Names(labels_of(action.solution))
+            names = Names(labels_of(action.solution))
             if sheet is None:
                 y, counts = _typed(options.scores, names, options.count)
             else:
@@ -66,8 +67,8 @@ def _action(study: Study, options: Namespace, sheet: str | None) -> Action:
     return action
 
 
-def _typed(texts: list[str], names: _inputs.Names, count: int) -> tuple[Any, Any]:
-    entries = [text.rpartition("=") for text in texts]
+def _typed(texts: list[str], names: Names, count: int) -> tuple[Any, Any]:
+    entries = [entry.rpartition("=") for text in texts for entry in _entries(text)]
     values = [_inputs.number(value) for _, _, value in entries]
     counts = [_inputs.number(value.partition("/")[2]) if "/" in value else count for _, _, value in entries]
     if not any(sign for _, sign, _ in entries):
@@ -76,6 +77,12 @@ def _typed(texts: list[str], names: _inputs.Names, count: int) -> tuple[Any, Any
     if len(set(labels)) < len(labels) or not all(sign for _, sign, _ in entries):
         raise ValueError("give every score a pair of its own, as in ann:sales=1, or none")
     return dict(zip(labels, values, strict=True)), dict(zip(labels, counts, strict=True))
+
+
+def _entries(text: str) -> list[str]:
+    """Scores by pair may have commas between them. Any other comma is part of a name, or a decimal mark."""
+    parts = _inputs.listed([text])
+    return parts if all("=" in part for part in parts) else [text]
 
 
 def _recorded(records: list[Record], action: Action, count: int) -> tuple[Any, Any]:
@@ -87,9 +94,8 @@ def _recorded(records: list[Record], action: Action, count: int) -> tuple[Any, A
             f"{again.place}: {again.items} has a second line below. Give their mean, and its count"
         )
     if all(len(record.items) == 1 for record in records):
-        return {each.items[0]: each.y for each in records}, {
-            each.items[0]: each.count * count for each in records
-        }
+        scores = {each.items[0]: each.y for each in records}
+        return scores, {each.items[0]: each.count * count for each in records}
     if by_items.keys() != {frozenset(items) for items in action.observed if items}:
         raise ValueError(
             f"{records[0].place}: the sheet needs the sums of {action.observed}, or a line for each pair's own score"

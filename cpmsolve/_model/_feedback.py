@@ -64,7 +64,9 @@ class _Audit(Feedback):
 
     def _require_room(self, oracle: Oracle) -> None:
         if self.s > oracle.max_items:
-            raise ValueError(f"s = {self.s} is too large: a solution has at most {oracle.max_items} items")
+            raise ValueError(
+                f"an audit of s = {self.s} is too large: a solution has at most {oracle.max_items} items"
+            )
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,6 @@ from ._facts import Facts
 from ._moves import moves
 from ._problems import problems_of
 from ._scale import Scale
-from ._source import Source, Status
 from ._verdict import Tone, surely_gains, verdict_on
 from ._words import some
 
@@ -46,11 +45,7 @@ class Findings(NamedTuple):
         return "\n".join(map(str, self))
 
 
-def findings_of(study: Source, status: Status) -> Findings:
-    return found_in(Facts(study, status))
-
-
-def found_in(facts: Facts) -> Findings:
+def findings_of(facts: Facts) -> Findings:
     return Findings(_verdict(facts), _gain(facts), _moves(facts), _problems(facts))
 
 

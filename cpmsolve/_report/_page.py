@@ -14,7 +14,7 @@ from ..oracles import Solution
 from ..oracles._solution import in_order
 from ._chart import chart
 from ._facts import Facts
-from ._findings import Finding, found_in
+from ._findings import Finding, findings_of
 from ._html import Markup, document, download, image, section, table, tag
 from ._levels import item_mean
 from ._plan import plan_section
@@ -36,7 +36,7 @@ def write_report(study: Source, status: Status, path: str | os.PathLike[str]) ->
     page = document(
         f"{name}: report",
         tag("header", tag("h1", name), tag("p", f"Written {datetime.now(UTC):%Y-%m-%d %H:%M} UTC")),
-        tag("div", *map(_answer, found_in(facts)), class_="answers"),
+        tag("div", *map(_answer, findings_of(facts)), class_="answers"),
         *_over_time(facts),
         *([] if facts.plan is None else [plan_section(facts, facts.plan)]),
         *_latest_results(facts),

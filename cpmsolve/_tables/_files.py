@@ -31,8 +31,6 @@ def file_rows(
         (rows, sep), origin, left_out = _text_rows(path, sep, encoding, skip_rows), f"{path}, line", []
     if not rows:
         raise ValueError(f"{path} is empty")
-    if all(len(row) == 1 for row in rows.values()):
-        raise ValueError(f"{path} has only one column. If that is wrong, name the separator, as in sep=' '")
     return rows, origin, sep, left_out
 
 

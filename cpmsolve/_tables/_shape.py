@@ -33,6 +33,8 @@ def read_sheet(
         signature(file_rows).bind(path, **options)  # refuses a mistyped option
         return frame_sheet(path, with_index=with_index)
     rows, origin, sep, left_out = file_rows(path, **options)
+    if all(len(row) == 1 for row in rows.values()):
+        raise ValueError(f"{path} has only one column. If that is wrong, name the separator, as in sep=' '")
 
     def has_values(line: int) -> bool:
         has_flags = flags and len(rows[line]) > 2  # in a list of pairs, x is a name

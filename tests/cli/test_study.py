@@ -116,6 +116,42 @@ def test_a_study_that_python_made_is_known_by_its_names_and_keys(run):
     assert run("ask s.db --unavailable 7,8 --json").json["items"] == [9]
 
 
+def test_one_staff_list_gives_the_names_the_baseline_the_numbers_and_the_features(run):
+    write("staff.csv", "name,queue,years,cost\nann,sales,6,-21\nbo,billing,1,-16\ncy,,3,-18\n")
+    init = "init s.db --rows staff.csv --cols staff.csv:queue --baseline staff.csv --each"
+    assert run(f"{init} --known staff.csv").refused("staff.csv:name,cost")
+    assert run(f"{init} --known staff.csv:name,cost --row-features staff.csv:name,years").status == 0
+    study = cpm.Study("s.db")
+    assert study.game.known.tolist() == [-21, -21, -16, -16, -18, -18]
+    assert study.game.row_features.to_dict() == {"years": {"ann": 6, "bo": 1, "cy": 3}}
+    assert study.learner.baseline.items == [("ann", "sales"), ("bo", "billing")]
+    for absent, present in ("name\nBo\n", {"ann", "cy"}), ("name,reason\n", {"bo", "cy"}):
+        write("off.csv", absent)
+        assert {name for name, _ in run("ask s.db --unavailable off.csv --json").json["items"]} == present
+    write("off.csv", "ann\nbo\n")
+    assert run("ask s.db --unavailable off.csv").refused("head the names")
+
+
+def test_negative_numbers_are_no_options_in_any_spelling(run):
+    assert run(f"--json {INIT} --each --bounds -inf -1e-3").json["pairs"] == 6
+    run("ask s.db --key mon --pin ann:billing,bo:sales")
+    assert run("tell s.db --key mon -2.5e0 -5%").status == 0
+    assert run("tell s.db --key mon ann:billing=-1,bo:sales=-2 --amend").status == 0
+    assert history() == [([("ann", "billing")], -1, 1), ([("bo", "sales")], -2, 1)]
+
+
+def test_a_sheet_with_nothing_to_audit_still_closes_its_step(run):
+    run(f"{INIT} --audit 2")
+    run("ask s.db --unavailable ann,bo --audit-sheet audit.csv")
+    assert run("tell s.db audit.csv") == (0, "action 0: told\n", "")
+
+
+def test_the_status_of_a_stream_shows_the_latest_jobs(run):
+    run(f"{INIT} --each")
+    asked = run("ask s.db --cols t1,t2 --json").json
+    assert run("status s.db --json").json["plan"] == asked["items"]
+
+
 @pytest.mark.parametrize(
     ("command", "kind", "cause"),
     [
@@ -123,6 +159,9 @@ def test_a_study_that_python_made_is_known_by_its_names_and_keys(run):
         ("ask s.db --unavailable ann,bo --min-demand 1", "infeasible", "billing"),
         ("ask s.db --demand biling=2", "invalid", "biling"),
         ("ask s.db --volume gone.csv", "failed", "gone.csv"),
+        ("ask s.db --key ''", "usage", "empty"),
+        ("ask s.db --roster a.csv --audit-sheet ./a.csv", "invalid", "a file each"),
+        ("ask s.db --audit-sheet a.xlsx", "invalid", ".csv"),
         ("ask gone.db", "invalid", "cpmsolve init"),
         ("ask s.db --colour red", "usage", "--colour"),
         ("ask s.db postgresql://me:secret@localhost/db", "usage", "ADDRESS"),

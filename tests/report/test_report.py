@@ -12,7 +12,7 @@ import pandas as pd
 import pytest
 
 import cpmsolve as cpm
-from cpmsolve._report import findings_of
+from cpmsolve._report import Facts, findings_of
 from cpmsolve._study._study import status_of
 from cpmsolve.oracles import Assignment, Custom, Explicit, Ranking, ShortestPath, Subset
 from tests.simulation.scripted import Scripted
@@ -38,7 +38,7 @@ class Page(HTMLParser):
 
 
 def found(study):
-    return findings_of(study, status_of(study))
+    return findings_of(Facts(study, status_of(study)))
 
 
 def page_of(study):
