@@ -122,7 +122,7 @@ def solution_of(labels: Labels, indices: Ints, value: float, **fields: Any) -> S
     """Build one from sorted indices, unchecked and without forming `x`. `fields` are as for `altered`."""
     solution = Solution.__new__(Solution)
     attributes = vars(solution)
-    attributes.update(_labels=labels, indices=frozen(indices), value=value)
+    attributes["_labels"], attributes["indices"], attributes["value"] = labels, frozen(indices), value
     for name, field in fields.items():
         attributes[_ATTRIBUTES[name]] = field
     return solution

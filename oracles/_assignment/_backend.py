@@ -2,7 +2,6 @@
 
 import math
 from abc import ABC, abstractmethod
-from typing import Self
 
 import numpy as np
 
@@ -23,8 +22,6 @@ class Backend(ABC):
     Weights come unchecked, so that a large table is read once less: one that is not finite raises `NotFinite`.
     """
 
-    repeatable = True
-
     def __init__(self, problem: Problem, maximize: bool) -> None:
         self.problem, self.maximize = problem, maximize
         self.sign = -1.0 if maximize else 1.0  # turns weights into costs
@@ -43,13 +40,13 @@ class Backend(ABC):
         ranked = lawler(self._best, weights, k, include, exclude, maximize=self.maximize, nested=nested)
         return [solution.indices.copy() for solution in ranked]
 
-    def fresh(self, problem: Problem) -> Self:
+    def fresh(self, problem: Problem) -> "Backend":
         """A solver of this kind, with no warm start."""
         return type(self)(problem, self.maximize)
 
     def cost_factor(self, weights: Floats) -> float:
         """What turns these weights into costs whose sums cannot overflow."""
-        low, high = weights[weights.argmin()], weights[weights.argmax()]
+        low, high = weights.item(weights.argmin()), weights.item(weights.argmax())
         if not math.isfinite(low) or not math.isfinite(high):
             raise NotFinite
         return self.sign * (2.0**-100 if high > HUGE or low < -HUGE else 1.0)

@@ -1,7 +1,8 @@
 """The back ends by name."""
 
-from ._automatic import Automatic, Compiled
+from ._automatic import automatic
 from ._backend import Backend, Empty
+from ._jit._loading import LOADER
 from ._problem import Problem
 from ._scipy import Scipy, table_size
 
@@ -28,5 +29,8 @@ def new_backend(name: str, problem: Problem, maximize: bool) -> Backend:
         from ._ortools import OrTools
 
         return OrTools(problem, maximize)
-    kinds: dict[str, type[Backend]] = {"auto": Automatic, "hungarian": Compiled, "scipy": Scipy}
-    return kinds[name](problem, maximize)
+    if name == "scipy":
+        return Scipy(problem, maximize)
+    if name == "hungarian":
+        LOADER.load()
+    return automatic(problem, maximize)

@@ -29,12 +29,8 @@ def face_of(
     used[pairs] = True
     row, col = problem.grid.coordinates(free)
     col += height
-    load = np.concatenate(
-        [
-            np.bincount(end, minlength=size)
-            for end, size in zip(problem.grid.coordinates(pairs), (height, width), strict=True)
-        ]
-    )
+    used_row, used_col = problem.grid.coordinates(pairs)
+    load = np.bincount(np.append(used_row, height + used_col), minlength=hub)
     need, room, is_row = np.concatenate(problem.need), np.concatenate(problem.room), np.arange(hub) < height
     from_hub = np.flatnonzero(np.where(is_row, load < room, load > need))
     to_hub = np.flatnonzero(np.where(is_row, load > need, load < room))

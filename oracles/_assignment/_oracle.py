@@ -214,7 +214,7 @@ class Assignment(Oracle):
         if isinstance(found, list):
             return [self._matching(pairs, weights) for pairs in found]
         found.sort(kind="stable")
-        values = np.add.reduce(weights[found], 1).tolist()
+        values = np.add.reduce(weights.take(found), 1).tolist()
         return [solution_of(self.labels, found[place], value) for place, value in enumerate(values)]
 
     def _failure(self, include: Ints, exclude: Ints) -> SolverError:

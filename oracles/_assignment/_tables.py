@@ -58,15 +58,9 @@ def _allowed_cells(allowed: Any, grid: Grid) -> Ints | None:
 
 
 def lacks_a_line(allowed: Any) -> bool:
-    """Whether a sparse matrix stores nothing for some row or column of its shorter side, or of a square."""
-    stored, (height, width) = allowed.tocsr(), allowed.shape
-    if height <= width and np.count_nonzero(stored.indptr[1:] == stored.indptr[:-1]):
-        return True
-    if height < width:
-        return False
-    seen = np.zeros(width, bool)
-    seen[stored.indices[: stored.nnz].astype(np.intp)] = True
-    return bool(np.count_nonzero(seen) < width)
+    """Whether a sparse matrix stores nothing for some row or, if it has fewer columns, for some column."""
+    starts = (allowed.tocsr() if allowed.shape[0] <= allowed.shape[1] else allowed.tocsc()).indptr
+    return bool(np.count_nonzero(starts[1:] == starts[:-1]))
 
 
 def as_limits(limits: Any, names: Labels, argument: str) -> Ints:

@@ -19,7 +19,7 @@ _MOST_PEOPLE = 256
 def mostly_differ(weights: Floats) -> bool:
     """If not, a tie is so likely that the quick answers are not worth trying."""
     in_order = np.sort(weights)
-    return 2 * np.count_nonzero(in_order[1:] != in_order[:-1]) >= len(weights)
+    return 2 * int(np.count_nonzero(in_order[1:] != in_order[:-1])) >= len(weights)
 
 
 def untied_pairs(solver: Backend, weights: Floats, include: Ints, exclude: Ints) -> Ints | None:

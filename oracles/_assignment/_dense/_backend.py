@@ -26,6 +26,7 @@ class Dense(Backend):
         self._blank.fill(np.inf)
         self._blank[:-1, self._width] = 0.0
         self._usual_layout: _Layout | None = None
+        self._parts_a_call = 2 + SLICE // max(self._blank.size, problem.size * self._width)
 
     def pairs(self, weights: Floats, include: Ints, exclude: Ints) -> Ints:
         best: Ints = self.ranked(weights, 1, include, exclude)[0]
@@ -39,27 +40,24 @@ class Dense(Backend):
             slot_row, low, high, start = self._usual_layout = self._usual_layout or self._layout(NO_INDICES)
         net = Network(costs.ravel(), costs.flatten(), slot_row, low, high)
         ints, floats, lists = storage(net, start, k)
-        part_size = max(costs.size, len(slot_row) * self._width)
         found = stop = 0
         while found == stop < k:
-            stop = min(stop + 2 + (SLICE // part_size if LOADER.loaded or LOADER.ready() else 0), k)
+            stop = min(stop + (self._parts_a_call if LOADER.ready() else 2), k)
             found = LOADER.metered(rank.run, net, ints, floats, lists, k, found, stop)
         if not found:
             raise Infeasible
-        return self._matchings(
-            slot_row, ints[: found * len(start)].reshape(found, -1)[:, : len(slot_row)], include
-        )
+        nodes = ints[: found * len(start)].reshape(found, -1)[:, : len(slot_row)]
+        return self._matchings(slot_row, nodes, include)
 
     def _costs(self, weights: Floats, include: Ints, exclude: Ints) -> Floats:
         costs, factor, grid = self._blank.copy(), self.cost_factor(weights), self.problem.grid
         table = costs[:-1, : self._width].T if self._side else costs[:-1, : self._width]
         if grid.cells is None:
-            table[...] = (factor * weights).reshape(table.shape)
+            table[...] = (weights if factor == 1 else factor * weights).reshape(grid.shape)
         else:
             table[self.problem.ends] = factor * weights
-        for decided in include, exclude:
-            if len(decided):
-                table[grid.coordinates(decided)] = np.inf
+        if len(include) or len(exclude):
+            table[grid.coordinates(np.concatenate([include, exclude]))] = np.inf
         return costs
 
     def _layout(self, include: Ints) -> _Layout:

@@ -26,8 +26,6 @@ def _placed_side(problem: Problem) -> int:
 class Hungarian(Backend):
     """It starts from its last answer. The flow's rows are the problem's rows or its columns."""
 
-    repeatable = False
-
     def __init__(self, problem: Problem, maximize: bool) -> None:
         super().__init__(problem, maximize)
         side = self._side = _placed_side(problem)

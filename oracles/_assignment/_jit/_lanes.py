@@ -83,10 +83,8 @@ class Lanes:
 
     def _load_first(self, array: Any, at: Any, count: Any) -> Any:
         lanes = ir.Constant(ir.VectorType(INT64, LANES), list(range(LANES)))
-        mask, address = (
-            self.builder.icmp_signed("<", lanes, self.spread(count)),
-            self._address(array, at, FLOAT),
-        )
+        mask = self.builder.icmp_signed("<", lanes, self.spread(count))
+        address = self._address(array, at, FLOAT)
         return self.call(f"llvm.masked.load.v{LANES}f64.p0", FLOATS, address, INT32(8), mask, FLOATS(None))
 
     def _address(self, array: Any, at: Any, element: Any) -> Any:

@@ -153,7 +153,8 @@ def _bypass(_: Any, table: Any, width: Any, last: Any, node: Any, limit: Any, sc
 
             return lanes.sweep(width, [], lower)
 
-        lanes.sweep(*lanes.sweep(source, [INT64(0)], note, width), [], extend, 1)
+        [count] = lanes.sweep(source, [INT64(0)], note, width)
+        lanes.sweep(count, [], extend, 1)
 
     return numba.void(table, numba.intp, numba.intp, numba.intp, numba.float64, scratch), emit
 

@@ -23,7 +23,7 @@ def as_if_large(monkeypatch):
     """Small problems take the methods of large ones."""
     monkeypatch.setattr(_automatic, "SMALL_TABLE", 0)
     monkeypatch.setattr(_automatic, "DENSE_WORK", -1)
-    monkeypatch.setattr(_automatic.Automatic, "_direct", lambda *_: None)
+    monkeypatch.setattr(_automatic.Large, "_direct", lambda *_: None)
 
 
 @pytest.fixture(params=["scipy", "ortools", "hungarian", "shortlists", "uncompiled", "large uncompiled"])
@@ -32,7 +32,7 @@ def backend(request, uncompiled, monkeypatch):
     if request.param in ("shortlists", "large uncompiled"):
         request.getfixturevalue("as_if_large")
     if request.param == "large uncompiled":
-        monkeypatch.setattr(_automatic.Automatic, "_table_seconds", float("inf"))
+        monkeypatch.setattr(_automatic.Large, "_scipy_seconds", float("inf"))
     if request.param.endswith("uncompiled"):
         uncompiled()
         return "auto"

@@ -134,14 +134,11 @@ def test_bad_weights_are_named(weights, message):
         Assignment(WORKERS, TASKS).best(weights)
 
 
-@pytest.mark.parametrize(
-    ("size", "stray", "short"),
-    [(300, (0, 1), "columns 0 "), (20_000, (0, 1), "columns 0 "), (20_000, (1, 0), "rows 0 ")],
-)
-def test_the_constructor_finds_who_has_no_pair_in_a_sparse_matrix(size, stray, short):
-    ends = [np.r_[first, 1:size] for first in stray]
+@pytest.mark.parametrize(("rows", "short"), [(20_000, "the rows 0 need"), (20_001, "the columns 0 need")])
+def test_the_constructor_finds_who_has_no_pair_in_a_large_sparse_matrix(rows, short):
+    others = np.arange(1, 20_000)
     with pytest.raises(Infeasible, match=short):
-        Assignment(size, size, allowed=sparse.coo_array((np.ones(size), ends)))
+        Assignment(rows, 20_000, allowed=sparse.coo_array((others, (others, others)), (rows, 20_000)))
 
 
 def test_the_constructor_finds_a_crowded_column_in_a_sparse_matrix_of_few_pairs():

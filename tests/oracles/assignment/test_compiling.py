@@ -88,7 +88,7 @@ def test_large_sparse_problems_are_as_exact_with_and_without_it(noise, uncompile
         == expected
     )
     uncompiled()
-    monkeypatch.setattr(_automatic.Automatic, "_table_seconds", np.inf)
+    monkeypatch.setattr(_automatic.Large, "_scipy_seconds", np.inf)
     assert Assignment(n, n + 5, allowed=allowed, maximize=False).best(costs).value == expected
 
 
@@ -178,13 +178,13 @@ def test_a_numba_that_compiles_nothing_leaves_the_answers(uncompiled, monkeypatc
 
 @pytest.mark.release
 def test_the_kernels_need_nothing_private_of_numba(monkeypatch):
-    table = np.random.default_rng(6).random((700, 700))
-    expected = Assignment(700, 700, backend="hungarian").top(table, 3)
+    tables = [np.random.default_rng(6).random((n, n)) for n in (30, 700)]
+    expected = [Assignment(*table.shape, backend="hungarian").top(table, 3) for table in tables]
     for kernel in KERNELS:
         monkeypatch.setattr(kernel, "run", kernel.run)
     monkeypatch.setattr(_build, "_receipt", lambda: None)
     _build.build(tuned=False)
-    assert Assignment(700, 700).top(table, 3) == expected
+    assert [Assignment(*table.shape).top(table, 3) for table in tables] == expected
 
 
 def test_the_compile_command_fills_the_cache_and_nothing_compiles_later(capsys):
