@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
-from typing import Any
 
 from .._study._study import Study
 from .._wording import count
 from ..oracles._labels import Grid
 from . import _inputs, _problem, _studies
 from ._names import Names, text_of
-from ._options import add_reader_arguments, positive
+from ._options import add_reader_arguments, given_options, positive
 from ._studies import Result
 
 
@@ -48,13 +47,12 @@ def run(options: Namespace) -> Result:
     game = _problem.first_game(options)
     grid, names = game.oracle.labels, Names(game.oracle.labels)
     assert isinstance(grid, Grid)
-    given: dict[str, Any] = {name: getattr(options, name) for name in ("horizon", "half_life", "max_loss")}
+    given = given_options(options, ("horizon", "half_life", "max_loss"))
     if options.baseline:
         given["baseline"] = sorted(_inputs.pairs(options.baseline, names, options), key=text_of)
     if options.prior is not None:
         prior = _inputs.numbers(options.prior, names, options)
         given["prior"] = prior if isinstance(prior, dict) else [prior] * game.n
-    given = {name: value for name, value in given.items() if value is not None}
     settings = {"seed": options.seed, "update": options.update, "timeout": options.timeout}
     with Study(options.study, game, options=given, **settings) as study:
         size = f"{count(len(grid.rows), 'worker')}, {count(len(grid.cols), 'task')}, {count(game.n, 'allowed pair')}"

@@ -21,7 +21,7 @@ import numpy as np
 from .._tables import as_number, folded, is_gap, read_allowed, read_table
 from .._tables._cells import is_flag, is_number
 from .._tables._files import file_rows
-from .._tables._shape import read_sheet, without_totals
+from .._tables._shape import REMARKS, read_sheet, without_totals
 from .._tables._sheet import Sheet
 from ._names import Names
 from ._options import reader_options
@@ -107,9 +107,11 @@ def _pairs_in(text: str, known: Names, options: Namespace) -> list[Any]:
     if is_wide or is_ticked or len(named) != 2:
         table = read_allowed(_whole(text), **reader_options(options))
         return [(known(table.index[row]), known(table.columns[col])) for row, col in np.argwhere(table)]
+    if sheet.take(named).headings == ["task", "worker"]:
+        named.reverse()
     sheet = _named_rows(_with_first_line(sheet, named[0], known), named, known)
     return [
-        (known(worker), known(task))
+        known.pair(worker, task)
         for worker, task in zip(*map(sheet.texts, named), strict=True)
         if known.knows(task) or not is_gap(task)
     ]
@@ -157,7 +159,7 @@ def features(text: str, known: Names, options: Namespace) -> DataFrame:
     key = _column_of(sheet, known)
     sheet = _named_rows(sheet, [key], known)
     table: dict[str, Any] = {}
-    for column in sorted({*range(len(sheet.header))} - {key}):
+    for column in sorted({*range(len(sheet.header))} - {key, *sheet.headed(REMARKS)}):
         cells = sheet.take([column])
         numeric = cells.each(lambda cell: is_number(cell) or is_gap(cell)).all()
         categories = [None if is_gap(cell) else folded(cell) for cell in sheet.texts(column)]

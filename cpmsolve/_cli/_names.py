@@ -13,6 +13,7 @@ class Names:
     """Finds a game's own names from their text, in any letter case. A pair is written worker:task."""
 
     def __init__(self, *labels: Labels) -> None:
+        self._labels = labels
         names = [name for each in labels for name in _names_in(each)]
         self._exact = {text_of(name): name for name in reversed(names)}
         self._folded: dict[str, set[Any]] = {}
@@ -28,6 +29,12 @@ class Names:
         pairs = [(self._single(row), self._single(col)) for row, col in cuts]
         known = next((pair for pair in pairs if None not in pair), None)
         return known or (cuts[0] if cuts else text)
+
+    def pair(self, first: str, second: str) -> tuple[Any, Any]:
+        """A table may have its tasks before its workers."""
+        pair = self(first), self(second)
+        is_reversed = any(pair not in each and pair[::-1] in each for each in self._labels)
+        return (pair[1], pair[0]) if is_reversed else pair
 
     def knows(self, text: Any) -> bool:
         return self._single(text_of(text)) is not None

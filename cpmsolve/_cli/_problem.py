@@ -13,7 +13,7 @@ from ..oracles import Assignment
 from ..oracles._labels import Grid, Labels, as_labels
 from . import _inputs
 from ._names import Names
-from ._options import positive, reader_options
+from ._options import given_options, positive, reader_options
 
 _LIMITS = {"capacity": "rows", "min_capacity": "rows", "demand": "cols", "min_demand": "cols"}
 _NO_NAMES = Labels([])
@@ -59,7 +59,7 @@ def first_game(options: Namespace) -> Game:
 def todays_game(options: Namespace, standing: Game) -> Game | None:
     """None if the options leave the standing game as it is."""
     changes, oracle = {}, standing.oracle
-    if any(getattr(options, name) is not None for name in ("rows", "cols", "allowed", *_LIMITS)):
+    if given_options(options, ("rows", "cols", "allowed", *_LIMITS)):
         if not isinstance(oracle, Assignment):
             raise ValueError(
                 f"these options are for an assignment, but the study has a {type(oracle).__name__}"
@@ -82,14 +82,12 @@ def _feedback(options: Namespace, standing: Feedback | None) -> Feedback | None:
 
 
 def _worth(options: Namespace, names: Names) -> dict[str, Any]:
-    readers = {"volume": _inputs.numbers, "known": _inputs.numbers}
-    readers |= {"row_features": _inputs.features, "col_features": _inputs.features}
-    given = {name: getattr(options, name) for name in (*readers, "change_cost", "max_changes")}
-    return {
-        name: readers[name](value, names, options) if name in readers else value
-        for name, value in given.items()
-        if value is not None
-    }
+    worth = given_options(options, ("change_cost", "max_changes"))
+    for name, text in given_options(options, ("volume", "known")).items():
+        worth[name] = _inputs.numbers(text, names, options)
+    for name, text in given_options(options, ("row_features", "col_features")).items():
+        worth[name] = _inputs.features(text, names, options)
+    return worth
 
 
 def _assignment(options: Namespace, standing: Assignment | None, **settings: Any) -> Assignment:

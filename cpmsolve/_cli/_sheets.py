@@ -5,6 +5,7 @@ from __future__ import annotations
 import warnings
 from argparse import Namespace
 from contextlib import suppress
+from itertools import zip_longest
 from string import ascii_lowercase
 from typing import Any
 
@@ -65,7 +66,8 @@ def scores_in(path: str, action: Action, options: Namespace) -> list[Record]:
     sheet = sheet_in(path, options)
     if not any(action.observed) and filled_in(path, options) is None:
         return []
-    items = sheet.take(sheet.headed(rf"({'|'.join(_headings(labels))})[\W_]*\d*")).header
+    parts = [sheet.headed(rf"{heading}[\W_]*\d*") for heading in _headings(labels)]
+    items = [sheet.header[column] for item in zip_longest(*parts) for column in item if column is not None]
     if sheet.headed("count") and not sheet.headed("correct"):
         given["count"] = "count"
     log = read_log(path, labels, items=items or None, skip_blank=True, **given)

@@ -12,7 +12,7 @@ from .._wording import count, name_of
 from ..oracles import MILP, Solution
 from ..oracles._checks import as_number
 from ..oracles._milp._settings import SOLVERS
-from ._options import TABLE_OPTIONS, add_table_arguments, positive, read_assignment
+from ._options import TABLE_OPTIONS, add_table_arguments, given_options, positive, read_assignment
 from ._text import table
 
 _SOLVER_OPTIONS = "gap", "solver", "threads"
@@ -54,7 +54,7 @@ def run(options: Namespace) -> str:
 
 
 def _solve_table(options: Namespace) -> tuple[str, list[Solution], Describe]:
-    if given := [name for name in _SOLVER_OPTIONS if getattr(options, name) is not None]:
+    if given := [*given_options(options, _SOLVER_OPTIONS)]:
         raise ValueError(
             f"--{given[0]} is for models, but {options.file} is a table, which is solved exactly"
         )
@@ -75,12 +75,10 @@ def _solve_table(options: Namespace) -> tuple[str, list[Solution], Describe]:
 
 
 def _solve_model(options: Namespace) -> tuple[str, list[Solution], Describe]:
-    if given := [name for name in TABLE_OPTIONS if getattr(options, name) is not None]:
+    if given := [*given_options(options, TABLE_OPTIONS)]:
         raise ValueError(f"--{given[0].replace('_', '-')} is for tables, but {options.file} is a model")
     maximize = options.maximize if options.maximize or options.minimize else None
-    settings = {
-        name: getattr(options, name) for name in _SOLVER_OPTIONS if getattr(options, name) is not None
-    }
+    settings = given_options(options, _SOLVER_OPTIONS)
     oracle = MILP.from_file(options.file, maximize=maximize, time_limit=options.time_limit, **settings)
 
     def describe(solution: Solution) -> list[str]:

@@ -30,9 +30,8 @@ def draw(
     chosen = recommendation.solution.indices
     if game.oracle.grid is not None:
         return finish(heat_maps(game.oracle.grid, estimate, high - low, chosen, interval), path)
-    order = np.lexsort(
-        (-estimate if game.oracle.maximize else estimate, ~np.isin(np.arange(game.n), chosen))
-    )  # chosen, then best
+    is_left_out = ~np.isin(np.arange(game.n), chosen)
+    order = np.lexsort((-estimate if game.oracle.maximize else estimate, is_left_out))  # chosen, then best
     return finish(_intervals(game.oracle.labels, estimate, low, high, chosen, order, interval), path)
 
 

@@ -36,26 +36,18 @@ class Facts:
         self.history, self.pending = study.history(split=True), study.pending()
         latest, standing = status.latest, self.learner.game
         self.stream = latest is not None and latest.own_game and _brings_its_own(standing, latest)
-        self.game = (
-            latest.game if latest and latest.own_game and (self.stream or not latest.outdated) else standing
-        )
+        self.game = standing
+        if latest and latest.own_game and (self.stream or not latest.outdated):
+            self.game = latest.game
+        self._solving_time = 0.0
         self.advice, self.failure = self._advice()
-        if (
-            self.failure and self.game is not standing
-        ):  # as when it holds a function that is no longer at hand
+        if self.failure and self.game is not standing:  # it may hold a function that is no longer at hand
             self.game = standing
             self.advice, self.failure = self._advice()
         self.step, self.means = Step(self.game), self.learner.predict(self.game)
         self.in_force = _in_force(self.learner, latest)
         self.belief = self.learner if isinstance(self.learner, BayesianLearner) else None
-        shown = self.means if self.plan is None else self.means[self.plan.indices]
-        keys = [
-            *self.history["key"].groupby(self.history["id"]).first(),
-            *(each.key for each in self.pending),
-        ]
-        self.words = Words(
-            self.game, keys, float(np.abs(shown).mean()) if len(shown) else 0, stream=self.stream
-        )
+        self.words = self._words()
 
     @property
     def plan(self) -> Solution | None:
@@ -124,14 +116,12 @@ class Facts:
     @cached_property
     def results(self) -> DataFrame:
         """The history, with the `name` that each record goes by."""
-        history = self.history
+        records = self.history[["key", "id", "kind", "time"]].itertuples(index=False)
         names = [
-            key_name(key, number) if kind == "tell" else f"{moment:%Y-%m-%d}"
-            for key, number, kind, moment in zip(
-                *(history[at] for at in ("key", "id", "kind", "time")), strict=True
-            )
+            key_name(key, number) if kind == "tell" else f"{day:%Y-%m-%d}"
+            for key, number, kind, day in records
         ]
-        return history.assign(name=names)
+        return self.history.assign(name=names)
 
     @cached_property
     def reported(self) -> list[Period]:
@@ -167,11 +157,8 @@ class Facts:
         """By this game's outcomes. Those that the standing game lacks have none."""
         if self.stream:
             return np.full(self.game.n, -np.inf), np.full(self.game.n, np.inf)
-        (low, high), own, labels = (
-            self.learner.intervals(),
-            self.learner.game.oracle.labels,
-            self.game.oracle.labels,
-        )
+        low, high = self.learner.intervals()
+        own, labels = self.learner.game.oracle.labels, self.game.oracle.labels
         if own is labels or self.game is self.learner.game:
             return low, high
         places = positions_in(own, labels)
@@ -189,6 +176,13 @@ class Facts:
     @cached_property
     def _ran(self) -> dict[int, list[Any]]:
         return dict(self.history.groupby("id")["ran"].first().dropna())
+
+    def _words(self) -> Words:
+        told = self.history["key"].groupby(self.history["id"]).first()
+        keys = [*told, *(action.key for action in self.pending)]
+        shown = self.means if self.plan is None else self.means[self.plan.indices]
+        typical = float(np.abs(shown).mean()) if len(shown) else 0
+        return Words(self.game, keys, typical, stream=self.stream)
 
     def _levels(self, number: int) -> tuple[float, float]:
         """Of an earlier step's plan, and of its work handed out at random."""

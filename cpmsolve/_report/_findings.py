@@ -6,6 +6,7 @@ import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from .._learners import Gain
 from .._model import weighs
 from .._wording import count
 from ..oracles import Assignment, Solution
@@ -66,42 +67,49 @@ def _gain(facts: Facts) -> Finding:
         )
     if gain is None or plan is None:
         return Finding(question, *_without_baseline(facts))
-    scale = Scale(facts, plan, facts.baseline)
+    answer, notes = _gain_of_plan(facts, plan, gain)
+    notes += [*_gain_so_far(facts, plan, gain), "These are estimates, not guarantees."]
+    return Finding(question, answer, (" ".join(notes),), tone="good" if surely_gains(gain) else "neutral")
+
+
+def _gain_of_plan(facts: Facts, plan: Solution, gain: Gain) -> tuple[str, list[str]]:
+    words, scale = facts.words, Scale(facts, plan, facts.baseline)
     before = scale.total - facts.step.sign * gain.estimate
     old, new = scale.level(before), scale.level(scale.total)
     if old == new:
-        answer, notes = f"No better than the old {words.plan} yet.", [f"Both should give about {new}."]
-    else:
-        start = "From about" if surely_gains(gain) else "Perhaps from"
-        answer = f"{start} {old} to {new}{'' if scale.shares else f' a {words.step}'}."
-        side = "better" if gain.estimate > 0 else "worse"
-        sure = "" if math.isnan(gain.low) else f" (95% likely: {scale.range(gain.low, gain.high)})"
-        notes = [
-            f"The recommended {words.plan} looks {side} than the old one by {scale.amount(gain.estimate)}{sure}."
-        ]
-        if scale.averages and not scale.shares:
-            each = (words.result(total / scale.work) for total in (before, scale.total))
-            notes.append(f"The average result goes from {' to '.join(each)}.")
-        elif weighs(facts.game) and not scale.shares:
-            notes.append("Totals count volumes and fixed amounts.")
-    if gain.so_far and (steps := facts.status.told + len(facts.pending)):
-        scale = Scale(facts, plan, facts.baseline, as_total=not facts.as_standing)
-        mean, low, high = (each / steps for each in (gain.so_far.estimate, gain.so_far.low, gain.so_far.high))
-        notes.append(
-            f"Over the {words.steps(steps)} so far, trials included, it was {'ahead' if mean >= 0 else 'behind'} by "
-            f"{scale.amount(mean)} on average ({scale.range(low, high)})."
-        )
-    notes.append("These are estimates, not guarantees.")
-    return Finding(question, answer, (" ".join(notes),), tone="good" if surely_gains(gain) else "neutral")
+        return f"No better than the old {words.plan} yet.", [f"Both should give about {new}."]
+    side = "better" if gain.estimate > 0 else "worse"
+    sure = "" if math.isnan(gain.low) else f" (95% likely: {scale.range(gain.low, gain.high)})"
+    notes = [
+        f"The recommended {words.plan} looks {side} than the old one by {scale.amount(gain.estimate)}{sure}."
+    ]
+    if scale.averages and not scale.shares:
+        each = (words.result(total / scale.work) for total in (before, scale.total))
+        notes.append(f"The average result goes from {' to '.join(each)}.")
+    elif weighs(facts.game) and not scale.shares:
+        notes.append("Totals count volumes and fixed amounts.")
+    start = "From about" if surely_gains(gain) else "Perhaps from"
+    return f"{start} {old} to {new}{'' if scale.shares else f' a {words.step}'}.", notes
+
+
+def _gain_so_far(facts: Facts, plan: Solution, gain: Gain) -> list[str]:
+    steps = facts.status.told + len(facts.pending)
+    if gain.so_far is None or not steps:
+        return []
+    scale = Scale(facts, plan, facts.baseline, as_total=not facts.as_standing)
+    mean, low, high = (each / steps for each in (gain.so_far.estimate, gain.so_far.low, gain.so_far.high))
+    side = "ahead" if mean >= 0 else "behind"
+    return [
+        f"Over the {facts.words.steps(steps)} so far, trials included, it was {side} by "
+        f"{scale.amount(mean)} on average ({scale.range(low, high)})."
+    ]
 
 
 def _without_baseline(facts: Facts) -> tuple[str, tuple[str, ...]]:
     words = facts.words
     if facts.stream:
-        answer, advice = (
-            "Not known.",
-            f"Each {words.step} is different, so there is no old {words.plan} to compare with.",
-        )
+        answer = "Not known."
+        advice = f"Each {words.step} is different, so there is no old {words.plan} to compare with."
     elif facts.baseline is None:
         answer = f"Not known: there is no old {words.plan} to compare with."
         advice = f"Ask whoever runs the study to set your old {words.plan} as its baseline. No results will be lost."

@@ -133,17 +133,14 @@ def _is_tally(row: Any) -> bool:
 
 
 def _awaited(facts: Facts) -> list[Markup]:
-    rows = [
-        (key_name(action.key, action.id), facts.words.items(items) if items else "")
-        for action in facts.pending[:_MOST_RECENT]
-        for items in [[item for row in action.observed for item in row]]
-    ]
+    if not facts.pending:
+        return []
+    rows = []
+    for action in facts.pending[:_MOST_RECENT]:
+        items = [item for row in action.observed for item in row]
+        rows.append((key_name(action.key, action.id), facts.words.items(items) if items else ""))
     note = f"The oldest {len(rows)} of {len(facts.pending):,}." if len(facts.pending) > len(rows) else ""
-    return (
-        [section("Results still awaited", note, table([facts.words.step, "about"], "=<", rows))]
-        if rows
-        else []
-    )
+    return [section("Results still awaited", note, table([facts.words.step, "about"], "=<", rows))]
 
 
 def _figures(facts: Facts) -> list[Markup]:

@@ -38,11 +38,8 @@ def _unsolved(facts: Facts) -> Iterator[Problem]:
 
 def _uncovered(facts: Facts) -> Iterator[Problem]:
     latest = facts.status.latest
-    if (
-        latest is None
-        or not isinstance(oracle := latest.game.oracle, Assignment)
-        or (grid := oracle.grid) is None
-    ):
+    oracle = None if latest is None else latest.game.oracle
+    if latest is None or not isinstance(oracle, Assignment) or (grid := oracle.grid) is None:
         return
     side = facts.job_side if facts.stream else 1
     used = positions_in(grid, facts.in_force or ())

@@ -54,11 +54,8 @@ def _by_gain(facts: Facts) -> tuple[str, Tone, list[str]] | None:
         return None
     behind = gain.so_far is not None and gain.so_far.high < 0
     if surely_gains(gain):
-        return (
-            "Yes, very likely.",
-            "good",
-            [f"It has found a better {plan}, but has yet to win back what its trials cost."] * behind,
-        )
+        cost = f"It has found a better {plan}, but has yet to win back what its trials cost."
+        return "Yes, very likely.", "good", [cost] if behind else []
     if behind:
         return "Not so far.", "bad", [f"Its trials have left it behind the old {plan}."]
     if gain.estimate > 0:

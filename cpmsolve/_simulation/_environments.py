@@ -108,15 +108,18 @@ class Replay(Environment):
         self._last: tuple[Labels, Floats, list[Floats]] | None = None  # a changing world fits it every step
 
     def _law(self, game: Game, means: Any) -> Law:
-        if (last := self._last) is None or last[0] is not game.oracle.labels:
+        last = self._last  # threads may share an environment
+        if last is None or last[0] is not game.oracle.labels:
             flat = self._flat(game.oracle)
             last = self._last = (
                 game.oracle.labels,
                 flat,
                 [flat.min(axis=0), flat.max(axis=0), flat.mean(axis=0)],
             )
-        *_, mean = (checked_means(game, each, "samples") for each in last[2])
-        return Recorded(game, mean, last[1])
+        _, flat, (least, most, mean) = last
+        for extreme in least, most:
+            checked_means(game, extreme, "samples")
+        return Recorded(game, checked_means(game, mean, "samples"), flat)
 
     def _flat(self, oracle: Oracle) -> Floats:
         samples, labels = self._given, oracle.labels

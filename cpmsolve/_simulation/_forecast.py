@@ -108,8 +108,8 @@ def forecast(
     if not horizons:
         raise ValueError("steps is empty")
     spread, make, options = as_number(spread, "spread"), learner or Learner, dict(options or {})
-    today = None
-    if (baseline := options.get("baseline") if baseline is None else baseline) is not None:
+    today, baseline = None, options.get("baseline") if baseline is None else baseline
+    if baseline is not None:
         today = as_played(baseline, game, "baseline")
         if "baseline" in inspect.signature(make).parameters:
             options["baseline"] = today
@@ -117,10 +117,8 @@ def forecast(
     results, proved, against = [], True, "a random one" if today is None else "the baseline"
     for rng in as_generator(seed).spawn(as_count(runs, "runs")):
         fresh = make(game, seed=int(rng.integers(2**63)), **options)
-        world, reference = (
-            World(scenario, game, rng),
-            Chance(rng) if today is None else Baseline(game.oracle, today, rng),
-        )
+        world = World(scenario, game, rng)
+        reference = Chance(rng) if today is None else Baseline(game.oracle, today, rng)
         if world.fixed and means is not None and not is_function(means):  # every run will be like this
             _require_gain(reference.regret(world), world, against)
         run = Run(fresh, world, np.array(horizons), today)

@@ -95,11 +95,9 @@ def race(
         for factory in factories.values()
         for place, each in enumerate(seeds)
     ]
-    endings = []
+    endings, return_as = [], "generator" if backend.supports_return_generator else "list"
     with progress_bar(len(tasks) > 1 and progress, total=len(tasks), unit="run") as advance:
-        for ending in Parallel(
-            n_jobs, return_as="generator" if backend.supports_return_generator else "list"
-        )(tasks):
+        for ending in Parallel(n_jobs, return_as=return_as)(tasks):
             endings.append(ending)
             advance(1)
     result = Race(

@@ -56,11 +56,10 @@ class Run:
             cycles, rest = divmod(steps, len(cycle) - 1)
             return float(self.regret + cycles * cycle[-1] + cycle[rest])
 
-        while (
-            len(self.curve) < len(self.checkpoints)
-            and self.checkpoints[len(self.curve)] <= self.steps + steps
-        ):
-            self.curve.append(regret_after(int(self.checkpoints[len(self.curve)]) - self.steps))
+        passed = self.checkpoints.searchsorted(self.steps + steps, "right")
+        self.curve += [
+            regret_after(int(each) - self.steps) for each in self.checkpoints[len(self.curve) : passed]
+        ]
         self.regret = regret_after(steps)
         self.steps += steps
         self.world.draws.advance(int(steps) * now.step.game.n)

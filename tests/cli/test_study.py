@@ -47,7 +47,7 @@ def test_each_command_is_safe_to_repeat(run):
 
 def test_init_takes_tables_and_ask_takes_todays(run):
     write("pairs.csv", "worker,billing,sales\nann,x,x\nbo,,x\ncy,x,x\n")
-    write("now.csv", "cy,billing\nbo,sales\n")
+    write("now.csv", "billing,cy\nsales,bo\n")
     write("wages.csv", "ann;-1,5\nbo;-2\ncy;-1\n")
     write("staff.csv", "years,name,site\n3,Ann,north\nn/a,bo,south\n1,cy,north\n9,dee,east\n")
     tables = "--allowed pairs.csv --baseline now.csv --known wages.csv --row-features staff.csv"
@@ -71,7 +71,7 @@ def test_a_filled_in_sheet_goes_back_by_pair_with_counts_and_blanks(run):
     assert pd.read_csv("roster.csv")["worker"].tolist() == ["'=ann", "b, o", "cy"]
     assert run("tell s.db audit.csv").refused("no scores")
     sheet = pd.read_csv("audit.csv").assign(key="3/2/2026", score=[0.5, None, 1], count=[50, 1, 1])
-    sheet[::-1].to_csv("audit.csv", index=False, sep=";", decimal=",")
+    sheet.iloc[::-1, ::-1].to_csv("audit.csv", index=False, sep=";", decimal=",")
     filled = Path("audit.csv").read_bytes()
     assert run(ask).status == 0
     assert run("ask s.db --key 2026-03-03 --audit-sheet audit.csv").refused("not told yet")

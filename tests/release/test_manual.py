@@ -1,5 +1,6 @@
 """The examples run, and so does the code in the README and the docs."""
 
+import inspect
 import os
 import re
 import shutil
@@ -56,6 +57,7 @@ def test_the_python_on_a_page_runs(page, run):
 @pytest.fixture
 def shell(tmp_path):
     """Run bash in a scratch folder, with this checkout as the command."""
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
 
     def bash(script):
         command = (
@@ -87,13 +89,39 @@ def test_the_readmes_main_command_runs(run):
     assert "regret" in run("-m", "cpmsolve", *command[1].split()).lower()
 
 
+def anchors(page):
+    prose = re.sub(r"^```.*?^```", "", page.read_text(encoding="utf-8"), flags=re.DOTALL | re.MULTILINE)
+    headings = re.findall(r"^#+ (.*)", prose, re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
 @pytest.mark.parametrize("page", PAGES, ids=name)
-def test_links_lead_to_files(page):
-    targets = re.findall(r"\]\((?!https?:|#)([^)#\s]+)", page.read_text(encoding="utf-8"))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+def test_links_lead_to_files_and_their_headings(page):
+    def leads_somewhere(link):
+        file, _, anchor = link.partition("#")
+        target = page.parent / file if file else page
+        return target.exists() and (not anchor or anchor in anchors(target))
+
+    links = re.findall(r"\]\((?!https?:)([^)\s]+)\)", page.read_text(encoding="utf-8"))
+    assert [link for link in links if not leads_somewhere(link)] == []
 
 
-def test_the_reference_lists_every_public_name():
+@pytest.mark.parametrize("page", PAGES, ids=name)
+def test_the_source_files_that_a_page_names_exist(page):
+    paths = re.findall(r"`((?:cpmsolve|oracles|tests)/[\w/.]*)`", page.read_text(encoding="utf-8"))
+    assert [path for path in paths if not (ROOT / path).exists()] == []
+
+
+def test_the_reference_lists_every_public_name_with_its_arguments():
     reference = (ROOT / "docs" / "api.md").read_text(encoding="utf-8")
-    names = [*cpm.__all__, *cpm.oracles.__all__, *cpm.observers.__all__]
-    assert [name for name in names if not re.search(rf"[`.]{name}\b", reference)] == []
+    missing = []
+    for module in cpm, cpm.oracles, cpm.observers:
+        for public in module.__all__:
+            if not re.search(rf"[`.]{public}\b", reference):
+                missing.append(public)
+            elif call := re.search(rf"`{public}\((.*?)\)`", reference):
+                arguments = inspect.signature(getattr(module, public)).parameters.values()
+                named = {each.name for each in arguments if each.kind != each.VAR_KEYWORD}
+                written = set(re.findall(r"(?:^|, )([a-z_]+)(?=[=,]|$)", call[1]))
+                missing += [f"{public}({argument})" for argument in (named ^ written) - {"seed"}]
+    assert missing == []
