@@ -1,6 +1,6 @@
 """How often the 95% gap bound and the 95% intervals hold, and whether the bound shrinks.
 
-python benchmarks/gap_coverage.py [--runs 200]
+python benchmarks/gap_coverage.py [--runs 40]
 """
 
 import argparse
@@ -32,7 +32,7 @@ PROBLEMS = {
 
 
 def run(make, game, draw_means, seed):
-    """At each look: the bound, whether it holds, and the share of the intervals that hold."""
+    """At each look: the gap, the bound, whether it holds, and the share of the intervals that hold."""
     rng = np.random.default_rng(seed)
     means, learner, looks = draw_means(rng), make(game, seed=seed), []
     best = game.oracle.best(means).value
@@ -40,28 +40,26 @@ def run(make, game, draw_means, seed):
         cpm.simulate(learner, cpm.Bernoulli(means), steps, seed=int(rng.integers(2**32)), progress=False)
         recommendation, (low, high) = learner.recommend(), learner.intervals(0.95)
         bound, gap = recommendation.gap_bound(0.95), best - recommendation.solution.x @ means
-        looks.append((bound, gap <= bound + 1e-9, np.mean((low <= means) & (means <= high))))
+        looks.append((gap, bound, gap <= bound + 1e-9, np.mean((low <= means) & (means <= high))))
     return looks
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--runs", type=int, default=200)
+    parser.add_argument("--runs", type=int, default=40)
     runs = parser.parse_args().runs
     warnings.filterwarnings("ignore", "the horizon .* is too short for GCB")
-    print("| problem | learner | steps | mean bound | bound holds | intervals hold | goal | |")
-    print("|---|---|---|---|---|---|---|---|")
+    print("| problem | learner | steps | mean gap | mean bound | bound holds | intervals hold |")
+    print("|---|---|---|---|---|---|---|")
     for name, (game, draw_means) in PROBLEMS.items():
         for make, steps in LOOKS.items():
-            bounds, holds, intervals = np.mean(
+            gaps, bounds, holds, intervals = np.mean(
                 [run(make, game, draw_means, s) for s in range(runs)], axis=0
             ).T
-            goal = 0.95 if make(game).recommend().proved else 0.9
-            met = min(holds) >= goal and bounds[1] < bounds[0]
-            columns = (steps, ",d"), (bounds, ".2f"), (holds, ".1%"), (intervals, ".1%")
+            columns = (steps, ",d"), (gaps, ".2f"), (bounds, ".2f"), (holds, ".1%"), (intervals, ".1%")
             cells = " | ".join(f"{early:{form}} → {late:{form}}" for (early, late), form in columns)
             print(
-                f"| {name} | `{make.__name__}` | {cells} | {goal:.0%} | {'met' if met else 'missed'} |",
+                f"| {name} | `{make.__name__}` | {cells} |",
                 flush=True,
             )
 

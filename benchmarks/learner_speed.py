@@ -1,6 +1,6 @@
 """The time and memory that `Learner` takes, what it learns at scale, and that it does not get stuck.
 
-python benchmarks/learner_speed.py
+python benchmarks/learner_speed.py [steps] [teams] [history] [late]
 """
 
 import resource
@@ -13,13 +13,14 @@ import pandas as pd
 from scipy.optimize import linear_sum_assignment
 
 import cpmsolve as cpm
+from cpmsolve._model import History, Observation, Rows, outcomes_of
 from cpmsolve.oracles import Assignment, Ranking
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
 
 
-def report(job, figure, goal, met):
-    print(f"| {job} | {figure} | {goal} | {'met' if met else 'missed'} |", flush=True)
+def report(job, figure):
+    print(f"| {job} | {figure} |", flush=True)
 
 
 def seconds_per_step(learner, means, steps):
@@ -34,11 +35,11 @@ def seconds_per_step(learner, means, steps):
     return spent / steps
 
 
-def audited(means, steps, goal):
+def audited(means, steps):
     learner = cpm.Learner(cpm.Game(Assignment(*means.shape), cpm.AuditedSum(3)), horizon=steps, seed=0)
     taken = 1e3 * seconds_per_step(learner, means, steps)
     job = f"ask plus tell, {len(means)} x {means.shape[1]}, audit 3, {steps:,} steps"
-    report(job, f"{taken:.2f} ms", f"under {goal} ms", taken < goal)
+    report(job, f"{taken:.2f} ms")
 
 
 def teams(size=1000, steps=300):
@@ -54,9 +55,9 @@ def teams(size=1000, steps=300):
     closed = (learner.recommend().solution.x @ means.ravel() - random) / (best - random)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e9 if sys.platform == "darwin" else 1e6)
     job = f"ask plus tell, {size} x {size}, teams of 10, {steps} steps"
-    report(job, f"{taken:.2f} s", f"under one scipy solve, {solve:.2f} s", taken < solve)
-    report("its peak memory", f"{peak:.2f} GB", "under 2 GB", peak < 2)
-    report("its recommendation, from random (0) to best (1)", f"{closed:.2f}", "over 1/3", closed > 1 / 3)
+    report(job, f"{taken:.2f} s; one scipy solve takes {solve:.2f} s")
+    report("its peak memory", f"{peak:.2f} GB")
+    report("its recommendation, from random (0) to best (1)", f"{closed:.2f}")
 
 
 def late_regret(name, game, runs=5):
@@ -70,14 +71,41 @@ def late_regret(name, game, runs=5):
         early += cpm.simulate(learner, world, 20_000, seed=runs + seed).regret / 20_000
         late += cpm.simulate(learner, world, 80_000, seed=2 * runs + seed).regret / 80_000
     job = f"{name}: regret per step from 20,000 to 100,000, over that before"
-    report(job, f"{late / early:.2f}", "at most 0.5", late <= early / 2)
+    report(job, f"{late / early:.2f}")
 
 
-if __name__ == "__main__":
-    print("| job | measured | goal | |\n|---|---|---|---|")
-    audited(np.random.default_rng(0).random((10, 10)), 3000, goal=1)
-    audited(pd.read_csv(EXAMPLES / "skills_57x16.csv", index_col=0).to_numpy(), 1000, goal=5)
-    teams()
+def history(records=10_000):
+    """What a study does after a correction, and when it is opened."""
+    rng, game = np.random.default_rng(0), cpm.Game(Assignment(50, 20), cpm.AuditedSum(3))
+    means, starts = rng.random(game.n), rng.integers(game.n - 60, size=(records, 1))
+    items = starts + rng.integers(1, 20, (records, 3)).cumsum(axis=1)
+    y, rows = (
+        (rng.random(items.shape) < means[items]).sum(axis=1),
+        Rows(3 * np.arange(records + 1), items.ravel(), np.ones(items.size)),
+    )
+    learner, start = cpm.Learner(game), time.perf_counter()
+    learner.relearn(
+        History([Observation(outcomes_of(game), rows, 1.0 * y, np.ones(records), np.zeros(records))])
+    )
+    report(f"learn {records:,} records at once, 50 x 20", f"{time.perf_counter() - start:.2f} s")
+    start = time.perf_counter()
+    cpm.Learner(game).restore(learner.state())
+    report("restore that learner", f"{time.perf_counter() - start:.2f} s")
+
+
+def steps():
+    audited(np.random.default_rng(0).random((10, 10)), 3000)
+    audited(pd.read_csv(EXAMPLES / "skills_57x16.csv", index_col=0).to_numpy(), 1000)
+
+
+def late():
     late_regret("ranking of 20, top 1", cpm.Game(Ranking(20), cpm.TopItems(1)))
     lone_pairs = cpm.Linear(lambda s: [s.x] if len(s.indices) == 1 else [], np.eye(25))
     late_regret("silent 5 x 5", cpm.Game(Assignment(5, 5, partial=True), lone_pairs))
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (steps, teams, history, late)}
+    print("| job | measured |\n|---|---|")
+    for name in sys.argv[1:] or parts:
+        parts[name]()

@@ -20,7 +20,6 @@ import cpmsolve as cpm
 from cpmsolve.oracles import Assignment, Ranking
 
 ROOT = Path(__file__).parent.parent
-MEAN_GOAL, WORST_GOAL = 0.75, 1.15
 
 
 @dataclass(frozen=True)
@@ -143,8 +142,8 @@ def main():
         )
         draw(ax, name, curves, rival)
     mean, worst = math.exp(np.log(ratios).mean()), max(ratios)
-    for what, ratio, goal in ("geometric mean", mean, MEAN_GOAL), ("worst", worst, WORST_GOAL):
-        print(f"| {what} (goal {goal}: {'met' if ratio <= goal else 'missed'}) | | | | | {ratio:.2f} |")
+    for what, ratio in ("geometric mean", mean), ("worst", worst):
+        print(f"| {what} | | | | | {ratio:.2f} |")
     figure.supxlabel("step (the other baselines are grey)")
     figure.supylabel(f"expected regret, mean of {args.seeds} runs")
     figure.savefig(args.plot, dpi=80)

@@ -6,6 +6,7 @@ import copy
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import fields, replace
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -84,7 +85,9 @@ class Belief(Stateful):
 
     def learn(self, observations: Sequence[Observation]) -> None:
         parts, stale = [], False
-        for observation in observations:
+        for _, run in groupby(observations, key=lambda observation: observation.outcomes):
+            alike = list(run)
+            observation = alike[0] if len(alike) == 1 else Observation.stack(alike)
             items = self.catalogue.describe(observation.outcomes)
             if hull := self.catalogue.hull(items):
                 self._widen(*hull)
@@ -161,10 +164,13 @@ class Belief(Stateful):
         ):  # the effects of the past are tied to the model that they were learned under
             reports = self._recalibrated(reports, afresh=afresh)
         fit = self._fit(reports, self._past)
-        for _ in range(sweeps):
+        for sweep in range(sweeps):
             fit = fit.improved()
-        if self._fits_drift:
-            fit = with_fitted_rates(fit, self._refits)
+            # Once the scales have roughly settled, and again while they adapt to a drift.
+            if self._fits_drift and (
+                sweep == min(sweeps - 1, 1) or (sweep > 1 and fit.model.scales.rates.any())
+            ):
+                fit = with_fitted_rates(fit, self._refits + sweep)
         self._adopt(fit.model, self._standing.design)
         self._window, self._updates = fit.reports, []
         if (overflow := self._overflow([fit.reports])) > 1:

@@ -11,7 +11,7 @@ import numpy as np
 
 from .._model import Rows, offsets
 from ..oracles._arrays import Floats, Ints
-from ._design import Design, Encoding, design_of
+from ._design import Design, Encoding, Kind, design_of
 from ._effects import Effects, Evidence, Surprise
 from ._items import Catalogue, Items
 from ._prediction import Encoded, Prediction
@@ -50,9 +50,9 @@ class Model:
         )
         terms = np.maximum(terms, 1e-300)
         noise = self.scales.noise @ terms / reports.count
-        # Huber's weights.
+        # Huber's weights. A flip is never an outlier.
         deviation = np.sqrt(noise + reports.add_up(np.abs(slopes) * np.sqrt(reports.variance)) ** 2)
-        noise *= np.maximum(np.abs(errors) / deviation / TUNING.outlier, 1)
+        noise *= 1 if self.scales.flips else np.maximum(np.abs(errors) / deviation / TUNING.outlier, 1)
         entries = effects[design.columns].T.ravel(), (design.values * slopes).T.ravel()
         rows = Rows(offsets(reports.sizes) * len(design.columns), *entries)
         y = errors + reports.add_up(slopes * (reports.centre - centre))
@@ -94,8 +94,11 @@ class Fit:
     def improved(self) -> Fit:
         """With the scales and the linearisation that this pass suggests."""
         (effects, _, terms, surprise), scales = self.result, self.model.scales
+        # One flip of each name cannot show how much names differ.
+        once = scales.flips and self.reports.count.max() == 1
+        counted = ~(once & (effects.kinds == Kind.OWN) & (effects.slot < 0))
         variances = refitted_variances(
-            scales, self.model.catalogue, effects, cautious=bool(len(self._past.keys))
+            scales, self.model.catalogue, effects, counted, cautious=bool(len(self._past.keys))
         )
         noise = refitted_noise(scales, self.reports, terms, surprise)
         reports = relinearised(

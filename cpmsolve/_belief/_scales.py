@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from ._tuning import TUNING
 
 _COIN = 2  # a fair coin's standard deviation, over its slope in the log-odds
 _FLIP_NOISE, _FIRST_NOISE = np.array([0, 1.0, 0]), np.array([0.15, 0.25, 0.6])
+_LARGEST = 6  # variance of a kind, in log-odds: beyond it, outcomes are as good as certain
 _SINGLE = [Kind.LEVEL, Kind.PRIOR, Kind.BASELINE]  # one effect cannot show its own spread
 
 
@@ -136,7 +138,9 @@ def _shift(reports: Reports, link: Link, centre: Floats, variance: Floats, shape
     return 0.0
 
 
-def refitted_variances(scales: Scales, catalogue: Catalogue, effects: Effects, *, cautious: bool) -> Floats:
+def refitted_variances(
+    scales: Scales, catalogue: Catalogue, effects: Effects, counted: Any, *, cautious: bool
+) -> Floats:
     """MacKay's step: a kind's variance is its effects' squares, over how many the data have in effect seen.
 
     The `cautious` step is that of EM, which also holds for effects that were learned under other variances.
@@ -147,13 +151,14 @@ def refitted_variances(scales: Scales, catalogue: Catalogue, effects: Effects, *
     squares, counts = effects.mean**2, seen
     if cautious:
         squares, counts = np.where(seen > 0.3, squares + doubt, 0), 1.0 * (seen > 0.3)
-    squares, counts = (np.bincount(effects.kinds, part, len(Kind)) for part in (squares, counts))
+    squares, counts = (np.bincount(effects.kinds, part * counted, len(Kind)) for part in (squares, counts))
     # The guess meets the fit halfway, as it may be far off.
     fitted = (TUNING.guessed_effects * np.sqrt(guesses * current) + squares) / (
         TUNING.guessed_effects + counts
     )
+    fitted[Kind.SLOPE :] = np.minimum(fitted[Kind.SLOPE :], TUNING.largest_feature**2)
     fitted[_SINGLE] = np.maximum(guesses, (guesses + squares) / 2)[_SINGLE]
-    variances: Floats = fitted.clip(1e-6 * guesses, np.maximum(guesses, 6))
+    variances: Floats = fitted.clip(1e-6 * guesses, np.maximum(guesses, _LARGEST))
     return variances
 
 
@@ -184,4 +189,4 @@ def refitted_noise(scales: Scales, reports: Reports, terms: Floats, surprise: Su
             * (seen @ misfit + shares @ scatter + worth * pull)
             / (seen.sum(axis=1) + shares @ repeats + worth + 1e-12)
         )
-    return np.maximum(noise, 1e-6 * guess)
+    return np.maximum(noise, guess if scales.flips else 1e-6 * guess)  # sums of flips may be correlated

@@ -17,18 +17,19 @@ class Tuning:
     baseline_doubt: float = 0.4  # but the data can undo that
     feature: float = 0.6  # of all of one kind of feature effect together
     line_feature: float = 0.8  # the same, for how one row or column differs in its response
+    largest_feature: float = 1.5  # larger ones push predictions to the bounds, where reports teach little
     guessed_effects: float = 2  # how many effects' worth of evidence those sizes count for
     guessed_reports: float = 4  # and the first guess at the noise
     guessed_flips: float = 30  # or the same for outcomes of 0 or 1, whose noise follows from their means
 
     # Features.
-    feature_effects: int = 640  # shared out among the rows; a step costs the square of it
+    feature_effects: int = 320  # shared out among the rows; a step costs the square of it
     centres: tuple[int, int] = (6, 64)  # the fewest and the most radial basis functions
     sharpness: float = 2.0  # two typical items have a similarity of exp(-sharpness)
 
     # Fitting.
     outlier: float = 4  # deviations beyond which a report pulls no harder
-    refit_growth: float = 1.15  # scales change little until the data have grown by this factor
+    refit_growth: float = 1.25  # scales change little until the data have grown by this factor
     most_updates: int = 200  # between refits, since `restore` repeats them
     joint_effects: int = 2560  # the most that have a full covariance,
     joint_own_effects: int = 1280  # and the size from which own effects no longer join
@@ -50,8 +51,9 @@ class Tuning:
     optimism: float = 1.25  # widens the rivals' chances: a mean seen low a few times has a long tail
     follow_up: float = 1.4  # a report is worth more than its own effect, since it can be followed up
     straying: float = 0.4  # of a posterior draw, where all items are seen and so many can be tried at once
-    recurrence: float = 0.1  # how much of what settles a one-off problem carries over to a later one
+    one_off_straying: float = 0.2  # less where the problem itself varies, which already shows other items
     patience: float = 3.0  # a change is taken to last the age of the solution in force, over this
+    sure: float = 0.1  # or to the end, if the leader's own regret is under this share of its lead
     memory: float = 0.5  # of the time in which drifting effects forget, for which a report stays of use
     safety: float = 2.0  # deviations for `max_loss`: more than 95% needs at one step, as it must hold at all
     repeat_precision: float = 0.15  # an action is repeated until it adds this share to what is known of it,

@@ -16,8 +16,9 @@ from ...oracles._arrays import Floats
 from ...oracles._checks import as_count, as_number
 from ...oracles._solution import altered
 from ._account import believed
+from ._appraisal import Situation
 from ._bayesian import BayesianLearner
-from ._planner import Planner, Situation
+from ._planner import Planner
 from ._pool import signature
 
 _MOST_REPEATS = 1000
@@ -105,7 +106,7 @@ class Learner(BayesianLearner):
         belief = self._informed()
         prediction = belief.predict(step.outcomes, step.time)
         new = prediction.unseen & ~belief.lasting(prediction.design)
-        is_safe = None if self.max_loss is None else partial(self._is_safe, belief, step, self.max_loss)
+        is_safe = partial(self._is_safe, belief, step)
         choice = self._planner.plan(self._situation(belief, step, prediction, new), is_safe)
 
         self._belief, self._last_effects = belief, prediction.design.keys[new]
@@ -117,22 +118,24 @@ class Learner(BayesianLearner):
         steps, lasting = self._ledger.steps, np.ones(len(new), bool)
         if new.any():  # a name that comes twice running is likely to stay
             lasting[new] = np.isin(prediction.design.keys[new], self._last_effects)
-        left = steps + 10 * self.game.n  # as long again, and long enough to learn something
+        left: float = steps + 10 * self.game.n  # as long again, and long enough to learn something
         if self.horizon is not None and steps < self.horizon:
             left = self.horizon - steps - 1
-        held = min((steps - self._changed_at) / TUNING.patience, left + 1)
+        left = min(left, belief.memory)
+        held = float(np.clip((steps - self._changed_at) / TUNING.patience, 1, left + 1))
+        # What suits one step's volumes or absences may not suit the next.
+        sure = left + 1 if step.game is self.game and not signature(step) else held
         # Before any data the leader is arbitrary, so its items deserve no second audit yet.
         claims = self._awaited(step).repeat(1 if belief.count else 3)
-        return Situation(
-            step, prediction, lasting, claims, belief.count, steps, min(left, belief.memory), held
-        )
+        return Situation(step, prediction, lasting, claims, belief.count, steps, left, held, sure)
 
-    def _is_safe(self, belief: Belief, step: Step, max_loss: float, solution: Solution) -> bool:
+    def _is_safe(self, belief: Belief, step: Step, solution: Solution) -> bool:
         """Whether the run, with this step added, is believed to be within `max_loss` of the baseline."""
-        assert self.baseline is not None
+        if self.max_loss is None or self.baseline is None:
+            return True
         account = self._account.with_step(Played.of(step, solution), belief.catalogue)
         then = belief.predict(self._standing.outcomes, account.time / account.steps)
-        return believed(then, *account.lead(self.baseline, step.sign), TUNING.safety).low >= -max_loss
+        return believed(then, *account.lead(self.baseline, step.sign), TUNING.safety).low >= -self.max_loss
 
     def _repetition_of(self, choice: Choice, step: Step, prediction: Prediction) -> Repetition:
         repetition, rows = Repetition(), choice.rows

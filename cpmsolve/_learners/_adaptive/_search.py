@@ -15,6 +15,7 @@ from ...observers import Unobservable
 from ...observers._default import default_observers
 from ...oracles import Solution, TimeLimit
 from ...oracles._arrays import Floats
+from ._pool import Candidates
 
 _MOST_OBSERVED = 3000  # outcomes, up to which the search for an observer set is affordable
 
@@ -57,6 +58,12 @@ class Search:
 
     def nearest(self, step: Step, target: Solution) -> list[Solution]:
         return self._attempt(lambda: step.nearest(target.indices, self._prediction.mean))
+
+    def nonempty(self, pool: Candidates) -> Candidates:
+        """With nothing to fall back on, the oracle's time limit is the ask's."""
+        if not pool and self.timeout is not None:
+            raise self.timeout
+        return pool
 
     def _attempt(self, solve: Callable[[], Solution]) -> list[Solution]:
         if self.budget < 1:

@@ -1,0 +1,147 @@
+"""What the belief makes of open bounds, features, counts, drift and new names."""
+
+import copy
+import math
+import pickle
+from datetime import date, timedelta
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import cpmsolve as cpm
+from cpmsolve._belief import TUNING
+from cpmsolve._learners import ledger_of
+from cpmsolve._model import History, Observation, Rows, outcomes_of
+from cpmsolve.oracles import Assignment, Subset
+from cpmsolve.testing import check_learner
+
+
+def taught(game, items, y, times=None, **options):
+    """A learner that was given one report on each of these items at once."""
+    learner, count = cpm.Learner(game, seed=0, **options), len(y)
+    times = np.zeros(count) if times is None else times
+    ledger_of(learner).clock.now = times.max()
+    learner.relearn(History([Observation(outcomes_of(game), Rows.each(items), y, np.ones(count), times)]))
+    return learner
+
+
+@pytest.mark.parametrize("bounds", [(0, 5e3), (0, 1e9), (0, None), (None, None), (None, 1e4), (-1e6, 1e6)])
+def test_the_bounds_hardly_matter(bounds):
+    rng, means = np.random.default_rng(0), np.array([100, 150, 200, 300.0])
+    learner = cpm.Learner(cpm.Game(Subset(4, 1), cpm.SemiBandit(), bounds))
+    for item in np.tile(np.arange(4), 25).tolist():
+        learner.observe([item], rng.gamma(16, means[item] / 16))
+    low, high = learner.intervals(0.999)
+    assert learner.estimate == pytest.approx(means, rel=0.15)
+    assert ((low < means) & (means < high) & (high - low < 150)).all()
+
+
+def test_one_wild_report_does_not_drown_the_others():
+    rng, items = np.random.default_rng(0), np.tile(np.arange(3), 60)
+    learner = taught(
+        cpm.Game(Subset(3, 1), cpm.SemiBandit(), (0, None)), items, rng.gamma(9, (1 + items) / 9)
+    )
+    learner.observe([0], 1e4)
+    assert learner.estimate == pytest.approx([1, 2, 3], rel=0.25)
+
+
+def test_a_known_outcome_is_taken_out_of_sums():
+    learner = cpm.Learner(cpm.Game(Subset(2, 2), cpm.TotalReward(), ([0, 7], [1, 7])))
+    learner.observe([0, 1], 7.8, count=500)
+    assert learner.estimate == pytest.approx([0.8, 7], abs=0.02)
+    assert [end[1] for end in learner.intervals()] == [7, 7]
+
+
+def test_a_count_is_as_good_as_so_many_single_reports():
+    once, singly = (cpm.Learner(cpm.Game(Subset(3, 1), cpm.SemiBandit())) for _ in range(2))
+    once.observe([0], 41 / 50, count=50)
+    for y in np.random.default_rng(0).permutation(50) < 41:
+        singly.observe([0], float(y))
+    assert once.estimate[0] == pytest.approx(singly.estimate[0], abs=0.02)
+    assert np.array(once.intervals())[:, 0] == pytest.approx(np.array(singly.intervals())[:, 0], abs=0.025)
+
+
+def jobs(names, sizes, kinds):
+    features = pd.DataFrame({"size": sizes, "kind": kinds}, index=names)
+    return cpm.Game(
+        Assignment(["ann", "bo"], names, capacity=len(names)), cpm.SemiBandit(), col_features=features
+    )
+
+
+def test_each_row_has_its_own_curved_response_to_features_which_new_names_inherit():
+    rng = np.random.default_rng(0)
+    sizes, kinds = rng.uniform(0, 1e6, 300), rng.choice(["x", "y"], 300)
+    means = np.append(0.9 - 0.8 * np.abs(sizes / 5e5 - 1), np.where(kinds == "x", 0.2, 0.8))
+    sizes[::20] = np.nan
+    learner = taught(jobs(list(range(300)), sizes, kinds), np.arange(600), rng.normal(means, 0.03).clip(0, 1))
+    predicted = learner.predict(jobs(["a", "b", "c"], [1e5, 5e5, 9e5], ["x", "y", "y"]))
+    assert predicted == pytest.approx([0.26, 0.9, 0.26, 0.2, 0.8, 0.8], abs=0.12)
+
+
+def test_under_a_stream_of_new_names_the_state_stays_small_and_restores_exactly(monkeypatch):
+    monkeypatch.setitem(vars(TUNING), "passing", (20, 20))
+    rng, sizes = np.random.default_rng(0), []
+    games = [jobs([(step, 0), (step, 1)], rng.random(2), ["x", "y"]) for step in range(61)]
+    learner = cpm.Learner(games[0], seed=0)
+    for game in games[1:]:
+        learner.tell(learner.ask(game=game), rng.integers(0, 2, 2))
+        sizes.append(len(pickle.dumps(learner.state())))
+    assert max(sizes[45:]) < 1.2 * max(sizes[20:35])
+    twin = cpm.Learner(games[0])
+    twin.restore(copy.deepcopy(learner.state()))
+    assert (twin.predict(games[5]) == learner.predict(games[5])).all()
+
+
+def roster_log(seed, slump):
+    rng, times = np.random.default_rng(seed), np.arange(1500.0)
+    items, means = rng.integers(18, size=1500), rng.uniform(0.7, 0.9, 18)
+    chances = means[items] - slump * (items // 3 == 2) * (times > 900)
+    return (
+        cpm.Game(Assignment(list("abcdef"), 3), cpm.SemiBandit()),
+        items,
+        1.0 * (rng.random(1500) < chances),
+        times,
+    )
+
+
+def test_a_slump_is_followed_and_named():
+    learner = taught(*roster_log(0, 0.6))
+    (change,) = learner.drift()
+    assert (change.kind, change.name) == ("row", "c")
+    assert change.time == pytest.approx(900, abs=130)
+    assert "c seems to have fallen" in str(change)
+    assert (
+        learner.estimate[6:9].mean()
+        < 0.4
+        < taught(*roster_log(0, 0.6), half_life=math.inf).estimate[6:9].mean()
+    )
+
+
+def test_no_change_is_reported_where_there_is_none():
+    assert sum(bool(taught(*roster_log(seed, 0)).drift()) for seed in range(10)) <= 1
+
+
+def test_late_feedback_counts_at_its_own_time():
+    learner = cpm.Learner(cpm.Game(Subset(2, 1), cpm.SemiBandit()), half_life=timedelta(days=7))
+    learner.observe([0], 0.2, count=100, time=date(2020, 6, 1))
+    learner.observe([0], 0.9, count=100, time=date(2020, 1, 1))
+    assert learner.estimate[0] == pytest.approx(0.2, abs=0.05)
+
+
+def test_what_was_learned_stays_under_other_bounds():
+    game = cpm.Game(Subset(2, 1), cpm.SemiBandit())
+    learner, wider = cpm.Learner(game), game.replace(bounds=(0, 10))
+    learner.observe([0], 0.7, count=1000)
+    learner.tell(learner.ask(game=wider), {1: 6.0}, count=1000)
+    assert learner.predict(wider) == pytest.approx([0.7, 6], rel=0.1)
+
+
+@pytest.mark.parametrize("make", [cpm.Learner, cpm.Thompson])
+def test_the_promises_of_a_learner_hold_with_drift_a_baseline_and_a_price(make):
+    game = cpm.Game(Assignment(3, 3), cpm.AuditedItems(2), (0, None), change_cost=0.1)
+    check_learner(
+        lambda game, seed: make(game, seed=seed, half_life=9, baseline=[(0, 0), (1, 1), (2, 2)]),
+        game,
+        steps=6,
+    )
