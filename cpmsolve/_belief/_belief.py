@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import fields, replace
 from itertools import groupby
 from typing import Any
@@ -27,6 +27,7 @@ from ._threads import one_thread
 from ._tuning import TUNING
 
 _CALIBRATION = 200, 3000  # it is repeated at each refit up to so many reports, on so many of their entries
+_CHEAP = 200  # effects, up to which a refit affords a second sweep
 _MOST_NAMES = 20_000  # of independent effects that are remembered, besides the standing game's
 
 
@@ -61,15 +62,6 @@ class Belief(Stateful):
         if not self.count and self.catalogue.baseline is None:
             prediction.mean = self.catalogue.first_means(items, prediction.link.value(prediction.centre))
         return prediction
-
-    def sampler(self, outcomes: Outcomes, time: float) -> Callable[[np.random.Generator], Floats]:
-        """Draws possible means of these outcomes."""
-        prediction = self.predict(outcomes, time)
-        with one_thread():
-            error = prediction.sampler()
-        return lambda rng: prediction.link.value(prediction.centre + error(rng)).clip(
-            outcomes.low, outcomes.high
-        )
 
     @property
     def memory(self) -> float:
@@ -106,7 +98,7 @@ class Belief(Stateful):
                 or self._overflow([self._window, *self._updates]) > 1.25
             )
             if stale or bulk or full or self.count >= self._refit_at:
-                self._refit(sweeps=4 if bulk or stale else 1, afresh=stale)
+                self._refit(sweeps=4 if bulk or stale else 1 + (len(self._effects.joint) < _CHEAP), afresh=stale)
 
     def copy(self) -> Belief:
         """One that can learn, or stay as it is, apart from this one."""

@@ -96,10 +96,8 @@ class Encoding:
             columns[1:] = np.flatnonzero(sides != ROW_SIDE), np.flatnonzero(sides == ROW_SIDE)
             functions += len(lines.rows) * bool(len(columns[1])) + len(lines.cols) * bool(len(columns[2]))
         size = int(np.clip(TUNING.feature_effects // functions - len(sides), *TUNING.centres))
-        size *= len(standing) * size < MOST_NUMBERS / 50
-        fitted = {tuple(part): part for part in columns}
-        bases = {name: Basis.fit(numbers, part, size) for name, part in fitted.items()}
-        return cls([bases[tuple(part)] for part in columns], categorical)
+        sizes = [count * (len(standing) * count < MOST_NUMBERS / 50) for count in (TUNING.centres[1], size, size)]
+        return cls([Basis.fit(numbers, *each) for each in zip(columns, sizes, strict=True)], categorical)
 
 
 def design_of(catalogue: Catalogue, encoding: Encoding, items: Items, guesses: Floats) -> Design:
@@ -146,9 +144,8 @@ def _terms(catalogue: Catalogue, encoding: Encoding, items: Items, guesses: Floa
 def _feature_terms(sides: Ints, encoding: Encoding, items: Items) -> Iterator[Term]:
     shared, *by_side = encoding.bases
     scores = shared.scores(items.numbers)
-    curves = shared.curves(scores)
     yield Term(Kind.SLOPE, None, values=scores)
-    yield Term(Kind.CURVE, None, values=curves)
+    yield Term(Kind.CURVE, None, values=shared.curves(scores))
     categories = {column: items.categories[:, column] for column in encoding.categorical.tolist()}
     share = np.full((len(items), 1), 1 / np.sqrt(max(len(categories), 1)))
     yield from (Term(Kind.CATEGORY, column, keys, share) for column, keys in categories.items())
@@ -161,7 +158,7 @@ def _feature_terms(sides: Ints, encoding: Encoding, items: Items) -> Iterator[Te
         if not line.any():
             continue
         yield Term(Kind.LINE_SLOPE, side, line, linear)
-        yield Term(Kind.LINE_CURVE, side, line, curves if alike else basis.curves(linear))
+        yield Term(Kind.LINE_CURVE, side, line, basis.curves(linear))
         for column, keys in categories.items():
             if (sides[column] == ROW_SIDE) == (side == COLUMN_SIDE):
                 yield Term(Kind.LINE_CATEGORY, column, _both(line, keys), share)

@@ -15,7 +15,8 @@ from ._tuning import TUNING
 
 DRIFTING = Kind.ROW, Kind.OWN, Kind.LEVEL, Kind.COLUMN
 _PERIODS = 24
-_FOLLOWERS = {Kind.OWN: range(Kind.SLOPE, len(Kind))}  # what features mean changes as own effects do
+# While one solution is played, a change in a row looks just like one in a column or a pair, so these share a rate.
+_TOGETHER = [kind for kind in Kind if kind >= Kind.ROW], [Kind.LEVEL]
 
 
 class Residuals:
@@ -55,36 +56,34 @@ class Residuals:
 
 
 def with_fitted_rates(fit: Fit, turn: int) -> Fit:
-    """Try other rates for one or two kinds of effect, and keep those under which the reports are likelier."""
-    times, rates = fit.reports.time, fit.model.scales.rates
+    """Try other rates, by turns faster and slower, and keep those under which the reports are likelier."""
+    times = fit.reports.time
     if len(times) < 20 or times[-1] == times[0]:
         return fit
-    present = [kind for kind in DRIFTING if (fit.effects.kinds == kind).any()]
-    scores = {kind: Residuals(fit, kind).score() for kind in present if not rates[kind]}
     slowest, fastest = 0.1 / (times[-1] - times[0]), 0.2 / np.median(np.diff(np.unique(times)))
-    if moving := [kind for kind in present if rates[kind]]:
-        kind, factor = moving[turn // 2 % len(moving)], TUNING.drift_step ** (1 if turn % 2 else -1)
-        fit = _climbed(fit, kind, rates[kind] * factor, factor, (slowest, fastest))
-    suspects = [kind for kind, score in scores.items() if score > TUNING.drift_screen]
-    if suspects:
-        kind = sorted(suspects, key=scores.__getitem__)[-1 - turn % 2 % len(suspects)]
-        fit = _climbed(fit, kind, 3 * slowest, TUNING.drift_step, (slowest, fastest))
+    for kinds in _TOGETHER:
+        if rate := fit.model.scales.rates[kinds[0]]:
+            factor = TUNING.drift_step ** (1 if turn % 2 else -1)
+            fit = _climbed(fit, kinds, rate * factor, factor, (slowest, fastest))
+        elif any(Residuals(fit, kind).score() > TUNING.drift_screen for kind in DRIFTING if kind in kinds):
+            fit = _climbed(fit, kinds, 3 * slowest, TUNING.drift_step, (slowest, fastest))
     return fit
 
 
-def _climbed(fit: Fit, kind: Kind, rate: float, factor: float, limits: tuple[float, float]) -> Fit:
-    """Go on multiplying a kind's rate by `factor` while that pays. Any rate above 0 must earn its place."""
-    best, trial, lead, most = fit, fit, -TUNING.drift_evidence * (not fit.model.scales.rates[kind]), 0.0
-    while rate <= limits[1] and (rates := trial.model.scales.rates.copy())[kind] + (factor > 1):
-        rates[[kind, *_FOLLOWERS.get(kind, ())]] = rate if rate >= limits[0] else 0
+def _climbed(fit: Fit, kinds: list[Kind], rate: float, factor: float, limits: tuple[float, float]) -> Fit:
+    """Go on multiplying the kinds' rate by `factor` while that pays. Any rate above 0 must earn its place."""
+    best, trial, most = fit, fit, 0.0
+    lead = 0.0 if fit.model.scales.rates[kinds[0]] else -TUNING.drift_evidence
+    while rate <= limits[1]:
+        rates, still = fit.model.scales.rates.copy(), rate < limits[0] and factor < 1
+        rates[kinds] = 0 if still else rate
         last, trial = trial, fit.under(replace(fit.model.scales, rates=rates))
-        step = _advantage(trial, last) + TUNING.drift_evidence / 2 * (not rates[kind])
-        lead += step
+        step = _advantage(trial, last) + still * TUNING.drift_evidence / 2
+        lead, rate = lead + step, rate * factor
         if lead > most:
             best, most = trial, lead
-        if step < 0.3:
+        if still or step < 0.3:
             break
-        rate *= factor
     return best
 
 

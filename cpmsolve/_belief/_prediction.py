@@ -10,7 +10,7 @@ import numpy as np
 
 from .._model import Rows
 from ..oracles._arrays import Floats, Ints
-from ._design import Design
+from ._design import Design, Kind
 from ._effects import Effects, root_of
 from ._items import Items
 from ._link import Link, Moments
@@ -45,10 +45,11 @@ class Prediction:
         mean = np.append(effects.mean, 0)[found]
         # An effect is `_keep` times its part in the covariance, plus an independent part of variance `_free`.
         self._free = np.where(self.unseen, prior, np.append(effects.variance, 0)[found] * (self._slot < 0))
-        self._keep = 1.0 * (self._slot >= 0)
+        self._keep, self._found = 1.0 * (self._slot >= 0), found
+        self._fading: Any = 1.0
         if scales.rates.any() and time != effects.time:
             keep = np.exp(-scales.rates * min(abs(time - effects.time), 1e300))[kinds]
-            mean, self._keep = keep * mean, keep * self._keep
+            mean, self._keep, self._fading = keep * mean, keep * self._keep, keep
             self._free = keep**2 * self._free + (1 - keep**2) * prior
         self.centre: Floats = self.offsets + self.design.times(mean)
         self.latent_variance: Floats = np.maximum(
@@ -97,9 +98,32 @@ class Prediction:
         noise: Floats = self._scales.noise @ terms * (self.slope[outcomes] > 0)
         return noise
 
-    def quantile(self, z: float) -> Floats:
-        """Of each mean, at z standard deviations."""
-        return self.link.value(self.centre + z * np.sqrt(self.latent_variance))
+    @cached_property
+    def scale_errors(self) -> Floats:
+        """The variances are only fitted. For each kind: how `centre` moves if its variance is one deviation off.
+
+        By the delta method: the posterior mean's slope in ln σ² is P m / σ², where m holds that kind's effects.
+        """
+        effects, kinds = self._effects, np.array([Kind.ROW, Kind.COLUMN, Kind.OWN, *range(Kind.SLOPE, len(Kind))])
+        pulls = effects.mean / self._scales.variances[effects.kinds]
+        errors = [np.zeros(len(self.centre))]
+        for kind in np.intersect1d(kinds, effects.kinds):
+            mine = pulls * (effects.kinds == kind)
+            slopes = effects.variance * mine
+            size = len(effects.joint)
+            slopes[effects.joint] = np.einsum("ij,j->i", effects.covariance[:size, :size], mine[effects.joint])
+            deviation = self._scale_deviation(kind)
+            errors.append(deviation * self.design.times(self._fading * np.append(slopes, 0)[self._found]))
+        return np.array(errors)
+
+    def interval(self, z: float) -> tuple[Floats, Floats]:
+        """Of each mean, at z standard deviations.
+
+        It spans the intervals of both scales, as means lie near a bound more often than the latent one expects.
+        """
+        radius = z * np.sqrt(self.latent_variance + (self.scale_errors**2).sum(axis=0))
+        low, high = self.link.value(self.centre - radius), self.link.value(self.centre + radius)
+        return np.minimum(low, self.mean - self.slope * radius), np.maximum(high, self.mean + self.slope * radius)
 
     def covariances(self, directions: Floats, outcomes: Ints, counted: Any = True) -> Floats:
         """Of each direction, a vector over `outcomes`, with each of those. `counted` marks the effects to count."""
@@ -130,10 +154,24 @@ class Prediction:
         return self.slope * self._latent_error(ensemble @ mix, rng, counted)
 
     def sampler(self) -> Callable[[np.random.Generator], Floats]:
-        """Makes exact draws of the latent errors."""
+        """Makes draws of the means, from the full covariance, and under other likely variances of the effects."""
         size = len(self._effects.joint)
         root = root_of(self._effects.covariance[:size, :size])
-        return lambda rng: self._latent_error(np.append(root @ rng.standard_normal(size), 0), rng, True)
+        prior = self.design.variances(self._scales.variances[self.design.kinds])
+        # An error's logarithm moves with half that of the variance, as far as the data leave it to the prior.
+        stretch = self._scale_deviation(Kind.OWN) / 2 * np.sqrt(np.minimum(self.latent_variance / prior, 1))
+
+        def draw(rng: np.random.Generator) -> Floats:
+            error = self._latent_error(np.append(root @ rng.standard_normal(size), 0), rng, True)
+            error = error * np.exp(stretch * rng.standard_normal()) + rng.standard_normal(len(self.scale_errors)) @ self.scale_errors
+            return self.link.value(self.centre + error).clip(self.items.low, self.items.high)
+
+        return draw
+
+    def _scale_deviation(self, kind: int) -> float:
+        """Of ln σ²: from 1 before any data, by the Fisher information in the effects of this kind."""
+        seen = 1 - self._effects.marginals()[self._effects.kinds == kind] / self._scales.variances[kind]
+        return float(1 + (seen.clip(0, 1) ** 2).sum() / 2) ** -0.5
 
     def _latent_error(self, by_slot: Floats, rng: np.random.Generator, counted: Any) -> Floats:
         free = np.sqrt(self._free * counted) * rng.standard_normal(len(self._free))

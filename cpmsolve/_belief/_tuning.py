@@ -11,9 +11,9 @@ class Tuning:
     level: float = 1.0  # lets the typical mean lie between a tenth and nine tenths of the range
     row: float = 0.55
     column: float = 0.5
-    own: float = 0.85  # with `row` and `column`, halfway between real tables and uniform means
+    own: float = 0.7  # with `row` and `column`, halfway between real tables and uniform means
     prior_slope: float = 0.4  # the data may double or flatten the differences in `prior`
-    baseline_lead: float = 0.6  # whoever chose the baseline probably knew something,
+    baseline_lead: float = 0.5  # whoever chose the baseline probably knew something,
     baseline_doubt: float = 0.4  # but the data can undo that
     feature: float = 0.6  # of all of one kind of feature effect together
     line_feature: float = 0.8  # the same, for how one row or column differs in its response
@@ -24,7 +24,7 @@ class Tuning:
 
     # Features.
     feature_effects: int = 320  # shared out among the rows; a step costs the square of it
-    centres: tuple[int, int] = (6, 64)  # the fewest and the most radial basis functions
+    centres: tuple[int, int] = (6, 48)  # the fewest and the most radial basis functions
     sharpness: float = 2.0  # two typical items have a similarity of exp(-sharpness)
 
     # Fitting.
@@ -38,8 +38,8 @@ class Tuning:
     passing: tuple[int, int] = (900, 2500)  # the reports on passing names that are kept, and their items
 
     # Drift.
-    drift_screen: float = 1.5  # the z-score from which drift is worth the cost of a trial
-    drift_evidence: float = 2.5  # the gain in log-likelihood that it then needs, as most problems are still
+    drift_screen: float = 1.2  # the z-score from which drift is worth the cost of a trial
+    drift_evidence: float = 2.0  # the gain in log-likelihood that it then needs, as most problems are still
     drift_step: float = 2.5  # between the rates that are tried
     false_alarms: float = 0.03  # the share of still problems on which `drift()` may report a change
 
@@ -52,9 +52,9 @@ class Tuning:
     follow_up: float = 1.4  # a report is worth more than its own effect, since it can be followed up
     straying: float = 0.4  # of a posterior draw, where all items are seen and so many can be tried at once
     one_off_straying: float = 0.2  # less where the problem itself varies, which already shows other items
-    patience: float = 3.0  # a change is taken to last the age of the solution in force, over this
+    patience: float = 4.0  # a change is taken to last the age of the solution in force, over this
     sure: float = 0.1  # or to the end, if the leader's own regret is under this share of its lead
-    memory: float = 0.5  # of the time in which drifting effects forget, for which a report stays of use
+    memory: float = 1.5  # times the time in which drifting effects forget, for which a report stays of use
     safety: float = 2.0  # deviations for `max_loss`: more than 95% needs at one step, as it must hold at all
     repeat_precision: float = 0.15  # an action is repeated until it adds this share to what is known of it,
     repeat_steps: float = 0.05  # or to the steps so far

@@ -38,6 +38,7 @@ def believed(prediction: Prediction, weights: Floats, known: float, z: float) ->
     items = np.flatnonzero(weights)
     with one_thread():
         variance = prediction.row_variances(Rows.total(items, weights[items]))[0]
+    variance += ((prediction.scale_errors[:, items] @ (weights * prediction.slope)[items]) ** 2).sum()
     estimate, radius = float(weights[items] @ prediction.mean[items] + known), z * float(np.sqrt(variance))
     return Gain(estimate, estimate - radius, estimate + radius)
 

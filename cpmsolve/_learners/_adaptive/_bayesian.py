@@ -145,8 +145,7 @@ class BayesianLearner(BaseLearner):
 
     def _intervals(self, confidence: float) -> tuple[Floats, Floats]:
         prediction = self._informed().predict(self._standing.outcomes, self._ledger.clock.now)
-        low, high = prediction.quantile(-_z(confidence)), prediction.quantile(_z(confidence))
-        return np.minimum(low, prediction.mean), np.maximum(high, prediction.mean)
+        return prediction.interval(_z(confidence))
 
     def _awaited(self, step: Step) -> Ints:
         """The step's outcomes in the feedback that recent asks still wait for, sorted, with repeats."""

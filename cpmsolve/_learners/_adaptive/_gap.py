@@ -8,7 +8,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from ..._belief import Belief
+from ..._belief import Belief, one_thread
 from ..._model import Step
 from ...observers._watch import Watch
 from ...oracles import Solution
@@ -35,14 +35,15 @@ class BelievedGap:
             gaps.any() or self._step.oracle.exact or self._solution.optimal
         ):
             return math.inf  # an oracle that proves nothing and finds nothing better leaves the gap unknown
-        # A quantile beyond the draws' reach comes from their mean and spread.
-        smooth = gaps.mean() + NormalDist().inv_cdf(confidence) * gaps.std()
-        return float(max(np.quantile(gaps, confidence), smooth))
+        # A quantile beyond the draws' reach is extended by their spread.
+        reach, z = min(confidence, 1 - 5 / len(gaps)), NormalDist().inv_cdf
+        return float(np.quantile(gaps, reach) + (z(confidence) - z(reach)) * gaps.std())
 
     @cached_property
     def _gaps(self) -> Floats:
         step, rng = self._step, np.random.default_rng(0)
-        draw, count = self._belief.sampler(step.outcomes, step.time), draws_for(step.game.n)
+        with one_thread():
+            draw, count = self._belief.predict(step.outcomes, step.time).sampler(), draws_for(step.game.n)
         gaps: list[float] = []
         with Watch().stage("gap bound", count) as advance:
             while len(gaps) < count:
