@@ -51,7 +51,7 @@ class Basis:
             )
         distances = (values - quantiles[:, len(_LEVELS) // 2]) / quantiles.std(axis=1)
         scores: Floats = (np.sqrt(3) * ranks + 1.2 * distances.clip(-3, 3)) / 2
-        return np.where(np.isnan(values), 0, scores) / np.sqrt(max(len(self.columns), 1))
+        return np.where(np.isnan(values), 0, scores / max(len(self.columns), 1) ** 0.5)
 
     def curves(self, scores: Floats) -> Floats:
         return _similarity(scores, self.centres) @ self.whitening
@@ -70,10 +70,10 @@ def _similarity(points: Floats, centres: Floats) -> Floats:
 
 def _centres(scores: Floats, size: int) -> Floats:
     """A few rounds of k-means, from points spread evenly through the data."""
-    points = np.unique(scores.round(6), axis=0)
+    points: Floats = np.unique(scores.round(6), axis=0)
     if len(points) <= size:
         return points
-    centres = points[np.linspace(0, len(points) - 1, size).astype(int)]
+    centres: Floats = points[np.linspace(0, len(points) - 1, size).astype(int)]
     for _ in range(4):
         members = 1.0 * (_distances(points, centres).argmin(axis=1) == np.arange(size)[:, None])
         centres = (members @ points + 0.01 * centres) / (members.sum(axis=1)[:, None] + 0.01)

@@ -98,7 +98,9 @@ class Belief(Stateful):
                 or self._overflow([self._window, *self._updates]) > 1.25
             )
             if stale or bulk or full or self.count >= self._refit_at:
-                self._refit(sweeps=4 if bulk or stale else 1 + (len(self._effects.joint) < _CHEAP), afresh=stale)
+                self._refit(
+                    sweeps=4 if bulk or stale else 1 + (len(self._effects.joint) < _CHEAP), afresh=stale
+                )
 
     def copy(self) -> Belief:
         """One that can learn, or stay as it is, apart from this one."""

@@ -96,7 +96,9 @@ class Encoding:
             columns[1:] = np.flatnonzero(sides != ROW_SIDE), np.flatnonzero(sides == ROW_SIDE)
             functions += len(lines.rows) * bool(len(columns[1])) + len(lines.cols) * bool(len(columns[2]))
         size = int(np.clip(TUNING.feature_effects // functions - len(sides), *TUNING.centres))
-        sizes = [count * (len(standing) * count < MOST_NUMBERS / 50) for count in (TUNING.centres[1], size, size)]
+        sizes = [
+            count * (len(standing) * count < MOST_NUMBERS / 50) for count in (TUNING.centres[1], size, size)
+        ]
         return cls([Basis.fit(numbers, *each) for each in zip(columns, sizes, strict=True)], categorical)
 
 
@@ -118,13 +120,13 @@ def design_of(catalogue: Catalogue, encoding: Encoding, items: Items, guesses: F
     term_of, within = _spread(widths)
     if not groups.all():
         values *= (groups != 0)[term_of]
-    groups = paired(groups, np.array([_key(term.kind, term.label) for term in terms])[:, None]).ravel()
-    first, number = numbered(groups)
+    keys = paired(groups, np.array([_key(term.kind, term.label) for term in terms])[:, None]).ravel()
+    first, number = numbered(keys)
     sizes = widths[first // max(n, 1)]
     group_of, offset = _spread(sizes)
     kinds = np.array([term.kind for term in terms])[first // max(n, 1)]
     columns = (sizes.cumsum() - sizes)[number].reshape(len(terms), n)[term_of] + within[:, None]
-    return Design(groups[first][group_of] + offset.astype(np.uint64), kinds[group_of], columns, values)
+    return Design(keys[first][group_of] + offset.astype(np.uint64), kinds[group_of], columns, values)
 
 
 def _terms(catalogue: Catalogue, encoding: Encoding, items: Items, guesses: Floats) -> Iterator[Term]:

@@ -145,5 +145,5 @@ def _clearest(table: Residuals, pulls: Floats, kinds: int) -> tuple[float, int, 
     effect, period = np.unravel_index(scores.argmax(), scores.shape)
     # Bonferroni's bound, in which the overlapping splits of one effect count as ten.
     z = NormalDist().inv_cdf(TUNING.false_alarms / (2 * 10 * kinds * len(table.effects)))
-    size = contrasts[effect, period] / max(variances[effect, period], 1e-300)
+    size = contrasts[effect, period] / (variances[effect, period] + 1e-300)
     return float(scores[effect, period] - z**2), int(effect), int(period), float(size)

@@ -6,6 +6,7 @@ import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
@@ -131,7 +132,7 @@ def damping(step: Floats) -> Floats:
     return share
 
 
-def merit_of(design: Design, reports: Reports, lasting: Floats) -> Floats:
+def merit_of(design: Design, reports: Reports, lasting: Any) -> Floats:
     """How often each effect was seen; but 0 for a passing name, which was seen at one time and will not return."""
     columns, seen = design.columns.ravel(), (design.values != 0).ravel()
     times = np.broadcast_to(reports.time[reports.report_of_entry], design.columns.shape).ravel()

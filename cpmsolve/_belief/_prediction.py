@@ -104,14 +104,19 @@ class Prediction:
 
         By the delta method: the posterior mean's slope in ln σ² is P m / σ², where m holds that kind's effects.
         """
-        effects, kinds = self._effects, np.array([Kind.ROW, Kind.COLUMN, Kind.OWN, *range(Kind.SLOPE, len(Kind))])
+        effects, kinds = (
+            self._effects,
+            np.array([Kind.ROW, Kind.COLUMN, Kind.OWN, *range(Kind.SLOPE, len(Kind))]),
+        )
         pulls = effects.mean / self._scales.variances[effects.kinds]
         errors = [np.zeros(len(self.centre))]
         for kind in np.intersect1d(kinds, effects.kinds):
             mine = pulls * (effects.kinds == kind)
             slopes = effects.variance * mine
             size = len(effects.joint)
-            slopes[effects.joint] = np.einsum("ij,j->i", effects.covariance[:size, :size], mine[effects.joint])
+            slopes[effects.joint] = np.einsum(
+                "ij,j->i", effects.covariance[:size, :size], mine[effects.joint]
+            )
             deviation = self._scale_deviation(kind)
             errors.append(deviation * self.design.times(self._fading * np.append(slopes, 0)[self._found]))
         return np.array(errors)
@@ -123,7 +128,9 @@ class Prediction:
         """
         radius = z * np.sqrt(self.latent_variance + (self.scale_errors**2).sum(axis=0))
         low, high = self.link.value(self.centre - radius), self.link.value(self.centre + radius)
-        return np.minimum(low, self.mean - self.slope * radius), np.maximum(high, self.mean + self.slope * radius)
+        return np.minimum(low, self.mean - self.slope * radius), np.maximum(
+            high, self.mean + self.slope * radius
+        )
 
     def covariances(self, directions: Floats, outcomes: Ints, counted: Any = True) -> Floats:
         """Of each direction, a vector over `outcomes`, with each of those. `counted` marks the effects to count."""
@@ -144,7 +151,8 @@ class Prediction:
             outcomes, places = np.unique(rows.indices, return_inverse=True)
             if len(rows) * len(outcomes) <= 4 * _SMALL or len(rows) == 1:
                 matrix = Rows(rows.indptr, places, rows.data).dense(len(outcomes))
-                return np.maximum(np.einsum("ij,ij->i", self.covariances(matrix, outcomes), matrix), 0)
+                variances: Floats = np.einsum("ij,ij->i", self.covariances(matrix, outcomes), matrix)
+                return variances.clip(min=0)
         return rows.add_up(rows.data**2 * self.variance[rows.indices])
 
     def draw(self, rng: np.random.Generator, counted: Any = True) -> Floats:
@@ -163,7 +171,10 @@ class Prediction:
 
         def draw(rng: np.random.Generator) -> Floats:
             error = self._latent_error(np.append(root @ rng.standard_normal(size), 0), rng, True)
-            error = error * np.exp(stretch * rng.standard_normal()) + rng.standard_normal(len(self.scale_errors)) @ self.scale_errors
+            error = (
+                error * np.exp(stretch * rng.standard_normal())
+                + rng.standard_normal(len(self.scale_errors)) @ self.scale_errors
+            )
             return self.link.value(self.centre + error).clip(self.items.low, self.items.high)
 
         return draw
@@ -171,7 +182,7 @@ class Prediction:
     def _scale_deviation(self, kind: int) -> float:
         """Of ln σ²: from 1 before any data, by the Fisher information in the effects of this kind."""
         seen = 1 - self._effects.marginals()[self._effects.kinds == kind] / self._scales.variances[kind]
-        return float(1 + (seen.clip(0, 1) ** 2).sum() / 2) ** -0.5
+        return float((1 + (seen.clip(0, 1) ** 2).sum() / 2) ** -0.5)
 
     def _latent_error(self, by_slot: Floats, rng: np.random.Generator, counted: Any) -> Floats:
         free = np.sqrt(self._free * counted) * rng.standard_normal(len(self._free))

@@ -68,7 +68,7 @@ class Reports:
 
     @classmethod
     def restored(cls, state: dict[str, Any]) -> Reports:
-        return cls(**state | {"items": Items(**state["items"])})
+        return cls(Items(**state["items"]), *(state[name] for name in (*_PER_ENTRY, *_PER_REPORT)))
 
     @cached_property
     def report_of_entry(self) -> Ints:
@@ -103,7 +103,7 @@ class Reports:
         )
         scatter = np.bincount(group, self.scatter + self.count * (self.y - y[group]) ** 2)
         order = time.argsort(kind="stable")
-        parts = {
+        parts: dict[str, Any] = {
             "y": y,
             "count": count,
             "time": time,

@@ -72,7 +72,7 @@ class Scales:
 
 
 def _guessed(catalogue: Catalogue, spread: float) -> Floats:
-    sizes = np.full(len(Kind), TUNING.feature)
+    sizes: Floats = np.full(len(Kind), TUNING.feature)
     sizes[Kind.LINE_SLOPE :] = TUNING.line_feature
     sizes[: Kind.SLOPE] = TUNING.level, 0, TUNING.baseline_doubt, TUNING.row, TUNING.column, TUNING.own
     if catalogue.outcomes.lines is None:  # outcomes differ as much, with no lines to explain it
@@ -131,7 +131,7 @@ def _shift(reports: Reports, link: Link, centre: Floats, variance: Floats, shape
         return float(weights @ (reports.add_up(reports.amounts * means) - reports.y))
 
     if shape == FREE:
-        return -excess(0) / (link.unit * (weights @ amounts) or np.inf)
+        return -excess(0) / (link.unit * float(weights @ amounts) or np.inf)
     for reach in 4, 25, 300:
         if excess(-reach) < -1e-12 * np.abs(weights) @ np.abs(reports.y) and excess(reach) > 0:
             return float(brentq(excess, -reach, reach, xtol=1e-3))
@@ -148,7 +148,8 @@ def refitted_variances(
     guesses, current = _guessed(catalogue, scales.spread), scales.variances
     doubt = effects.marginals()
     seen = np.clip(1 - doubt / current[effects.kinds], 0, 1)
-    squares, counts = effects.mean**2, seen
+    squares: Any = effects.mean**2
+    counts: Any = seen
     if cautious:
         squares, counts = np.where(seen > 0.3, squares + doubt, 0), 1.0 * (seen > 0.3)
     squares, counts = (np.bincount(effects.kinds, part * counted, len(Kind)) for part in (squares, counts))
@@ -189,4 +190,5 @@ def refitted_noise(scales: Scales, reports: Reports, terms: Floats, surprise: Su
             * (seen @ misfit + shares @ scatter + worth * pull)
             / (seen.sum(axis=1) + shares @ repeats + worth + 1e-12)
         )
-    return np.maximum(noise, guess if scales.flips else 1e-6 * guess)  # sums of flips may be correlated
+    least: Floats = guess if scales.flips else 1e-6 * guess  # correlation can only add to the noise of flips
+    return np.where(noise > least, noise, least)

@@ -64,7 +64,7 @@ class Planner(Stateful):
             substitute = candidates(step, [self._nearest(situation, wanted, pool, search, recurs=recurs)])
             pool |= substitute
             appraisal = self._appraise(situation, pool)
-            pick = appraisal.keys.index(*substitute)
+            pick = appraisal.keys.index(next(iter(substitute)))
         choice = appraisal.choice(pick, situation.prediction.mean, exploring=exploring)
         self._remember(situation, appraisal, pool, pick, recurs=recurs)
         return choice
