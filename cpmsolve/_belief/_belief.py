@@ -27,6 +27,7 @@ from ._threads import one_thread
 from ._tuning import TUNING
 
 _CALIBRATION = 200, 3000  # it is repeated at each refit up to so many reports, on so many of their entries
+_GLOBAL = [Kind.LEVEL, Kind.PRIOR, Kind.BASELINE, Kind.SLOPE, Kind.CURVE]
 _CHEAP = 200  # effects, up to which a refit affords a second sweep
 _MOST_NAMES = 20_000  # of independent effects that are remembered, besides the standing game's
 
@@ -44,6 +45,7 @@ class Belief(Stateful):
         scales = Scales.first(catalogue, 0.0 if half_life is None else math.log(2) / half_life)
         with one_thread():
             self._adopt(Model(catalogue, Encoding.fit(catalogue, catalogue.standing), scales))
+        self._vast = np.count_nonzero(self._standing.design.kinds != Kind.OWN) > TUNING.joint_effects
         self.count = self._refits = self._calibrated_at = 0
         self._refit_at, self._flips = 1.0, scales.flips
         self._past, self._effects = Effects(), Effects()
@@ -99,7 +101,7 @@ class Belief(Stateful):
             )
             if stale or bulk or full or self.count >= self._refit_at:
                 self._refit(
-                    sweeps=4 if bulk or stale else 1 + (len(self._effects.joint) < _CHEAP), afresh=stale
+                    sweeps=4 if bulk or stale else 1 + (len(self._effects.keys) < _CHEAP), afresh=stale
                 )
 
     def copy(self) -> Belief:
@@ -138,7 +140,9 @@ class Belief(Stateful):
         rng = np.random.default_rng([self._refits, len(self._updates)])
         encoded = self.model.encode(reports.items)
         effects.advance(float(reports.time.max()), dynamics, rng)
-        found = effects.admit(encoded.design, 1.0 * self.lasting(encoded.design), dynamics, rng)
+        found = effects.admit(
+            encoded.design, self._affordable(encoded.design) * self.lasting(encoded.design), dynamics, rng
+        )
         reports, before = self._located(reports, encoded), effects.mean.copy()
         effects.condition(self.model.linearised(reports, encoded, found)[0], dynamics, rng)
         steps = encoded.design.times((effects.mean - before)[found])
@@ -201,7 +205,12 @@ class Belief(Stateful):
 
     def _fit(self, reports: Reports, past: Effects) -> Fit:
         design = self.model.encode(reports.items).design
-        return Fit(self.model, reports, past, design, merit_of(design, reports, self.lasting(design)))
+        merit = merit_of(design, reports, self.lasting(design))
+        return Fit(self.model, reports, past, design, self._affordable(design) * merit)
+
+    def _affordable(self, design: Design) -> Floats:
+        """1 for the effects that may join the covariance. Where rows and columns are too many, none of theirs do."""
+        return np.isin(design.kinds, _GLOBAL) * 1.0 if self._vast else np.ones(len(design.kinds))
 
     def _settle(self, fit: Fit) -> None:
         self._effects = fit.effects
@@ -223,7 +232,7 @@ class Belief(Stateful):
             fit = self._fit(reports.take(np.arange(count)), self._past)
             past, design = fit.effects, fit.encoded.design
             kept = np.arange(len(past.keys)) < len(self._past.keys)
-            kept[past.find(design)] |= fit.merit > 0
+            kept[past.find(design)] |= merit_of(design, fit.reports, False) > 0
             kept &= kept[::-1].cumsum()[::-1] <= _MOST_NAMES
             self._past = past.only(kept | (self._standing.design.index.find(past.keys) >= 0))
             self._window = reports.take(np.arange(count, len(reports)))

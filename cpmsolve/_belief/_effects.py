@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,6 +15,7 @@ from ._keys import Index
 from ._tuning import TUNING
 
 _BLOCK = 128  # rows in one update of the covariance
+_SMALL_BLOCK = 16
 _STORED = "keys", "kinds", "mean", "variance", "slot", "joint", "covariance", "time"
 
 
@@ -163,11 +165,23 @@ class Effects:
         self.time = max(self.time, time)
 
     def condition(self, evidence: Evidence, dynamics: Dynamics, rng: np.random.Generator) -> Surprise:
-        count = len(evidence.y)
-        at_once = count <= _BLOCK or (count > len(self.joint) and not self.ensemble.size)
-        starts = range(0, count, _BLOCK)
-        blocks = [evidence] if at_once else [evidence.between(start, start + _BLOCK) for start in starts]
-        return Surprise.stack([self._condition(self._aged(block, dynamics), rng) for block in blocks])
+        return Surprise.stack(
+            [self._condition(self._aged(block, dynamics), rng) for block in self._blocks(evidence)]
+        )
+
+    def _blocks(self, evidence: Evidence) -> Iterator[Evidence]:
+        """As large as is quick, if few of their rows share an independent effect: those would hide each other."""
+        count, effects = len(evidence.y), evidence.rows.indices
+        quick = count <= _BLOCK or (count > len(self.joint) and not self.ensemble.size)
+        if quick and count > _SMALL_BLOCK:
+            times = np.unique(effects[self.slot[effects] < 0], return_counts=True)[1]
+            quick = times @ (times - 1) <= 2 * count
+        if quick:
+            yield evidence
+            return
+        size = min(_BLOCK, (count + 1) // 2)
+        for start in range(0, count, size):
+            yield from self._blocks(evidence.between(start, start + size))
 
     def _aged(self, evidence: Evidence, dynamics: Dynamics) -> Evidence:
         """Feedback from another time shows today's effects faintly, and with more noise."""

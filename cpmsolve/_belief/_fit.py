@@ -141,7 +141,7 @@ def merit_of(design: Design, reports: Reports, lasting: Any) -> Floats:
     returned = np.bincount(columns, times != some_time[columns], len(some_time)) > 0
     repeats = np.broadcast_to(reports.merged[reports.report_of_entry], design.columns.shape).ravel()
     counts = np.bincount(columns, seen * repeats, len(some_time))
-    often = counts >= 10  # as in a log with no dates, whose reports all have one time
+    often = counts >= TUNING.often  # as in a log with no dates, whose reports all have one time
     return np.where(lasting | returned | often, 1 + counts, 0)
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from ..oracles._arrays import Floats, Ints
 
 BETWEEN, ABOVE, BELOW, FREE = range(4)
+_CHUNK = 3000  # outcomes whose quadrature fits the cache
 _NODES, _WEIGHTS = np.polynomial.hermite_e.hermegauss(5)
 _WEIGHTS = _WEIGHTS / _WEIGHTS.sum()
 
@@ -35,7 +36,7 @@ class Link:
         self.shapes = shapes_of(low, high)
         self._present: list[int] = np.flatnonzero(np.bincount(self.shapes)).tolist() or [BETWEEN]
 
-    def take(self, positions: Ints) -> Link:
+    def take(self, positions: Ints | slice) -> Link:
         return Link(self.low[positions], self.high[positions], self.unit)
 
     def value(self, latent: Floats) -> Floats:
@@ -51,6 +52,10 @@ class Link:
 
     def moments(self, centre: Floats, variance: Floats) -> Moments:
         """For Gaussian latent values."""
+        if len(centre) > _CHUNK:
+            parts = [slice(start, start + _CHUNK) for start in range(0, len(centre), _CHUNK)]
+            found = [self.take(part).moments(centre[part], variance[part]) for part in parts]
+            return Moments(*map(np.concatenate, zip(*found, strict=True)))
         return Moments(*self._by_shape(self._moments, centre, variance))
 
     def _by_shape(self, function: Callable[..., Any], *arrays: Floats) -> list[Floats]:

@@ -17,7 +17,7 @@ from ._link import Link, Moments
 from ._scales import Scales
 
 _SMALL = 60_000  # cells, up to which a dense matrix is quicker than a sparse one
-_CHUNK = 2**21  # cells, in the largest array that is made only to be added up
+_CHUNK = 2**18  # cells, in the largest array that is made only to be added up
 
 
 class Encoded(NamedTuple):

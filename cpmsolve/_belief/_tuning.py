@@ -31,9 +31,10 @@ class Tuning:
     outlier: float = 4  # deviations beyond which a report pulls no harder
     refit_growth: float = 1.25  # scales change little until the data have grown by this factor
     most_updates: int = 200  # between refits, since `restore` repeats them
-    joint_effects: int = 2560  # the most that have a full covariance,
+    joint_effects: int = 1536  # the most that have a full covariance,
     joint_own_effects: int = 1280  # and the size from which own effects no longer join
     ensemble: int = 48  # posterior draws kept up to date, of which any other is a mix
+    often: int = 10  # sightings from which a name is no passing one, even in a log with no dates
     window: int = 1_000_000  # numbers in the design of the reports that are kept for refits
     passing: tuple[int, int] = (900, 2500)  # the reports on passing names that are kept, and their items
 
