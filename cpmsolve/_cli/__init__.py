@@ -20,6 +20,10 @@ from ._studies import Result
 
 _COMMANDS = _init, _ask, _tell, _import, _status, _report, _copy, _simulate, _solve, _compile
 _FAILED, _MISUSED, _INTERRUPTED, _PIPE_CLOSED = 1, 2, 130, 141
+_ADVICE = {  # the library's words, where a flag of another name does the same
+    "partial=.largest.": "--largest",
+    "(?<=use )amend": "--amend",
+}
 
 
 def program() -> int:
@@ -109,9 +113,9 @@ class _Output:
             flag = f"--{'no-' if found[2] == 'False' else ''}{found[1].replace('_', '-')}"
             return found[0] if flag not in self._flags else flag if found[2] else f"{flag} "
 
-        message = (
-            re.sub(r"partial=.largest.", "largest=True", message) if "--largest" in self._flags else message
-        )
+        for advice, flag in _ADVICE.items():
+            if flag in self._flags:
+                message = re.sub(advice, flag, message)
         return re.sub(r"(?<= )([a-z_]+)=(True|False)?", as_flag, message)
 
     def _print_json(self, data: dict[str, Any]) -> None:

@@ -58,7 +58,8 @@ def first_game(options: Namespace) -> Game:
 
 def todays_game(options: Namespace, standing: Game) -> Game | None:
     """None if the options leave the standing game as it is."""
-    changes, oracle = {}, standing.oracle
+    changes: dict[str, Any] = {}
+    oracle = standing.oracle
     if given_options(options, ("rows", "cols", "allowed", *_LIMITS)):
         if not isinstance(oracle, Assignment):
             raise ValueError(

@@ -44,8 +44,8 @@ def write_audit_sheet(action: Action, path: str) -> None:
 def action_of(path: str, options: Namespace) -> int | None:
     """The id that a sheet names. Its key is only for people, as a spreadsheet may spell a date anew."""
     sheet = sheet_in(path, options)
-    ids = {folded(text) for column in sheet.headed("action") for text in sheet.texts(column)}
-    if len(ids := {int(text) for text in ids if text.isdecimal()}) > 1:
+    texts = {folded(text) for column in sheet.headed("action") for text in sheet.texts(column)}
+    if len(ids := {int(text) for text in texts if text.isdecimal()}) > 1:
         raise ValueError(f"{path} has the actions {sorted(ids)}: tell each from a sheet of its own")
     return ids.pop() if ids else None
 

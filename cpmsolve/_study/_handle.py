@@ -75,7 +75,7 @@ class Handle:
             log.tables.verify(whole=False)
             log.reread()
             stored = log.last_game()
-            log.value(stored, "options")
+            stored_options = log.value(stored, "options")
         if seed is not None and seed != log.seed:
             raise ValueError(f"seed is {seed}, but the study began with {log.seed}: leave it out")
         if game is not None and (cause := self.replica.standing.difference(stored, game)):
@@ -83,7 +83,7 @@ class Handle:
         elif learner is not None and learner_name(learner) != stored["learner"]:
             problem = f"learner is {learner_name(learner)}, but the study runs {stored['learner']}"
         elif options is not None and not same_options(options, stored):
-            problem = f"options differ from the study's, which are {stored['options']:.200}"
+            problem = f"options differ from the study's, which are {stored_options!r:.200}"
         else:
             return
         raise ValueError(

@@ -38,7 +38,7 @@ def test_each_command_is_safe_to_repeat(run):
         == run("tell s.db 1 --id 0")
         == (0, "action 0 (2026-03-02): told\n", "")
     )
-    assert run("tell s.db --key 2026-03-02 2").refused("amend")
+    assert run("tell s.db --key 2026-03-02 2").refused("--amend")
     assert run("tell s.db --key 2026-03-02 2 --amend").status == 0
     status = run("status s.db --json").json
     assert (status["told"], status["pending"], status["gain"], history()[0][1]) == (1, 0, None, 2)
