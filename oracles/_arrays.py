@@ -12,7 +12,7 @@ _Array = TypeVar("_Array", bound=NDArray[Any])
 
 
 def frozen(array: _Array) -> _Array:
-    array.setflags(False)  # `write`: by position it is three times as quick
+    array.setflags(False)  # type: ignore[call-arg]  # `write`: by position it is three times as quick
     return array
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from argparse import ArgumentParser, Namespace
 
 from .._learners import Gain
@@ -44,6 +43,5 @@ def run(options: Namespace) -> Result:
     return Result("\n".join(lines), data)
 
 
-def _numbers(gain: Gain) -> dict[str, float | None]:
-    numbers = {"estimate": gain.estimate, "low": gain.low, "high": gain.high}
-    return {name: number if math.isfinite(number) else None for name, number in numbers.items()}
+def _numbers(gain: Gain) -> dict[str, float]:
+    return {"estimate": gain.estimate, "low": gain.low, "high": gain.high}

@@ -78,15 +78,10 @@ class Facts:
 
     @cached_property
     def gain(self) -> Gain | None:
-        """Of the plan, in the latest step. The learner has a range only for its standing game, so it may be NaN."""
+        """Of the plan, in the latest step."""
         if self.belief is None or self.baseline is None or self.advice is None:
             return None
-        step, gain = self.step, self.belief.gain()
-        if self.as_standing:
-            return gain
-        old = step.nearest(step.named_alike(self.baseline).indices, self.means)
-        lead = step.sign * (step.value(self.advice.solution, self.means) - step.value(old, self.means))
-        return Gain(lead, np.nan, np.nan, gain.so_far)
+        return self.belief.gain(game=self.game)
 
     @cached_property
     def job_side(self) -> int:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -15,7 +14,7 @@ from ._facts import Facts
 from ._moves import moves
 from ._problems import problems_of
 from ._scale import Scale
-from ._verdict import Tone, surely_gains, verdict_on
+from ._verdict import Tone, verdict_on
 from ._words import some
 
 _MOST_MOVES = 4
@@ -69,7 +68,7 @@ def _gain(facts: Facts) -> Finding:
         return Finding(question, *_without_baseline(facts))
     answer, notes = _gain_of_plan(facts, plan, gain)
     notes += [*_gain_so_far(facts, plan, gain), "These are estimates, not guarantees."]
-    return Finding(question, answer, (" ".join(notes),), tone="good" if surely_gains(gain) else "neutral")
+    return Finding(question, answer, (" ".join(notes),), tone="good" if gain.low > 0 else "neutral")
 
 
 def _gain_of_plan(facts: Facts, plan: Solution, gain: Gain) -> tuple[str, list[str]]:
@@ -79,7 +78,7 @@ def _gain_of_plan(facts: Facts, plan: Solution, gain: Gain) -> tuple[str, list[s
     if old == new:
         return f"No better than the old {words.plan} yet.", [f"Both should give about {new}."]
     side = "better" if gain.estimate > 0 else "worse"
-    sure = "" if math.isnan(gain.low) else f" (95% likely: {scale.range(gain.low, gain.high)})"
+    sure = f" (95% likely: {scale.range(gain.low, gain.high)})"
     notes = [
         f"The recommended {words.plan} looks {side} than the old one by {scale.amount(gain.estimate)}{sure}."
     ]
@@ -88,7 +87,7 @@ def _gain_of_plan(facts: Facts, plan: Solution, gain: Gain) -> tuple[str, list[s
         notes.append(f"The average result goes from {' to '.join(each)}.")
     elif weighs(facts.game) and not scale.shares:
         notes.append("Totals count volumes and fixed amounts.")
-    start = "From about" if surely_gains(gain) else "Perhaps from"
+    start = "From about" if gain.low > 0 else "Perhaps from"
     return f"{start} {old} to {new}{'' if scale.shares else f' a {words.step}'}.", notes
 
 

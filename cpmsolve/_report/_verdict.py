@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import math
 from typing import Literal
 
-from .._learners import Gain
 from .._wording import count
 from ._facts import Facts
 from ._trend import clear_change, foresight
@@ -24,11 +22,6 @@ def verdict_on(facts: Facts) -> tuple[str, Tone, list[str]]:
         extent = f"It has read {count(len(facts.history), 'result')}, and has not yet been asked for a {words.plan}."
     answer, tone, reasons = _by_gain(facts) or _by_foresight(facts) or _by_results(facts)
     return answer, tone, [*_course(facts), *reasons, extent]
-
-
-def surely_gains(gain: Gain) -> bool:
-    """The plan is believed better, or where it has no range, the steps so far."""
-    return (gain.so_far.low if math.isnan(gain.low) and gain.so_far else gain.low) > 0
 
 
 def _course(facts: Facts) -> list[str]:
@@ -53,7 +46,7 @@ def _by_gain(facts: Facts) -> tuple[str, Tone, list[str]] | None:
     if gain is None:
         return None
     behind = gain.so_far is not None and gain.so_far.high < 0
-    if surely_gains(gain):
+    if gain.low > 0:
         cost = f"It has found a better {plan}, but has yet to win back what its trials cost."
         return "Yes, very likely.", "good", [cost] if behind else []
     if behind:

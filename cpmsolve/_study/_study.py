@@ -254,13 +254,14 @@ class Study:
         with self._handle.current() as replica:
             return replica.learner.predict(own_game(replica, game) or replica.game).copy()
 
-    def gain(self, against: Any = None, confidence: float = 0.95) -> Gain:
+    def gain(self, against: Any = None, confidence: float = 0.95, *, game: Game | None = None) -> Gain:
         """How much better a step of the recommended solution is than one of `against`, by default the baseline.
 
-        Its `so_far` says the same of all the steps played. Both are beliefs, not guarantees.
+        Its `so_far` says the same of all the steps played. Both are beliefs, not guarantees. With a `game`,
+        the step is one of that game.
         """
         with self._handle.current() as replica:
-            return _believing(replica.learner, "gain").gain(against, confidence)
+            return _believing(replica.learner, "gain").gain(against, confidence, game=own_game(replica, game))
 
     def drift(self) -> list[Change]:
         """The rows, columns and outcomes whose means seem to have changed, clearest first."""

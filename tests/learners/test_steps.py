@@ -170,3 +170,14 @@ def test_the_tie_break_does_not_know_means_drawn_with_a_common_seed():
     oracle = Custom(lambda w: np.isin(range(200), np.argsort(-w)[:10]), 200)
     blind = cpm.Learner(cpm.Game(oracle, AUDIT), seed=5).recommend().solution
     assert all(blind.x @ np.random.default_rng(seed).random(200) < 9 for seed in (0, 1, 42))
+
+
+def test_a_steps_gain_counts_its_volumes_and_keeps_what_it_can_of_the_baseline():
+    standing = cpm.Game(Assignment(["ann", "bo", "cy"], ["x", "y"]), cpm.SemiBandit())
+    learner = cpm.Learner(standing, baseline=[("ann", "x"), ("bo", "y")], seed=0)
+    for pair, mean in zip(standing.oracle.labels, [0.2, 0.9, 0.8, 0.3, 0.5, 0.1], strict=True):
+        learner.observe([pair], mean, count=10_000)
+    plain, busy = learner.gain(), learner.gain(game=standing.replace(volume=10))
+    assert (busy.low, busy.high) == pytest.approx((10 * plain.low, 10 * plain.high))
+    without_ann = standing.replace(oracle=Assignment(["bo", "cy"], ["x", "y"]), volume={"x": 10, "y": 1})
+    assert learner.gain(game=without_ann).estimate == pytest.approx(8.1 - 5.3, abs=0.1)

@@ -81,21 +81,25 @@ class BayesianLearner(BaseLearner):
         self._require_fit(game)
         return frozen(self._informed().predict(outcomes_of(game), self._ledger.clock.now).mean)
 
-    def gain(self, against: Any = None, confidence: float = 0.95) -> Gain:
+    def gain(self, against: Any = None, confidence: float = 0.95, *, game: Game | None = None) -> Gain:
         """How much better a step of the recommended solution is than one of `against`, by default the baseline.
 
-        Its `so_far` says the same of all the steps played. Both are beliefs, about the standing game's outcomes.
+        Its `so_far` says the same of all the steps played. Both are beliefs. With a `game`, the step is one of
+        that game, and `against`, which is a solution of the standing game, keeps as much as that game allows.
         """
-        z, game, sign = _z(as_confidence(confidence)), self.game, self._standing.sign
-        other = self._baseline if against is None else as_played(against, game, "against")
+        z, sign = _z(as_confidence(confidence)), self._standing.sign
+        other = self._baseline if against is None else as_played(against, self.game, "against")
         if other is None:
             raise ValueError(
                 "gain needs a solution to compare with: give `against`, or the learner a `baseline`"
             )
-        best, belief, account = self.recommend().solution, self._informed(), self._account
-        change = sign * (best.x - other.x)
-        known = float(change @ game.known) + sign * (best.offset - other.offset)
-        now = belief.predict(self._standing.outcomes, self._ledger.clock.now)
+        best, belief, account = self.recommend(game=game).solution, self._informed(), self._account
+        step, old = self._standing if game is None else Step(game), other
+        if (game := step.game).oracle is not self.game.oracle:
+            old = step.nearest(step.named_alike(other).indices, self.predict(game))
+        change = sign * (best.x - old.x)
+        known = float(change @ game.known) + sign * (best.offset - old.offset)
+        now = belief.predict(step.outcomes, self._ledger.clock.now)
         then = belief.predict(self._standing.outcomes, account.time / max(account.steps, 1))
         so_far = believed(then, *account.lead(other, sign), z)
         return replace(believed(now, change * game.volume, known, z), so_far=so_far)
