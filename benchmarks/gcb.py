@@ -5,6 +5,7 @@ python benchmarks/gcb.py
 
 import math
 import resource
+import sys
 import time
 
 import numpy as np
@@ -24,8 +25,8 @@ def million_observers():
     gigabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
     assert (len(learner.observers), learner.observers.rank, learner.observers.beta) == (10**6, 10**6, 2000)
     job = "1000 x 1000, s = 3: a million observers and 10,000 steps"
-    yield job, f"{seconds:.1f} s", "under 20 s", seconds < 20
-    yield "its peak memory", f"{gigabytes:.2f} GB", "under 1 GB", gigabytes < 1
+    yield job, f"{seconds:.1f} s", seconds < 20
+    yield "its peak memory", f"{gigabytes:.2f} GB", gigabytes < 1
 
 
 def papers_regime():
@@ -36,14 +37,15 @@ def papers_regime():
     seconds = time.perf_counter() - start
     predicted = learner.alpha * math.log(horizon * 34**2) / 0.9**2
     bounds = learner.regret_bound(horizon), learner.regret_bound(horizon, means)
-    yield "3 x 3 partial, s = 1, the paper's α: 10^10 steps", f"{seconds:.1f} s", "under 60 s", seconds < 60
+    yield "3 x 3 partial, s = 1, the paper's α: 10^10 steps", f"{seconds:.1f} s", seconds < 60
     close = abs(learner.rounds / predicted - 1) < 0.1
-    yield "its rounds", f"{learner.rounds:,}", f"within 10% of α f(T) / Δ² = {predicted:,.0f}", close
-    goal = f"under Theorems 4.1 ({bounds[0]:.2g}) and 4.2 ({bounds[1]:.2g})"
-    yield "its regret", f"{regret:.2g}", goal, regret < min(bounds)
+    yield "its rounds", f"{learner.rounds:,}, where α f(T) / Δ² is {predicted:,.0f}", close
+    theorems = f"where Theorem 4.1 gives {bounds[0]:.2g} and Theorem 4.2 gives {bounds[1]:.2g}"
+    yield "its regret", f"{regret:.2g}, {theorems}", regret < min(bounds)
 
 
 if __name__ == "__main__":
-    print("| job | measured | goal | |\n|---|---|---|---|")
-    for job, measured, goal, met in (*million_observers(), *papers_regime()):
-        print(f"| {job} | {measured} | {goal} | {'met' if met else 'missed'} |")
+    rows = [*million_observers(), *papers_regime()]
+    print("| job | measured |\n|---|---|", *(f"| {job} | {measured} |" for job, measured, _ in rows), sep="\n")
+    if missed := [job for job, _, met in rows if not met]:
+        sys.exit(f"past its limit: {'; '.join(missed)}")
