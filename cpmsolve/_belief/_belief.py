@@ -190,13 +190,10 @@ class Belief(Stateful):
         if afresh or self.count < _CALIBRATION[0] or self.count > 2 * self._calibrated_at:
             self._calibrated_at = self.count
             scales = calibrated(scales, catalogue, reports.sample(_CALIBRATION[1]), flips=self._flips)
-        old, alike = self.model, encoding is self.model.encoding and scales.unit == self.model.scales.unit
-        self._adopt(Model(catalogue, encoding, scales), self._standing.design if alike else None)
-        if (
-            afresh
-            or (not alike and scales.unit != old.scales.unit)
-            or np.abs(scales.shifts - old.scales.shifts).max() > scales.spread
-        ):
+        old, same_unit = self.model, scales.unit == self.model.scales.unit
+        design = self._standing.design if same_unit and encoding is old.encoding else None
+        self._adopt(Model(catalogue, encoding, scales), design)
+        if afresh or not same_unit or np.abs(scales.shifts - old.scales.shifts).max() > scales.spread:
             prior = Prediction(
                 self.model.encode(reports.items), Effects(), scales, 0
             )  # the old points are far off

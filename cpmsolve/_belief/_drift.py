@@ -82,7 +82,7 @@ def _climbed(fit: Fit, kinds: list[Kind], rate: float, factor: float, limits: tu
         lead, rate = lead + step, rate * factor
         if lead > most:
             best, most = trial, lead
-        if still or step < 0.3:
+        if still or step < (0.3 if factor > 1 else -1):  # it looks further for a way back to no drift
             break
     return best
 

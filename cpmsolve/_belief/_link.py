@@ -10,6 +10,7 @@ import numpy as np
 from ..oracles._arrays import Floats, Ints
 
 BETWEEN, ABOVE, BELOW, FREE = range(4)
+_FAR = 1e15  # a bound beyond it counts as open, or rounding would swallow outcomes of ordinary size
 _CHUNK = 3000  # outcomes whose quadrature fits the cache
 _NODES, _WEIGHTS = np.polynomial.hermite_e.hermegauss(5)
 _WEIGHTS = _WEIGHTS / _WEIGHTS.sum()
@@ -24,7 +25,7 @@ class Moments(NamedTuple):
 
 
 def shapes_of(low: Floats, high: Floats) -> Ints:
-    shapes: Ints = np.isinf(high) + 2 * np.isinf(low)
+    shapes: Ints = (high >= _FAR) + 2 * (low <= -_FAR)
     return shapes
 
 

@@ -121,6 +121,16 @@ class Prediction:
             errors.append(deviation * self.design.times(self._fading * np.append(slopes, 0)[self._found]))
         return np.array(errors)
 
+    def tails(self, outcomes: Ints) -> tuple[Floats, Floats]:
+        """How far down and up each mean reaches at two deviations, as a multiple of what `variance` implies."""
+        link, centre, radius = (
+            self.link.take(outcomes),
+            self.centre[outcomes],
+            2 * np.sqrt(self.latent_variance[outcomes]),
+        )
+        mean, linear = self.moments.mean[outcomes], self.moments.slope[outcomes] * radius + 1e-300
+        return (mean - link.value(centre - radius)) / linear, (link.value(centre + radius) - mean) / linear
+
     def interval(self, z: float) -> tuple[Floats, Floats]:
         """Of each mean, at z standard deviations.
 

@@ -12,7 +12,7 @@ from ..oracles._arrays import Floats
 from ._design import Kind
 from ._effects import Dynamics, Effects, Surprise
 from ._items import Catalogue, Items
-from ._link import FREE, Link, Moments
+from ._link import BETWEEN, FREE, Link, Moments
 from ._reports import Reports
 from ._tuning import TUNING
 
@@ -42,7 +42,7 @@ class Scales:
     def first(cls, catalogue: Catalogue, rate: float) -> Scales:
         free = catalogue.guesses[catalogue.shapes == FREE]
         unit = float(free.std() or np.abs(free).max() or 1) if len(free) else 1.0
-        flips = bool(np.isfinite(catalogue.high - catalogue.low).all())
+        flips = bool((catalogue.shapes == BETWEEN).all())
         rates = np.where(np.isin(np.arange(len(Kind)), [Kind.PRIOR]), 0.0, rate)
         noise = _FLIP_NOISE if flips else _FIRST_NOISE
         return cls(_guessed(catalogue, 1.0), rates, noise, np.zeros(4), 1.0, unit, flips)
@@ -67,7 +67,7 @@ class Scales:
         """
         typical = link.slope(offsets)
         if self.flips:
-            typical = np.where(np.isfinite(link.high - link.low), link.high - link.low, typical)
+            typical = np.where(link.shapes == BETWEEN, link.high - link.low, typical)
         return np.array([typical**2, typical * moments.slope, moments.square])
 
 

@@ -11,9 +11,9 @@ class Tuning:
     level: float = 1.0  # lets the typical mean lie between a tenth and nine tenths of the range
     row: float = 0.55
     column: float = 0.5
-    own: float = 0.7  # with `row` and `column`, halfway between real tables and uniform means
+    own: float = 0.8  # with `row` and `column`, halfway between real tables and uniform means
     prior_slope: float = 0.4  # the data may double or flatten the differences in `prior`
-    baseline_lead: float = 0.5  # whoever chose the baseline probably knew something,
+    baseline_lead: float = 0.55  # whoever chose the baseline probably knew something,
     baseline_doubt: float = 0.4  # but the data can undo that
     feature: float = 0.6  # of all of one kind of feature effect together
     line_feature: float = 0.8  # the same, for how one row or column differs in its response
@@ -40,19 +40,23 @@ class Tuning:
 
     # Drift.
     drift_screen: float = 1.2  # the z-score from which drift is worth the cost of a trial
-    drift_evidence: float = 2.0  # the gain in log-likelihood that it then needs, as most problems are still
+    drift_evidence: float = 3.0  # the gain in log-likelihood that it then needs, as most problems are still
     drift_step: float = 2.5  # between the rates that are tried
-    false_alarms: float = 0.03  # the share of still problems on which `drift()` may report a change
+    false_alarms: float = (
+        0.005  # of `drift()` on still problems, if errors were Gaussian; a few percent in fact
+    )
 
     # Planning.
     rivals: int = 24  # solutions kept because they may be best; a third as many, because they teach cheaply
     rival_items: int = 50_000  # fewer are kept where they would have more items than this between them
     draw_scales: tuple[float, float] = (0.7, 2.5)  # wide draws find the long shots
     slow_from: int = 50_000  # outcomes, from which a step makes about one solve
-    optimism: float = 1.25  # widens the rivals' chances: a mean seen low a few times has a long tail
+    optimism: float = 1.2  # widens the rivals' chances: a mean seen low a few times has a long tail
     follow_up: float = 1.4  # a report is worth more than its own effect, since it can be followed up
-    straying: float = 0.4  # of a posterior draw, where all items are seen and so many can be tried at once
-    one_off_straying: float = 0.2  # less where the problem itself varies, which already shows other items
+    straying: float = 0.5  # of a posterior draw, where all items are seen and so many can be tried at once
+    long_sum: int = 8  # items in one number, beyond which a few rivals no longer stand for all the doubt,
+    long_straying: float = 0.7  # and so it explores by straying further instead
+    one_off_straying: float = 0.15  # less where the problem itself varies, which already shows other items
     patience: float = 4.0  # a change is taken to last the age of the solution in force, over this
     sure: float = 0.1  # or to the end, if the leader's own regret is under this share of its lead
     memory: float = 1.5  # times the time in which drifting effects forget, for which a report stays of use

@@ -56,7 +56,10 @@ class Information:
 
         differences = vectors - vectors[self.leader]
         covariances = prediction.covariances(differences, self.outcomes, lasting)
-        self.improvements, weights = _improvements(self.gaps, covariances @ differences.T, self.leader)
+        optimism = TUNING.optimism * _skews(step.sign * differences, prediction, self.outcomes)
+        self.improvements, weights = _improvements(
+            self.gaps / optimism, covariances @ differences.T, self.leader
+        )
         unclaimed = 1 / (1 + claims.searchsorted(self.outcomes, "right") - claims.searchsorted(self.outcomes))
         self._signals = covariances.T * weights * unclaimed[:, None]  # C √(φ/2s), by outcome and rival
         self._noise = prediction.noise(self.outcomes)
@@ -126,6 +129,14 @@ class Information:
         return np.maximum(total_strength / total_variance, 0)[:, 0], audits
 
 
+def _skews(differences: Floats, prediction: Prediction, outcomes: Ints) -> Floats:
+    """How much further than a Gaussian each rival's lead can reach. A mean has little room towards a near bound."""
+    down, up = prediction.tails(outcomes)
+    weights = differences**2 * _relative(prediction.variance[outcomes]) + _TINY
+    skews: Floats = (weights * np.where(differences > 0, up, down).clip(0.1, 3)).sum(axis=1)
+    return np.where(differences.any(axis=1), skews / (weights.sum(axis=1) + _TINY), 1)
+
+
 def _relative(values: Floats) -> Floats:
     return values / (values.max(initial=0) or 1)
 
@@ -142,7 +153,7 @@ def _improvements(gaps: Floats, covariance: Floats, leader: int) -> tuple[Floats
     from scipy.special import ndtr
 
     deviations = np.sqrt(np.maximum(covariance.diagonal(), _TINY))
-    z = np.minimum(gaps / (TUNING.optimism * deviations), 8)
+    z = np.minimum(gaps / deviations, 8)
     heights = deviations * np.exp(-z * z / 2) / math.sqrt(2 * math.pi)
     improvements = heights - deviations * z * ndtr(-z)
     overlaps = (covariance / deviations / deviations[:, None]).clip(0, 1) ** 2

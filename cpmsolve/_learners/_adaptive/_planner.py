@@ -29,7 +29,7 @@ Way = Callable[[], list[Solution]]
 class Planner(Stateful):
     """It changes only when a plan succeeds. A step `recurs` if it has the standing game's oracle."""
 
-    _remembered = ("_pool", "_turn", "_target", "_sees_all", "_observers")
+    _remembered = ("_pool", "_turn", "_target", "_sees_all", "_reliance", "_observers")
 
     def __init__(
         self, standing: Step, rng: np.random.Generator, solves: int | None, baseline: Solution | None
@@ -38,6 +38,7 @@ class Planner(Stateful):
         self._pool, self._turn = Pool(standing), 0
         self._target: int | None = None  # an item that the leader lacks, and that is worth seeing
         self._sees_all = False  # the last leader's feedback covered all its items
+        self._reliance = 1.0  # on the rivals, as a guide to what is worth learning
         self._views: dict[float, Rows] = {}  # what the pool's solutions show in the standing game
         hints = standing.view.informative
         self._observers = None if hints is None else [listed_observer(standing.game, x) for x in hints]
@@ -83,9 +84,8 @@ class Planner(Stateful):
             }
         # A pool weighs a few changes at a time. Where every item is seen, many are worth trying at once.
         future = min(situation.steps_left / (situation.steps + 1), 1)
-        straying = (
-            (TUNING.straying if recurs else TUNING.one_off_straying) * self._sees_all * math.sqrt(future)
-        )
+        scale = self._reliance * TUNING.straying + (1 - self._reliance) * TUNING.long_straying
+        straying = (scale if recurs else TUNING.one_off_straying) * self._sees_all * math.sqrt(future)
 
         ways = self._ways(step, search, recurs=recurs)
         if scarce and kept:  # they take turns, and rare ones if straying needs a solve too
@@ -131,7 +131,10 @@ class Planner(Stateful):
         """What settles a one-off problem repays nothing later, unless what looks best there shows nothing."""
         appraisal = self._appraise(situation, pool)
         pays = recurs or not len(situation.step.view.rows(appraisal.solutions[appraisal.greedy]).indices)
-        picks = [appraisal.best(situation.steps_left * pays), *map(appraisal.keys.index, strays)]
+        picks = [
+            appraisal.best(situation.steps_left * pays * self._reliance),
+            *map(appraisal.keys.index, strays),
+        ]
         return appraisal, max(picks, key=appraisal.costs.__getitem__)
 
     def _appraise(self, situation: Situation, pool: Candidates) -> Appraisal:
@@ -171,12 +174,16 @@ class Planner(Stateful):
     ) -> None:
         information = appraisal.information
         leader = appraisal.solutions[information.leader]
-        sees_all = len(situation.step.view.rows(leader).indices) >= len(leader.indices) > 0
+        rows = situation.step.view.rows(leader)
+        sees_all = len(rows.indices) >= len(leader.indices) > 0
         # Feedback that bears on the doubt settles about 1 / reports of it. This is far less.
         blind = appraisal.values.max() * (1 + situation.reports) < 1e-4 * appraisal.regret
         if blind and recurs and self._observers is None and self._solves == math.inf:
             self._observers = observers_of(self._standing.game)
         self._turn, self._sees_all = self._turn + 1, sees_all
+        self._reliance = (
+            (TUNING.long_sum / int(rows.sizes.max(initial=TUNING.long_sum))) ** 2 if sees_all else 1.0
+        )
         if recurs:
             room = max(3, min(TUNING.rivals, TUNING.rival_items // (1 + len(leader.indices))))
             rivals, teachers = (
