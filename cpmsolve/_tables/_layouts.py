@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -34,7 +35,10 @@ def names_first(sheet: Sheet, layout: str | None, flags: bool) -> tuple[Sheet, b
         text = text if len(text) < len(columns) - 1 else []  # the only values must be refused instead
     names = [*map(headings.index, SIDES)] if is_headed else columns[:2]
     rest = [j for j in columns if j not in names + text]
-    rest = [headings.index("score")] if is_headed and "score" in headings else rest
+    if is_headed and "score" in headings:
+        rest = [headings.index("score")]
+    elif sheet.header_line:  # a column that was never filled in holds no values
+        rest = [j for j in rest if (sheet.cells[:, j] != "").any()] or rest
     has_one_value = len(rest) == 1 or (flags and not rest)
     looks_long = (is_headed and bool(rest)) or (has_one_value and _lists_pairs(sheet.take(names), is_value))
     is_long = layout == "long" if layout else looks_long
@@ -54,16 +58,18 @@ def _workers_first(sheet: Sheet, is_value: Callable[[Any], bool], is_headed: boo
     headed_second = [1] if starts_with_ids and 1 in sheet.headed("name|worker|employee|id") else []
     workers = headings.index("worker") if is_headed else (worded or headed_second or columns)[0]
     before, after = [j for j in columns if j < workers], [j for j in columns if j > workers]
+    numbering = [*takewhile(lambda j: _counts_rows(sheet.cells[:-1, j]), before)]  # less any totals
+    follows_values = sheet.take(before).each(lambda cell: is_value(cell) or is_gap(cell)).all()
     # In a table of three columns, the numbers may instead be a long table's workers or values.
     can_spare = len(columns) > 3 or headed_second or (starts_with_ids and set(after) & set(worded))
-    if before and after and can_spare and _are_row_numbers(sheet.cells[:-1, before]):  # less any totals
-        return [workers, *after]
-    stays = not is_headed and (starts_with_ids or (after and len(columns) == 3))
-    return columns if stays else [workers, *before, *after]
+    if numbering and after and (can_spare or (is_headed and not follows_values)):
+        return columns[len(numbering) :]
+    may_be_tasks = starts_with_ids or len(before) == len(after) == 1
+    return [workers, *before, *after] if is_headed or (follows_values and not may_be_tasks) else columns
 
 
-def _are_row_numbers(cells: Any) -> bool:
-    return all(str(cell).isdigit() for cell in cells.flat) and _repeat(cells[:, 0]) is None
+def _counts_rows(cells: Any) -> bool:
+    return all(str(cell).removesuffix(".").isdigit() for cell in cells) and _repeat(cells) is None
 
 
 def _is_text(cells: Any, is_value: Callable[[Any], bool]) -> bool:
@@ -96,18 +102,21 @@ def wide_table(sheet: Sheet, decimal: str | None, flags: bool, layout: str | Non
         advice = "If each row is one pair, use layout='long', or pick its columns with columns=..."
         raise sheet.error(repeat, f"{workers[repeat]!r} has a second row. {advice}")
     values = sheet.take(range(1, len(sheet.header))).numbers(decimal, flags=flags)
-    return _table(sheet, values, workers, tasks, layout)
+    table = _table(sheet, values, workers, tasks)
+    return _trimmed(table, layout, sheet.left_out) if in_file else table
 
 
 def _doubt_names(sheet: Sheet) -> None:
     """Whole numbers can be names, but a line of fractions is data."""
-    advice = "For numbers with no names, use layout='matrix'; if these are names, layout='wide'"
-    workers = sheet.cells[:, 0]
-    numeric = [names for names in (workers, sheet.header[1:]) if all(map(is_number, names))]
-    if is_number(sheet.header[0]) or not all(str(name).isdigit() for names in numeric for name in names):
+    advice = "Add the names, or if there are none at all use layout='matrix'. If these are names, use layout='wide'"
+    corner, sides = sheet.header[0], {"under": sheet.cells[:, 0], "beside": sheet.header[1:]}
+    numeric = {where: names for where, names in sides.items() if all(map(is_number, names))}
+    if is_number(corner) or not all(str(name).isdigit() for names in numeric.values() for name in names):
         raise sheet.error(None, f"scores stand where names belong, here or in the first column. {advice}")
-    if all(map(is_number, workers)) and not _OVER_NAMES.search(sheet.headings[0]):
-        sheet.left_out.append(f"the numbers under {sheet.header[0]!r} are taken as names. {advice}")
+    if not _OVER_NAMES.search(folded(corner)):
+        sheet.left_out.extend(
+            f"the numbers {where} {corner!r} are taken as names. {advice}" for where in numeric
+        )
 
 
 def long_table(sheet: Sheet, decimal: str | None, flags: bool, layout: str | None) -> Any:
@@ -125,7 +134,8 @@ def long_table(sheet: Sheet, decimal: str | None, flags: bool, layout: str | Non
         raise ValueError(f"{size} in a table: give Assignment a sparse matrix")
     values = np.full((len(workers), len(tasks)), np.nan)
     values[rows, cols] = sheet.take([2]).numbers(decimal, flags=flags)[:, 0] if sheet.header[2:] else 1
-    return _table(sheet, values, workers, tasks, layout).rename_axis(columns=sheet.header[1])
+    table = _table(sheet, values, workers, tasks).rename_axis(columns=sheet.header[1])
+    return _trimmed(table, layout, sheet.left_out) if sheet.header_line and sheet.header[2:] else table
 
 
 def _with_first_pair(sheet: Sheet, flags: bool) -> Sheet:
@@ -158,16 +168,19 @@ def _numbered(column: Sheet) -> tuple[list[int], list[Any]]:
     return [numbers.setdefault(name, len(numbers)) for name in names], list(numbers)
 
 
-def _table(sheet: Sheet, values: Any, workers: list[Any], tasks: list[Any], layout: str | None) -> Any:
+def _table(sheet: Sheet, values: Any, workers: list[Any], tasks: list[Any]) -> Any:
     import pandas as pd
 
-    table = pd.DataFrame(values, workers, tasks).rename_axis(index=sheet.header[0] or None)
-    if sheet.header_line:
-        table = _without_summaries(table.T, layout, sheet.left_out).T
-        table = _without_summaries(table, layout, sheet.left_out)
-        if not layout and (bare := table.index[table.isna().all(axis=1)].tolist()):
-            doubt = "a row with no value may be a heading"
-            sheet.left_out.append(f"kept {listing(bare, len(bare))}, but {doubt}. {_KEEP_IT}")
+    return pd.DataFrame(values, workers, tasks).rename_axis(index=sheet.header[0] or None)
+
+
+def _trimmed(table: Any, layout: str | None, left_out: list[str]) -> Any:
+    """A file's table, less its rows and columns of summaries."""
+    table = _without_summaries(_without_summaries(table.T, layout, left_out).T, layout, left_out)
+    if not layout and (bare := table.index[table.isna().all(axis=1)].tolist()):
+        left_out.append(
+            f"kept {listing(bare, len(bare))}, but a row with no value may be a heading. {_KEEP_IT}"
+        )
     return table
 
 

@@ -21,7 +21,7 @@ SIDES = ("worker", "task")
 REMARKS = "remarks?|notes?|comments?"
 ROW_NUMBERS = "|unnamed: 0|#|no|nr"
 
-_NOTE = re.compile(r"^[#*]\s|\w:(\s|$)|^(\S+\s+){4}")  # a comment, a label with a colon, or a sentence
+_NOTE = re.compile(r"^[#*]\s|\w:\s|^(\S+\s+){4}")  # a comment, Source: HR, or a sentence
 _UNIT = re.compile(r"-*|units?:?|[(\[].*[)\]]")  # what a row of units has in place of a name
 
 
@@ -42,6 +42,9 @@ def read_sheet(
 
     first = _header_line(rows, has_values) if header else next(filter(has_values, rows), 0)
     notes = _notes(rows, first, has_values) if header else set()
+    apart = [line for line in rows if line > first and line - 1 not in rows and line not in notes]
+    if len(apart) == 1 and apart[0] > first + 2 and not _belongs(rows, apart[0], has_values):
+        left_out.append(f"{origin} {apart[0]} stands apart from the table: if it is a note, remove it")
     for line in [line for line in rows if line < first or line in notes]:
         left_out.append(f"{origin} {line}: left out {shown(rows.pop(line))}")
     if not first or len(rows) <= header:
@@ -61,11 +64,15 @@ def _header_line(rows: Rows, has_values: Callable[[int], bool]) -> int:
     last = data[2] if len(data) > 2 else wide[-1]  # a title or two may hold a number
     words = [line for line in wide if line <= last and line not in data and len(set(filled[line])) >= enough]
 
-    def rank(line: int) -> tuple[bool, int, bool]:
-        opens_a_block = line - 1 not in rows and line + 1 in rows and has_values(line + 1)
-        return folded(rows[line][0]) in ("worker", "name"), len(set(filled[line])), opens_a_block
+    def usual_headings(line: int) -> int:
+        headings = [*map(folded, rows[line])]
+        return (headings[0] in ("worker", "name")) + (set(SIDES) <= set(headings))
 
-    best = max(words, key=rank) if words else max(wide[:2], key=lambda line: rank(line)[0])
+    def rank(line: int) -> tuple[int, int, bool, bool]:
+        opens_a_block = line - 1 not in rows and line + 1 in rows and has_values(line + 1)
+        return usual_headings(line), len(set(filled[line])), not _is_labelled(rows[line]), opens_a_block
+
+    best = max(words, key=rank) if words else max(wide[:2], key=usual_headings)
     return next(line for line in wide if rows[line] == rows[best])  # it may be repeated on each page
 
 
@@ -74,18 +81,35 @@ def _notes(rows: Rows, header: int, has_values: Callable[[int], bool]) -> set[in
     body = [line for line in rows if line > header]
     notes = {line for line in body if rows[line] == rows[header]}
     if len(body) > 1 and not has_values(body[0]):
-        units, entries = rows[body[0]], rows[body[1]]
-        over_names = [unit for unit, cell in zip(units, entries, strict=False) if str(cell)[:1].isalpha()]
-        if _UNIT.fullmatch(folded((over_names or units)[0])):
+        units, below = rows[body[0]], rows[body[1]]
+        over_names = [unit for unit, cell in zip(units, below, strict=False) if str(cell)[:1].isalpha()]
+        if _UNIT.fullmatch(folded((over_names or units)[0])) and not is_number(units[0]):
             notes.add(body[0])
-    end = next(filter(has_values, reversed(body)), max(rows))
+    entries = [line for line in body if any(rows[line][1:]) and not _is_labelled(rows[line])]
+    end = next(filter(has_values, reversed(entries)), max(entries or rows))
     for line in body:
         if line > end or sum(map(bool, rows[line])) == 1:
+            start = str(next(filter(None, rows[line])))
             is_set_off = line > end and not all(rows[line]) and (line - 1 not in rows or line - 1 in notes)
-            is_short = len(rows[line]) < len(rows[header])
-            if is_set_off or is_short or _NOTE.search(str(next(filter(None, rows[line])))):
+            may_be_note = (is_set_off or _NOTE.search(start)) and not _belongs(rows, line, has_values)
+            if may_be_note or _is_labelled(rows[line]) or len(rows[line]) < len(rows[header]):
                 notes.add(line)
     return notes
+
+
+def _is_labelled(row: list[Any]) -> bool:
+    """Whether it starts as "Rows:" and "Prepared by" do."""
+    return str(next(filter(None, row))).lower().endswith((":", " by"))
+
+
+def _belongs(rows: Rows, line: int, has_values: Callable[[int], bool]) -> bool:
+    """Whether a line is surely no note: it is complete, is a total, or repeats a name from its column."""
+    row = rows[line]
+    if has_values(line) and ((len(row) > 2 and all(row)) or is_summary(row[0])):
+        return True
+    names = [(j, cell) for j, cell in enumerate(row) if cell and not is_number(cell)]
+    repeats = (rows[above][j : j + 1] == [name] for above in rows if above < line for j, name in names)
+    return sum(map(bool, row)) > 1 and any(repeats)
 
 
 def _rectangle(rows: Rows, origin: str, sep: str) -> Any:

@@ -44,6 +44,12 @@ TRIMMED = {
     "a column of teams": ("name,team,x,y\na,east,1,2\nb,east,3,4\n", "'team'"),
     "row numbers": ("No.,name,x,y\n1,a,1,2\n2,b,3,4\nTotal,,4,6\n", "'No.'"),
     "long row numbers": (",who,what,cost\n0,a,x,1\n1,a,y,2\n2,b,x,3\n3,b,y,4\n", "columns"),
+    "row numbers with periods": ("#,name,x,y\n1.,a,1,2\n2.,b,3,4\n", "'#'"),
+    "a count below": (f"name,x,y\n{WIDE}Rows:,2,\n", "'Rows:'"),
+    "a signature below": (f"name,x,y\n{WIDE}Prepared by,b,\n", "'Prepared by'"),
+    "a label as wide as the table": (f"Exported:,today,noon\nwho,x,y\n{WIDE}", "'noon'"),
+    "a list with an empty column": ("who,what,cost,Status\n" + LONG.replace("\n", ",\n"), "'Status'"),
+    "teams before a list": ("team,worker,task,cost\ne,a,x,1\ne,a,y,2\nw,b,x,3\nw,b,y,4\n", "'team'"),
     "no header": (LONG, "read as a pair"),
     "spellings": ("worker,task,score\na,x,1\na,y,2\nb,X,3\nb,y.,4\n", "'X' is read as 'x'"),
 }
@@ -72,6 +78,7 @@ def test_a_file_reads_as_the_clean_one_and_says_what_it_left_out(file, name):
             {"Mean": {"worker": 1, "notes": 2}, "b": {"worker": 3, "notes": 4}},
         ),
         ("id,job,cost\n1,x,5\n2,y,6\n", {"1": {"x": 5}, "2": {"y": 6}}),
+        ("who,job,cost\na,x,1\nb,x,2\n\nb,y,\n", {"a": {"x": 1}, "b": {"x": 2}}),
         ("cost,worker,task\n1,a,x\n2,b,y\n", {"a": {"x": 1}, "b": {"y": 2}}),
     ],
 )
@@ -83,6 +90,11 @@ def test_what_only_looks_like_trimmings_is_kept(file, text, expected):
     "text",
     [
         "Exported,2025-01-01\nworker,task\nv,a\nv,b\nw,b\n",
+        "Exported:,2025-01-01\nwho,what\nv,a\nv,b\nw,b\n",
+        "Name,Rota\nworker,task\nv,a\nv,b\nw,b\n",
+        "worker,task\nv,a\nv,b\nw,b\nPrepared by,Bo\n",
+        "worker,task\nv,a\nv,b\nw,b\n\nRows:,3\nSource: HR,\n",
+        "S/N,worker,task\n1,v,a\n2,v,b\n3,w,b\n",
         "v,a\nv,b\nw,b\n",
         ",who,what\n0,v,a\n1,v,b\n2,w,b\n",
         "who,what,Remarks\nv,a,new\nv,b,\nw,b,\nTotal,,\n",
@@ -121,6 +133,43 @@ def test_following_the_advice_gives_the_right_table(file, text, advice, options,
 def test_row_numbers_are_not_taken_for_workers_who_are_numbers_too(file):
     with pytest.warns(UserWarning, match="'#'"):
         assert cpm.read_table(file("#,employee,x\n1,70,5\n2,80,6\n")).to_dict() == {"x": {"70": 5, "80": 6}}
+
+
+def test_row_numbers_are_not_taken_for_a_long_tables_numbered_workers(file):
+    with pytest.warns(UserWarning, match=r"columns \['No.'\]"):
+        table = cpm.read_table(file("No.,who,job,cost\n1,70,x,5\n2,70,y,6\n3,80,x,7\n"))
+    assert table.stack().dropna().to_dict() == {("70", "x"): 5, ("70", "y"): 6, ("80", "x"): 7}
+
+
+@pytest.mark.filterwarnings("ignore:.*It is read as the header")
+@pytest.mark.parametrize(
+    "pairs",
+    [
+        [("101", "a"), ("101", "b"), ("102", "a")],
+        [("Al", "a"), ("Max", "a"), ("Sum Ting", "a")],
+        [("Al", "a"), ("Al", "7"), ("Ana de la Cruz Gil", "a")],
+    ],
+)
+def test_a_clean_list_of_pairs_loses_none_to_odd_names(file, pairs):
+    allowed = cpm.read_allowed(file("agent,queue\n" + "".join(f"{a},{b}\n" for a, b in pairs))).stack()
+    assert sorted(allowed.index[allowed]) == sorted(pairs)
+
+
+def test_a_first_pair_with_no_remark_is_no_line_of_units(file):
+    with pytest.warns(UserWarning, match="^left out the columns"):
+        assert cpm.read_allowed(file("name,job,Remarks\n101,1A,\n101,2B,ok\n")).to_numpy().sum() == 2
+
+
+def test_whole_scores_that_are_taken_for_the_header_are_reported(file):
+    with pytest.warns(UserWarning, match="beside 'a' are taken as names. Add the names"):
+        cpm.read_table(file(WIDE))
+
+
+def test_a_last_line_that_stands_apart_is_kept_but_named(file):
+    with pytest.warns(UserWarning, match="line 5 stands apart"):
+        assert list(cpm.read_table(file(f"name,x,y\n{WIDE}\nYear,2026,\n")).index) == ["a", "b", "Year"]
+    with pytest.warns(UserWarning, match="line 5 stands apart"):
+        assert cpm.read_allowed(file("worker,task\nv,a\nw,b\n\nSigned,Bo\n")).shape == (3, 3)
 
 
 def test_a_row_with_no_value_is_kept_but_named_as_it_may_be_a_heading(file):
