@@ -18,14 +18,15 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> Result:
-    from .._report import Facts, findings_of
+    from .._report._facts import Facts
+    from .._report._findings import findings_of
 
     with _studies.opened(options, read_only=True) as study:
         facts = Facts(study, status := status_of(study))
         findings, plan, gain = findings_of(facts), facts.plan, facts.gain
     data = {
         "told": status.told,
-        "pending": status.pending,
+        "pending": len(facts.pending),
         "waiting": [_studies.described(action) for action in facts.pending[:_MOST_WAITING]],
         "plan": None if plan is None else plan.items,
         "value": None if plan is None else facts.step.value(plan, facts.means),
@@ -33,11 +34,8 @@ def run(options: Namespace) -> Result:
         "findings": [str(finding) for finding in findings],
         "problems": list(findings.problems.points),
     }
-    lines = [
-        f"{status.name}: {count(status.told, 'step')} told, {status.pending:,} pending",
-        "",
-        str(findings),
-    ]
+    heading = f"{status.name}: {count(status.told, 'step')} told, {len(facts.pending):,} pending"
+    lines = [heading, "", str(findings)]
     if plan is not None:
         lines += ["", "Latest:" if facts.stream else "Recommended:", *_studies.item_lines(plan.items)]
     return Result("\n".join(lines), data)

@@ -5,7 +5,7 @@ from ._adaptive._bayesian import BayesianLearner, as_played, as_prior
 from ._adaptive._learner import Learner
 from ._adaptive._thompson import Thompson
 from ._base import BaseLearner, as_generator, built, ledger_of
-from ._clock import Clock, is_date
+from ._clock import Clock, day_of, is_date
 from ._ledger import Books, Ledger, Pending, action_id
 from ._recommendation import Recommendation
 from ._rounds._base import RoundLearner, require_adaptive, skip_ahead
@@ -34,6 +34,7 @@ __all__ = [
     "as_played",
     "as_prior",
     "built",
+    "day_of",
     "is_date",
     "ledger_of",
     "require_adaptive",

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import math
+import re
+from contextlib import suppress
 from datetime import UTC, date, datetime
 from numbers import Real
 from typing import Any
@@ -36,11 +38,7 @@ class Clock(Stateful):
     def times(self, given: list[Any]) -> list[float]:
         """The times of some feedback: None for now, a number for a step, or a date. It moves on to the latest."""
         days = {place: _days(time) for place, time in enumerate(given) if is_date(time)}
-        numbers = {
-            place: _as_step(time)
-            for place, time in enumerate(given)
-            if place not in days and time is not None
-        }
+        numbers = {at: _as_step(time) for at, time in enumerate(given) if at not in days and time is not None}
         if days:
             self.dated = True
             self._place(max(days.values()))
@@ -60,6 +58,14 @@ class Clock(Stateful):
 
 def is_date(time: Any) -> bool:
     return isinstance(time, date | np.datetime64)
+
+
+def day_of(key: Any) -> date | None:
+    """The date that the key of an ask is, or spells as in "2026-03-02"."""
+    if isinstance(key, str) and re.match(r"\d{4}-\d\d-\d\d", key):
+        with suppress(ValueError):
+            return datetime.fromisoformat(key)
+    return key if isinstance(key, date) else None
 
 
 def _days(time: Any) -> float:

@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from .._learners import BaseLearner, BayesianLearner, Gain, Recommendation, RoundLearner, ledger_of
-from .._model import FEATURES, Game, Step, TotalReward, as_amounts, outcomes_of, positions_in
+from .._model import Step, TotalReward, as_amounts, positions_in
 from .._wording import decimals
-from ..oracles import Infeasible, ShortestPath, Solution, SolverError
+from ..oracles import Infeasible, Solution, SolverError
 from ..oracles._arrays import Floats
 from ._levels import at_random, item_mean
 from ._source import Latest, Source, Status
+from ._stream import is_stream, job_side
 from ._trend import Period, reported_periods, valued_periods
 from ._words import Words, key_name
 
@@ -26,19 +27,19 @@ _QUICK_SOLVE = 0.02  # seconds; a believed gap takes a hundred solves or so
 
 
 class Facts:
-    """`game` is the latest step's, unless the study was updated since.
-
-    In a `stream`, each step brings other jobs, or a trip with other ends.
-    """
+    """`game` is the latest step's, unless the study was updated since."""
 
     def __init__(self, study: Source, status: Status) -> None:
         self.status, self.learner = status, study.learner
         self.history, self.pending = study.history(split=True), study.pending()
         latest, standing = status.latest, self.learner.game
-        self.stream = latest is not None and latest.own_game and _brings_its_own(standing, latest)
-        self.game = standing
-        if latest and latest.own_game and (self.stream or not latest.outdated):
-            self.game = latest.game
+        self.belief = self.learner if isinstance(self.learner, BayesianLearner) else None
+        self.game, self.stream = standing, False
+        if latest and latest.own_game:
+            played, has_baseline = latest.action.solution, self.baseline is not None
+            self.stream = is_stream(standing, latest.game, played, has_baseline=has_baseline)
+            if self.stream or not latest.outdated:
+                self.game = latest.game
         self._solving_time = 0.0
         self.advice, self.failure = self._advice()
         if self.failure and self.game is not standing:  # it may hold a function that is no longer at hand
@@ -46,7 +47,6 @@ class Facts:
             self.advice, self.failure = self._advice()
         self.step, self.means = Step(self.game), self.learner.predict(self.game)
         self.in_force = _in_force(self.learner, latest)
-        self.belief = self.learner if isinstance(self.learner, BayesianLearner) else None
         self.words = self._words()
 
     @property
@@ -85,15 +85,7 @@ class Facts:
 
     @cached_property
     def job_side(self) -> int:
-        """In a stream, 0 if the job is the first of each pair and 1 if the second: the newer side, or the longer."""
-        today, standing = outcomes_of(self.game).lines, outcomes_of(self.learner.game).lines
-        if today is None or standing is None:
-            return 0
-        novelty = [
-            (sum(name not in known for name in names) / max(len(names), 1), len(names))
-            for names, known in zip(today[:2], standing[:2], strict=True)
-        ]
-        return int(novelty[1] > novelty[0])
+        return job_side(self.learner.game, self.game)
 
     def average(self, mean: float) -> str:
         """An average of the results, as the periods have it."""
@@ -102,10 +94,9 @@ class Facts:
     @cached_property
     def per_item(self) -> bool:
         """Whether results are best averaged by item. A route's or a model's total means more."""
-        total = (
-            isinstance(self.game.feedback, TotalReward) and not self.words.pairs and not self.words.percent
-        )
-        whole_route = self.words.route and self.step.view.audit_size is None
+        words = self.words
+        total = isinstance(self.game.feedback, TotalReward) and not words.pairs and not words.percent
+        whole_route = words.route and self.step.view.audit_size is None
         return not total and not whole_route
 
     @cached_property
@@ -127,9 +118,7 @@ class Facts:
         """The plans that were used, by today's estimates. It stands in where audits show only a part of each."""
         if self.belief is None or self.step.view.audit_size is None:
             return []
-        return valued_periods(
-            self.results, lambda number: self._levels(number)[0], first_apart=not self.stream
-        )
+        return valued_periods(self.results, lambda id: self._levels(id)[0], first_apart=not self.stream)
 
     @cached_property
     def against_random(self) -> tuple[float, float] | None:
@@ -145,7 +134,8 @@ class Facts:
         if not len(levels := levels[np.isfinite(levels).all(axis=1)]):
             return None
         own, chance = levels.mean(axis=0).tolist()
-        return (own, chance) if self.step.sign * (own - chance) > 0 else None
+        shows = self.words.result(own) != self.words.result(chance)
+        return (own, chance) if shows and self.step.sign * (own - chance) > 0 else None
 
     @cached_property
     def intervals(self) -> tuple[Floats, Floats]:
@@ -181,10 +171,10 @@ class Facts:
 
     def _levels(self, number: int) -> tuple[float, float]:
         """Of an earlier step's plan, and of its work handed out at random."""
-        items = self._ran[number] if number in self._ran else self.status.earlier.solution(number)
+        items = self._ran[number] if number in self._ran else self.status.solution_of(number)
         if not self.stream:
             return item_mean(self.game, self.means, items), np.nan
-        means = self.learner.predict(game := self.status.earlier.game(number))
+        means = self.learner.predict(game := self.status.game_of(number))
         return item_mean(game, means, items), item_mean(game, at_random(game, means, self.job_side), items)
 
     def _advice(self) -> tuple[Recommendation | None, str]:
@@ -205,24 +195,3 @@ def _in_force(learner: BaseLearner, latest: Latest | None) -> dict[Any, float] |
         return None
     names, amounts = as_amounts(latest.action.solution if latest else [], "items")
     return dict(zip(names, amounts, strict=True)) if names == items else dict.fromkeys(items, np.nan)
-
-
-def _brings_its_own(standing: Game, latest: Latest) -> bool:
-    game, items = latest.game, latest.action.solution.items
-    if isinstance(game.oracle, ShortestPath) and isinstance(standing.oracle, ShortestPath):
-        return (game.oracle.source, game.oracle.target) != (standing.oracle.source, standing.oracle.target)
-    if 2 * sum(item in standing.oracle.labels for item in items) < len(items):
-        return True
-    return game.oracle.labels == standing.oracle.labels and _described_otherwise(standing, game)
-
-
-def _described_otherwise(standing: Game, game: Game) -> bool:
-    """Jobs may be numbered afresh each day. Then most of their features differ under the same names."""
-    for name in FEATURES:
-        old, new = (getattr(outcomes_of(each), name) for each in (standing, game))
-        if old is not None and new is not None and old is not new:
-            same = [np.isclose(old.numbers, new.numbers, equal_nan=True).ravel()]
-            same += [np.equal(old.categories[at], new.categories[at], dtype=object) for at in old.categories]
-            if np.concatenate(same).astype(float).mean() < 0.75:
-                return True
-    return False

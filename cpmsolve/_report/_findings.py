@@ -97,10 +97,10 @@ def _gain_so_far(facts: Facts, plan: Solution, gain: Gain) -> list[str]:
         return []
     scale = Scale(facts, plan, facts.baseline, as_total=not facts.as_standing)
     mean, low, high = (each / steps for each in (gain.so_far.estimate, gain.so_far.low, gain.so_far.high))
-    side = "ahead" if mean >= 0 else "behind"
+    lead = f"{'ahead' if mean > 0 else 'behind'} by {scale.amount(mean)}"
     return [
-        f"Over the {facts.words.steps(steps)} so far, trials included, it was {side} by "
-        f"{scale.amount(mean)} on average ({scale.range(low, high)})."
+        f"Over the {facts.words.steps(steps)} so far, trials included, it was "
+        f"{'level' if scale.size(mean) == '0' else lead} on average ({scale.range(low, high)})."
     ]
 
 

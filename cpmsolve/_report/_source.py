@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import os
-from typing import TYPE_CHECKING, Any, Protocol
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from .._learners import BaseLearner
 from .._model import Action, Game
@@ -25,40 +26,27 @@ class Source(Protocol):
     def estimates(self) -> DataFrame: ...
 
 
-class Latest(Protocol):
+class Latest(NamedTuple):
     """The newest action, and the step that it was asked for."""
 
-    @property
-    def action(self) -> Action: ...
-    @property
-    def game(self) -> Game: ...
-    @property
-    def unavailable(self) -> Any: ...
-    @property
-    def pin(self) -> list[Any]: ...
-    @property
-    def own_game(self) -> bool: ...
-    @property
-    def outdated(self) -> bool: ...
+    action: Action
+    game: Game
+    """If it held a function that is no longer at hand, solving it is a `ValueError`."""
+    unavailable: Any
+    pin: list[Any]
+    own_game: bool
+    outdated: bool
+    """The study has been updated since."""
 
 
-class Earlier(Protocol):
-    """Any action, by its id."""
+class Status(NamedTuple):
+    """Where the study stands."""
 
-    def solution(self, number: int) -> Solution: ...
-    def game(self, number: int) -> Game: ...
-
-
-class Status(Protocol):
-    """Where the study stands. Its `name` holds no password."""
-
-    @property
-    def name(self) -> str: ...
-    @property
-    def asked(self) -> int: ...
-    @property
-    def told(self) -> int: ...
-    @property
-    def latest(self) -> Latest | None: ...
-    @property
-    def earlier(self) -> Earlier: ...
+    name: str
+    """It holds no password."""
+    asked: int
+    told: int
+    latest: Latest | None
+    solution_of: Callable[[int], Solution]
+    game_of: Callable[[int], Game]
+    """Both read any action by its id, when it is wanted."""

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
-from datetime import date, datetime
 from typing import Any
 
 import numpy as np
 
+from .._learners import day_of
 from .._model import Game, outcomes_of
 from .._wording import count, decimals, name_of
 from ..oracles import ShortestPath
@@ -50,9 +49,8 @@ class Words:
     def item(self, label: Any) -> str:
         if self._kind not in _JOINS:
             return name_of(label)
-        return _JOINS[self._kind].join(map(name_of, label[:2])) + "".join(
-            f" ({name_of(key)})" for key in label[2:]
-        )
+        ends = _JOINS[self._kind].join(map(name_of, label[:2]))
+        return ends + "".join(f" ({name_of(key)})" for key in label[2:])
 
     def items(self, labels: Sequence[Any], most: int = 4) -> str:
         if self.route and (stops := _stops(labels, self._start)):
@@ -88,12 +86,5 @@ def key_name(key: Any, number: Any) -> str:
 
 
 def _period(keys: Sequence[Any]) -> str | None:
-    days = [day.toordinal() for key in keys if (day := _day(key))]
+    days = [day.toordinal() for key in keys if (day := day_of(key))]
     return _PERIODS.get(int(np.median(np.diff(sorted(days))))) if len(days) > 1 else None
-
-
-def _day(key: Any) -> date | None:
-    if isinstance(key, str):
-        with suppress(ValueError):
-            return datetime.fromisoformat(key)
-    return key if isinstance(key, date) else None

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Self
 from .._belief import Change
 from .._learners import BaseLearner, BayesianLearner, Gain, Recommendation, require_adaptive
 from .._model import Action, Game, outcomes_of, require_game
+from .._report._source import Status
 from .._tables import read_log
 from ..oracles import Solution
 from ..oracles._arrays import Floats, Ints
@@ -24,9 +25,8 @@ from ._imports._unasked import ImportSummary
 from ._replay._given import own_game, shown, shown_game, shown_order
 from ._storage._setup import warn_of_overrides
 from ._views import _frames, _history
-from ._views._earlier import Earlier
 from ._views._explain import Explanation, explain
-from ._views._status import Status, status
+from ._views._status import status
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -288,7 +288,7 @@ class Study:
 
     def report(self, path: str | os.PathLike[str]) -> None:
         """Write one self-contained web page: is it working, what has it gained, what is next and what is wrong."""
-        from .._report import write_report
+        from .._report._page import write_report
 
         with self._handle.lock:
             write_report(self, status_of(self), path)
@@ -323,8 +323,7 @@ def action_numbered(study: Study, number: int) -> Action:
 
 
 def status_of(study: Study) -> Status:
-    with study._handle.transaction(write=False) as log:
-        return status(log, study._replica, study._handle.database.name, Earlier(study._handle))
+    return status(study._handle)
 
 
 def _believing(learner: BaseLearner, call: str) -> BayesianLearner:

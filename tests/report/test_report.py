@@ -12,7 +12,8 @@ import pandas as pd
 import pytest
 
 import cpmsolve as cpm
-from cpmsolve._report import Facts, findings_of
+from cpmsolve._report._facts import Facts
+from cpmsolve._report._findings import findings_of
 from cpmsolve._study._study import status_of
 from cpmsolve.oracles import Assignment, Custom, Explicit, Ranking, ShortestPath, Subset
 from tests.simulation.scripted import Scripted
@@ -201,6 +202,30 @@ def test_a_stream_of_jobs_is_set_against_chance_and_has_no_moves(tmp_path, renam
         findings = found(study)
     assert numbers(findings.gain.answer) == pytest.approx([90, 70], abs=3)
     assert (findings.moves.answer, findings.problems.answer) == ("Nothing by hand.", "Nothing found.")
+
+
+def described(kinds):
+    queues = pd.DataFrame({"kind": kinds}, ["x", "y"])
+    return cpm.Game(Assignment(["ann", "bo", "cy"], queues.index), cpm.SemiBandit(), col_features=queues)
+
+
+@pytest.mark.parametrize(
+    ("usual", "today", "baseline", "stream"),
+    [
+        (["a", "b"], [None, None], None, False),
+        ([None, None], ["a", "b"], None, False),
+        (["a", "b"], ["b", "a"], [("ann", "x"), ("bo", "y")], False),
+        (["a", "b"], ["b", "a"], None, True),
+    ],
+)
+def test_features_make_a_stream_only_where_they_differ_and_there_is_no_baseline(
+    tmp_path, usual, today, baseline, stream
+):
+    study = cpm.Study(tmp_path / "s.db", described(usual), options={"baseline": baseline}, seed=0)
+    play(study, np.full(6, 0.5), 2, game=described(today))
+    findings = found(study)
+    assert (findings.moves.answer == "Nothing by hand.") == stream
+    assert findings.problems.answer == "Nothing found."  # someone with no task is no uncovered job
 
 
 class Stubborn(Scripted):

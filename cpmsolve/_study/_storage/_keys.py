@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Mapping
-from contextlib import suppress
-from datetime import UTC, date, datetime
+from datetime import UTC, datetime
 from typing import Any
 
 import numpy as np
@@ -39,11 +37,3 @@ def standard(key: Any) -> Any:
         case np.datetime64():
             return (key if np.can_cast(key.dtype, "M8[us]") else key.astype("M8[us]")).item()
     return key
-
-
-def day_of(key: Any) -> date | None:
-    """The date that a key is, or spells as in "2026-03-02"."""
-    if isinstance(key, str) and re.match(r"\d{4}-\d\d-\d\d", key):
-        with suppress(ValueError):
-            return datetime.fromisoformat(key)
-    return key if isinstance(key, date) else None

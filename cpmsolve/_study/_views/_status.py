@@ -2,52 +2,31 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
-
-from ..._model import Action, Game
-from .._replay._replica import Replica
-from .._storage._log import Log
-from ._earlier import Earlier
+from ..._model import Game
+from ..._report._source import Latest, Status
+from ...oracles import Solution
+from .._handle import Handle
 
 
-class Latest(NamedTuple):
-    """The newest action, and the step that it was asked for."""
+def status(handle: Handle) -> Status:
+    def solution_of(number: int) -> Solution:
+        with handle.transaction(write=False) as log:
+            return log.entry(log.tables.get("actions", number)).action.solution
 
-    action: Action
-    state: str
-    game: Game
-    """If it held a function that is no longer at hand, solving it is a `ValueError`."""
-    unavailable: Any
-    pin: list[Any]
-    own_game: bool
-    outdated: bool
-    """The study has been updated since."""
+    def game_of(number: int) -> Game:
+        with handle.transaction(write=False) as log:
+            return handle.replica.game_of(log.tables.get("actions", number))
 
-
-class Status(NamedTuple):
-    name: str
-    asked: int
-    told: int
-    pending: int
-    unasked: int
-    """The records that were observed or imported, and not retracted."""
-    latest: Latest | None
-    earlier: Earlier
-
-
-def status(log: Log, replica: Replica, name: str, earlier: Earlier) -> Status:
-    count, latest = log.tables.count, None
-    if (row := log.tables.last("actions")) is not None:
-        unavailable, pin = (log.value(row, column) or [] for column in ("unavailable", "pin"))
-        origin = row["step_game"] is not None, row["game"] != replica.setup.version
-        latest = Latest(log.entry(row).action, row["state"], replica.game_of(row), unavailable, pin, *origin)
-    told, pending = (count("actions", state=state) for state in ("told", "pending"))
-    return Status(
-        name,
-        replica.ledger.next_id,
-        told,
-        pending,
-        count("feedback", action=None, retracted=None),
-        latest,
-        earlier,
-    )
+    with handle.transaction(write=False) as log:
+        replica, latest = handle.replica, None
+        if (row := log.tables.last("actions")) is not None:
+            latest = Latest(
+                action=log.entry(row).action,
+                game=replica.game_of(row),
+                unavailable=log.value(row, "unavailable") or [],
+                pin=log.value(row, "pin") or [],
+                own_game=row["step_game"] is not None,
+                outdated=row["game"] != replica.setup.version,
+            )
+        told = log.tables.count("actions", state="told")
+        return Status(handle.database.name, replica.ledger.next_id, told, latest, solution_of, game_of)
