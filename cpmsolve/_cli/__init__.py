@@ -5,7 +5,6 @@ from __future__ import annotations
 import argparse
 import gc
 import io
-import json
 import os
 import re
 import sys
@@ -13,17 +12,12 @@ import warnings
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
-from .._wording import name_of
-from ..oracles import Infeasible, SolverError
+from ..oracles import SolverError
 from . import _ask, _compile, _copy, _import, _init, _report, _simulate, _solve, _status, _tell
-from ._studies import Result
+from ._output import Output, kind_of, message_of
 
 _COMMANDS = _init, _ask, _tell, _import, _status, _report, _copy, _simulate, _solve, _compile
 _FAILED, _MISUSED, _INTERRUPTED, _PIPE_CLOSED = 1, 2, 130, 141
-_ADVICE = {  # the library's words, where a flag of another name does the same
-    "partial=.largest.": "--largest",
-    "(?<=use )amend": "--amend",
-}
 
 
 def program() -> int:
@@ -43,14 +37,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
         words.append(words.pop(0))
     parser, commands = _parsers()
     command = commands.get(words[0], parser) if words else parser
-    output = _Output(command, as_json=bool({"--json", "--jso", "--js"} & {*words}))
+    output = Output(command, as_json=bool({"--json", "--jso", "--js"} & {*words}))
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_: output.warn(str(message))
             # Only a command's own parser lets options stand between its other arguments.
-            options = (
-                parser.parse_args(words) if command is parser else command.parse_intermixed_args(words[1:])
-            )
+            intermixed = command is not parser
+            options = command.parse_intermixed_args(words[1:]) if intermixed else parser.parse_args(words)
             output.show(options.run(options))
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python complains as it exits
@@ -64,65 +57,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except MemoryError:
         output.fail("failed", "out of memory")
         return _FAILED
-    except (OSError, ValueError, TypeError, SolverError) as error:
-        output.fail(_kind(error), _message(error))
+    except (OSError, ValueError, TypeError, ImportError, SolverError) as error:
+        output.fail(kind_of(error), message_of(error))
         return _FAILED
     return 0
-
-
-def _message(error: Exception) -> str:
-    return (
-        f"{error.filename}: {error.strerror}" if isinstance(error, OSError) and error.filename else str(error)
-    )
-
-
-def _kind(error: Exception) -> str:
-    kinds = (
-        (Infeasible, "infeasible"),
-        (TimeoutError | ConnectionError, "busy"),
-        (ValueError | TypeError, "invalid"),
-    )
-    return next((name for kind, name in kinds if isinstance(error, kind)), "failed")
-
-
-class _Output:
-    def __init__(self, command: argparse.ArgumentParser, *, as_json: bool) -> None:
-        self._flags, self._as_json = set(re.findall(r"--[\w-]+", command.format_help())), as_json
-        self._warnings: list[str] = []
-
-    def show(self, result: Result | str) -> None:
-        if isinstance(result, Result) and self._as_json:
-            self._print_json(result.data)
-        else:
-            print(result.text if isinstance(result, Result) else result, flush=True)
-
-    def warn(self, message: str) -> None:
-        for line in self._with_flags(message).splitlines():
-            self._warnings.append(line)
-            self._say(f"warning: {line}")
-
-    def fail(self, kind: str, message: str, prefix: str = "error: ") -> None:
-        self._say(prefix + (message := self._with_flags(message)))
-        if self._as_json:
-            self._print_json({"error": message, "kind": kind})
-
-    def _with_flags(self, message: str) -> str:
-        """The library's advice names Python's arguments, as in skip_rows=2 or partial=True."""
-
-        def as_flag(found: re.Match[str]) -> str:
-            flag = f"--{'no-' if found[2] == 'False' else ''}{found[1].replace('_', '-')}"
-            return found[0] if flag not in self._flags else flag if found[2] else f"{flag} "
-
-        for advice, flag in _ADVICE.items():
-            if flag in self._flags:
-                message = re.sub(advice, flag, message)
-        return re.sub(r"(?<= )([a-z_]+)=(True|False)?", as_flag, message)
-
-    def _print_json(self, data: dict[str, Any]) -> None:
-        print(json.dumps(data | {"warnings": self._warnings}, default=str, allow_nan=False), flush=True)
-
-    def _say(self, message: str) -> None:
-        print(f"cpmsolve: {name_of(message)}", file=sys.stderr, flush=True)
 
 
 class _Misuse(Exception):

@@ -10,31 +10,15 @@ from .._study._study import Study
 from . import _inputs, _problem, _sheets, _studies
 from ._names import Names
 from ._options import add_reader_arguments, check_output
-from ._studies import Result
+from ._output import Result
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     _studies.add_arguments(parser)
     add = parser.add_argument
-    add(
-        "--key",
-        type=_studies.key,
-        help="names this step, such as a date: asking again with it gives the same action",
-    )
-    add(
-        "--unavailable",
-        action="append",
-        default=[],
-        metavar="NAMES",
-        help="workers, tasks or pairs to leave out, or a table of names",
-    )
-    add(
-        "--pin",
-        action="append",
-        default=[],
-        metavar="PAIRS",
-        help="pairs to use: ann:sales,bo:billing, or a table",
-    )
+    add("--key", type=_studies.key, help="names this step, such as a date: a retry gives the same action")
+    add("--unavailable", action="append", default=[], metavar="NAMES", help="workers, tasks or pairs to skip")
+    add("--pin", action="append", default=[], metavar="PAIRS", help="pairs to use, as ann:sales, or a table")
     add("--previous", action="append", metavar="PAIRS", help="the roster in force (default: the last one)")
     add("--roster", metavar="FILE", help="write the roster as CSV")
     add("--audit-sheet", metavar="FILE", help="write a CSV sheet to fill in, for cpmsolve tell")
@@ -61,10 +45,8 @@ def run(options: Namespace) -> Result:
     if options.audit_sheet and not keeps_sheet:
         _sheets.write_audit_sheet(action, options.audit_sheet)
     audited = {item for items in action.observed for item in items}
-    lines = [
-        f"{_studies.title(action)}: report {_owed(action)}",
-        *_studies.item_lines(action.solution.items, audited),
-    ]
+    heading = f"{_studies.title(action)}: report {_owed(action)}"
+    lines = [heading, *_studies.item_lines(action.solution.items, audited)]
     return Result("\n".join(lines), _studies.described(action) | {"exploring": action.exploring})
 
 

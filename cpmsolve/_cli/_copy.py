@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 
 from .._study._database import copy_study, database_at
 from . import _studies
-from ._studies import Result
+from ._output import Result
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -6,7 +6,7 @@ from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 
 from . import _inputs, _studies
 from ._options import add_reader_arguments, given_options, reader_options
-from ._studies import Result
+from ._output import Result
 
 _COLUMNS = {
     "y": "the scores or sums",
@@ -15,6 +15,7 @@ _COLUMNS = {
     "time": "the dates",
     "id": "the records' ids",
 }
+_SETTINGS = *_COLUMNS, "items", "dayfirst", "skip_blank", "source", "skip_unknown"
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -28,20 +29,14 @@ def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("the columns, where their headings do not say").add_argument
     for name, about in _COLUMNS.items():
         add(f"--{name}", metavar="COLUMN", help=about)
-    add(
-        "--items",
-        type=lambda text: _inputs.listed([text]),
-        metavar="W,T",
-        help="the workers and tasks, in pairs",
-    )
+    about = "the workers and tasks, in pairs"
+    add("--items", type=lambda text: _inputs.listed([text]), metavar="W,T", help=about)
     add_reader_arguments(parser)
 
 
 def run(options: Namespace) -> Result:
-    settings = given_options(
-        options, (*_COLUMNS, "items", "dayfirst", "skip_blank", "source", "skip_unknown")
-    )
+    settings = given_options(options, _SETTINGS) | reader_options(options)
     with _studies.opened(options) as study:
-        summary = study.import_log(options.log, **settings, **reader_options(options))
+        summary = study.import_log(options.log, **settings)
     data = {name: getattr(summary, name) for name in ("added", "repeated", "skipped", "left_out", "covered")}
     return Result("\n".join([str(summary), *summary.skipped]), data)

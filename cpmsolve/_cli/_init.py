@@ -10,14 +10,12 @@ from ..oracles._labels import Grid
 from . import _inputs, _problem, _studies
 from ._names import Names, text_of
 from ._options import add_reader_arguments, given_options, positive
-from ._studies import Result
+from ._output import Result
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     _studies.add_arguments(parser)
-    parser.add_argument(
-        "--update", action="store_true", help="change a study that exists, and keep what it learned"
-    )
+    parser.add_argument("--update", action="store_true", help="change a study, and keep what it learned")
     _problem.add_arguments(parser, "the roster")
     add = parser.add_argument_group("the scores").add_argument
     about = "the range of a score (default: 0 1); none leaves an end open"
@@ -27,18 +25,11 @@ def add_arguments(parser: ArgumentParser) -> None:
     size("--partial", action="store_true", help="a roster may have any number of pairs")
     size("--largest", action="store_true", help="a roster has as many pairs as the allowed ones permit")
     add = parser.add_argument_group("the learner").add_argument
-    add(
-        "--baseline",
-        action="append",
-        metavar="PAIRS",
-        help="today's roster: ann:sales,bo:billing, or a table",
-    )
+    add("--baseline", action="append", metavar="PAIRS", help="today's roster, as ann:sales,... or a table")
     add("--max-loss", type=float, metavar="AMOUNT", help="the most that the run may fall behind the baseline")
     add("--prior", metavar="NUMBERS", help="a guess at each pair's mean score")
     add("--horizon", type=positive, metavar="T", help="how many steps are planned")
-    add(
-        "--half-life", type=float, metavar="STEPS", help="how fast the past fades (default: as the data show)"
-    )
+    add("--half-life", type=float, metavar="STEPS", help="how fast the past fades (default: fitted)")
     add("--seed", type=int, metavar="K", help="fixes the actions")
     add_reader_arguments(parser)
 
@@ -55,6 +46,6 @@ def run(options: Namespace) -> Result:
         given["prior"] = prior if isinstance(prior, dict) else [prior] * game.n
     settings = {"seed": options.seed, "update": options.update, "timeout": options.timeout}
     with Study(options.study, game, options=given, **settings) as study:
-        size = f"{count(len(grid.rows), 'worker')}, {count(len(grid.cols), 'task')}, {count(game.n, 'allowed pair')}"
+        sizes = count(len(grid.rows), "worker"), count(len(grid.cols), "task"), count(game.n, "allowed pair")
         data = {"study": str(study.path), "rows": list(grid.rows), "cols": list(grid.cols), "pairs": game.n}
-        return Result(f"{study.path}: {size}", data)
+        return Result(f"{study.path}: {', '.join(sizes)}", data)

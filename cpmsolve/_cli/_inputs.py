@@ -34,9 +34,8 @@ _TABLE = re.compile(r"(?is)(.*\.(?:csv|tsv|txt|xlsx|xlsm))(?::(.+))?")
 
 def listed(texts: Iterable[str]) -> list[str]:
     """Values between commas, as in a CSV file, so one that holds a comma goes in double quotes."""
-    return [
-        value.strip() for row in csv.reader(texts, skipinitialspace=True) for value in row if value.strip()
-    ]
+    rows = csv.reader(texts, skipinitialspace=True)
+    return [value.strip() for row in rows for value in row if value.strip()]
 
 
 def is_table(text: str) -> bool:

@@ -53,3 +53,7 @@ def _names_in(labels: Labels) -> Iterable[Any]:
 
 def text_of(name: Any) -> str:
     return ":".join(map(text_of, name)) if isinstance(name, tuple) else as_text(name)
+
+
+def cells_of(item: Any) -> list[Any]:
+    return list(item) if isinstance(item, tuple) else [item]

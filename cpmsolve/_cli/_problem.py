@@ -22,12 +22,7 @@ _NO_NAMES = Labels([])
 def add_arguments(parser: ArgumentParser, title: str) -> None:
     about = "NUMBERS is one number, a list such as billing=6,sales=4, or a table of numbers by name"
     add = parser.add_argument_group(title, about).add_argument
-    add(
-        "--rows",
-        action="append",
-        metavar="NAMES",
-        help="the workers, with commas between, or a table of names",
-    )
+    add("--rows", action="append", metavar="NAMES", help="the workers, as ann,bo or a table of names")
     add("--cols", action="append", metavar="NAMES", help="the tasks")
     add("--allowed", metavar="TABLE", help="the allowed pairs, in place of --rows and --cols")
     add("--capacity", metavar="NUMBERS", help="the most tasks for a worker (at first 1)")
@@ -62,24 +57,28 @@ def todays_game(options: Namespace, standing: Game) -> Game | None:
     oracle = standing.oracle
     if given_options(options, ("rows", "cols", "allowed", *_LIMITS)):
         if not isinstance(oracle, Assignment):
-            raise ValueError(
-                f"these options are for an assignment, but the study has a {type(oracle).__name__}"
-            )
+            raise ValueError(f"these options are for an assignment, not the study's {type(oracle).__name__}")
         oracle = _assignment(options, oracle, maximize=oracle.maximize, partial=oracle.partial)
         changes["oracle"] = oracle
     changes |= _worth(options, Names(oracle.labels))
     if feedback := _feedback(options, standing.feedback):
-        changes |= {"feedback": feedback}
+        changes["feedback"] = feedback
     return standing.replace(**changes) if changes else None
 
 
 def _feedback(options: Namespace, standing: Feedback | None) -> Feedback | None:
     if options.total and (options.audit or options.each):
         raise ValueError("--total goes with neither --audit nor --each")
-    if options.audit:
-        each = options.each or isinstance(standing, AuditedItems)
-        return AuditedItems(options.audit) if each else AuditedSum(options.audit)
-    return SemiBandit() if options.each else TotalReward() if options.total else None
+    if options.total:
+        return TotalReward()
+    if not options.audit and not options.each:
+        return None
+    # What the options leave out stays as it is in the standing game.
+    size = options.audit or (standing.s if isinstance(standing, AuditedItems | AuditedSum) else None)
+    if size is None:
+        return SemiBandit()
+    each = options.each or isinstance(standing, AuditedItems | SemiBandit)
+    return AuditedItems(size) if each else AuditedSum(size)
 
 
 def _worth(options: Namespace, names: Names) -> dict[str, Any]:

@@ -6,14 +6,12 @@ from pathlib import Path
 from .._study._study import status_of
 from . import _studies
 from ._options import check_output
-from ._studies import Result
+from ._output import Result
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     _studies.add_arguments(parser)
-    parser.add_argument(
-        "-o", "--output", metavar="PAGE", help="the page (default: STUDY with the ending .html)"
-    )
+    parser.add_argument("-o", "--output", metavar="PAGE", help="the page (default: STUDY, ending in .html)")
 
 
 def run(options: Namespace) -> Result:

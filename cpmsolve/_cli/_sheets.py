@@ -7,7 +7,6 @@ from argparse import Namespace
 from contextlib import suppress
 from itertools import zip_longest
 from string import ascii_lowercase
-from typing import Any
 
 from .._model import Action
 from .._tables import Record, folded, is_gap, read_log, write_table
@@ -15,6 +14,7 @@ from .._tables._shape import SIDES
 from ..oracles._labels import Grid, Labels
 from ..oracles._solution import labels_of
 from ._inputs import sheet_in
+from ._names import cells_of
 from ._options import reader_options
 
 
@@ -22,7 +22,7 @@ def write_roster(action: Action, path: str) -> None:
     import pandas as pd
 
     labels = labels_of(action.solution)
-    rows = [_cells(item) for item in action.solution.items]
+    rows = [cells_of(item) for item in action.solution.items]
     write_table(pd.DataFrame(rows, columns=_headings(labels), dtype=object), path)
 
 
@@ -34,7 +34,7 @@ def write_audit_sheet(action: Action, path: str) -> None:
     most = max(map(len, sums), default=1)
     named = headings if most == 1 else [f"{name} {place + 1}" for place in range(most) for name in headings]
     # With nothing to audit, one empty line still names the step.
-    rows = [[cell for item in items for cell in _cells(item)] for items in sums] or [[]]
+    rows = [[cell for item in items for cell in cells_of(item)] for items in sums] or [[]]
     sheet = pd.DataFrame([row + [""] * (len(named) - len(row)) for row in rows], columns=named, dtype=object)
     sheet.insert(0, "action", action.id)
     sheet.insert(1, "key", "" if action.key is None else str(action.key))
@@ -54,9 +54,8 @@ def filled_in(path: str, options: Namespace) -> int | None:
     """The action of a sheet that already has scores, if this file is one."""
     with suppress(OSError, ValueError):
         sheet = sheet_in(path, options)
-        if not all(
-            is_gap(text) for column in sheet.headed("score|sum|correct") for text in sheet.texts(column)
-        ):
+        scores = (text for column in sheet.headed("score|sum|correct") for text in sheet.texts(column))
+        if not all(map(is_gap, scores)):
             return action_of(path, options)
     return None
 
@@ -81,11 +80,7 @@ def scores_in(path: str, action: Action, options: Namespace) -> list[Record]:
 def _headings(labels: Labels) -> list[str]:
     if isinstance(labels, Grid):
         return list(SIDES)
-    width = len(_cells(labels[0])) if len(labels) else 1
+    width = len(cells_of(labels[0])) if len(labels) else 1
     if width == 1:
         return ["item"]
     return ["from", "to", *(f"part {letter}" for letter in ascii_lowercase[: width - 2])]
-
-
-def _cells(item: Any) -> list[Any]:
-    return list(item) if isinstance(item, tuple) else [item]

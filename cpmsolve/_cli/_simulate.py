@@ -16,8 +16,9 @@ from .._simulation._race import Race, race
 from .._wording import count, decimals, name_of
 from ..oracles import Assignment, Solution
 from ..oracles._arrays import Floats
-from ._baseline import random_total
-from ._options import add_table_arguments, check_output, positive, read_assignment
+from ._chance import random_total
+from ._options import check_output, positive
+from ._scores import add_table_arguments, read_assignment, size_of
 from ._text import bar, table
 
 _LEARNERS: dict[str, Any] = {kind.__name__.lower(): kind for kind in (Learner, Thompson, GCB, PEGE, PEGE2)}
@@ -35,39 +36,18 @@ class _Advice(NamedTuple):
 
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add(
-        "table",
-        nargs="?",  # it may have gone to --learner
-        metavar="TABLE",
-        help="a CSV file of mean scores, workers by tasks; empty cells are forbidden",
-    )
+    about = "a table of mean scores, workers by tasks; empty cells are forbidden"
+    add("table", nargs="?", metavar="TABLE", help=about)  # optional, as --learner may have taken it
     add("--audit", type=positive, required=True, metavar="S", help="each step shows only the sum of S pairs")
-    add(
-        "--learner",
-        nargs="+",
-        action="extend",
-        metavar="NAME",
-        help=f"one or more of {', '.join(_LEARNERS)} (default: learner)",
-    )
+    about = f"one or more of {', '.join(_LEARNERS)} (default: learner)"
+    add("--learner", nargs="+", action="extend", metavar="NAME", help=about)
     add("--horizon", type=positive, default=2000, metavar="T", help="the number of steps (default: 2000)")
     add("--runs", type=positive, default=1, metavar="N", help="runs of each learner (default: 1)")
     add("--seed", type=int, default=0, metavar="K", help="the random seed (default: 0)")
-    add(
-        "--jobs",
-        type=_jobs,
-        default=1,
-        metavar="N",
-        help="processes for the runs, -1 for one a core (default: 1)",
-    )
+    add("--jobs", type=_jobs, default=1, metavar="N", help="processes, or -1 for one a core (default: 1)")
     add("--plot", metavar="FILE", help="save the regret curves as a .png, .svg or .pdf file")
-    add(
-        "--bounds",
-        type=float,
-        nargs=2,
-        default=(0, 1),
-        metavar=("LOW", "HIGH"),
-        help="the least and the most result of a pair in one step (default: 0 1)",
-    )
+    about = "the least and the most result of a pair in one step (default: 0 1)"
+    add("--bounds", type=float, nargs=2, default=(0, 1), metavar=("LOW", "HIGH"), help=about)
     add("--alpha", type=float, metavar="A", help="GCB's confidence scale (default: the paper's)")
     add_table_arguments(parser)
     parser.usage = "%(prog)s TABLE --audit S [options]"
@@ -82,16 +62,8 @@ def run(options: Namespace) -> str:
     scores, oracle = read_assignment(options.table, options)
     means = scores.to_numpy()[scores.notna().to_numpy()]
     game, best = _game(oracle, means, options), oracle.best(means).value
-    result = race(
-        learners,
-        game,
-        Bernoulli(means),
-        options.horizon,
-        runs=options.runs,
-        seed=options.seed,
-        n_jobs=options.jobs,
-        keep=_advice,
-    )
+    settings = {"runs": options.runs, "seed": options.seed, "n_jobs": options.jobs}
+    result = race(learners, game, Bernoulli(means), options.horizon, keep=_advice, **settings)
     chance, exact = random_total(oracle, scores.to_numpy())
     baseline = "random assignment" + ("" if exact else " (estimate)"), abs(best - chance)
     if options.plot:
@@ -102,8 +74,7 @@ def run(options: Namespace) -> str:
     seen = "1 audited pair" if options.audit == 1 else f"the sum of {options.audit} audited pairs"
     ending = result.endings[winner][0]
     lines = [
-        f"{name_of(Path(options.table).name)}: {count(len(scores), 'worker')}, "
-        f"{count(scores.shape[1], 'task')}{forbidden}",
+        f"{name_of(Path(options.table).name)}: {size_of(scores)}{forbidden}",
         f"Each step plays a matching. The learner sees only {seen}, never the table.",
         "",
         f"Matching recommended by {winner}" + (" in its first run" if options.runs > 1 else ""),
@@ -159,32 +130,21 @@ def _game(oracle: Assignment, means: Floats, options: Namespace) -> Game:
             "Give the range of one result with --bounds LOW HIGH, such as --bounds 0 100 for percent"
         )
     if options.audit > oracle.max_items:
-        raise ValueError(
-            f"--audit {options.audit} is too large: a matching has {count(oracle.max_items, 'pair')}"
-        )
+        pairs = count(oracle.max_items, "pair")
+        raise ValueError(f"--audit {options.audit} is too large: a matching has {pairs}")
     return Game(oracle, AuditedSum(options.audit), (low, high))
 
 
 def _regrets(result: Race, baseline: tuple[str, float]) -> list[str]:
     summary, runs, horizon = result.summary(), len(result.seeds), int(result.steps[-1])
-    rows = sorted(
-        [
-            *zip(summary.index, summary["regret"], summary["error"], strict=True),
-            (baseline[0], baseline[1] * horizon, np.nan),
-        ],
-        key=lambda row: row[1],
-    )
+    learners = zip(summary.index, summary["regret"], summary["error"], strict=True)
+    rows = sorted([*learners, (baseline[0], baseline[1] * horizon, np.nan)], key=lambda row: row[1])
     most = rows[-1][1]
     style = decimals(most, 4)
-    cells = [
-        (
-            name,
-            f"{regret:{style}}",
-            "" if np.isnan(error) else f"+/- {error:{style}}",
-            bar(regret / (most or 1)),
-        )
-        for name, regret, error in rows
-    ]
+    cells = []
+    for name, regret, error in rows:
+        margin = "" if np.isnan(error) else f"+/- {error:{style}}"
+        cells.append((name, f"{regret:{style}}", margin, bar(regret / (most or 1))))
     title = f"Regret after {count(horizon, 'step')}: the total lost against always playing the best matching"
     if runs == 1:
         return [title, *table([(name, regret, drawn) for name, regret, _, drawn in cells], "<><")]
@@ -193,9 +153,8 @@ def _regrets(result: Race, baseline: tuple[str, float]) -> list[str]:
 
 def _advice(learner: BaseLearner) -> _Advice:
     advice = learner.recommend()
-    return _Advice(
-        advice.solution, learner.estimate[advice.solution.indices], advice.gap_bound(), advice.proved
-    )
+    estimates = learner.estimate[advice.solution.indices]
+    return _Advice(advice.solution, estimates, advice.gap_bound(), advice.proved)
 
 
 def _matching(advice: _Advice, means: Floats) -> list[str]:
@@ -236,6 +195,5 @@ def _check_plot(path: str, source: str) -> None:
 def _plot(result: Race, baseline: tuple[str, float], path: str) -> None:
     from .._plots import _regret
 
-    _regret.curves(
-        result.steps, result.curves, path, None, log=result.steps[-1] >= _LOG_AXES_FROM, baseline=baseline
-    )
+    log = result.steps[-1] >= _LOG_AXES_FROM
+    _regret.curves(result.steps, result.curves, path, None, log=log, baseline=baseline)

@@ -12,7 +12,8 @@ from .._wording import count, name_of
 from ..oracles import MILP, Solution
 from ..oracles._checks import as_number
 from ..oracles._milp._settings import SOLVERS
-from ._options import TABLE_OPTIONS, add_table_arguments, given_options, positive, read_assignment
+from ._options import given_options, positive
+from ._scores import TABLE_OPTIONS, add_table_arguments, read_assignment, size_of
 from ._text import table
 
 _SOLVER_OPTIONS = "gap", "solver", "threads"
@@ -25,12 +26,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("file", metavar="FILE", help="a CSV table of scores, or a model: .mps or .lp, gzipped or not")
     add("--top", type=positive, default=1, metavar="K", help="list the K best solutions (default: 1)")
     add("--time-limit", type=float, metavar="SECONDS", help="for each solution of a model (default: none)")
-    add(
-        "--gap",
-        type=float,
-        metavar="FRACTION",
-        help="stop this near a model's optimum, as in 0.02 (default: 0)",
-    )
+    add("--gap", type=float, metavar="FRACTION", help="stop this near a model's optimum, as in 0.02")
     add("--solver", choices=SOLVERS, help="for a model (default: auto)")
     add("--threads", type=positive, metavar="N", help="for a model's solver (default: 1)")
     add("--maximize", action="store_true", help="seek the largest objective, whatever a model file says")
@@ -55,9 +51,7 @@ def run(options: Namespace) -> str:
 
 def _solve_table(options: Namespace) -> tuple[str, list[Solution], Describe]:
     if given := [*given_options(options, _SOLVER_OPTIONS)]:
-        raise ValueError(
-            f"--{given[0]} is for models, but {options.file} is a table, which is solved exactly"
-        )
+        raise ValueError(f"--{given[0]} is for models, but {options.file} is a table: it is solved exactly")
     scores, oracle = read_assignment(options.file, options)
     weights = scores.to_numpy()[scores.notna().to_numpy()]
 
@@ -68,9 +62,7 @@ def _solve_table(options: Namespace) -> tuple[str, list[Solution], Describe]:
         rows = [(*pair, f"{score:{style}}") for pair, score in zip(solution.items, chosen, strict=True)]
         return table([("worker", "task", "score"), *rows], "<<>") if rows else ["  no pairs"]
 
-    problem = (
-        f"{count(len(scores), 'worker')}, {count(scores.shape[1], 'task')}, {_direction(oracle.maximize)}"
-    )
+    problem = f"{size_of(scores)}, {_direction(oracle.maximize)}"
     return problem, oracle.top(weights, options.top), describe
 
 

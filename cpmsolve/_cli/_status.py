@@ -8,7 +8,7 @@ from .._learners import Gain
 from .._study._study import status_of
 from .._wording import count
 from . import _studies
-from ._studies import Result
+from ._output import Result
 
 _MOST_WAITING = 100
 

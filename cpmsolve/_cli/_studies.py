@@ -7,32 +7,20 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from contextlib import suppress
 from datetime import date
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from .._model import Action
 from .._study._database import database_at
 from .._study._study import Study
+from ._names import cells_of
 from ._text import table
-
-
-class Result(NamedTuple):
-    """A command's output, for people and for programs."""
-
-    text: str
-    data: dict[str, Any]
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("study", metavar="STUDY", help="the study's file, or a postgresql:// address")
     add("--json", action="store_true", help="print one JSON object, for errors too")
-    add(
-        "--timeout",
-        type=float,
-        default=60,
-        metavar="SECONDS",
-        help="how long to wait for others (default: 60)",
-    )
+    add("--timeout", type=float, default=60, metavar="SECONDS", help="the wait for others (default: 60)")
 
 
 def opened(options: Namespace, *, read_only: bool = False, call: str = "") -> Study:
@@ -73,9 +61,7 @@ def title(action: Action) -> str:
 
 
 def item_lines(items: list[Any], marked: Any = ()) -> list[str]:
-    rows = [
-        (*(item if isinstance(item, tuple) else [item]), "audit" if item in marked else "") for item in items
-    ]
+    rows = [(*cells_of(item), "audit" if item in marked else "") for item in items]
     if len({*map(len, rows)}) != 1:
         rows = [(item, row[-1]) for item, row in zip(items, rows, strict=True)]
     return table(rows, "<" * len(rows[0])) if rows else ["  nothing"]

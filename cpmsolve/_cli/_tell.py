@@ -12,7 +12,7 @@ from ..oracles._solution import labels_of
 from . import _inputs, _sheets, _studies
 from ._names import Names
 from ._options import add_reader_arguments, positive
-from ._studies import Result
+from ._output import Result
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from cpmsolve._cli._baseline import random_total
+from cpmsolve._cli._chance import random_total
 from cpmsolve.oracles import Assignment
 from tests.conftest import ROOT
 

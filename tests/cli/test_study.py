@@ -1,5 +1,6 @@
 """A study that is run from the command line, and read back in Python."""
 
+import sys
 from datetime import date
 from pathlib import Path
 
@@ -23,7 +24,7 @@ def history():
 
 def test_each_command_is_safe_to_repeat(run):
     assert run(f"{INIT} --audit 2") == run(f"{INIT} --audit 2")
-    assert run(f"{INIT} --audit 1").refused("--update")
+    assert run(f"{INIT} --audit 1").refused("learned, add --update")
     asked = run("ask s.db --key 2026-03-02 --unavailable BO --json")
     assert asked == run("ask --json --unavailable bo --key 2026-03-02 s.db")
     assert {worker for worker, _ in asked.json["items"]} == {"ann", "cy"}
@@ -80,6 +81,28 @@ def test_a_filled_in_sheet_goes_back_by_pair_with_counts_and_blanks(run):
     assert history() == [([pairs[0]], 0.5, 50), ([pairs[2]], 1, 1)]
     assert run("ask s.db --key 2026-03-03 --audit-sheet audit.csv").status == 0
     assert run("tell s.db --key 2026-03-02 audit.csv").refused("sheet of action 1")
+
+
+@pytest.mark.parametrize(
+    ("usual", "today", "sizes"),
+    [
+        ("--audit 2", "--each", [1, 1]),
+        ("--audit 1", "--audit 2", [2]),
+        ("--audit 1 --each", "--audit 2", [1, 1]),
+        ("--each", "--audit 2", [1, 1]),
+        ("--total", "--each", [1, 1, 1]),
+    ],
+)
+def test_the_feedback_of_one_step_keeps_what_its_options_leave_out(run, usual, today, sizes):
+    run(f"{INIT} --demand 2 {usual}")
+    assert [*map(len, run(f"ask s.db {today} --json").json["observed"])] == sizes
+
+
+def test_a_missing_driver_is_an_error_like_any_other(run, monkeypatch):
+    monkeypatch.setitem(sys.modules, "psycopg", None)
+    failed = run("status postgresql:///db --json")
+    assert (failed.status, failed.json["kind"]) == (1, "failed")
+    assert "cpmsolve[postgresql]" in failed.json["error"]
 
 
 def test_a_sheet_for_a_sum_has_one_line(run):

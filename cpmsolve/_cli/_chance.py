@@ -18,10 +18,8 @@ def random_total(oracle: Assignment, scores: Floats) -> tuple[float, bool]:
     if not oracle.partial:
         if not np.isnan(scores).any():  # by symmetry, every pair is equally likely
             return float(oracle.max_items * scores.mean()), True
-        if (
-            oracle.capacity.max() == oracle.demand.max() == 1
-            and scores.size * 2 ** min(scores.shape) <= _MOST_WORK
-        ):
+        one_to_one = oracle.capacity.max() == oracle.demand.max() == 1
+        if one_to_one and scores.size * 2 ** min(scores.shape) <= _MOST_WORK:
             return _counted(scores if len(scores) >= scores.shape[1] else scores.T), True
     rng, means = np.random.default_rng(0), scores[~np.isnan(scores)]
     samples = int(np.clip(_SAMPLES * 10_000 // oracle.n, 10, _SAMPLES))
