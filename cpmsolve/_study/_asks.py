@@ -1,21 +1,17 @@
-"""Asking, and asking again with the same key."""
+"""Asking for an action, and finding one that was asked for."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from typing import Any
 
-import numpy as np
-
 from .._learners import action_id
-from .._model import Action, Game, Played, as_amounts, positions_in, require_alike, rows_of
-from ..oracles import Oracle, Solution
-from ..oracles._checks import listing
+from .._model import Action, Game, Played, as_amounts, rows_of
+from ..oracles import Solution
 from ..oracles._labelled import as_list
-from ..oracles._oracle import restrictions_of
 from ..oracles._restrictions import as_names
 from ._replay._given import own_game
 from ._replay._replica import Replica
+from ._retries import require_same_ask
 from ._storage._codec import as_json, dumps, loads, rows_text, solution_fields
 from ._storage._games import described, self_contained
 from ._storage._keys import key_text
@@ -35,15 +31,7 @@ def ask(
         "previous": None if previous is None else dumps(as_amounts(previous, "previous")[0]),
     }
     if key is not None and (earlier := log.entries(key=row["key"])):
-        changed = {name: row[name] != earlier[0].row[name] for name in row}
-        arguments = unavailable if changed["unavailable"] else (), pin if changed["pin"] else ()
-        if fault := _fault(
-            log, replica, earlier[0], game, *arguments, previous if changed["previous"] else None
-        ):
-            raise ValueError(
-                f"the key {key!r} already has action {earlier[0].action.id}, which {fault}: for a new decision, "
-                "cancel it and ask with another key"
-            )
+        require_same_ask(replica, earlier[0], row, game, unavailable, pin, previous)
         return earlier[0].action
 
     game = own_game(replica, game)
@@ -103,56 +91,3 @@ def _same(given: Action, stored: Action) -> bool:
         and rows_of(given).same_as(rows_of(stored))
         and (given.key is None or given.key == stored.key)
     )
-
-
-def _fault(
-    log: Log, replica: Replica, entry: Entry, game: Game | None, unavailable: Any, pin: Any, previous: Any
-) -> str | None:
-    """How an action fails what a repeated ask wants of it beyond the first."""
-    row, solution = entry.row, entry.action.solution
-    if game is not None:
-        require_alike(replica.game, game)
-    description = None if game is None else described(game)
-    if description and self_contained(description) and log.parts.digest(description) == row["step_game"]:
-        game = None
-    elif game is not None and not row["step_game"] and own_game(replica, game) is None:
-        game = None  # the standing game, even if it has been updated since
-    if game is None and not unavailable and not pin and previous is None:
-        return None
-    own = replica.game_of(row)
-    today = game or (own if row["step_game"] else replica.game)
-    step = replica.ledger.step(
-        replica.game, today, unavailable, pin, solution if previous is None else previous
-    )
-    labels, restrictions = today.oracle.labels, step.restrictions
-    used = positions_in(labels, entry.outcomes.labels.take(solution.indices))
-    if np.isin(used, restrictions.absent).any():
-        absent = list(_absent_among(today.oracle, unavailable, used))
-        return f"uses {listing(absent, len(absent))}, now unavailable"
-    if len(missing := np.setdiff1d(restrictions.pinned, used)):
-        return f"lacks the pin {listing(labels.take(missing), len(missing))}"
-    if today.max_changes is not None and len(np.setdiff1d(used, restrictions.previous)) > today.max_changes:
-        return f"makes more than max_changes={today.max_changes} changes to previous"
-    if game is None:
-        return None
-    if len(gone := solution.indices[used < 0]):
-        return f"uses {listing(entry.outcomes.labels.take(gone), len(gone))}, which this game lacks"
-    if description and description["feedback"] != described(own)["feedback"]:
-        return "was asked in a game with other feedback"
-    x = np.zeros(game.n)
-    x[used] = solution.amounts
-    try:
-        game.oracle.solution(x)
-    except ValueError:
-        return "is no solution of this game"
-    return None
-
-
-def _absent_among(oracle: Oracle, unavailable: Any, used: Any) -> Iterator[Any]:
-    """The names that rule out any of these outcomes, by the oracle's own lookup."""
-    for kind, names in unavailable.items() if isinstance(unavailable, dict) else [(None, unavailable)]:
-        for name in names:
-            if np.isin(
-                used, restrictions_of(oracle, [name] if kind is None else {kind: [name]}).absent
-            ).any():
-                yield name

@@ -223,7 +223,7 @@ def test_a_key_gives_its_action_unless_that_fails_what_is_now_asked(path):
         ({"game": standing.replace(oracle=Assignment(STAFF, QUEUES, demand=[2, 1]))}, "no solution"),
         ({"game": standing.replace(feedback=cpm.AuditedSum(2))}, "other feedback"),
     ]:
-        with pytest.raises(ValueError, match=f"already has action 0, which .*{message}"):
+        with pytest.raises(ValueError, match=f"already has action 0, which .*{message}.*previous="):
             study.ask("monday", **changed)
     with pytest.raises(KeyError, match="no action was asked with the key 'tuesday'"):
         study.action("tuesday")
