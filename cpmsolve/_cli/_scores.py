@@ -39,8 +39,8 @@ def read_assignment(path: str, options: Namespace) -> tuple[DataFrame, Assignmen
     scores = read_table(path, **given_options(options, _READER_OPTIONS))
     if not scores.notna().any(axis=None):
         raise ValueError(f"{path} has no scores")
-    settings = given_options(options, _MATCHING_OPTIONS) | {"maximize": not options.minimize}
-    return scores, Assignment(scores.index, scores.columns, allowed=scores.notna().to_numpy(), **settings)
+    allowed, limits = scores.notna().to_numpy(), given_options(options, _MATCHING_OPTIONS)
+    return scores, Assignment(*scores.axes, allowed=allowed, maximize=not options.minimize, **limits)
 
 
 def size_of(scores: DataFrame) -> str:

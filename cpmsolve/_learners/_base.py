@@ -96,14 +96,10 @@ class BaseLearner(Stateful, ABC):
             time: When it happened, as a date or the number of a step. By default, now.
         """
         amounts, standing = as_amounts(items, "items"), self._standing.outcomes
-        recent = chain(
-            [standing, self._latest], (each.asked.outcomes for each in self._ledger.pending.values())
-        )
-        outcomes = next(
-            (each for each in recent if all(name in each.labels for name in amounts[0])), standing
-        )
+        recent = chain([standing, self._latest], (it.asked.outcomes for it in self._ledger.pending.values()))
+        fitting = (each for each in recent if all(name in each.labels for name in amounts[0]))
         with self._ledger.dating(self, [time]) as (when,):
-            self.learn(observed(outcomes, amounts, y, count, when))
+            self.learn(observed(next(fitting, standing), amounts, y, count, when))
 
     def pending(self) -> list[Action]:
         """The actions that are neither told nor cancelled, oldest first."""
@@ -161,10 +157,8 @@ class BaseLearner(Stateful, ABC):
         ]
 
     def __repr__(self) -> str:
-        ledger = self._ledger
-        return (
-            f"{type(self).__name__}({self.game!r}, {ledger.steps:,} steps, {len(ledger.pending):,} pending)"
-        )
+        steps, pending = self._ledger.steps, len(self._ledger.pending)
+        return f"{type(self).__name__}({self.game!r}, {steps:,} steps, {pending:,} pending)"
 
 
 def ledger_of(learner: BaseLearner) -> Ledger:

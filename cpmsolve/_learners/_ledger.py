@@ -25,6 +25,7 @@ from .._model import (
 )
 from .._state import Stateful
 from ..oracles import Solution
+from ..oracles._arrays import Ints
 from ..oracles._checks import as_count, listing
 from ..oracles._labels import Labels
 from ..oracles._oracle import restrictions_of
@@ -98,20 +99,12 @@ class Ledger(Stateful):
         elif game is not standing:
             require_alike(standing, game)
         restrictions, labels = restrictions_of(game.oracle, unavailable, pin), game.oracle.labels
+        kept = None
         if previous is not None:
-            in_force: Any = self._known_items(previous, labels, standing.oracle.labels)
-        else:
-            in_force = self.in_force if game.change_cost or game.max_changes is not None else None
-        if in_force is None:
-            return Step(game, restrictions, time=self.clock.now)
-        if isinstance(in_force, Solution) and labels_of(in_force) is labels:
-            kept = in_force.indices
-        else:
-            kept = np.unique(
-                positions_in(labels, in_force.items if isinstance(in_force, Solution) else in_force)
-            )
-            kept = kept[kept >= 0]
-        if game.max_changes is not None:
+            kept = _positions_of(self._known_items(previous, labels, standing.oracle.labels), labels)
+        elif self.in_force is not None and (game.change_cost or game.max_changes is not None):
+            kept = _positions_of(self.in_force, labels)
+        if kept is not None and game.max_changes is not None:
             restrictions = replace(restrictions, previous=kept, max_changes=game.max_changes)
         return Step(game, restrictions, kept, self.clock.now)
 
@@ -162,12 +155,10 @@ class Ledger(Stateful):
     def _known_items(self, previous: Any, *labels: Labels) -> list[Any]:
         """Someone who has left since may be among them, but a name that nothing knows is a slip."""
         names = as_amounts(previous, "previous")[0]
-        unknown = [name for name in names if not any(name in each for each in labels)]
-        if (
-            unknown
-            and not isinstance(previous, Solution)
-            and (slips := set(unknown) - set(self.items_in_force or ()))
-        ):
+        if isinstance(previous, Solution):
+            return names
+        unknown = {name for name in names if not any(name in each for each in labels)}
+        if slips := unknown.difference(self.items_in_force or ()):
             raise ValueError(f"previous has unknown names: {listing(slips, len(slips))}")
         return names
 
@@ -180,6 +171,14 @@ class Ledger(Stateful):
             policy.rng.bit_generator.state = random
             vars(self.clock).update(time)
             raise
+
+
+def _positions_of(used: Solution | list[Any], labels: Labels) -> Ints:
+    """Sorted, of those of its items that these labels have."""
+    if isinstance(used, Solution) and labels_of(used) is labels:
+        return used.indices
+    positions = np.unique(positions_in(labels, used.items if isinstance(used, Solution) else used))
+    return positions[positions >= 0]
 
 
 def action_id(action: Action | int, issuer: str, owner: str) -> int:

@@ -26,9 +26,9 @@ from ._game import (
 )
 from ._observation import History, Observation, Played
 from ._outcomes import Kind, Lines, Outcomes, kind_of, positions_in
-from ._reports import as_amounts, as_ran, as_solution, observed, told
 from ._rows import Rows, offsets
 from ._step import Step, tie_break
+from ._telling import as_amounts, as_ran, as_solution, observed, told
 
 __all__ = [
     "FEATURES",

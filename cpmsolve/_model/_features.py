@@ -25,9 +25,8 @@ class Features:
     """The other columns, with None for a gap."""
 
     def take(self, positions: Ints) -> Features:
-        categories = {
-            name: [column[i] for i in positions.tolist()] for name, column in self.categories.items()
-        }
+        rows = positions.tolist()
+        categories = {name: [column[row] for row in rows] for name, column in self.categories.items()}
         return Features(self.names, self.numbers[positions], categories)
 
 
@@ -71,11 +70,9 @@ def _holds_numbers(features: Features | None) -> dict[str, bool | None]:
     """By column. None for one that is all gaps."""
     if features is None:
         return {}
-    known = np.count_nonzero(~np.isnan(features.numbers), axis=0)
-    kinds: dict[str, bool | None] = {
-        name: True if some else None for name, some in zip(features.names, known, strict=True)
-    }
-    return kinds | dict.fromkeys(features.categories, False)
+    columns = zip(features.names, features.numbers.T, strict=True)
+    numeric = {name: None if np.isnan(column).all() else True for name, column in columns}
+    return numeric | dict.fromkeys(features.categories, False)
 
 
 def _from_array(array: Floats, labels: Labels, argument: str) -> Features:
@@ -94,18 +91,16 @@ def _from_frame(frame: Any, labels: Labels, argument: str) -> Features:
     if isinstance(labels, Grid) and len(frame) != len(labels) and not isinstance(frame.index[0], tuple):
         return _from_array(table_in_order(labels.rows, labels.cols, frame, argument), labels, argument)
     if not frame.columns.is_unique:
-        raise ValueError(
-            f"{argument} has two columns called {frame.columns[frame.columns.duplicated()][0]!r}"
-        )
+        name = frame.columns[frame.columns.duplicated()][0]
+        raise ValueError(f"{argument} has two columns called {name!r}")
     frame = _by_name(frame, labels, argument)
     if (table := frame.to_numpy()).dtype.kind == "f" and "category" not in map(str, frame.dtypes):
         return _sorted([*map(str, frame.columns)], table.astype(float), {})
     columns = {str(name): _column(column) for name, column in frame.items()}
     categories = {name: column for name, column in columns.items() if isinstance(column, list)}
     names = [name for name in columns if name not in categories]
-    return _sorted(
-        names, np.array([columns[name] for name in names]).reshape(len(names), len(labels)).T, categories
-    )
+    numbers = np.array([columns[name] for name in names]).reshape(len(names), len(labels))
+    return _sorted(names, numbers.T, categories)
 
 
 def _by_name(frame: Any, labels: Labels, argument: str) -> Any:

@@ -196,10 +196,9 @@ class Linear(Feedback):
             raise ValueError(
                 f"observers must be x vectors of length {oracle.n}, not shape {self.observers.shape}"
             )
-        named = self._named_observers
-        observers = (
-            self.observers if named is None else table_in_order(None, oracle.labels, named, "observers")
-        )
+        observers = self.observers
+        if self._named_observers is not None:
+            observers = table_in_order(None, oracle.labels, self._named_observers, "observers")
         return View(partial(self._rows, oracle.labels), informative=observers, searchable=False)
 
     def _rows(self, labels: Labels, solution: Solution) -> Rows:
@@ -211,12 +210,9 @@ class Linear(Feedback):
             shape, row, col, data = entries.shape, entries.row, entries.col, entries.data.astype(float)
         else:
             argument = "the result of matrix_of"
-            given = (
-                table_in_order(None, labels, given, argument)
-                if is_frame(given)
-                else in_order_of(labels, given, argument)
-            )
-            matrix = as_floats(given, argument)
+            if is_frame(given):
+                given = table_in_order(None, labels, given, argument)
+            matrix = as_floats(in_order_of(labels, given, argument), argument)
             matrix = matrix.reshape(0, n) if matrix.shape == (0,) else np.atleast_2d(matrix)
             row, col = np.nonzero(matrix)[:2]
             shape, data = matrix.shape, matrix[row, col]

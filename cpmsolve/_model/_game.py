@@ -59,10 +59,8 @@ class Game:
             )
         self.feedback = feedback
         self.features, self.row_features, self.col_features = features, row_features, col_features
-        self.volume, self.known = (
-            per_outcome(volume, self.oracle, "volume"),
-            per_outcome(known, self.oracle, "known"),
-        )
+        self.volume = per_outcome(volume, self.oracle, "volume")
+        self.known = per_outcome(known, self.oracle, "known")
         self.change_cost = as_number(change_cost, "change_cost", zero=True)
         self.max_changes = None if max_changes is None else as_count(max_changes, "max_changes", least=0)
         self._given = {"bounds": bounds, "volume": volume, "known": known}
@@ -83,11 +81,8 @@ class Game:
 
     def replace(self, **changes: Any) -> Game:
         """A game with these arguments changed. Under another oracle, the others follow the outcomes' names."""
-        arguments = {
-            name: getattr(self, name)
-            for name in ("oracle", "feedback", *FEATURES, "change_cost", "max_changes")
-        }
-        arguments |= self._given
+        kept = "oracle", "feedback", *FEATURES, "change_cost", "max_changes"
+        arguments = {name: getattr(self, name) for name in kept} | self._given
         if unknown := changes.keys() - arguments.keys():
             raise TypeError(f"a game has no argument {unknown.pop()!r}: it has {', '.join(arguments)}")
         if "oracle" in changes:
@@ -122,21 +117,13 @@ class Game:
         if self.row_features is not None or self.col_features is not None:
             if kind != "pairs":
                 raise ValueError("row_features and col_features need outcomes that are pairs: use features")
-            tables += [
-                as_features(getattr(self, name), _described_by(name, labels), name) for name in FEATURES[1:]
-            ]
+            for name in FEATURES[1:]:
+                tables.append(as_features(getattr(self, name), _described_by(name, labels), name))
         return Outcomes(labels, low, high, kind, *tables)
 
     def _carried(self, name: str, given: Any, labels: Labels) -> Any:
         """An argument for other labels. One that was given by position must not slip onto other names."""
-        if name in FEATURES:
-            if given is None or (_has_names(given) and not is_positional(given.index, None)):
-                return given
-        elif (
-            name not in self._given
-            or all(map(_is_shared, given if name == "bounds" else [given]))
-            or (name != "bounds" and by_lines(given, self.oracle, name))
-        ):
+        if self._suits_any_oracle(name, given):
             return given
         source = positions_in(_described_by(name, self.oracle.labels), _described_by(name, labels))
         if (source >= 0).all():
@@ -147,6 +134,14 @@ class Game:
             )
         return given
 
+    def _suits_any_oracle(self, name: str, given: Any) -> bool:
+        """It is the same for all outcomes, or it goes by names and may hold further ones."""
+        if name in FEATURES:
+            return given is None or (_has_names(given) and not is_positional(given.index, None))
+        if name == "bounds":
+            return all(end is None or is_number(end) for end in given)
+        return name not in self._given or is_number(given) or bool(by_lines(given, self.oracle, name))
+
     def _taken(self, name: str, positions: Ints) -> Any:
         if name == "bounds":
             return tuple(end[positions] for end in self.bounds)
@@ -154,10 +149,6 @@ class Game:
 
     def __repr__(self) -> str:
         return f"Game({type(self.oracle).__name__} with {self.n:,} outcomes, {type(self.feedback).__name__})"
-
-
-def _is_shared(given: Any) -> bool:
-    return given is None or is_number(given)
 
 
 def _has_names(given: Any) -> bool:

@@ -12,7 +12,7 @@ from ..oracles import Solution
 from ..oracles._arrays import NO_INDICES, Floats, Ints
 from ._action import Asked
 from ._game import weighs
-from ._outcomes import Outcomes, positions_in
+from ._outcomes import Outcomes
 from ._rows import Rows
 from ._step import Step
 
@@ -45,11 +45,7 @@ class Observation:
         return [amounts for _, amounts in self.rows]
 
     def renumbered(self, outcomes: Outcomes) -> Rows:
-        """The rows by position in other outcomes, with -1 for a name that those lack."""
-        if outcomes.labels is self.outcomes.labels:
-            return self.rows
-        positions = positions_in(outcomes.labels, self.outcomes.labels.take(self.rows.indices))
-        return Rows(self.rows.indptr, positions, self.rows.data)
+        return outcomes.renumber(self.rows, self.outcomes)
 
     @classmethod
     def stack(cls, parts: Sequence[Observation]) -> Observation:

@@ -72,6 +72,12 @@ class Outcomes:
         names = self.labels.take(positions)
         return [(frozenset(name[:2]), *name[2:]) for name in names] if self.kind == "edges" else names
 
+    def renumber(self, rows: Rows, source: Outcomes) -> Rows:
+        """Rows over other outcomes, by position in these, with -1 for a name that these lack."""
+        if source.labels is self.labels:
+            return rows
+        return Rows(rows.indptr, positions_in(self.labels, source.labels.take(rows.indices)), rows.data)
+
     def checked(self, rows: Rows, y: Any) -> Floats:
         """`y` as one number per row, each within what its row can show."""
         if y is None and len(rows):
@@ -115,11 +121,9 @@ def lines_of(labels: Labels) -> Lines | None:
         return Lines(labels.rows, labels.cols, *labels.coordinates())
     if not all(type(label) is tuple and len(label) == 2 for label in labels):
         return None
-    rows, cols = (Labels(list(dict.fromkeys(label[side] for label in labels))) for side in (0, 1))
-    row, col = (
-        positions_in(names, (label[side] for label in labels)) for side, names in enumerate((rows, cols))
-    )
-    return Lines(rows, cols, row, col)
+    firsts, seconds = ([label[side] for label in labels] for side in (0, 1))
+    rows, cols = (Labels(list(dict.fromkeys(names))) for names in (firsts, seconds))
+    return Lines(rows, cols, positions_in(rows, firsts), positions_in(cols, seconds))
 
 
 def positions_in(labels: Labels, names: Iterable[Any]) -> Ints:

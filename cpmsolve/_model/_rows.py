@@ -30,9 +30,8 @@ class Rows:
     @classmethod
     def total(cls, indices: Ints, amounts: Floats | None = None) -> Rows:
         """One row, which adds these outcomes up."""
-        return cls(
-            np.array([0, len(indices)]), indices, np.ones(len(indices)) if amounts is None else amounts
-        )
+        amounts = np.ones(len(indices)) if amounts is None else amounts
+        return cls(np.array([0, len(indices)]), indices, amounts)
 
     @classmethod
     def each(cls, indices: Ints) -> Rows:

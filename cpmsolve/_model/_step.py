@@ -124,14 +124,12 @@ class Step:
         """How many of its items the solution in force lacks."""
         if self.previous is None:
             return 0
-        return len(solution.indices) - len(
-            np.intersect1d(solution.indices, self.previous, assume_unique=True)
-        )
+        kept = np.intersect1d(solution.indices, self.previous, assume_unique=True)
+        return len(solution.indices) - len(kept)
 
     def within_limit(self, solution: Solution) -> bool:
-        return (
-            self.restrictions.max_changes is None or self.changes(solution) <= self.restrictions.max_changes
-        )
+        limit = self.restrictions.max_changes
+        return limit is None or self.changes(solution) <= limit
 
     def allows(self, solution: Solution) -> bool:
         """Whether a solution of the game meets this step's restrictions."""

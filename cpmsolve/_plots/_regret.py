@@ -34,12 +34,10 @@ def curves(
     for runs, colour in zip(regrets.values(), cycle(COLOURS)):
         lines += ax.plot(steps, runs.mean(axis=0), color=colour, linewidth=2)
         if len(runs) > 1:
-            ax.fill_between(
-                steps, *np.quantile(runs, [0.1, 0.9], axis=0), color=colour, alpha=0.15, linewidth=0
-            )
-            ax.set_title(
-                f"Mean of {len(runs):,} runs; the band holds the middle 80%", loc="left", fontsize=10
-            )
+            low, high = np.quantile(runs, [0.1, 0.9], axis=0)
+            ax.fill_between(steps, low, high, color=colour, alpha=0.15, linewidth=0)
+            title = f"Mean of {len(runs):,} runs; the band holds the middle 80%"
+            ax.set_title(title, loc="left", fontsize=10)
     if baseline:
         lines += ax.plot(steps, steps * baseline[1], color="#374151", linestyle=(0, (3, 4)), linewidth=1.2)
         names.append(baseline[0])
@@ -63,9 +61,8 @@ def against_theorems(
     horizons = np.unique(np.geomspace(1, steps[-1], 40).round().astype(np.intp))
     worst_case = [learner.regret_bound(horizon) for horizon in horizons]
     ax = _axes(ax, log=True)
-    ax.plot(
-        horizons, worst_case, "--", color=RED, label=r"Theorem 4.1, proved for any means: $T^{2/3} \log T$"
-    )
+    label = r"Theorem 4.1, proved for any means: $T^{2/3} \log T$"
+    ax.plot(horizons, worst_case, "--", color=RED, label=label)
     try:
         instance = [learner.regret_bound(horizon, means) for horizon in horizons]
     except ValueError:
@@ -75,14 +72,8 @@ def against_theorems(
     ax.plot(steps, regrets, color=BLUE, linewidth=2.2, label="GCB, simulated")
     if (turn := learner.first_exploit(means=means)) < steps[-1]:
         ax.axvline(turn, color=GREY, linewidth=0.8, linestyle=":")
-        ax.annotate(
-            "exploitation starts,\nas forecast",
-            (turn, 0),
-            (5, 8),
-            ("data", "axes fraction"),
-            "offset points",
-            color=GREY,
-        )
+        text = "exploitation starts,\nas forecast"
+        ax.annotate(text, (turn, 0), (5, 8), ("data", "axes fraction"), "offset points", color=GREY)
     ax.legend(loc="upper left", fontsize=9, edgecolor="none", framealpha=1)
     return finish(ax, path)
 

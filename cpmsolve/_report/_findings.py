@@ -22,16 +22,16 @@ _MOST_MOVES = 4
 
 @dataclass(frozen=True)
 class Finding:
-    """A short `answer`, then any `points` to act on, then `notes` that qualify it. All are plain text."""
+    """A short `answer`, then any `points` to act on, then a `note` that qualifies it. All are plain text."""
 
     question: str
     answer: str
-    notes: tuple[str, ...] = ()
+    note: str = ""
     points: tuple[str, ...] = ()
     tone: Tone = "neutral"
 
     def __str__(self) -> str:
-        lines = [*(f"- {point}" for point in self.points), *self.notes]
+        lines = [*(f"- {point}" for point in self.points), *filter(None, [self.note])]
         return "\n  ".join([f"{self.question} {self.answer}", *lines])
 
 
@@ -51,24 +51,22 @@ def findings_of(facts: Facts) -> Findings:
 
 def _verdict(facts: Facts) -> Finding:
     answer, tone, sentences = verdict_on(facts)
-    return Finding("Is it working?", answer, (" ".join(sentences),), tone=tone)
+    return Finding("Is it working?", answer, " ".join(sentences), tone=tone)
 
 
 def _gain(facts: Facts) -> Finding:
     words, gain, plan, question = facts.words, facts.gain, facts.plan, "How much has it gained?"
     if facts.belief is None:
-        return Finding(
-            question, "Not measured.", (f"The method in use does not compare with an old {words.plan}.",)
-        )
+        note = f"The method in use does not compare with an old {words.plan}."
+        return Finding(question, "Not measured.", note)
     if facts.history.empty and facts.baseline is not None:
-        return Finding(
-            question, "Nothing yet.", (f"The gain over the old {words.plan} shows once results come in.",)
-        )
+        note = f"The gain over the old {words.plan} shows once results come in."
+        return Finding(question, "Nothing yet.", note)
     if gain is None or plan is None:
         return Finding(question, *_without_baseline(facts))
     answer, notes = _gain_of_plan(facts, plan, gain)
     notes += [*_gain_so_far(facts, plan, gain), "These are estimates, not guarantees."]
-    return Finding(question, answer, (" ".join(notes),), tone="good" if gain.low > 0 else "neutral")
+    return Finding(question, answer, " ".join(notes), tone="good" if gain.low > 0 else "neutral")
 
 
 def _gain_of_plan(facts: Facts, plan: Solution, gain: Gain) -> tuple[str, list[str]]:
@@ -104,7 +102,7 @@ def _gain_so_far(facts: Facts, plan: Solution, gain: Gain) -> list[str]:
     ]
 
 
-def _without_baseline(facts: Facts) -> tuple[str, tuple[str, ...]]:
+def _without_baseline(facts: Facts) -> tuple[str, str]:
     words = facts.words
     if facts.stream:
         answer = "Not known."
@@ -115,42 +113,38 @@ def _without_baseline(facts: Facts) -> tuple[str, tuple[str, ...]]:
     else:
         answer, advice = "Not known.", f"There is no recommended {words.plan} to compare with the old one."
     if facts.against_random is None:
-        return answer, (advice,)
+        return answer, advice
     own, chance = map(words.result, facts.against_random)
     if facts.stream:
         note = "Its recent plans are set against the same work handed out at random. This is an estimate."
-        return f"About {own}, against {chance} at random.", (note,)
+        return f"About {own}, against {chance} at random.", note
     note = f"For scale, the recommended {words.plan} is estimated at {own}, and a random one at {chance}."
-    return answer, (f"{advice} {note}",)
+    return answer, f"{advice} {note}"
 
 
 def _moves(facts: Facts) -> Finding:
     words, plan, question = facts.words, facts.plan, "What should change next?"
     if facts.stream:
         note = f"Each {words.step} gets a {words.plan} of its own. The latest is shown below."
-        return Finding(question, "Nothing by hand.", (note,))
+        return Finding(question, "Nothing by hand.", note)
     if plan is None:
         return Finding(question, "See what is wrong first.")
     if facts.history.empty:
-        return Finding(question, "Nothing yet.", ("There are no results to base a change on.",))
+        return Finding(question, "Nothing yet.", "There are no results to base a change on.")
     if facts.testing:
         note = f"It tries each of a fixed set of {words.plan}s in turn. Its best guess so far is shown below."
-        return Finding(question, "Nothing yet: it is still testing.", (note,))
+        return Finding(question, "Nothing yet: it is still testing.", note)
     if facts.in_force is None:
         return Finding(question, f"Start with the {words.plan} below.")
     lines = moves(facts.game, facts.in_force, plan, facts.means, words)
     if not lines:
-        return Finding(
-            question,
-            f"Nothing: keep the present {words.plan}.",
-            ("It looks the best on the results so far.",),
-        )
+        note = "It looks the best on the results so far."
+        return Finding(question, f"Nothing: keep the present {words.plan}.", note)
     latest, notes = facts.status.latest, []
     if (lead := _worth_of_moves(facts, plan)) is not None:
         if (scale := Scale(facts, plan)).size(max(lead, 0)) == "0":
-            return Finding(
-                question, "Nothing worth changing.", (f"No other {words.plan} looks noticeably better.",)
-            )
+            note = f"No other {words.plan} looks noticeably better."
+            return Finding(question, "Nothing worth changing.", note)
         notes.append(f"That should gain about {scale.amount(lead)}.")
     if words.pairs:
         notes.append("In brackets is the expected result.")
@@ -163,7 +157,7 @@ def _moves(facts: Facts) -> Finding:
     elif latest and latest.action.exploring:
         notes.append(f"The present {words.plan} was partly a trial.")
     answer = f"Take another {words.plan}." if words.route else f"Make {count(len(lines), 'change')}."
-    return Finding(question, answer, (" ".join(notes),) if notes else (), tuple(lines[:_MOST_MOVES]))
+    return Finding(question, answer, " ".join(notes), tuple(lines[:_MOST_MOVES]))
 
 
 def _worth_of_moves(facts: Facts, plan: Solution) -> float | None:
@@ -181,12 +175,8 @@ def _problems(facts: Facts) -> Finding:
     question, problems = "Is anything wrong?", problems_of(facts)
     if problems:
         titles = dict.fromkeys(problem.title for problem in problems)
-        return Finding(
-            question,
-            f"Yes: {some(titles, len(titles))}.",
-            points=tuple(each.sentence for each in problems),
-            tone="warning",
-        )
+        points = tuple(problem.sentence for problem in problems)
+        return Finding(question, f"Yes: {some(titles, len(titles))}.", points=points, tone="warning")
     if not facts.status.asked:
         return Finding(question, "Nothing so far.")
     awaited = f", though {len(facts.pending):,} recent {'one is' if len(facts.pending) == 1 else 'ones are'} awaited"
@@ -197,4 +187,4 @@ def _problems(facts: Facts) -> Finding:
         notes.append("The method in use does not notice if results change over time.")
     elif not facts.history.empty:
         notes.append("There is no sign that things have changed.")
-    return Finding(question, "Nothing found.", (" ".join(notes),), tone="good")
+    return Finding(question, "Nothing found.", " ".join(notes), tone="good")

@@ -66,9 +66,8 @@ def image(figure: Figure, description: str) -> Markup:
     with rc_context({"svg.fonttype": "none", "svg.image_inline": True}), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         figure.savefig(svg, format="svg", metadata=dict.fromkeys(["Date", "Creator"]))
-    return tag(
-        "div", tag("img", src=_inline(svg.getvalue(), "image/svg+xml"), alt=description), class_="scroll"
-    )
+    picture = tag("img", src=_inline(svg.getvalue(), "image/svg+xml"), alt=description)
+    return tag("div", picture, class_="scroll")
 
 
 def download(frame: DataFrame, name: str) -> Markup:

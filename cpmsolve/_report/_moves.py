@@ -35,34 +35,29 @@ def moves(game: Game, now: dict[Any, float], plan: Solution, means: Floats, word
         return _reassignments(game, dropped, labels.take(np.array(added, dtype=np.intp)), means, words)
     drops = [f"Drop {words.item(item)}" for item in dropped]
     if not oracle.binary:
-        return [
-            f"Set {words.item(item)} to {amount:.4g}"
-            for item, amount in zip(labels.take(plan.indices), plan.amounts, strict=True)
-            if not np.isclose(amount, now.get(item, 0))
-        ] + drops
-    return [
-        f"Add {words.item(labels[place])} (about {words.result(means[place])})" for place in added
-    ] + drops
+        amounts = zip(labels.take(plan.indices), plan.amounts, strict=True)
+        changed = [(item, amount) for item, amount in amounts if not np.isclose(amount, now.get(item, 0))]
+        return [f"Set {words.item(item)} to {amount:.4g}" for item, amount in changed] + drops
+    return [f"Add {words.item(labels[at])} (about {words.result(means[at])})" for at in added] + drops
 
 
 def _reassignments(
     game: Game, dropped: list[Any], added: list[Any], means: Floats, words: Words
 ) -> list[str]:
     """A line for each person: those who move, start and stop, in that order, each with the largest gain first."""
+    labels = game.oracle.labels
     changes: dict[Any, tuple[list[Any], list[Any]]] = defaultdict(lambda: ([], []))
     for side, pairs in enumerate((dropped, added)):
         for person, task in pairs:
             changes[person][side].append(task)
 
     def named(person: Any, tasks: list[Any]) -> str:
-        places = (game.oracle.labels.find((person, task)) for task in tasks)
+        places = (labels.find((person, task)) for task in tasks)
         notes = ("" if place is None else f" ({words.result(means[place])})" for place in places)
         return some((name_of(task) + note for task, note in zip(tasks[:3], notes, strict=False)), len(tasks))
 
     def rank(person: Any) -> tuple[bool, bool, float]:
-        old, new = (
-            positions_in(game.oracle.labels, ((person, task) for task in tasks)) for tasks in changes[person]
-        )
+        old, new = (positions_in(labels, ((person, task) for task in tasks)) for tasks in changes[person])
         rise = means[new].sum() - means[old[old >= 0]].sum()
         return not len(new), not len(old), -rise if game.oracle.maximize else rise
 
@@ -72,8 +67,8 @@ def _reassignments(
         name = name_of(person)
         if old and new:
             lines.append(f"Move {name} from {named(person, old)} to {named(person, new)}")
+        elif new:
+            lines.append(f"Put {name} on {named(person, new)}")
         else:
-            lines.append(
-                f"Put {name} on {named(person, new)}" if new else f"Take {name} off {named(person, old)}"
-            )
+            lines.append(f"Take {name} off {named(person, old)}")
     return lines

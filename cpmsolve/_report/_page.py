@@ -48,15 +48,9 @@ def write_report(study: Source, status: Status, path: str | os.PathLike[str]) ->
 
 def _answer(finding: Finding) -> Markup:
     points = [tag("ul", *(tag("li", point) for point in finding.points))] if finding.points else []
-    notes = (tag("p", note) for note in finding.notes)
-    return tag(
-        "section",
-        tag("h2", finding.question),
-        tag("strong", finding.answer),
-        *points,
-        *notes,
-        class_=finding.tone,
-    )
+    note = [tag("p", finding.note)] if finding.note else []
+    heading, answer = tag("h2", finding.question), tag("strong", finding.answer)
+    return tag("section", heading, answer, *points, *note, class_=finding.tone)
 
 
 def _over_time(facts: Facts) -> list[Markup]:
@@ -66,23 +60,19 @@ def _over_time(facts: Facts) -> list[Markup]:
     length = words.steps(periods[-1].decisions)
     if facts.valued:
         title = f"How good its {words.plan}s were"
-        each = (
-            "Each point" if facts.stream else f"The first point is its first {words.plan}, and each later one"
-        )
+        later = f"The first point is its first {words.plan}, and each later one"
+        lately = f": it was {facts.average(facts.reported[-1].mean)} lately" if facts.reported else ""
         note = (
-            f"{each} averages about {length}. These are "
-            "estimates from all the results so far. The audits go where there is most to learn, so their own "
-            "average can be different"
-        ) + (f": it was {facts.average(facts.reported[-1].mean)} lately." if facts.reported else ".")
+            f"{'Each point' if facts.stream else later} averages about {length}. These are estimates from all "
+            "the results so far. The audits go where there is most to learn, so their own average can be "
+            f"different{lately}."
+        )
     else:
         title, what = "Results over time", "result" if facts.per_item else "total"
         note = f"Each point is the average {what} of about {length}, and its bar is the margin of error."
     drawn = chart(periods, facts.average, _old_level(facts))
-    return [
-        section(
-            title, "", drawn, tag("p", f"{'Higher' if facts.step.sign > 0 else 'Lower'} is better. {note}")
-        )
-    ]
+    caption = tag("p", f"{'Higher' if facts.step.sign > 0 else 'Lower'} is better. {note}")
+    return [section(title, "", drawn, caption)]
 
 
 def _old_level(facts: Facts) -> tuple[str, float] | None:
@@ -123,9 +113,8 @@ def _latest_results(facts: Facts) -> list[Markup]:
         for row in latest.itertuples()
     ]
     note = f"The last {len(rows)} of {count(len(results), 'result')}." if len(results) > len(rows) else ""
-    return [
-        section("Latest results", note, table([words.step, "about", "expected", "reported"], "=<>>", rows))
-    ]
+    listed = table([words.step, "about", "expected", "reported"], "=<>>", rows)
+    return [section("Latest results", note, listed)]
 
 
 def _is_tally(row: Any) -> bool:
@@ -156,9 +145,8 @@ def _figures(facts: Facts) -> list[Markup]:
         figures.append(section("What is known", note, image(figure, "Estimates and their uncertainty")))
     if facts.history["predicted"].notna().any():
         picture = image(_feedback.draw(facts.history, None), "Predicted against reported feedback")
-        figures.append(
-            section("Expected against reported", "Each expectation was noted before its result.", picture)
-        )
+        note = "Each expectation was noted before its result."
+        figures.append(section("Expected against reported", note, picture))
     return figures
 
 
@@ -168,11 +156,8 @@ def _downloads(study: Source, facts: Facts) -> Markup:
         frames["estimates.csv"] = study.estimates()
     frames["history.csv"] = facts.history
     links = [download(frame, name) for name, frame in frames.items() if len(frame) <= _MOST_DOWNLOAD_ROWS]
-    note = (
-        ""
-        if len(links) == 3 or facts.stream
-        else "Tables that are very long, or slow to work out, are left out."
-    )
+    complete = len(links) == 3 or facts.stream
+    note = "" if complete else "Tables that are very long, or slow to work out, are left out."
     return section("Data", note, tag("p", *links))
 
 
@@ -180,9 +165,8 @@ def _plan_frame(facts: Facts, plan: Solution) -> DataFrame:
     import pandas as pd
 
     order, (low, high) = in_order(plan), facts.intervals
-    names = (
-        pd.DataFrame(plan.items, columns=["row", "col"])
-        if facts.words.pairs
-        else pd.DataFrame({"item": plan.items})
-    )
+    if facts.words.pairs:
+        names = pd.DataFrame(plan.items, columns=["row", "col"])
+    else:
+        names = pd.DataFrame({"item": plan.items})
     return names.assign(estimate=facts.means[order], low=low[order], high=high[order], amount=plan.x[order])

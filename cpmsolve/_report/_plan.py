@@ -42,12 +42,9 @@ def _notes(facts: Facts, plan: Solution) -> list[str]:
     if (advice.proved or facts.solves_quickly) and (gap := advice.gap_bound()) < abs(scale.total):
         basis = "With 95% confidence, the" if advice.proved else "It is 95% likely that the"
         notes.append(f"{basis} best possible {words.plan} is better by at most {scale.amount(gap)}.")
-    notes.append(
-        "The ranges are proved, with 95% confidence."
-        if advice.proved
-        else "Ranges are estimates, not guarantees."
-    )
-    return notes
+    if advice.proved:
+        return [*notes, "The ranges are proved, with 95% confidence."]
+    return [*notes, "Ranges are estimates, not guarantees."]
 
 
 def _groups(facts: Facts, plan: Solution) -> list[Markup]:
@@ -65,9 +62,8 @@ def _groups(facts: Facts, plan: Solution) -> list[Markup]:
         if shown < _MOST_ITEMS:
             group = members[name]
             listed = _table(facts, plan, group, "", 1 - side, _MOST_IN_GROUP) if group else tag("p", "None")
-            cards.append(
-                tag("section", tag("h3", name_of(name), tag("span", f"{len(group):,} assigned")), listed)
-            )
+            title = tag("h3", name_of(name), tag("span", f"{len(group):,} assigned"))
+            cards.append(tag("section", title, listed))
             shown += min(len(group), _MOST_IN_GROUP) + 1
     return [tag("div", *cards, class_="groups"), *_rest(len(names) - len(cards))]
 
@@ -101,11 +97,8 @@ def _table(
         if np.isfinite(high[at] - low[at]).any():
             columns["likely range"] = list(map(words.between, low[at], high[at]))
     rows = zip(*columns.values(), strict=True)
-    return tag(
-        "div",
-        table(list(columns), "<" * texts + ">" * (len(columns) - texts), rows),
-        *_rest(len(places) - most),
-    )
+    align = "<" * texts + ">" * (len(columns) - texts)
+    return tag("div", table(list(columns), align, rows), *_rest(len(places) - most))
 
 
 def _rest(number: int) -> list[Markup]:

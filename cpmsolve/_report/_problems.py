@@ -54,9 +54,8 @@ def _uncovered(facts: Facts) -> Iterator[Problem]:
             for at in short[:4]
         )
         name = key_name(latest.action.key, latest.action.id)
-        yield Problem(
-            "work is uncovered", f"In the latest {facts.words.plan} ({name}), {some(shown, len(short))}."
-        )
+        sentence = f"In the latest {facts.words.plan} ({name}), {some(shown, len(short))}."
+        yield Problem("work is uncovered", sentence)
 
 
 def _wanted_cover(oracle: Assignment, side: int) -> Ints:

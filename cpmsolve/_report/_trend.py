@@ -44,9 +44,8 @@ def valued_periods(results: DataFrame, value: Callable[[int], float], *, first_a
         sample = np.unique(np.linspace(part[0], part[-1], _SAMPLED).round().astype(int))
         values = [each for number in names.index[sample] if not math.isnan(each := value(int(number)))]
         if values:
-            periods.append(
-                Period(names.iloc[part[0]], names.iloc[part[-1]], len(part), float(np.mean(values)), 0)
-            )
+            start, end = names.iloc[part[0]], names.iloc[part[-1]]
+            periods.append(Period(start, end, len(part), float(np.mean(values)), 0))
     return periods
 
 
@@ -55,10 +54,8 @@ def foresight(results: DataFrame) -> tuple[Period, Period] | None:
     later = results[results["predicted"].notna() & (results["weight"] > 0)]
     later = later.tail(len(later) // 2)
     predicted = later["predicted"] / later["weight"]
-    lower, higher = (
-        _decisions(later[side], True)
-        for side in (predicted <= predicted.median(), predicted > predicted.median())
-    )
+    is_higher = predicted > predicted.median()
+    lower, higher = _decisions(later[~is_higher], True), _decisions(later[is_higher], True)
     return (_period(lower), _period(higher)) if min(len(lower), len(higher)) >= _FEWEST_DECISIONS else None
 
 

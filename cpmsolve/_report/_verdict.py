@@ -29,11 +29,8 @@ def _course(facts: Facts) -> list[str]:
         return []
     first, last = (facts.average(period.mean) for period in (periods[0], periods[-1]))
     if facts.valued:
-        course = (
-            f"have stayed at about {last}"
-            if first == last
-            else f"went from about {first} at first to {last} lately"
-        )
+        moved = f"went from about {first} at first to {last} lately"
+        course = f"have stayed at about {last}" if first == last else moved
         return [f"Its {facts.words.plan}s {course}, by its own estimate."]
     if first == last:
         return [f"Results averaged {first} both at first and lately."]
@@ -63,11 +60,8 @@ def _by_foresight(facts: Facts) -> tuple[str, Tone, list[str]] | None:
     if clear_change(*halves) <= 0:
         return None
     worse, better = (facts.words.result(half.mean) for half in halves[:: facts.step.sign])
-    return (
-        "It seems so.",
-        "good",
-        [f"The audits that it expected to go well averaged {better}, and the others {worse}."],
-    )
+    reason = f"The audits that it expected to go well averaged {better}, and the others {worse}."
+    return "It seems so.", "good", [reason]
 
 
 def _by_results(facts: Facts) -> tuple[str, Tone, list[str]]:

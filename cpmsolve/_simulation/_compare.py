@@ -92,9 +92,7 @@ def compare(
     require_game(game)
     if n_jobs is not None and (not isinstance(n_jobs, int | np.integer) or n_jobs == 0):
         raise ValueError(f"n_jobs must be a number of processes, or -1 for one a core, not {n_jobs!r}")
-    result = race(
-        factories, game, environment, horizon, runs=runs, seed=seed, n_jobs=n_jobs, progress=progress
-    )
+    result = race(factories, game, environment, horizon, runs, seed, n_jobs, progress=progress)
     return Comparison(horizon, result.seeds, result.proved, result)
 
 

@@ -111,11 +111,8 @@ class Replay(Environment):
         last = self._last  # threads may share an environment
         if last is None or last[0] is not game.oracle.labels:
             flat = self._flat(game.oracle)
-            last = self._last = (
-                game.oracle.labels,
-                flat,
-                [flat.min(axis=0), flat.max(axis=0), flat.mean(axis=0)],
-            )
+            summary = [flat.min(axis=0), flat.max(axis=0), flat.mean(axis=0)]
+            last = self._last = game.oracle.labels, flat, summary
         _, flat, (least, most, mean) = last
         for extreme in least, most:
             checked_means(game, extreme, "samples")

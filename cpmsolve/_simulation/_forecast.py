@@ -102,10 +102,8 @@ def forecast(
         learner: A learner's class, `Learner` by default. `options` are its keyword arguments.
     """
     require_game(game)
-    horizons = sorted(
-        {as_count(each, "steps") for each in (steps if isinstance(steps, Iterable) else [steps])}
-    )
-    if not horizons:
+    steps = steps if isinstance(steps, Iterable) else [steps]
+    if not (horizons := sorted({as_count(each, "steps") for each in steps})):
         raise ValueError("steps is empty")
     spread, make, options = as_number(spread, "spread"), learner or Learner, dict(options or {})
     today, baseline = None, options.get("baseline") if baseline is None else baseline
@@ -129,10 +127,8 @@ def forecast(
     source = "the given means" if means is not None else f"means that spread by {spread:.0%} of their range"
     if means is None and today is not None:
         source += ", a baseline that is no better than chance"
-    assumption = f"{source}, and prompt feedback"
-    return Forecast(
-        tuple(horizons), float(possible[:, -1].mean()), assumption, against, proved, possible, earned, plan
-    )
+    assumption, gain = f"{source}, and prompt feedback", float(possible[:, -1].mean())
+    return Forecast(tuple(horizons), gain, assumption, against, proved, possible, earned, plan)
 
 
 def _require_gain(gain: float, world: World, against: str) -> None:

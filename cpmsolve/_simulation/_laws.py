@@ -117,9 +117,8 @@ class Recorded(Law):
     def totals(self, rng: np.random.Generator, actions: Ints, outcomes: Ints, plays: int) -> Floats:
         chances = np.full(len(self._samples), 1 / len(self._samples))
         by_action = np.split(outcomes, np.flatnonzero(np.diff(actions)) + 1)
-        return np.concatenate(
-            [rng.multinomial(plays, chances) @ self._samples[:, seen] for seen in by_action]
-        )
+        totals = [rng.multinomial(plays, chances) @ self._samples[:, seen] for seen in by_action]
+        return np.concatenate(totals)
 
     def _quantiles(self, uniform: Floats, outcomes: Ints) -> Floats:
         return self._samples[(uniform * len(self._samples)).astype(np.intp), outcomes]

@@ -67,10 +67,10 @@ def race(
     game: Game,
     scenario: Scenario,
     horizon: int,
-    *,
     runs: int,
     seed: int | None,
     n_jobs: int | None,
+    *,
     progress: bool | None = None,
     keep: Callable[[Any], Any] | None = None,
 ) -> Race:
@@ -100,9 +100,8 @@ def race(
         for ending in Parallel(n_jobs, return_as=return_as)(tasks):
             endings.append(ending)
             advance(1)
-    result = Race(
-        seeds, steps, {name: endings[at * runs : (at + 1) * runs] for at, name in enumerate(factories)}
-    )
+    by_learner = {name: endings[at * runs : (at + 1) * runs] for at, name in enumerate(factories)}
+    result = Race(seeds, steps, by_learner)
     if not result.proved:
         warnings.warn(UNPROVED, stacklevel=3)
     return result

@@ -56,10 +56,9 @@ class Run:
             cycles, rest = divmod(steps, len(cycle) - 1)
             return float(self.regret + cycles * cycle[-1] + cycle[rest])
 
-        passed = self.checkpoints.searchsorted(self.steps + steps, "right")
-        self.curve += [
-            regret_after(int(each) - self.steps) for each in self.checkpoints[len(self.curve) : passed]
-        ]
+        reached = self.checkpoints.searchsorted(self.steps + steps, "right")
+        passed = self.checkpoints[len(self.curve) : reached]
+        self.curve += [regret_after(int(each) - self.steps) for each in passed]
         self.regret = regret_after(steps)
         self.steps += steps
         self.world.draws.advance(int(steps) * now.step.game.n)

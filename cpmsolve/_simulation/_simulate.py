@@ -86,14 +86,6 @@ def simulate(
     run.finish(progress)
     if not run.proved:
         warnings.warn(UNPROVED, stacklevel=2)
-    means = world.now.law.means if world.fixed else None
-    return Simulation(
-        run.regret,
-        int(run.steps),
-        world.now.best,
-        run.proved,
-        learner,
-        means,
-        checkpoints,
-        np.array(run.curve),
-    )
+    now, regrets = world.now, np.array(run.curve)
+    means = now.law.means if world.fixed else None
+    return Simulation(run.regret, int(run.steps), now.best, run.proved, learner, means, checkpoints, regrets)

@@ -33,9 +33,8 @@ class Situation:
         self.arguments, game = arguments, arguments.get("game", standing)
         if game is not standing:
             require_alike(standing, game)
-        restrictions = restrictions_of(
-            game.oracle, arguments.get("unavailable", ()), arguments.get("pin", ())
-        )
+        unavailable, pin = arguments.get("unavailable", ()), arguments.get("pin", ())
+        restrictions = restrictions_of(game.oracle, unavailable, pin)
         self.step = Step(game, restrictions)  # with no solution in force, so changes are free and unlimited
         self.law = law_of(environment, game, number)
 

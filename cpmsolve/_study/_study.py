@@ -291,7 +291,7 @@ class Study:
         from .._report._page import write_report
 
         with self._handle.lock:
-            write_report(self, status_of(self), path)
+            write_report(self, status(self._handle), path)
 
     def close(self) -> None:
         """Nothing is lost without it, but it makes the next opening quicker."""

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from .._learners import RoundLearner
-from .._model import FEATURES, Game, Observation, Outcomes, outcomes_of, positions_in
+from .._model import FEATURES, Game, Outcomes, outcomes_of, positions_in
 from ._carried import carried
 from ._replay._replica import Replica
 from ._replay._standing import has_function
@@ -34,10 +34,8 @@ def update(log: Log, replica: Replica, game: Game, learner: Any, options: Any) -
     kept = {option: value for option, value in kept.items() if option not in given}
     if same_game and name == stored["learner"] and same_options(kept | given, stored):
         return
-    options, learner = (
-        carried(kept, old, game) | given,
-        learner_class(name, learner or standing.offered_learner),
-    )
+    options = carried(kept, old, game) | given
+    learner = learner_class(name, learner or standing.offered_learner)
     in_rounds = stored["observers"] and issubclass(learner, RoundLearner)
     if in_rounds and same_game and game.oracle.labels == old.oracle.labels:
         options = {"observers": Setup.read(stored, game, learner).observers} | options
@@ -59,11 +57,9 @@ def _related(old: Outcomes, new: Outcomes) -> bool:
     """By features, by the name of a row or a column, or by that of an outcome."""
     if not old.n or not new.n or any(getattr(old, name) and getattr(new, name) for name in FEATURES):
         return True
-    sides = (
-        zip(old.lines[:2], new.lines[:2], strict=True)
-        if old.lines and new.lines
-        else [(old.labels, new.labels)]
-    )
+    sides = [(old.labels, new.labels)]
+    if old.lines and new.lines:
+        sides = [(old.lines.rows, new.lines.rows), (old.lines.cols, new.lines.cols)]
     return any((positions_in(now, before) >= 0).any() for before, now in sides)
 
 
@@ -71,7 +67,7 @@ def _check_bounds(log: Log, outcomes: Outcomes) -> None:
     """A step that brought its own game had bounds of its own."""
     for _, run in groupby([row for row in log.feedback() if not row["step_outcomes"]], key=origin):
         numbers = log.numbers(list(run))
-        rows = Observation(*numbers, time=numbers.y).renumbered(outcomes)
+        rows = outcomes.renumber(numbers.rows, numbers.outcomes)
         whole = np.flatnonzero(rows.add_up((rows.indices < 0).astype(float)) == 0)
         try:
             outcomes.checked(rows.take(whole), numbers.y[whole])

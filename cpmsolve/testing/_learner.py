@@ -10,20 +10,11 @@ from typing import Any
 import numpy as np
 
 from .._learners import BaseLearner, built, ledger_of
-from .._model import (
-    Action,
-    AuditedSum,
-    Game,
-    History,
-    SemiBandit,
-    Step,
-    require_game,
-    rows_of,
-    told,
-)
+from .._model import Action, AuditedSum, Game, History, SemiBandit, Step, require_game, rows_of, told
 from .._study._storage._codec import Codec
 from ..oracles import Assignment, SolverError, Subset
 from ..oracles._checks import as_count
+from ._claims import require
 
 
 def check_learner(
@@ -92,12 +83,9 @@ class _Trial:
     def looked_at(self, learner: BaseLearner) -> BaseLearner:
         estimate, (low, high) = np.asarray(learner.estimate), learner.intervals()
         _require(estimate.shape == (self._game.n,), "estimate has one number for each outcome")
-        _require(
-            bool(np.isfinite(estimate).all() and (low <= high).all()), "estimates and intervals are numbers"
-        )
-        _require(
-            self._is_solution(learner.recommend().solution.x), "a recommendation is a solution of the game"
-        )
+        _require(np.isfinite(estimate).all() and (low <= high).all(), "estimates and intervals are numbers")
+        recommended = learner.recommend().solution
+        _require(self._is_solution(recommended.x), "a recommendation is a solution of the game")
         return learner
 
     def restored(self, learner: BaseLearner) -> BaseLearner:
@@ -132,14 +120,10 @@ class _Trial:
 
     def _check_action(self, action: Action, step: Step) -> None:
         _require(self._is_solution(action.solution.x), "an action is a solution of the game")
-        rows, n = rows_of(action), self._game.n
-        audit = np.intersect1d(rows.indices, action.solution.indices)
-        fits = (
-            step.view.audit_size in (None, len(audit)) or len(action.solution.indices) <= step.view.audit_size
-        )
-        on_offer = fits and np.array_equal(
-            step.play(action.solution, audit=audit).rows.dense(n), rows.dense(n)
-        )
+        solution, rows, n, size = action.solution, rows_of(action), self._game.n, step.view.audit_size
+        audit = np.intersect1d(rows.indices, solution.indices)
+        fits = size is None or len(audit) == size or len(solution.indices) <= size
+        on_offer = fits and np.array_equal(step.play(solution, audit=audit).rows.dense(n), rows.dense(n))
         _require(on_offer, "an action asks only for the feedback that the game gives")
 
     def _is_solution(self, x: Any) -> bool:
@@ -172,6 +156,5 @@ class _Failure(SolverError):
     """A solver's failure, made on purpose."""
 
 
-def _require(kept: bool, promise: str) -> None:
-    if not kept:
-        raise AssertionError(f"a broken promise: {promise}")
+def _require(kept: object, promise: str) -> None:
+    require(kept, f"a broken promise: {promise}")

@@ -81,6 +81,7 @@ def test_a_tell_reaches_the_learner_as_the_sums_that_it_means(feedback, y, optio
         (pd.Series({"ann": 1, "bo": 0}), {}, "unknown label 'ann'"),
         ({ANN: np.nan}, {}, "ann.*NaN.*leave it out"),
         ({ANN: None}, {}, "NaN"),
+        (pd.Series({ANN: 1, BO: None}, dtype="Int64"), {}, "bo.*NaN.*leave it out"),
         ({ANN: 41}, {"count": 50}, "outside its possible range"),
         (1, {"count": 0}, "count.*not 0"),
         (1, {"count": 2.5}, "count.*whole"),

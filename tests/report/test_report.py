@@ -85,8 +85,8 @@ def test_a_rise_from_70_to_77_percent_is_stated_and_drawn_as_an_estimate(study, 
     assert (verdict.answer, problems.answer) == ("Yes, very likely.", "Nothing found.")
     assert numbers(gain.answer) == pytest.approx([70, 77], abs=1)
     believed = study.gain()
-    assert f"{25 * believed.low:+.1f} to {25 * believed.high:+.1f}" in gain.notes[0]
-    assert "not guarantees" in gain.notes[0]
+    assert f"{25 * believed.low:+.1f} to {25 * believed.high:+.1f}" in gain.note
+    assert "not guarantees" in gain.note
     assert {gain.answer, "old roster: about 70%", "77%"} <= set(page.texts)
 
 
@@ -132,7 +132,7 @@ def test_the_moves_lead_from_the_roster_that_ran_to_the_recommended_one(tmp_path
         "Move bo from sales (_%) to billing (_%)",
     ]
     assert numbers(" ".join(findings.moves.points)) == pytest.approx([50, 90, 60, 70], abs=2)
-    assert "set your old roster as its baseline" in findings.gain.notes[0]
+    assert "set your old roster as its baseline" in findings.gain.note
 
 
 def test_an_uncovered_queue_and_missing_audits_are_named_but_a_closed_queue_is_not(tmp_path):
@@ -240,7 +240,7 @@ def test_a_learner_with_no_belief_is_judged_by_its_results_alone(tmp_path):
         play(study, [1, 5], 6, start=6)
         findings, page = found(study), page_of(study)
     assert (findings.verdict.answer, findings.gain.answer) == ("Results are getting worse.", "Not measured.")
-    assert "30.0 at first and 15.0 lately" in findings.verdict.notes[0]
+    assert "30.0 at first and 15.0 lately" in findings.verdict.note
     assert "amount" in page.texts
 
 

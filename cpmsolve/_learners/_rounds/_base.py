@@ -59,9 +59,8 @@ class RoundLearner(BaseLearner):
         if (asked := observation.asked) is None:
             require_adaptive(self, "learn from feedback that it did not ask for")
         elif (report := _as_asked(observation, asked)) is None:
-            require_adaptive(
-                self, "learn from a part of the feedback that it asked for, or from other feedback"
-            )
+            doing = "learn from a part of the feedback that it asked for, or from other feedback"
+            require_adaptive(self, doing)
         elif asked.observer is not None:
             if (observer := self._observer_of(report)) is not None:
                 self._tally.report(observer, report.y)
@@ -78,12 +77,11 @@ class RoundLearner(BaseLearner):
             self.restore(history.earlier)
         outcomes, one_round = self._standing.outcomes, self._tally.round
         self._tally, self._carried = Tally(self._standing, one_round), Carried(outcomes, one_round)
-        explored = [
-            (each, each.asked)
+        reports = [
+            report
             for each in history.observations
-            if each.asked and each.asked.observer is not None
+            if each.asked and each.asked.observer is not None and (report := _as_asked(each, each.asked))
         ]
-        reports = [report for each in explored if (report := _as_asked(*each))]
         issued = [asked.observer for asked in history.pending if asked.observer is not None]
         for report in reports:
             if (observer := self._observer_of(report)) is not None:

@@ -35,9 +35,8 @@ class Carried(Stateful):
 
         rows = Rows.stack([self._rows_of(report) for report in reports])
         errors = np.concatenate([report.y for report in reports]) - rows @ self.means
-        self.means = (
-            self.means + lsqr(rows.sparse(len(self.means)), errors, _RIDGE, atol=1e-10, btol=1e-10)[0]
-        )
+        correction = lsqr(rows.sparse(len(self.means)), errors, _RIDGE, atol=1e-10, btol=1e-10)[0]
+        self.means = self.means + correction
         self._sightings = self._sightings + np.bincount(rows.indices, minlength=len(self.means))
 
     def add(self, report: Observation) -> None:

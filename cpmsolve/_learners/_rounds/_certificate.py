@@ -43,10 +43,8 @@ class Evidence:
 
     def intervals(self, confidence: float) -> tuple[Floats, Floats]:
         low, high = self._projected_intervals(confidence)
-        identified = self.round.identified
-        return np.where(identified, low, self.step.outcomes.low), np.where(
-            identified, high, self.step.outcomes.high
-        )
+        identified, (least, most) = self.round.identified, self.step.game.bounds
+        return np.where(identified, low, least), np.where(identified, high, most)
 
     def gap_bound(self, solution: Solution, confidence: float) -> float:
         bound, (low, high) = math.inf, self._projected_intervals(confidence)

@@ -73,9 +73,8 @@ class GCB(LeadLearner):
             lead = proved_lead(step, checked_means(self.game, means))[1]
         else:
             lead = largest_gap(step, self._tally.round) if gap is None else as_number(gap, "gap", zero=True)
-        return size * last_true(
-            lambda rounds: not self._passes(lead, rounds - 1, (rounds - 1) * size), 10**60
-        )
+        rounds = last_true(lambda count: not self._passes(lead, count - 1, (count - 1) * size), 10**60)
+        return size * rounds
 
     def regret_bound(self, horizon: int, means: ArrayLike | None = None) -> float:
         """The most expected regret over `horizon` steps: Theorem 4.1, or Theorem 4.2 for given `means`."""
@@ -87,8 +86,7 @@ class GCB(LeadLearner):
         require_exact(self._standing)
         if not self.observers.proved:
             raise ValueError("the theorems need observers that are proved to tell all solutions apart")
+        step, one_round = self._standing, self._tally.round
         if means is None:
-            return worst_case_regret(self._standing, self._tally.round, horizon)
-        return instance_regret(
-            self._standing, self._tally.round, self.alpha, horizon, checked_means(self.game, means)
-        )
+            return worst_case_regret(step, one_round, horizon)
+        return instance_regret(step, one_round, self.alpha, horizon, checked_means(self.game, means))

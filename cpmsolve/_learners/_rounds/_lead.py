@@ -20,9 +20,8 @@ class LeadLearner(RoundLearner):
 
     def _rank(self) -> None:
         """Find the best solution under the estimate, and its lead."""
-        self._leader, self._lead, self._lead_is_exact = proved_lead(
-            self._standing, self._tally.evidence.estimate
-        )
+        estimate = self._tally.evidence.estimate
+        self._leader, self._lead, self._lead_is_exact = proved_lead(self._standing, estimate)
 
     def _check_game(self) -> None:
         oracle = self.game.oracle

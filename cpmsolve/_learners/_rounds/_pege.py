@@ -87,9 +87,8 @@ class PEGE2(PEGE, LeadLearner):
         self.schedule, step = "gap_known", self._standing
         self._error_scale = step.lipschitz * self.observers.beta * step.outcomes.scale  # Lβ, in reward units
         round_cost = len(self.observers) * largest_gap(step, self._tally.round)
-        self._most_episodes = (
-            (2 * self._error_scale * self.horizon / round_cost) ** (2 / 3) if round_cost else 0
-        )
+        affordable = 2 * self._error_scale * self.horizon / round_cost if round_cost else 0
+        self._most_episodes = affordable ** (2 / 3)
 
     def _replan(self) -> None:
         if self.rate is not None:

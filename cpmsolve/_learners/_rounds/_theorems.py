@@ -14,22 +14,15 @@ from ._lead import proved_lead
 
 def largest_gap(step: Step, observers: Round) -> float:
     """R_max: an upper bound on the regret of one step, whatever the means."""
-    oracle, sign = step.oracle, step.sign
-    swing = step.lipschitz * float(
-        np.linalg.norm(step.outcomes.high - step.outcomes.low)
-    )  # of a gap, from the middle
+    oracle, sign, middle, (low, high) = step.oracle, step.sign, step.outcomes.middle, step.game.bounds
+    swing = step.lipschitz * float(np.linalg.norm(high - low))  # of a gap, from the middle
     if oracle.linear:
         monotone = oracle.ranges[0].min() >= 0
-        good, bad = step.game.bounds[::-sign] if monotone else (step.outcomes.middle, step.outcomes.middle)
+        good, bad = step.game.bounds[::-sign] if monotone else (middle, middle)
         if (worst := worst_bound(oracle, step.weights(bad))) is not None:
             return sign * (_proved(oracle.best(step.weights(good))) - worst) + (0 if monotone else swing)
     # No worst solution is known, but only observers and the best under some estimate are played.
-    exploring = (
-        swing
-        + observers.gaps(
-            step, step.outcomes.middle, _proved(oracle.best(step.weights(step.outcomes.middle)))
-        ).max()
-    )
+    exploring = swing + observers.gaps(step, middle, _proved(oracle.best(step.weights(middle)))).max()
     clipped = observers.rank == step.game.n
     exploiting = 2 * (swing if clipped else step.lipschitz * observers.beta * step.outcomes.scale)
     return float(max(exploring, exploiting))
@@ -37,10 +30,8 @@ def largest_gap(step: Step, observers: Round) -> float:
 
 def require_exact(step: Step) -> None:
     """An oracle of a user's may admit that it is inexact only in its answers."""
-    trials = (
-        step.outcomes.middle,
-        step.outcomes.low + (step.outcomes.high - step.outcomes.low) * tie_break(step.game.n),
-    )
+    low, high = step.game.bounds
+    trials = step.outcomes.middle, low + (high - low) * tie_break(step.game.n)
     if not step.oracle.exact or not all(step.best(means).optimal for means in trials):
         raise ValueError(
             "the theorems need an oracle that is exact, with no gap and no time limit. With this one, only "

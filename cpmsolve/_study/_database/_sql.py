@@ -56,9 +56,8 @@ class SqlTables(Tables):
             query = query.where(_key(table) >= start)
         for name, value in equal.items():
             # A partial index, as of the pending actions, serves only a value that stands in the statement.
-            query = query.where(
-                columns[name] == (literal(value, literal_execute=True) if name == "state" else value)
-            )
+            wanted = literal(value, literal_execute=True) if name == "state" else value
+            query = query.where(columns[name] == wanted)
         rows = self._read(table, query)
         if table in _FIRST_KEY and not equal:
             first, key = max(start or 0, _FIRST_KEY[table]), _key(table).name

@@ -107,10 +107,9 @@ class SQLite(Database):
         try:
             with closing(_connect(self.location, "rw", self._timeout)) as db:
                 version = db.execute("PRAGMA user_version").fetchone()[0]
-                expected = {name: COLUMNS.get((name, version), []) for name in TABLES} if version else {}
-                for name, columns in (
-                    (expected | {"snapshot": list(SNAPSHOT.columns)}).items() if version else ()
-                ):
+                expected = {name: COLUMNS.get((name, version), []) for name in TABLES}
+                expected["snapshot"] = list(SNAPSHOT.columns)
+                for name, columns in expected.items() if version else ():
                     found = [column[1] for column in db.execute(f"PRAGMA table_info({name})")]
                     if found != [column.name for column in columns]:
                         return f"the table {name} has other columns than it should"

@@ -68,10 +68,9 @@ def as_in_format_1(record: Record, identity: Identity, stored: Container[tuple[s
     """The identity, with the mark under which format 1 has `stored` a dated record, if it has."""
     if identity.has_id or not identity.when or (identity.written, identity.mark) in stored:
         return identity
-    marks = (
-        m for m in _former_marks(record.notes, record.date, record.time) if (identity.written, m) in stored
-    )
-    return identity._replace(mark=next(marks, identity.mark))
+    marks = _former_marks(record.notes, record.date, record.time)
+    found = (mark for mark in marks if (identity.written, mark) in stored)
+    return identity._replace(mark=next(found, identity.mark))
 
 
 @lru_cache(2**12)

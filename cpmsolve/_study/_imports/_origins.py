@@ -52,9 +52,8 @@ class Origins:
             return standing.labels
         if isinstance(standing.labels, Grid):
             grids = [labels for labels in every if isinstance(labels, Grid)]
-            return Grid(
-                Labels(_union(grid.rows for grid in grids)), Labels(_union(grid.cols for grid in grids))
-            )
+            rows, cols = _union(grid.rows for grid in grids), _union(grid.cols for grid in grids)
+            return Grid(Labels(rows), Labels(cols))
         kind, names = standing.kind, _union(every)
         return edge_labels(names, kind) if kind == "arcs" or kind == "edges" else Labels(names)
 

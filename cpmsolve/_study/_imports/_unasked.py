@@ -94,9 +94,8 @@ def import_records(
 
     covered = np.isin(np.arange(standing.n), Rows.stack(seen).indices)
     uncovered = standing.labels.take(np.flatnonzero(~covered))
-    return ImportSummary(
-        len(new), len(kept) - len(new), skipped, int(covered.sum()), uncovered, parsed.left_out
-    )
+    repeated = len(kept) - len(new)
+    return ImportSummary(len(new), repeated, skipped, int(covered.sum()), uncovered, parsed.left_out)
 
 
 def retract(log: Log, replica: Replica, records: Iterable[int]) -> None:
@@ -123,8 +122,5 @@ def _checked(
     game, step_outcomes, outcomes = origins.having(items[0])
     observation = observed(outcomes, items, y, count, 0)
     dated = None if time is None else dumps(standard(time) if is_date(time) else float(time))
-    return report_columns(observation) | {
-        "game": game,
-        "step_outcomes": step_outcomes,
-        "dated": dated,
-    }, observation
+    row = report_columns(observation) | {"game": game, "step_outcomes": step_outcomes, "dated": dated}
+    return row, observation

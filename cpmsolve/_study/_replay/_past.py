@@ -69,9 +69,8 @@ def given_times(log: Log, clock: Clock, rows: Sequence[Row], event: Row) -> list
 def answer(log: Log, row: Row, action: Row, time: float) -> Observation:
     outcomes, rows, y, count = log.numbers([row])
     as_asked = all(row[name] == action[name] for name in ("outcomes", "coefficients"))
-    asked = Asked(
-        action["id"], rows if as_asked else log.asked_rows(action), action["observer"], outcomes, time
-    )
+    asked_rows = rows if as_asked else log.asked_rows(action)
+    asked = Asked(action["id"], asked_rows, action["observer"], outcomes, time)
     return Observation(outcomes, rows, y, count, np.full(len(y), time), asked, ran_in(log, row))
 
 

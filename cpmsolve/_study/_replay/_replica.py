@@ -87,9 +87,8 @@ class Replica:
 
     def settle(self) -> None:
         """End a transaction that wrote."""
-        if self._position is None and (
-            self._beyond_replay or self._work > _WORK_PER_SNAPSHOT * self._save_cost
-        ):
+        due = self._beyond_replay or self._work > _WORK_PER_SNAPSHOT * self._save_cost
+        if self._position is None and due:
             self.save()
         self._position = _place_of(self.log.head)
 
@@ -147,9 +146,8 @@ class Replica:
         waiting = [row for row in past.actions if row["state"] == "pending"]
         self._times = {row["id"]: float(at) for row in waiting if (at := past.times[row["id"]]) != row["id"]}
         asks, steps = len(past.actions), sum(row["state"] in ("pending", "told") for row in past.actions)
-        books = Books(
-            asks, steps, self.ledger.clock.state(), past.in_force, self._window(asks, log.head["number"])
-        )
+        window = self._window(asks, log.head["number"])
+        books = Books(asks, steps, self.ledger.clock.state(), past.in_force, window)
         standing = [row for row in waiting if row["game"] == self.setup.version and not row["step_game"]]
         self.ledger.resume(log.uid, books)
         pending = [self.asked(log.entry(row)) for row in standing]

@@ -144,9 +144,8 @@ class Codec:
         if tag == "array":
             if self.buffer is None:
                 return np.array(content["values"], content["dtype"]).reshape(content["shape"])
-            view = np.frombuffer(
-                self.buffer, content["dtype"], math.prod(content["shape"]), content["offset"]
-            )
+            size = math.prod(content["shape"])
+            view = np.frombuffer(self.buffer, content["dtype"], size, content["offset"])
             return view.reshape(content["shape"], order=content["order"]).copy("K")
         if tag == "solution":
             return solution_from(content, content.get("labels", self.labels))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from contextlib import suppress
-from importlib import import_module
 from typing import Any, NoReturn
 
 import numpy as np
@@ -16,21 +15,12 @@ from ...oracles._labelled import by_label, is_frame, is_mapping, is_series
 from ...oracles._labels import Labels
 from ...oracles._oracle import description_of, rebuilt
 from .._database import Row
+from ._classes import class_named, is_built_in
 from ._codec import compact, dumps, loads, outcomes_fields, outcomes_from
 
 Description = dict[str, Any]
 """`outcomes`; `oracle` and `feedback`, each None if it holds a user's code; and what is not at its default."""
 
-LEARNERS = ("Learner", "Thompson", "GCB", "PEGE", "PEGE2", "BestSearch")
-# All that a file can name, and the public module that has it.
-_CLASSES = {
-    "learner": ("...", LEARNERS),
-    "feedback": ("...", ("AuditedItems", "AuditedSum", "GroupSums", "SemiBandit", "TopItems", "TotalReward")),
-    "oracle": (
-        "...oracles",
-        ("Assignment", "Explicit", "MILP", "Matching", "Ranking", "ShortestPath", "SpanningTree", "Subset"),
-    ),
-}
 _DEFAULTS = {"volume": 1, "known": 0, "change_cost": 0, "max_changes": None}
 
 
@@ -39,11 +29,7 @@ def described(game: Game) -> Description:
     description: Description = {"outcomes": outcomes_of(game)}
     description |= {role: _described(role, getattr(game, role)) for role in ("oracle", "feedback")}
     if description["oracle"] is None:
-        description["traits"] = {
-            "maximize": oracle.maximize,
-            "binary": oracle.binary,
-            "ordered": oracle.ordered,
-        }
+        description["traits"] = {name: getattr(oracle, name) for name in ("maximize", "binary", "ordered")}
     for name, default in _DEFAULTS.items():
         value = _shortest(value, game) if isinstance(value := getattr(game, name), np.ndarray) else value
         if isinstance(value, np.ndarray | dict) or value != default:
@@ -93,13 +79,9 @@ def game_columns(game: Game) -> Row:
 
 def description_in(row: Row) -> Description:
     """Of a row of the table `games`."""
-    labels, parts = (
-        loads(row["labels"]),
-        {role: loads(row[role] or "null") for role in ("oracle", "feedback")},
-    )
-    details = (
-        loads(row["details"]) if row["details"] else {"outcomes": {"kind": _kind(labels, parts["oracle"])}}
-    )
+    labels = loads(row["labels"])
+    parts = {role: loads(row[role] or "null") for role in ("oracle", "feedback")}
+    details = loads(row["details"] or "null") or {"outcomes": {"kind": _kind(labels, parts["oracle"])}}
     outcomes = outcomes_from(labels, loads(row["bounds"]), **details["outcomes"])
     return {**details, **parts, "outcomes": outcomes}
 
@@ -121,18 +103,6 @@ def reordering(stored: Game, game: Game) -> Ints | None:
     arguments: dict[str, Any] = {"features": features and features.take(order), "volume": game.volume[order]}
     arguments |= {"bounds": tuple(end[order] for end in game.bounds), "known": game.known[order]}
     return None if difference(stored, game.replace(oracle=stored.oracle, **arguments)) else order
-
-
-def class_named(role: str, name: str) -> Any:
-    module, names = _CLASSES[role]
-    if name not in names:
-        raise ValueError(f"the study's {role} is {name!r}, which this cpmsolve does not have")
-    return getattr(import_module(module, __package__), name)
-
-
-def is_built_in(role: str, kind: Any) -> bool:
-    name = getattr(kind, "__name__", "")
-    return name in _CLASSES[role][1] and kind is class_named(role, name)
 
 
 def _shortest(numbers: Floats, game: Game) -> Any:
@@ -171,9 +141,8 @@ def _texts(description: Description) -> dict[str, str]:
     entries = outcomes_fields(outcomes) | description
     if oracle := entries["oracle"]:  # names that serve only its messages, which format 1 lacks
         entries["oracle"] = oracle | {"arguments": oracle["arguments"] | {"wording": None}}
-    return {
-        name: dumps(value) for name, value in entries.items() if name not in ("outcomes", "traits", "kind")
-    }
+    ignored = "outcomes", "traits", "kind"
+    return {name: dumps(value) for name, value in entries.items() if name not in ignored}
 
 
 def _kind(labels: Labels, oracle: dict[str, Any] | None) -> str:
@@ -190,9 +159,8 @@ def _given_forms(game: Game) -> dict[str, Any]:
     """
     kept: dict[str, Any] = {}
     for name, given in given_to(game).items():
-        if given is None or not (
-            name in FEATURES or is_frame(given) or is_series(given) or is_mapping(given)
-        ):
+        has_names = is_frame(given) or is_series(given) or is_mapping(given)
+        if given is None or not (name in FEATURES or has_names):
             continue
         if name not in FEATURES:
             given = by_label(given, name) or given  # a dict is read back without loading pandas

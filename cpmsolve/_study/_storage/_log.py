@@ -173,9 +173,8 @@ class Log:
 
     def close(self, rows: Sequence[Row], kind: str, state: str) -> None:
         for row in rows:
-            self.tables.change(
-                "actions", [row], state=state, closed=self.add_event(kind, row["id"])["number"]
-            )
+            event = self.add_event(kind, row["id"])
+            self.tables.change("actions", [row], state=state, closed=event["number"])
 
     def add_feedback(self, rows: Sequence[Row]) -> list[Row]:
         """They belong to the last event. Gives them as they will be read back."""
@@ -219,11 +218,8 @@ class Log:
                 y += told
                 counts += count or [1] * len(told)
             matrix, values = rows_from(positions, amounts), np.array(y, np.float64)
-            if (
-                values.shape != (len(matrix),)
-                or matrix.data.shape != matrix.indices.shape
-                or _beyond(matrix.indices, outcomes)
-            ):
+            whole = values.shape == (len(matrix),) and matrix.data.shape == matrix.indices.shape
+            if not whole or _beyond(matrix.indices, outcomes):
                 raise ValueError("feedback does not fit its game")
             return Numbers(outcomes, matrix, values, np.array(counts, np.float64))
 

@@ -54,11 +54,8 @@ def _cell(value: Any, gap: bool) -> Any:
     """A category such as an interval or an enum counts only by its text."""
     if gap or isinstance(value, Decimal):
         return None if gap else float(value)
-    return (
-        value
-        if type(value) in (int, float, bool, tuple) or isinstance(value, date | timedelta | np.number)
-        else str(value)
-    )
+    plain = type(value) in (int, float, bool, tuple) or isinstance(value, date | timedelta | np.number)
+    return value if plain else str(value)
 
 
 def _names(axis: Any) -> list[Any] | int:

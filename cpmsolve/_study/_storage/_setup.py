@@ -7,7 +7,7 @@ import json
 import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from ..._learners import BaseLearner, RoundLearner
@@ -19,18 +19,9 @@ from ...oracles._labelled import is_series
 from ...oracles._labels import Labels
 from ...oracles._solution import altered
 from .._database import Row
+from ._classes import LEARNERS, class_named, is_built_in
 from ._codec import Codec, dumps, loads
-from ._games import (
-    LEARNERS,
-    Description,
-    class_named,
-    described,
-    description_in,
-    game_columns,
-    game_from,
-    is_built_in,
-    self_contained,
-)
+from ._games import Description, described, description_in, game_columns, game_from, self_contained
 from ._probes import steady_probes
 
 _OWN = "your class "
@@ -70,9 +61,9 @@ class Setup:
 
     @classmethod
     def read(cls, row: Row, game: Game, learner: type[BaseLearner]) -> Setup:
-        observers = row["observers"] and ObserverSet(
-            Round(game, **Codec(game.oracle.labels).loads(row["observers"]))
-        )
+        observers = None
+        if row["observers"]:
+            observers = ObserverSet(Round(game, **Codec(game.oracle.labels).loads(row["observers"])))
         return cls(row, game, learner, loads(row["options"]), observers)
 
     @property
@@ -117,7 +108,7 @@ def warn_of_overrides(learner: Any) -> None:
     if overridden := [call for call in calls if getattr(learner, call) is not getattr(library, call)]:
         warnings.warn(
             f"{learner.__name__} overrides {' and '.join(overridden)}, which a study does not call: move "
-            "that code to choose, learn or forget",
+            "that code to choose or learn",
             stacklevel=3,
         )
 
@@ -135,14 +126,12 @@ def given_options(options: Any) -> dict[str, Any]:
 
 def same_options(options: Any, row: Row) -> bool:
     options = given_options(options)
-    if (observers := options.get("observers")) is not None and not (
-        isinstance(observers, ObserverSet) and _observers_text(observers) == row["observers"]
-    ):
+    observers = options.get("observers")
+    as_stored = isinstance(observers, ObserverSet) and _observers_text(observers) == row["observers"]
+    if observers is not None and not as_stored:
         return False
-    given, stored = (
-        json.loads(text, object_hook=_axes_listed) for text in (_options_text(options), row["options"])
-    )
-    return bool(given == stored)  # as values, so that 1 equals 1.0
+    values = partial(json.loads, object_hook=_axes_listed)  # so that 1 equals 1.0
+    return bool(values(_options_text(options)) == values(row["options"]))
 
 
 def _axes_listed(plain: dict[str, Any]) -> dict[str, Any]:
@@ -161,6 +150,5 @@ def _observers_text(observers: ObserverSet) -> str:
     one_round, codec = round_of(observers), Codec(Labels([]))
     parts = {name: getattr(one_round, name) for name in ("plays", "rows", "starts")}
     parts |= {} if observers.proved else {"proved": False}
-    return codec.dumps(
-        parts | {"solutions": [altered(each, labels=codec.labels) for each in one_round.solutions]}
-    )
+    parts["solutions"] = [altered(each, labels=codec.labels) for each in one_round.solutions]
+    return codec.dumps(parts)

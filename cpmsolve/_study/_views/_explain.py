@@ -48,9 +48,8 @@ def explain(learner: BaseLearner, counts: Ints, item: Any, confidence: float) ->
     position = int(game.oracle.labels.positions([item], "item")[0])
     low, high = learner.intervals(confidence)
     recommendation = learner.recommend()
-    margin, reason = _why(
-        ledger_of(learner).step(game, None, (), ()), means, recommendation.solution, position
-    )
+    step = ledger_of(learner).step(game, None, (), ())
+    margin, reason = _why(step, means, recommendation.solution, position)
     return Explanation(
         item=game.oracle.labels[position],
         estimate=float(means[position]),
@@ -74,11 +73,9 @@ def _why(step: Step, means: Floats, plan: Solution, position: int) -> tuple[floa
             verdict += f", with the amount {plan.x[position]:.3g}"
         rank = 1 + int((step.sign * means > step.sign * means[position]).sum())
         return None, f"{verdict}. Its estimate ranks {rank:,} of {game.n:,}."
+    weights, flipped = step.weights(means), [position]
     try:
-        weights = step.weights(means)
-        other = (
-            oracle.best(weights, exclude=[position]) if chosen else oracle.best(weights, include=[position])
-        )
+        other = oracle.best(weights, exclude=flipped) if chosen else oracle.best(weights, include=flipped)
     except Infeasible:
         within = " within max_changes" if step.restrictions else ""
         return math.inf, f"{verdict}: {'every' if chosen else 'no'} solution{within} has it."

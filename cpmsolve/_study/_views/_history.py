@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..._model import Observation, Outcomes
+from ..._model import Outcomes
 from ...oracles._arrays import Ints
 from .._database import Row
 from .._replay._past import ran_in
@@ -44,7 +44,7 @@ def times_observed(log: Log, outcomes: Outcomes) -> Ints:
     """How many reported sums each outcome was in."""
     counts = np.zeros(outcomes.n, np.intp)
     for numbers in _runs(log, log.feedback()):
-        indices = Observation(*numbers, time=numbers.y).renumbered(outcomes).indices
+        indices = outcomes.renumber(numbers.rows, numbers.outcomes).indices
         np.add.at(counts, indices[indices >= 0], 1)
     return counts
 
@@ -62,9 +62,7 @@ def _about(log: Log, rows: list[Row]) -> DataFrame:
     own = [events[row["event"] - 1] for row in rows]
     keys = [None if row["action"] is None else log.value(actions[row["action"]], "key") for row in rows]
     recorded = [log.moment(event) for event in own]
-    times = [
-        given if isinstance(given, date) else moment for given, moment in zip(dated, recorded, strict=True)
-    ]
+    times = [given if isinstance(given, date) else at for given, at in zip(dated, recorded, strict=True)]
     columns: dict[str, tuple[list[Any], Any]] = {
         "record": ([row["record"] for row in rows], int),
         "id": ([row["action"] for row in rows], "Int64"),

@@ -43,10 +43,8 @@ def told(
         count = [by_key[key][1] if key in by_key else 1 for key in keys]
     elif named is not None and np.ndim(count):
         raise ValueError("y goes by label, so count must be one number or go by label too")
-    values = asked.outcomes.checked(rows, y)
-    return Observation(
-        asked.outcomes, rows, values, _counts(count, rows), np.full(len(rows), asked.time), asked
-    )
+    values, times = asked.outcomes.checked(rows, y), np.full(len(rows), asked.time)
+    return Observation(asked.outcomes, rows, values, _counts(count, rows), times, asked)
 
 
 def observed(
@@ -126,8 +124,10 @@ def _shown_by(ran: Solution, asked: Asked, game: Game, *, by_item: bool) -> Rows
 def _labelled(
     given: Any, argument: str, rows: Rows, labels: Labels, game: Callable[[], Game]
 ) -> dict[Any, Any] | None:
-    if (named := by_label(given, argument)) is None or not is_series(given):
-        return named
+    if not is_series(given):
+        return by_label(given, argument)
+    if (named := by_label(given.astype(object).where(given.notna(), np.nan), argument)) is None:
+        return None
     groups = view_of(game()).names or []
     if any(name in groups or name in labels for name in named):
         return named
@@ -147,9 +147,8 @@ def _by_label(
     if len(by_key) < len(named):
         raise ValueError("y names one edge twice, once from each end")
     keys = sorted(by_key)
-    places, items = (
-        np.array([place for of, place in keys if of == kind], np.intp) for kind in ("group", "item")
-    )
+    places = np.array([place for kind, place in keys if kind == "group"], np.intp)
+    items = np.array([place for kind, place in keys if kind == "item"], np.intp)
     values = [np.nan if by_key[key] is None else by_key[key] for key in keys]
     return Rows.stack([rows.take(places), Rows.each(items)]), values, keys
 

@@ -45,7 +45,9 @@ class Claim:
 
 
 @dataclass
-class Ledger:
+class Answers:
+    """All that an oracle has claimed, and every solution that it has returned."""
+
     oracle: Oracle
     tolerance: float
     admitted: Floats | None = None  # all the solutions, where the user lists them
@@ -85,9 +87,8 @@ class Ledger:
                     values[key] = np.array([self.oracle.value(rival, weights) for rival in seen])
                 limit = -math.inf
                 if found is not None:
-                    limit = (
-                        math.inf if found.bound is None else sign * found.bound + self.slack(found, weights)
-                    )
+                    slack = self.slack(found, weights)
+                    limit = math.inf if found.bound is None else sign * found.bound + slack
                 for place in np.flatnonzero(sign * values[key] > limit):
                     if claim.rivals(seen[place]):
                         missed = altered(seen[place], value=values[key][place], optimal=True)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
+from functools import partial
 from itertools import pairwise
 from typing import Any
 
@@ -15,7 +16,7 @@ from ..oracles._arrays import Floats
 from ..oracles._checks import as_count, as_floats, as_number
 from ..oracles._custom import as_oracle
 from ..oracles._labelled import is_frame, table_in_order
-from ._ledger import Claim, Ledger, Rivals, require, trying
+from ._claims import Answers, Claim, Rivals, require, trying
 
 
 def check_oracle(
@@ -41,12 +42,12 @@ def check_oracle(
     if is_frame(solutions):
         solutions = table_in_order(None, audit.oracle.labels, solutions, "solutions")
     if solutions is not None:
-        audit.ledger.admit_only(as_floats(solutions, "solutions"))
+        audit.answers.admit_only(as_floats(solutions, "solutions"))
     firsts = [audit.probe(weights) for weights in probes]
     for weights, first in zip(probes, firsts, strict=True):
         audit.repeat(weights, first)
     audit.probe_many(probes)
-    audit.ledger.settle()
+    audit.answers.settle()
     audit.check_direction()
     audit.check_sizes()
     for weights, other in pairwise(probes):
@@ -56,27 +57,18 @@ def check_oracle(
 class _Audit:
     def __init__(self, given: Any, tolerance: float, random: np.random.Generator) -> None:
         self.given, self.oracle, self.random = given, as_oracle(given), random
-        self.ledger = Ledger(self.oracle, tolerance)
+        self.answers = Answers(self.oracle, tolerance)
         self.leads: list[float] = []  # of `best` over `worst`
 
     def draw(self, trial: int, bounds: tuple[float, float]) -> Floats:
         n, random = self.oracle.n, self.random
         uniform, normal, tied = random.random(n), random.normal(size=n), random.integers(-1, 2, n)
         if self.oracle.linear:
-            kinds = [
-                uniform,
-                normal,
-                tied,
-                0 * uniform,
-                -uniform,
-                normal / 1e9,
-                normal * 1e9,
-                1 + normal / 1e4,
-            ]
+            kinds = [uniform, normal, tied, 0 * uniform, -uniform]
+            kinds += [normal / 1e9, normal * 1e9, 1 + normal / 1e4]
         else:
-            kinds = [
-                bounds[0] + np.subtract(bounds[1], bounds[0]) * unit for unit in (uniform, (tied + 1) / 2)
-            ]
+            low, high = bounds
+            kinds = [low + np.subtract(high, low) * unit for unit in (uniform, (tied + 1) / 2)]
         return as_floats(kinds[trial % len(kinds)], "bounds")
 
     def probe(self, weights: Floats) -> Solution:
@@ -87,13 +79,12 @@ class _Audit:
             require(isinstance(answer, Solution), f"returned {type(answer).__name__}, not a Solution")
             require(np.array_equal(lent, weights), "changed the weights")
             first = oracle.best(weights)
-        self.ledger.record(Claim("best(weights)", weights, first, _all))
+        self.answers.record(Claim("best(weights)", weights, first, _all))
         if oracle.ranks:
             self.probe_top(weights, first)
             self.probe_second(weights, first)
-        if oracle.linear and (
-            last := self.ask("worst(weights)", weights, lambda: oracle.worst(weights), _all, sign=-1)
-        ):
+        worst = partial(oracle.worst, weights)
+        if oracle.linear and (last := self.ask("worst(weights)", weights, worst, _all, sign=-1)):
             self.leads.append((first.value - last.value) * (1 if oracle.maximize else -1))
         if oracle.linear and oracle.binary and oracle.n:
             used = self.random.choice(first.indices if len(first.indices) else oracle.n, 1).tolist()
@@ -108,15 +99,13 @@ class _Audit:
             found = self.oracle.best_many(np.array(probes))
             require(len(found) == len(probes), f"gave {len(found)} solutions for {len(probes)} weights")
         for place, (weights, solution) in enumerate(zip(probes, found, strict=True)):
-            self.ledger.record(Claim(f"best_many(weights)[{place}]", weights, solution, _all))
+            self.answers.record(Claim(f"best_many(weights)[{place}]", weights, solution, _all))
 
     def probe_infinite(self, weights: Floats, item: int) -> None:
         barred = weights.copy()
         barred[item] = -math.inf if self.oracle.maximize else math.inf
         call = f"best(weights) with {barred[item]} for outcome {item}"
-        found = self.ask(
-            call, weights, lambda: self.oracle.best(barred), lambda rival: item not in rival.indices
-        )
+        found = self.ask(call, weights, partial(self.oracle.best, barred), lambda it: item not in it.indices)
         with trying(call, weights):
             require(found is None or item not in found.indices, f"{found} uses it")
 
@@ -135,14 +124,13 @@ class _Audit:
                     if k == 2 or isinstance(error, SolverError) or (oracle.binary and oracle.linear):
                         raise
                     return  # only a second best is promised
-                require(
-                    0 < len(set(ranked)) == len(ranked) <= k, f"not 1 to {k} distinct solutions: {ranked}"
-                )
+                distinct = len(set(ranked))
+                require(0 < distinct == len(ranked) <= k, f"not 1 to {k} distinct solutions: {ranked}")
                 proved = all(each.optimal for each in ranked)
                 if proved and oracle.repeatable:
                     require(ranked[0] == first, f"starts with {ranked[0]}, not {first}")
             for place, found in enumerate([*ranked, None][:k] if proved else ranked):
-                self.ledger.record(Claim(f"{call}[{place}]", weights, found, self.all_but(ranked[:place])))
+                self.answers.record(Claim(f"{call}[{place}]", weights, found, self.all_but(ranked[:place])))
 
     def probe_second(self, weights: Floats, first: Solution) -> None:
         oracle, call = self.oracle, f"best(weights, other_than={first})"
@@ -156,9 +144,8 @@ class _Audit:
             if second is None or other is None:
                 require(second is other, f"gives {second}, but other_than gives {other}")
             elif first.optimal and second.optimal and other.optimal:
-                require(
-                    self.ledger.close(second, other.value, weights), f"gives {second}, other_than {other}"
-                )
+                agree = self.answers.close(second, other.value, weights)
+                require(agree, f"gives {second}, other_than {other}")
 
     def probe_constraints(self, weights: Floats, include: list[int], exclude: list[int]) -> None:
         def obeys(solution: Solution) -> bool:
@@ -166,9 +153,8 @@ class _Audit:
             return used.issuperset(include) and used.isdisjoint(exclude)
 
         call = f"best(weights, {include=}, {exclude=})"
-        found = self.ask(
-            call, weights, lambda: self.oracle.best(weights, include=include, exclude=exclude), obeys
-        )
+        solve = partial(self.oracle.best, weights, include=include, exclude=exclude)
+        found = self.ask(call, weights, solve, obeys)
         with trying(call, weights):
             require(found is None or obeys(found), f"{found} breaks the constraints")
 
@@ -184,7 +170,7 @@ class _Audit:
                 if self.oracle.exact:
                     raise
                 return None  # it claims nothing
-        self.ledger.record(Claim(call, weights, found, rivals, sign))
+        self.answers.record(Claim(call, weights, found, rivals, sign))
         return found
 
     def all_but(self, earlier: list[Solution]) -> Rivals:
@@ -197,7 +183,7 @@ class _Audit:
         with trying("best(weights) again", weights):
             again = self.oracle.best(weights)
             if first.optimal and again.optimal:
-                require(self.ledger.close(again, first.value, weights), f"gave {first}, and later {again}")
+                require(self.answers.close(again, first.value, weights), f"gave {first}, and later {again}")
             require(again == first or not self.oracle.repeatable, f"not repeatable: {first}, then {again}")
         with trying(f"solution(x) for {first}"):
             require(self.oracle.solution(first.x) == first, "returned another solution")
@@ -211,7 +197,7 @@ class _Audit:
             )
 
     def check_sizes(self) -> None:
-        oracle, seen = self.oracle, self.ledger.seen
+        oracle, seen = self.oracle, self.answers.seen
         with trying("log_size"):
             require(
                 oracle.log_size >= math.log(len(seen)) - 1e-6,
@@ -231,8 +217,8 @@ class _Audit:
         if (lipschitz := self.oracle.lipschitz) is None:
             return
         with trying("lipschitz", weights):
-            for solution in self.ledger.seen:
-                means, slack = weights.copy(), self.ledger.slack(solution, np.abs(weights) + np.abs(other))
+            for solution in self.answers.seen:
+                means, slack = weights.copy(), self.answers.slack(solution, np.abs(weights) + np.abs(other))
                 for outcome in self.random.permutation(solution.indices)[:3]:
                     before, step = self.oracle.value(solution, means), abs(other[outcome] - means[outcome])
                     means[outcome] = other[outcome]
