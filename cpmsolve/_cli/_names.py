@@ -17,8 +17,11 @@ class Names:
         names = [name for each in labels for name in _names_in(each)]
         self._exact = {text_of(name): name for name in reversed(names)}
         self._folded: dict[str, set[Any]] = {}
+        self._unpadded: dict[str, set[Any]] = {}  # a spreadsheet saves 007 as 7
         for name in names:
-            self._folded.setdefault(folded(text_of(name)), set()).add(name)
+            self._folded.setdefault(folded(text := text_of(name)), set()).add(name)
+            if text.isdecimal():
+                self._unpadded.setdefault(text.lstrip("0") or "0", set()).add(name)
 
     def __call__(self, given: Any) -> Any:
         """What is not known stays as it was written, for the library to refuse by name."""
@@ -37,10 +40,11 @@ class Names:
         return (pair[1], pair[0]) if is_reversed else pair
 
     def knows(self, text: Any) -> bool:
-        return self._single(text_of(text)) is not None
+        """By its full spelling: a column of years must not pass for one of staff numbers."""
+        return self._single(text_of(text), unpadded=False) is not None
 
-    def _single(self, text: str) -> Any:
-        alike = self._folded.get(folded(text), ())
+    def _single(self, text: str, *, unpadded: bool = True) -> Any:
+        alike = self._folded.get(folded(text)) or (unpadded and self._unpadded.get(text)) or set()
         return self._exact.get(text, next(iter(alike)) if len(alike) == 1 else None)
 
 

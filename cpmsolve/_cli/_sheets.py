@@ -14,7 +14,7 @@ from .._tables._shape import SIDES
 from ..oracles._labels import Grid, Labels
 from ..oracles._solution import labels_of
 from ._inputs import sheet_in
-from ._names import cells_of
+from ._names import Names, cells_of
 from ._options import reader_options
 
 
@@ -67,6 +67,8 @@ def scores_in(path: str, action: Action, options: Namespace) -> list[Record]:
         return []
     parts = [sheet.headed(rf"{heading}[\W_]*\d*") for heading in _headings(labels)]
     items = [sheet.header[column] for item in zip_longest(*parts) for column in item if column is not None]
+    if items and not all(parts):
+        raise sheet.error(None, f"it needs the columns {' and '.join(_headings(labels))}")
     if sheet.headed("count") and not sheet.headed("correct"):
         given["count"] = "count"
     log = read_log(path, labels, items=items or None, skip_blank=True, **given)
@@ -74,7 +76,11 @@ def scores_in(path: str, action: Action, options: Namespace) -> list[Record]:
         raise ValueError(f"{path} has no scores. If none will come, use --cancel")
     if notes := [note for note in log.left_out if not note.endswith("tell records apart")]:
         warnings.warn("\n".join(notes), stacklevel=1)
-    return log.records
+    known = Names(labels)
+    return [
+        record._replace(items=[item if item in labels else known(item) for item in record.items])
+        for record in log.records
+    ]
 
 
 def _headings(labels: Labels) -> list[str]:

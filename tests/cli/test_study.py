@@ -105,6 +105,19 @@ def test_a_missing_driver_is_an_error_like_any_other(run, monkeypatch):
     assert "cpmsolve[postgresql]" in failed.json["error"]
 
 
+def test_staff_numbers_are_known_again_after_a_spreadsheet_has_dropped_their_zeros(run):
+    run("init s.db --rows 007,010,1 --cols x,y --each")
+    run("ask s.db --pin 007:x,010:y --roster roster.csv --audit-sheet audit.csv")
+    pd.read_csv("roster.csv").to_csv("roster.csv", index=False)
+    sheet = pd.read_csv("audit.csv").assign(score=[1, 0])
+    sheet.drop(columns="worker").to_csv("audit.csv", index=False)
+    assert run("tell s.db audit.csv").refused("needs the columns worker and task")
+    sheet.to_csv("audit.csv", index=False)
+    assert sheet["worker"].tolist() == [7, 10]
+    assert run("tell s.db audit.csv --ran roster.csv").status == 0
+    assert history() == [([("007", "x")], 1, 1), ([("010", "y")], 0, 1)]
+
+
 def test_a_sheet_for_a_sum_has_one_line(run):
     run(f"{INIT} --audit 2")
     (observed,) = run("ask s.db --audit-sheet audit.csv --json").json["observed"]
