@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 import cpmsolve as cpm
@@ -61,3 +62,11 @@ def test_a_learners_actions_do_not_depend_on_how_its_oracle_breaks_ties():
 @pytest.mark.parametrize("bounds", [([0, 1], [5, 6]), [(0, 5), (1, 6)], ({1: 1, 0: 0}, [5, 6])])
 def test_two_outcomes_take_bounds_in_the_same_forms(bounds):
     assert np.array_equal(cpm.Game(Subset(2, 1), cpm.SemiBandit(), bounds).bounds, [[0, 1], [5, 6]])
+
+
+def test_replace_keeps_the_tables_as_they_were_when_the_game_was_made():
+    volume, jobs = {"x": 1, "y": 2}, pd.DataFrame({"words": [10.0, 20.0]}, ["x", "y"])
+    game = cpm.Game(Assignment(["ann"], jobs.index), cpm.SemiBandit(), volume=volume, col_features=jobs)
+    volume["y"], jobs.loc["y", "words"] = 9, 99
+    today = game.replace(known=1)
+    assert (today.volume.tolist(), today.col_features["words"].tolist()) == ([1, 2], [10, 20])

@@ -63,7 +63,8 @@ class Game:
         self.known = per_outcome(known, self.oracle, "known")
         self.change_cost = as_number(change_cost, "change_cost", zero=True)
         self.max_changes = None if max_changes is None else as_count(max_changes, "max_changes", least=0)
-        self._given = {"bounds": bounds, "volume": volume, "known": known}
+        self._given = {"bounds": _copied(bounds), "volume": _copied(volume), "known": _copied(known)}
+        self._given |= {name: _copied(getattr(self, name)) for name in FEATURES}
         self._weighs = bool((self.volume != 1).any() or self.known.any())
         self._check_worth()
         self._view = bound_to(feedback, self.oracle, self.volume)
@@ -81,7 +82,7 @@ class Game:
 
     def replace(self, **changes: Any) -> Game:
         """A game with these arguments changed. Under another oracle, the others follow the outcomes' names."""
-        kept = "oracle", "feedback", *FEATURES, "change_cost", "max_changes"
+        kept = "oracle", "feedback", "change_cost", "max_changes"
         arguments = {name: getattr(self, name) for name in kept} | self._given
         if unknown := changes.keys() - arguments.keys():
             raise TypeError(f"a game has no argument {unknown.pop()!r}: it has {', '.join(arguments)}")
@@ -151,6 +152,11 @@ class Game:
         return f"Game({type(self.oracle).__name__} with {self.n:,} outcomes, {type(self.feedback).__name__})"
 
 
+def _copied(given: Any) -> Any:
+    """Its owner may change a table before `replace` reads it again."""
+    return given.copy() if hasattr(given, "copy") else given
+
+
 def _has_names(given: Any) -> bool:
     return is_frame(given) or is_series(given) or is_mapping(given)
 
@@ -167,7 +173,7 @@ def outcomes_of(game: Game) -> Outcomes:
 
 def given_to(game: Game) -> dict[str, Any]:
     """The arguments that `replace` carries to other names, in the form in which the user gave them."""
-    return game._given | {name: getattr(game, name) for name in FEATURES}
+    return game._given
 
 
 def view_of(game: Game) -> View:

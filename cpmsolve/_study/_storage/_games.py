@@ -155,7 +155,7 @@ def _kind(labels: Labels, oracle: dict[str, Any] | None) -> str:
 def _given_forms(game: Game) -> dict[str, Any]:
     """Tables may name more than the game has, so `replace` needs them as they were given.
 
-    One that cannot be stored, or that its owner has changed since the game was made, is left out.
+    One that cannot be stored exactly is left out.
     """
     kept: dict[str, Any] = {}
     for name, given in given_to(game).items():
