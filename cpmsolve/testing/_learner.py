@@ -81,8 +81,9 @@ class _Trial:
         return actions
 
     def looked_at(self, learner: BaseLearner) -> BaseLearner:
-        estimate, (low, high) = np.asarray(learner.estimate), learner.intervals()
-        _require(estimate.shape == (self._game.n,), "estimate has one number for each outcome")
+        estimate, (low, high) = learner.estimate, learner.intervals()
+        is_flat = isinstance(estimate, np.ndarray) and estimate.shape == (self._game.n,)
+        _require(is_flat, "estimate has one number for each outcome, in a numpy array")
         _require(np.isfinite(estimate).all() and (low <= high).all(), "estimates and intervals are numbers")
         recommended = learner.recommend().solution
         _require(self._is_solution(recommended.x), "a recommendation is a solution of the game")

@@ -57,6 +57,11 @@ class Nosy(EpsilonGreedy):
         return step.play(step.solve(self.predict(step.game)), audit=[0, 1])
 
 
+class Listy(EpsilonGreedy):
+    def predict(self, game):
+        return super().predict(game).tolist()
+
+
 class Opaque(EpsilonGreedy):
     def learn(self, observation):
         self.model = object()
@@ -71,6 +76,7 @@ class Opaque(EpsilonGreedy):
         (Hasty, "fails in the oracle"),
         (Careless, "unavailable"),
         (Nosy, "only for the feedback"),
+        (Listy, "numpy array"),
         (Opaque, "plain values"),
     ],
 )
