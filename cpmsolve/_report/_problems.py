@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._learners import ledger_of
+from .._learners import day_of, ledger_of
 from .._model import positions_in, view_of
-from .._wording import name_of
+from .._wording import count, name_of
 from ..oracles import Assignment
 from ..oracles._arrays import Ints
 from ..oracles._oracle import restrictions_of
@@ -68,20 +68,20 @@ def _wanted_cover(oracle: Assignment, side: int) -> Ints:
 
 
 def _drift(facts: Facts) -> Iterator[Problem]:
-    words, now = facts.words, ledger_of(facts.learner).clock.now
+    words, clock, latest = facts.words, ledger_of(facts.learner).clock, facts.status.latest
+    in_days = clock.real or (clock.dated and (latest is None or day_of(latest.action.key)))
     changes = [] if facts.belief is None or facts.history.empty else facts.belief.drift()
+    title = "results seem to have shifted"
     for change in changes[:_MOST_CHANGES]:
         name = words.item(change.name) if change.kind == "outcome" else name_of(change.name)
         name = f"the stretch {name}" if words.route else name
         way = "better" if (change.after - change.before) * facts.step.sign > 0 else "worse"
-        yield Problem(
-            "results seem to have shifted",
-            f"{'Results overall' if change.kind == 'all' else f'Results for {name}'} seem to have got {way} about "
-            f"{words.steps(max(round(now - change.time), 1))} ago, from {words.result(change.before)} to "
-            f"{words.result(change.after)}.",
-        )
+        subject = "Results overall" if change.kind == "all" else f"Results for {name}"
+        age = count(max(round(clock.now - change.time), 1), "day" if in_days else words.step)
+        levels = f"from {words.result(change.before)} to {words.result(change.after)}"
+        yield Problem(title, f"{subject} seem to have got {way} about {age} ago, {levels}.")
     if len(changes) > _MOST_CHANGES:
-        yield Problem("results seem to have shifted", f"And {len(changes) - _MOST_CHANGES:,} more shifts.")
+        yield Problem(title, f"And {len(changes) - _MOST_CHANGES:,} more shifts.")
 
 
 def _missing(facts: Facts) -> Iterator[Problem]:

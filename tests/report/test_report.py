@@ -4,6 +4,7 @@ import io
 import re
 from datetime import date, timedelta
 from html.parser import HTMLParser
+from types import SimpleNamespace
 from xml.etree import ElementTree
 
 import networkx as nx
@@ -161,6 +162,19 @@ def test_a_fall_in_someones_results_is_a_problem(tmp_path):
         (point,) = found(study).problems.points
     assert point.startswith("Results for dee seem to have got worse")
     assert numbers(point) == pytest.approx([20, 80, 30], abs=6)
+
+
+@pytest.mark.parametrize(("dated", "age"), [(False, "3 weeks"), (True, "21 days")])
+def test_the_age_of_a_shift_is_in_the_unit_of_the_learners_clock(tmp_path, monkeypatch, dated, age):
+    study = cpm.Study(tmp_path / "s.db", cpm.Game(Assignment(["ann"], ["x"]), cpm.SemiBandit()), seed=0)
+    if dated:
+        study.observe([("ann", "x")], 1, time=day(0))
+    for week in range(5):
+        study.tell(study.ask(day(7 * week)), 1)
+    then = 8 if dated else 2  # the clock stands at 29 days, or at 5 steps
+    shift = SimpleNamespace(kind="row", name="ann", time=then, before=0.9, after=0.5)
+    monkeypatch.setattr(cpm.Learner, "drift", lambda _: [shift])
+    assert f"worse about {age} ago" in found(study).problems.points[0]
 
 
 def test_the_gain_counts_the_latest_volumes_and_wages(tmp_path):
