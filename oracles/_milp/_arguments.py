@@ -16,6 +16,7 @@ from ._alignment import Alignment
 from ._problem import Problem
 
 _HUGE = 1e20  # from here on, solvers and model files take a number for infinite
+FIXED_SLACK = 1e-5  # how far from whole an integer variable may be that was fixed where a solver left it
 
 
 def as_problem(
@@ -51,7 +52,8 @@ def as_problem(
         raise ValueError(f"integrality must be 0, 1, 2 or 3, not {kinds[bad[0]]:g} for {variables[bad[0]]!r}")
     integer = kinds % 2 == 1
     lower, upper = (_infinite(one_each(side, variables, "bounds")) for side in (low, high))
-    lower[integer], upper[integer] = np.ceil(lower[integer] - 1e-9) + 0.0, np.floor(upper[integer] + 1e-9)
+    slack = np.where(lower == upper, FIXED_SLACK, 1e-9)[integer]
+    lower[integer], upper[integer] = np.ceil(lower[integer] - slack) + 0.0, np.floor(upper[integer] + slack)
     problem = Problem(matrix, row_lower, row_upper, lower, upper, integer)
     problem = _with_switches(problem, np.flatnonzero(kinds >= 2), variables)
     return problem, variables, objective, order.mask(unknown, "unknown")

@@ -35,7 +35,10 @@ def locate(names: Any, objective: Objective) -> Restrictions:
         raise ValueError(f"unavailable has the key {strange[0]!r}, not 'rows', 'cols' or 'pairs'")
     lookup, closed = _Lookup(objective), np.zeros(len(objective.names), dtype=bool)
     for kind, group in groups.items():
-        found = [lookup.columns(name, kind) for name in group]
+        try:
+            found = [lookup.columns(name, kind) for name in group]
+        except TypeError as error:
+            raise TypeError(f"unavailable has something that cannot be a name: {error}") from None
         if missing := [name for name, columns in zip(group, found, strict=True) if not columns]:
             raise ValueError(
                 f"unavailable has unknown names: {listing(missing, len(missing))}; "

@@ -22,11 +22,16 @@ _SHOW = {hidden: code for code, hidden in _HIDE.items()}
 _BINARIES = re.compile(
     r"(?im)^\s*bin(?:ary|aries)?\s([^<>=]*?)(?=^\s*(?:bounds?|gen(?:erals?)?|integers?|semi\S*|sos|end)\s)"
 )
+_KEYWORD = re.compile(r"(?i)st|s\.t\.|bounds?|bin(ary|aries)?|gen(erals?)?|integers?|semis?")
+# Gurobi's sections, at which HiGHS fails with no word of the cause.
+_BEYOND = re.compile(r"(?im)^ *(general constraints|pwlobj) *$|^ *m\w+ (multi-objectives)")
 
 
 def read_lp(text: str) -> Source:
     if not re.search(r"(?im)^\s*end\s*(\\.*)?$", text):
         raise ValueError("the file is truncated, or is not in CPLEX LP format: it has no End line")
+    if beyond := _BEYOND.search(text):
+        raise ValueError(f"the model must be linear, with one objective, but has {beyond[1] or beyond[2]}")
     # Unless asked for symbolic labels, Pyomo numbers its stand-in like any variable. It lists it first.
     one = re.match(r"(?s)\\\* Source Pyomo.*\nbounds\s+1 <= (x\d+) <= 1\n", text)
     text = re.sub(r"(?im)^ *lazy constraints *$", "", text)  # they hold like any others
@@ -76,6 +81,10 @@ def _check(arguments: dict[str, Any], text: str) -> None:
             raise ValueError(
                 f"{name.translate(_SHOW)!r} would be the name of a variable: the format has no parentheses "
                 "around sums, no commas between names, and only plain spaces"
+            )
+        if _KEYWORD.fullmatch(name) and re.search(rf"(?m)^[ \t]*{re.escape(name)}\s", text):
+            raise ValueError(
+                f"the variable {name!r} starts a line, where it is a section's heading: rename it"
             )
     if len(bad := np.flatnonzero((lower == 0) & (upper < 0))):
         raise negative_upper_bound(names[bad[0]], upper[bad[0]])

@@ -41,20 +41,22 @@ def records(lines: list[str]) -> Iterator[Record]:
         if not (words := line.split(maxsplit=2)) or line[0] == "*" or words[0] in ("*", "$"):
             continue
         word = _SPELLINGS.get(words[0].upper(), words[0].upper())
-        # An entry may begin with a name such as RHS, but then has more words than a heading.
-        in_margin = (
-            not line[0].isspace() and word not in _TABLES and (len(words) < 3 or section not in _TABLES)
-        )
-        if word not in _HEADINGS or not (
-            in_margin or len(words) == 1 or words[1][0] in "*$" or section == ""
-        ):
+        if section == "ENDATA" and word not in NOT_LINEAR:  # older programs append quadratic terms there
+            continue
+        if word not in _HEADINGS or not _stands_as_heading(word, line, section):
             yield Record(number, section, line)
-        elif word == "ENDATA":
-            return
         else:
             section = word
             if word in _ONE_VALUE and len(words) > 1:
                 yield Record(number, section, line.split(maxsplit=1)[1])
+
+
+def _stands_as_heading(word: str, line: str, section: str) -> bool:
+    """An entry may begin with a name such as RHS, but then has more words than a heading."""
+    rest = line.split()[1:]
+    if not rest or rest[0][0] in "*$" or section == "":
+        return True
+    return not line[0].isspace() and word not in _TABLES and (len(rest) == 1 or section not in _TABLES)
 
 
 def free_fields(record: Record, rows: Container[str]) -> list[str]:

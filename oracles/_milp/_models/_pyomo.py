@@ -13,6 +13,7 @@ from pyomo.core.base.var import IndexedVar, VarData
 from pyomo.core.expr import NumericValue, identify_variables, replace_expressions
 from pyomo.repn import generate_standard_repn
 
+from .._arguments import FIXED_SLACK
 from .._source import RowList, Source, distinct
 from ._unknown import Variables, with_unknown
 
@@ -39,8 +40,10 @@ def read(model: Any, unknown: Any) -> Source:
     columns, rows = _Columns(model), RowList()
     if unset := [each.name for each in columns.variables if each.fixed and each.value is None]:
         raise ValueError(f"model has fixed the variable {unset[0]!r} with no value")
+    whole = {id(each): round(each.value) for each in columns.variables if _is_nearly_whole(each)}
     for row in model.component_data_objects(Constraint, active=True):
-        terms = _linear(row.body, f"the constraint {row.name!r}")
+        body = replace_expressions(row.body, whole) if whole else row.body
+        terms = _linear(body, f"the constraint {row.name!r}")
         limits = (None if limit is None else limit - terms.constant for limit in (row.lb, row.ub))
         rows.add(row.name, columns.of(terms.linear_vars), terms.linear_coefs, *limits)
     costs, constant = ({}, 0.0) if goal is None else _costs(goal, columns)
@@ -74,6 +77,12 @@ def _only_objective(model: Any) -> Any:
         names = ", ".join(repr(goal.name) for goal in goals)
         raise ValueError(f"model must have one active objective, but has several: {names}")
     return goals[0] if goals else None
+
+
+def _is_nearly_whole(variable: Any) -> bool:
+    if not (variable.fixed and variable.is_integer()):
+        return False
+    return bool(0 < abs(variable.value - round(variable.value)) <= FIXED_SLACK)
 
 
 def _linear(expression: Any, what: str) -> Any:

@@ -72,7 +72,9 @@ class FloatingSolver:
         if (any_point := self._solve(aimless, quick=quick)).x is None:
             return any_point
         if self._has_ray(query):
-            raise Unbounded("the objective is unbounded under these weights: a variable lacks a bound")
+            raise Unbounded(
+                "the objective is unbounded under these weights: a variable lacks a bound below 1e20"
+            )
         if not query.seconds_left:
             return Answer(any_point.x, math.inf)
         if self._relaxed(aimless).x is None:  # the point owed itself to the search's wider tolerances

@@ -121,6 +121,8 @@ def test_a_missing_file_is_named(tmp_path):
         ("gurobi.mps", "n         least", "a         least", "same name"),
         ("gurobi.mps", "ENDATA", "QUADOBJ\n a a 1\nENDATA", "quadratic"),
         ("gurobi.mps", "ENDATA", "SOS\n S1 s1\n  a 1\n  b 2\nENDATA", "SOS"),
+        ("gurobi.mps", "ENDATA", "ENDATA\nNAME q\nQMATRIX\n a a 1\nENDATA", "quadratic"),
+        ("gurobi.lp", "End", "General Constraints\n g: a = MAX ( b , 0 )\nEnd", "has General Constraints"),
         ("gurobi.lp", "n <= 4", "n + 1 <= 4", "line 7: a constant on the left"),
         ("gurobi.lp", "room: ", "room: a = 1 -> ", "line 6: indicator"),
         ("gurobi.lp", "Subject To", "Subjct To", "line 5: .*Subjct"),
@@ -129,3 +131,12 @@ def test_a_missing_file_is_named(tmp_path):
 def test_no_part_of_a_model_is_dropped_in_silence(edited, name, old, new, cause):
     with pytest.raises(ValueError, match=cause):
         MILP.from_file(edited(name, old, new))
+
+
+def test_a_variable_that_is_read_as_a_heading_is_refused(tmp_path):
+    text = "Maximize\n 2 bin + y\nSubject To\n c: bin + y <= 4.5\nGenerals\n y\nEnd\n"
+    (path := tmp_path / "m.lp").write_text(text)
+    assert MILP.from_file(path).best([2, 1]).value == 9
+    path.write_text(text.replace("Generals\n", "Generals\n bin\n"))
+    with pytest.raises(ValueError, match=r"'bin' starts a line.*rename"):
+        MILP.from_file(path)

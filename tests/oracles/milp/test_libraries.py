@@ -210,3 +210,17 @@ def test_a_fixed_pyomo_variable_with_no_value_is_named():
     model.x[1].fix()
     with pytest.raises(ValueError, match=r"'x\[1\]' with no value"):
         MILP.from_model(model)
+
+
+def test_an_integer_that_is_fixed_where_a_solver_left_it_counts_as_whole():
+    (first, x), (second, y), pair = by_pyomo(), by_pulp(), ("bo", "billing")
+    x[pair].fix(0.9999997, skip_validation=True)
+    y[pair].lowBound = y[pair].upBound = 0.9999997
+    for oracle in MILP.from_model(first, unknown=x), MILP.from_model(second, unknown=y):
+        assert oracle.best(oracle.weights).items == [("ann", "sales"), pair]
+
+
+def test_leaving_out_a_variable_in_place_of_its_name_is_refused():
+    model, x = by_pyomo()
+    with pytest.raises(TypeError, match="unavailable has something that cannot be a name"):
+        MILP.from_model(model, unknown=x).without([model.overtime])
