@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from ._arrays import Floats, Ints, frozen
 from ._checks import as_flag, as_floats, listing
 from ._errors import Infeasible
-from ._labelled import column_names, is_frame, table_in_order
+from ._labelled import column_names, is_frame, rows_in_order, table_in_order
 from ._labels import as_labels
 from ._oracle import Oracle
 from ._restrictions import Restrictions, too_many_changes
@@ -34,6 +34,7 @@ class Explicit(Oracle):
         # Labels that share no name with the header rename the columns.
         if is_frame(vectors) and named is not None and any(name in named for name in header or ()):
             vectors = table_in_order(None, named, vectors, "vectors")
+        vectors = rows_in_order(named, vectors, "vectors")
         matrix = as_floats(vectors, "vectors") + 0.0  # a copy, with no negative zeros
         if matrix.shape[:1] == (0,):
             raise Infeasible("vectors has no rows")

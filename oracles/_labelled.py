@@ -64,7 +64,8 @@ def in_order_of(labels: Labels, values: Any, argument: str) -> Any:
     if is_series(values):
         return _numbers(values, argument)[order_in(values.index, labels, argument)]
     if is_mapping(values):
-        return as_floats(list(values.values()), argument)[_places(list(values), labels, argument)]
+        places = _places(list(values), labels, argument)
+        return as_floats(list(values.values()), argument)[places]
     return values
 
 
@@ -74,6 +75,20 @@ def table_in_order(rows: Labels | None, cols: Labels | None, frame: Any, argumen
     if rows is not None:
         table = table[order_in(frame.index, rows, f"the index of {argument}")]
     return table if cols is None else table[:, order_in(frame.columns, cols, f"the header of {argument}")]
+
+
+def rows_in_order(cols: Labels | None, rows: Any, argument: str) -> Any:
+    """A list of Series, each in the order of `cols` or, if they have other names, of the first.
+
+    Anything else comes back as it is.
+    """
+    if not (isinstance(rows, list | tuple) and rows and all(map(is_series, rows))):
+        return rows
+    if cols is None or not any(name in cols for row in rows for name in row.index):
+        if not all(set(row.index) == set(rows[0].index) and row.index.is_unique for row in rows):
+            return rows
+        cols = Labels(rows[0].index.tolist())
+    return [in_order_of(cols, row, argument) for row in rows]
 
 
 def order_in(index: Any, labels: Labels, argument: str) -> Ints | slice:

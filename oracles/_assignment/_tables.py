@@ -9,7 +9,16 @@ import numpy as np
 from .._arrays import NO_INDICES, Floats, Ints, frozen, union
 from .._checks import as_floats
 from .._errors import Infeasible
-from .._labelled import by_label, filled, in_order_of, is_frame, is_mapping, is_sparse, table_in_order
+from .._labelled import (
+    by_label,
+    filled,
+    in_order_of,
+    is_frame,
+    is_mapping,
+    is_sparse,
+    rows_in_order,
+    table_in_order,
+)
 from .._labels import Grid, Labels
 from .._restrictions import Restrictions
 from ._problem import Sides
@@ -141,6 +150,7 @@ def flat_weights(weights: Any, grid: Grid, argument: str) -> Floats:
             return as_floats(weights.tocsr()[grid.coordinates()] if len(grid) else (), argument).ravel()
         if is_frame(weights):
             weights = table_in_order(grid.rows, grid.cols, weights, argument)
+        weights = rows_in_order(grid.cols, weights, argument)
     array = as_floats(weights, argument)
     if array.shape == (len(grid),):
         return array
@@ -155,8 +165,9 @@ def flat_weights(weights: Any, grid: Grid, argument: str) -> Floats:
 def _as_table(values: Any, grid: Grid, argument: str) -> Any:
     if is_frame(values):
         return table_in_order(grid.rows, grid.cols, values, argument)
-    flat = in_order_of(grid, values, argument)
-    return flat.reshape(grid.shape) if flat is not values and flat.size == len(grid) else flat
+    if (flat := in_order_of(grid, values, argument)) is values:
+        return rows_in_order(grid.cols, values, argument)
+    return flat.reshape(grid.shape) if flat.size == len(grid) else flat
 
 
 def _check_shape(table: Any, grid: Grid, argument: str) -> None:

@@ -38,6 +38,17 @@ def test_a_mistyped_label_does_not_switch_to_positions(items):
         Subset(items, 1).best(pd.Series({103: 9.0, 102: 1.0, 110: 0.0}))
 
 
+def test_a_list_of_series_is_a_table_whose_columns_go_by_label():
+    rows = [pd.Series({"y": 1, "x": 0}), pd.Series({"x": 1, "y": 0})]
+    assert Assignment(2, ["x", "y"]).best(rows).items == [(0, "y"), (1, "x")]
+    assert Assignment(2, ["x", "y"], allowed=rows).labels == [(0, "y"), (1, "x")]
+    assert Explicit(rows, labels=["x", "y"]).vectors.tolist() == [[0, 1], [1, 0]]
+    assert Explicit(rows).vectors.tolist() == [[1, 0], [0, 1]]
+    assert Assignment(2, ["x", "y"]).best([pd.Series([0, 1]), pd.Series([1, 0])]).items[0] == (0, "y")
+    with pytest.raises(ValueError, match="unknown names: 'y'"):
+        Assignment(2, ["x", "z"]).best(rows)
+
+
 def test_means_go_by_label_too():
     for oracle in Subset([2, 1, 0], 1), Custom(lambda _: [1, 0, 0], 3, labels=[2, 1, 0], reward=np.dot):
         assert oracle.value(oracle.best([1, 0, 0]), pd.Series([1.0, 3, 2], index=[0, 2, 1])) == 3
