@@ -16,6 +16,7 @@ _SUMMARY = re.compile(
     r"\b((sub)?total[se]?|summe|sum|gesamt|average|avg|mean|median|overall)\b|^(all|(min|max)(imum)?):?$"
 )
 _PLAIN = str.maketrans("−\u2013\uff0d\uff0e\uff0c", "---.,")
+_NEGATIVE = re.compile(r"^\((.+)\)$|^(.+)-$")
 _NUMBER = {
     decimal: re.compile(
         rf"([-+]?)[$€£¥]? ?(?=[{decimal}]?\d)([1-9]\d{{0,2}}(?:[{group}\s']\d{{3}})+|\d*)"
@@ -50,9 +51,7 @@ def as_number(cell: Any, decimal: str) -> float | None:
         value = float(cell.replace(",", "."))
     elif isinstance(cell, float | Real):
         value = float(cell)
-    elif parts := _NUMBER[decimal].fullmatch(
-        re.sub(r"^\((.+)\)$|^(.+)-$", r"-\1\2", str(cell).translate(_PLAIN))
-    ):
+    elif parts := _NUMBER[decimal].fullmatch(_NEGATIVE.sub(r"-\1\2", str(cell).translate(_PLAIN))):
         sign, whole, fraction, power, percent = parts.groups("")
         digits = re.sub(r"\D", "", whole)
         value = float(f"{sign}{digits}.{fraction}e{int(power or 0) - 2 * len(percent)}")

@@ -107,22 +107,19 @@ def wide_table(sheet: Sheet, decimal: str | None, flags: bool, layout: str | Non
 
 
 def _doubt_names(sheet: Sheet) -> None:
-    """Whole numbers can be names, but a line of fractions is data."""
-    advice = "Add the names, or if there are none at all use layout='matrix'. If these are names, use layout='wide'"
-    corner, sides = sheet.header[0], {"under": sheet.cells[:, 0], "beside": sheet.header[1:]}
-    numeric = {where: names for where, names in sides.items() if all(map(is_number, names))}
-    if is_number(corner) or not all(str(name).isdigit() for names in numeric.values() for name in names):
+    """Whole numbers can be names, and as tasks they usually rise. A line of fractions is data."""
+    advice = "Add names, or with none at all use layout='matrix'. If these are names, use layout='wide'"
+    workers, (corner, *tasks) = sheet.cells[:, 0], sheet.header
+    by_row, by_column = (names if all(map(is_number, names)) else [] for names in (workers, tasks))
+    if is_number(corner) or not all(str(name).isdecimal() for name in [*by_row, *by_column]):
         raise sheet.error(None, f"scores stand where names belong, here or in the first column. {advice}")
-    if not _OVER_NAMES.search(folded(corner)):
-        sheet.left_out.extend(
-            f"the numbers {where} {corner!r} are taken as names. {advice}" for where in numeric
-        )
+    if (len(by_row) or by_column != sorted(by_column, key=int)) and not _OVER_NAMES.search(folded(corner)):
+        sheet.left_out.append(f"the numbers next to {corner!r} are taken as names. {advice}")
 
 
 def long_table(sheet: Sheet, decimal: str | None, flags: bool, layout: str | None) -> Any:
-    values_first = (
-        not flags and all(map(is_number, sheet.cells[:, 0])) and _is_text(sheet.cells[:, -1], is_number)
-    )
+    first, last = sheet.cells[:, 0], sheet.cells[:, -1]
+    values_first = not flags and all(map(is_number, first)) and _is_text(last, is_number)
     if values_first or len(sheet.header) not in ((2, 3) if flags else (3,)):
         raise sheet.error(None, f"pick the worker, task and value among {sheet.header} with columns=...")
     sheet = without_totals(_with_first_pair(sheet, flags), [0, 1])
@@ -149,9 +146,7 @@ def _with_first_pair(sheet: Sheet, flags: bool) -> Sheet:
         cells, lines = np.vstack([np.array(top, object), sheet.cells]), [sheet.header_line, *sheet.lines]
         return replace(sheet, header=[*SIDES, "value"][: len(top)], cells=cells, lines=lines)
     if len(top) == 2 and not _OVER_NAMES.search(sheet.headings[0]):
-        sheet.left_out.append(
-            f"{place}: if this is a pair, put worker,task above it. It is read as the header"
-        )
+        sheet.left_out.append(f"{place}: read as the header. If it is a pair, put worker,task above it")
     return sheet
 
 
@@ -178,9 +173,8 @@ def _trimmed(table: Any, layout: str | None, left_out: list[str]) -> Any:
     """A file's table, less its rows and columns of summaries."""
     table = _without_summaries(_without_summaries(table.T, layout, left_out).T, layout, left_out)
     if not layout and (bare := table.index[table.isna().all(axis=1)].tolist()):
-        left_out.append(
-            f"kept {listing(bare, len(bare))}, but a row with no value may be a heading. {_KEEP_IT}"
-        )
+        doubt = "a row with no value may be a heading"
+        left_out.append(f"kept {listing(bare, len(bare))}, but {doubt}. {_KEEP_IT}")
     return table
 
 

@@ -79,10 +79,9 @@ def read_log(
     names = [None] * len(listed) if ids is None else sheet.texts(ids)
     places, days = map(sheet.place, range(len(listed))), sheet.texts(dates)
     notes = [tuple(sorted(filter(None, row))) for row in sheet.take(others).each(as_text, object).tolist()]
-    rows = [
-        *map(Record, listed, means, names, places, notes, sizes, map(times.get, days), days, repeat(is_share))
-    ]
-    return ParsedLog(_scored(_joined(rows), skip_blank, sheet.left_out), sheet.left_out)
+    fields = listed, means, names, places, notes, sizes, map(times.get, days), days, repeat(is_share)
+    records = _joined([*map(Record, *fields)])
+    return ParsedLog(_scored(records, skip_blank, sheet.left_out), sheet.left_out)
 
 
 def _other_columns(sheet: Sheet, taken: list[int | None]) -> list[int]:

@@ -87,9 +87,8 @@ class Sheet:
         mark = decimal or self._decimal_mark()
         values = self.each(partial(as_number, decimal=mark), float)
         if flags and np.isnan(values).any():
-            values = np.where(
-                np.isnan(values), self.each(lambda cell: FLAGS.get(folded(cell)), float), values
-            )
+            answers = self.each(lambda cell: FLAGS.get(folded(cell)), float)
+            values = np.where(np.isnan(values), answers, values)
         for row, column in np.argwhere(np.isnan(values) & (self.cells != "")).tolist():
             if is_number(cell := self.cells[row, column]):
                 raise self._refusal(row, column, f"lacks the decimal mark {mark!r}. Use one mark throughout")
@@ -105,9 +104,8 @@ class Sheet:
             if isinstance(cell, str) and ("." in cell or "," in cell) and is_number(cell):
                 if not re.fullmatch(r"\D*[1-9]\d{0,2}[.,]\d{3}\D*", cell):
                     return "," if as_number(cell, ".") is None else "."
-                doubtful = doubtful or (
-                    None if self.sep and usual in cell else divmod(place, len(self.header))
-                )
+                if not doubtful and not (self.sep and usual in cell):
+                    doubtful = divmod(place, len(self.header))
         if doubtful:
             raise self._refusal(*doubtful, "could hold decimals or thousands. Use decimal=',' or decimal='.'")
         return usual

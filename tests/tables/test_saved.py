@@ -141,7 +141,7 @@ def test_row_numbers_are_not_taken_for_a_long_tables_numbered_workers(file):
     assert table.stack().dropna().to_dict() == {("70", "x"): 5, ("70", "y"): 6, ("80", "x"): 7}
 
 
-@pytest.mark.filterwarnings("ignore:.*It is read as the header")
+@pytest.mark.filterwarnings("ignore:.*read as the header")
 @pytest.mark.parametrize(
     "pairs",
     [
@@ -161,8 +161,10 @@ def test_a_first_pair_with_no_remark_is_no_line_of_units(file):
 
 
 def test_whole_scores_that_are_taken_for_the_header_are_reported(file):
-    with pytest.warns(UserWarning, match="beside 'a' are taken as names. Add the names"):
-        cpm.read_table(file(WIDE))
+    with pytest.warns(UserWarning, match="next to 'a' are taken as names. Add names"):
+        cpm.read_table(file("a,5,2\nb,3,4\n"))
+    with warnings.catch_warnings(action="error"):
+        assert cpm.read_table(file("press,2,10\nb,3,4\n")).shape == (1, 2)
 
 
 def test_a_last_line_that_stands_apart_is_kept_but_named(file):
