@@ -59,9 +59,8 @@ def lawler(
 
 def best_first(ranked: list[Solution], sign: int) -> list[Solution]:
     """Without proof, a later find may beat an earlier one. Only the first one's bound then holds for all."""
-    if all(
-        earlier.optimal or sign * earlier.value >= sign * later.value for earlier, later in pairwise(ranked)
-    ):
+    neighbours = pairwise(ranked)
+    if all(earlier.optimal or sign * earlier.value >= sign * later.value for earlier, later in neighbours):
         return ranked
     doubt = max(sign * ranked[0].value, _doubt(ranked[0], sign))
     return [_unproved(each, doubt, sign) for each in sorted(ranked, key=lambda each: -sign * each.value)]

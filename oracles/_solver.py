@@ -95,9 +95,8 @@ class Solver(Outcomes, ABC):
 
     def worst(self, weights: ArrayLike) -> Solution:
         """The best solution in the opposite direction."""
-        return _negated(
-            without_offset(self.best(-self._weights(weights)), "`worst`, `extreme` and `without`")
-        )
+        found = self.best(-self._weights(weights))
+        return _negated(without_offset(found, "`worst`, `extreme` and `without`"))
 
     def extreme(self, direction: ArrayLike) -> Solution:
         """The solution with the largest `x @ direction`, whatever `maximize` and any known objective say."""
@@ -199,9 +198,7 @@ class Solver(Outcomes, ABC):
         flat = flat.copy()
         flat[out] = 0
         self._need_finite(flat, name, f" (only {self._ruled_out} rules an item out)")
-        cause = (
-            f"an infinite or masked weight rules out {listing(self.labels.take(out[:3]), len(out), most=3)}"
-        )
+        ruled_out = listing(self.labels.take(out[:3]), len(out), most=3)
         try:
             if not self.binary or not self.linear or self._absence_reshapes:
                 return method(self._leaving_out(out), flat, include, exclude)
@@ -209,7 +206,7 @@ class Solver(Outcomes, ABC):
                 raise Infeasible(f"include has {listing(self.labels.take(both), len(both))}")
             return method(self, flat, include, union(exclude, out) if len(exclude) else out)
         except ValueError as error:
-            error.args = (f"{error}; {cause}",)
+            error.args = (f"{error}; an infinite or masked weight rules out {ruled_out}",)
             raise
 
 

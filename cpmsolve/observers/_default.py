@@ -43,11 +43,8 @@ def fitting(observers: ObserverSet, game: Game) -> ObserverSet:
     except ValueError as error:
         raise ValueError(f"observers were built for another game: in this one, {error}") from None
     view, played = prober.step.view, map(fitted.observer, range(len(fitted)))
-    if (
-        not same_volume
-        and view.audit_size is None
-        and not all(view.rows(x).same_as(rows) for x, rows in played)
-    ):
+    volume_matters = not same_volume and view.audit_size is None
+    if volume_matters and not all(view.rows(x).same_as(rows) for x, rows in played):
         raise ValueError("observers were built for another game: its volumes differ")
     if observers.rank < game.n and not (oracle.linear and _sees_differences(fitted, prober)):
         raise ValueError("observers were built for another game: they cannot tell this one's solutions apart")

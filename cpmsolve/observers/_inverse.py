@@ -91,9 +91,8 @@ def _blocks(rows: Rows, n: int) -> Iterator[tuple[Floats, Ints, Ints]]:
         block_rows = rows_by_part[first_row[parts, None] + np.arange(height)]
         block_cols = cols_by_part[first_col[parts, None] + np.arange(width)]
         taken = rows.take(block_rows.ravel())
-        blocks = (
-            Rows(taken.indptr, place_in_part[taken.indices], taken.data).dense(width).reshape(len(parts), -1)
-        )
+        renumbered = Rows(taken.indptr, place_in_part[taken.indices], taken.data)
+        blocks = renumbered.dense(width).reshape(len(parts), -1)
         for copies in _equal_keys(blocks.view(f"V{blocks[0].nbytes}").ravel()):
             yield blocks[copies[0]].reshape(height, width), block_rows[copies], block_cols[copies]
 

@@ -55,9 +55,9 @@ class Prober:
         self.watch.seconds_left()
         found: list[Solution] = []
         unit, random = _unit(self.volume * direction), self.rng.random
-        leans = (
-            [unit, -unit] if self.game.n <= _MOST_LEANED_BOTH_WAYS else [unit if random() < 0.5 else -unit]
-        )
+        leans = [unit, -unit]
+        if self.game.n > _MOST_LEANED_BOTH_WAYS:
+            leans = [unit if random() < 0.5 else -unit]
         for lean in leans:
             chances = (np.square(lean.clip(min=0)) * self.game.oracle.ranges[1] + 1e-12).cumsum()
             costs = (np.abs(lean).mean() * random(len(lean)) - lean).clip(min=0) + 1e-3 * random(len(lean))
@@ -70,10 +70,9 @@ class Prober:
 
     def detours(self, direction: Floats) -> Iterator[Solution]:
         """Quick solutions through the items that may keep a direction from being level."""
-        if (
-            self.survey is not None
-            and (chances := self.survey.unexplained(self.volume * direction) ** 2).any()
-        ):
+        if self.survey is None:
+            return
+        if (chances := self.survey.unexplained(self.volume * direction) ** 2).any():
             for item in self.rng.choice(self.game.n, _DETOURS, p=chances / chances.sum()).tolist():
                 self.watch.seconds_left()
                 yield from self.survey.through(self.rng.random(self.game.n) ** 4, item)

@@ -40,9 +40,8 @@ def rotation_obstacle(game: Game) -> str | None:
     oracle, grid, s = game.oracle, game.oracle.grid, Step(game).view.audit_size
     if s is None:
         return "needs AuditedSum or AuditedItems feedback"
-    if grid is None or not all(
-        (getattr(oracle, side, np.zeros(1)) == 1).all() for side in ("capacity", "demand")
-    ):
+    limits = (getattr(oracle, side, np.zeros(1)) for side in ("capacity", "demand"))
+    if grid is None or not all((limit == 1).all() for limit in limits):
         return "needs an assignment with a capacity and a demand of 1"
     height, width = grid.shape
     if height != width and np.any(getattr(oracle, "min_capacity" if height > width else "min_demand", 0)):

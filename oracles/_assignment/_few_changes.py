@@ -39,13 +39,9 @@ def pairs_within(
     table[person[include], queue[include]] = gains[include]
     benched = (0, len(working)) if problem.partial else (len(working) - problem.size,) * 2
     full = not problem.partial and problem.size == places.sum()
-    least, most = (
-        np.append(places if full else problem.need[1 - side], benched[0]),
-        np.append(places, benched[1]),
-    )
-    chosen = _best_places(
-        _Roster(table, (pairs >= 0) & limit.new[pairs], least, most), limit.most, effort * _MOVES_A_SOLVE
-    )
+    least = np.append(places if full else problem.need[1 - side], benched[0])
+    roster = _Roster(table, (pairs >= 0) & limit.new[pairs], least, np.append(places, benched[1]))
+    chosen = _best_places(roster, limit.most, effort * _MOVES_A_SOLVE)
     if chosen is None:
         return None
     found: Ints = pairs[np.arange(len(working)), chosen]

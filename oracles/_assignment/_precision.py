@@ -28,9 +28,9 @@ def ranked_pairs(backend: Backend, weights: Floats, k: int, include: Ints, exclu
     if k == 1:
         return [best_pairs(backend, weights, include, exclude)]
     found = backend.ranked(weights, k, include, exclude)
-    if len(found) == 1 or (
-        not isinstance(found, list) and not len(include) and _is_clear(weights.take(found))
-    ):
+    if len(found) == 1:
+        return found
+    if not isinstance(found, list) and not len(include) and _is_clear(weights.take(found)):
         return found
     ranked = _with_small_ones_reranked(backend, weights, list(found), include, exclude)
     if face := _face(backend, weights, ranked[0], include, exclude):

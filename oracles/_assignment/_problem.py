@@ -97,10 +97,9 @@ class Problem:
         """What is left of `room` once these pairs are taken. `Infeasible` if they do not fit."""
         if not len(pairs):
             return self.room
-        ends = self.grid.coordinates(pairs)
-        rows, cols = (
-            room - np.bincount(end, minlength=len(room)) for room, end in zip(self.room, ends, strict=True)
-        )
+        row, col = self.grid.coordinates(pairs)
+        rows = self.room[0] - np.bincount(row, minlength=len(self.room[0]))
+        cols = self.room[1] - np.bincount(col, minlength=len(self.room[1]))
         for kind, names, left in zip(KINDS, (self.grid.rows, self.grid.cols), (rows, cols), strict=True):
             if left[left.argmin()] < 0:
                 over = names.take(np.flatnonzero(left < 0))

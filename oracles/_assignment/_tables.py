@@ -92,9 +92,8 @@ def as_minimums(min_capacity: Any, min_demand: Any, most: Sides, grid: Grid) -> 
     if type(min_capacity) is type(min_demand) is int and min_capacity == min_demand == 0:
         return None
     least = _as_least(min_capacity, grid.rows, "min_capacity"), _as_least(min_demand, grid.cols, "min_demand")
-    for limit, names, low, high in zip(
-        ("capacity", "demand"), (grid.rows, grid.cols), least, most, strict=True
-    ):
+    sides = zip(("capacity", "demand"), (grid.rows, grid.cols), least, most, strict=True)
+    for limit, names, low, high in sides:
         if len(bad := np.flatnonzero(low > high)):
             raise Infeasible(
                 f"min_{limit} is {low[bad[0]]} for {names[bad[0]]!r}, above its {limit} of {high[bad[0]]}"
@@ -124,9 +123,8 @@ def locate(names: Any, grid: Grid) -> Restrictions:
         raise ValueError(f"unavailable has the key {unknown[0]!r}, not 'rows', 'cols' or 'pairs'")
     found = {kind: known[kind].positions(group, "unavailable") for kind, group in groups.items()}
     closed = {kind: found[kind] for kind in ("rows", "cols") if len(found.get(kind, ()))}
-    lines = (
-        grid.within(closed.get("rows", NO_INDICES), closed.get("cols", NO_INDICES)) if closed else NO_INDICES
-    )
+    rows, cols = closed.get("rows", NO_INDICES), closed.get("cols", NO_INDICES)
+    lines = grid.within(rows, cols) if closed else NO_INDICES
     return Restrictions(names, union(found["pairs"], lines) if "pairs" in found else lines, closed)
 
 

@@ -163,6 +163,5 @@ def _parameters(function: Callable[..., Any]) -> set[str]:
 
 
 def _constraints(include: Ints, exclude: Ints) -> dict[str, list[int]]:
-    return {
-        name: given.tolist() for name, given in [("include", include), ("exclude", exclude)] if len(given)
-    }
+    given = {"include": include, "exclude": exclude}
+    return {name: indices.tolist() for name, indices in given.items() if len(indices)}

@@ -66,9 +66,9 @@ class Custom(Oracle):
         self.maximize, self.binary = as_flag(maximize, "maximize"), as_flag(binary, "binary")
         self.linear, self.exact = reward is None, as_flag(exact, "exact")
         self.ranks = second_best is not None or (self.binary and self.linear)
-        self._log_size = (
-            log_size if log_size in (None, math.inf) else as_number(log_size, "log_size", zero=True)
-        )
+        if log_size not in (None, math.inf):
+            log_size = as_number(log_size, "log_size", zero=True)
+        self._log_size = log_size
         self.lipschitz = None if lipschitz is None else as_number(lipschitz, "lipschitz")
 
     @property
@@ -146,9 +146,8 @@ class Custom(Oracle):
     def _in_order(self, ranked: list[Solution], weights: Floats) -> list[Solution]:
         first, sign = ranked[0], 1 if self.maximize else -1
         for later in ranked[1:] if first.optimal else []:
-            if sign * (later.value - first.value) > _GAP * (
-                np.abs(weights).max(initial=0) + abs(first.value)
-            ):
+            size = np.abs(weights).max(initial=0) + abs(first.value)
+            if sign * (later.value - first.value) > _GAP * size:
                 raise self._inexact(f"it returned {first}, but {later} is better")
         return best_first(ranked, sign)
 

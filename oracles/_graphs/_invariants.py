@@ -36,10 +36,8 @@ def invariants(graph: Digraph, start: int, end: int) -> Any:
     for gate, other_gate, district in _districts(graph, start, end):
         inside = np.zeros(graph.size, dtype=bool)
         inside[district] = True
-        entering, leaving = (
-            (graph.tails == gate) & inside[graph.heads],
-            inside[graph.tails] & (graph.heads == other_gate),
-        )
+        entering = (graph.tails == gate) & inside[graph.heads]
+        leaving = inside[graph.tails] & (graph.heads == other_gate)
         signs = entering.astype(np.float64) - leaving
         used = np.flatnonzero(signs)
         entries.append((used, np.full(len(used), sums), signs[used]))

@@ -17,10 +17,8 @@ def cheapest_with_few(
     if (most + 1) * len(costs) > _MOST_ARCS:
         return None
     layer, arc = np.nonzero(np.arange(most + 1)[:, None] + marked <= most)
-    tails, heads = (
-        graph.tails[arc] + layer * graph.size,
-        graph.heads[arc] + (layer + marked[arc]) * graph.size,
-    )
+    tails = graph.tails[arc] + layer * graph.size
+    heads = graph.heads[arc] + (layer + marked[arc]) * graph.size
     layers = Digraph.of((most + 1) * graph.size, tails, heads, arc)
     costs = costs[layers.edges]
     distances, onward = layers.toward(costs, list(range(end, layers.size, graph.size)))

@@ -187,10 +187,8 @@ def network_of(graph: Any) -> Network:
 
 
 def described_network(description: dict[str, Any]) -> Network:
-    tails, heads, absent_nodes, absent_edges = (
-        np.array(description[key], dtype=np.intp)
-        for key in ("tails", "heads", "absent_nodes", "absent_edges")
-    )
+    keys = "tails", "heads", "absent_nodes", "absent_edges"
+    tails, heads, absent_nodes, absent_edges = (np.array(description[key], dtype=np.intp) for key in keys)
     nodes = as_labels(description["nodes"], "graph")
     topology = Topology(nodes, tails, heads, description["keys"], description["directed"])
     return Network(topology, absent_nodes, absent_edges)

@@ -22,9 +22,8 @@ class Hard(Exception):
 def outgoing_arcs(graph: Digraph, arcs: Ints, start: int) -> Outgoing:
     """Those of `arcs` that `start` leads to, with the nodes in topological order if there is one."""
     leaving: Outgoing = {}
-    for tail, head, arc in zip(
-        graph.tails[arcs].tolist(), graph.heads[arcs].tolist(), arcs.tolist(), strict=True
-    ):
+    tails, heads = graph.tails[arcs].tolist(), graph.heads[arcs].tolist()
+    for tail, head, arc in zip(tails, heads, arcs.tolist(), strict=True):
         leaving.setdefault(tail, []).append((head, arc))
     finished, seen, stack = [], {start}, [(start, iter(leaving.get(start, ())))]
     while stack:

@@ -86,11 +86,9 @@ class Trip:
     def cheapest_with_few(self, weights: Floats, exclude: Ints, marked: Bools, most: int) -> Ints | None:
         """The cheapest path with at most `most` marked edges. None where this method cannot tell."""
         (costs, signed), graph = self._costs(weights, exclude), self.graph
-        arcs = (
-            None
-            if signed
-            else cheapest_with_few(graph, costs, marked[graph.edges], most, self.start, self.end)
-        )
+        if signed:
+            return None
+        arcs = cheapest_with_few(graph, costs, marked[graph.edges], most, self.start, self.end)
         return None if arcs is None else graph.edges[arcs]
 
     def ranked(self, weights: Floats, exclude: Ints) -> Iterator[Ints]:

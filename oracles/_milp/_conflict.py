@@ -51,10 +51,9 @@ def infeasible(problem: Problem, query: Query, variables: Labels, imposed: Impos
     def explain() -> str:
         hurried = Query(0 * query.gain, query.lower, query.upper, deadline=time.monotonic() + _SECONDS)
         with suppress(SolverError):
-            if imposed.changes_row is not None and (
-                needed := _changes(problem, hurried, imposed.changes_row)
-            ):
-                return str(too_many_changes(int(problem.row_upper[imposed.changes_row]), needed))
+            row = imposed.changes_row
+            if row is not None and (needed := _changes(problem, hurried, row)):
+                return str(too_many_changes(int(problem.row_upper[row]), needed))
             return f"{summary}; {_conflict(problem, hurried, variables)}"
         return summary
 
@@ -153,6 +152,5 @@ def _row_name(problem: Problem, row: int, variables: Labels) -> str:
         return repr(problem.row_names[row])
     columns = problem.columns_of(row)
     columns = columns[columns < len(variables)]
-    return f"row {row}" + (
-        f" (on {listing(variables.take(columns[:2]), len(columns), most=2)})" if len(columns) else ""
-    )
+    shown = listing(variables.take(columns[:2]), len(columns), most=2)
+    return f"row {row} (on {shown})" if len(columns) else f"row {row}"

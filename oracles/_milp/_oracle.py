@@ -87,9 +87,8 @@ class MILP(Oracle):
         from ._files import read
 
         settings, source = Settings.checked(time_limit, solver, gap, threads), read(path)
-        return cls._from_source(
-            replace(source, arguments=source.arguments | {"unknown": unknown}), maximize, settings
-        )
+        source = replace(source, arguments=source.arguments | {"unknown": unknown})
+        return cls._from_source(source, maximize, settings)
 
     @classmethod
     def from_model(

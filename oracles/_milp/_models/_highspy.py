@@ -16,12 +16,9 @@ def read(model: Any, unknown: Any) -> Source:
 
     def column_of(variable: Any) -> int | None:
         try:
-            return (
-                variable.index
-                if variable.highs == model and 0 <= variable.index < model.getNumCol()
-                else None
-            )
+            ours = variable.highs == model
         except ReferenceError:  # its own model is gone
             return None
+        return variable.index if ours and 0 <= variable.index < model.getNumCol() else None
 
     return with_unknown(from_highs(model), unknown, Variables(highs_var, highs_linear_expression, column_of))

@@ -42,9 +42,8 @@ def read_cp_sat(built: Any, unknown: Any) -> Source:
         "maximize": maximize,
         "names": names,
     }
-    return with_unknown(
-        Source(arguments, logic=str(model)), unknown, Variables(sat.IntVar, sat.LinearExpr, column_of)
-    )
+    ours = Variables(sat.IntVar, sat.LinearExpr, column_of)
+    return with_unknown(Source(arguments, logic=str(model)), unknown, ours)
 
 
 def _take_objective(model: Any) -> tuple[Floats, float, bool]:
@@ -58,9 +57,8 @@ def _take_objective(model: Any) -> tuple[Floats, float, bool]:
         goal = model.objective
         factor = goal.scaling_factor or 1.0
         for reference, coefficient in zip(goal.vars, goal.coeffs, strict=True):
-            coefficients[max(reference, ~reference)] += factor * (
-                coefficient if reference >= 0 else -coefficient
-            )
+            sign = 1 if reference >= 0 else -1
+            coefficients[max(reference, ~reference)] += sign * factor * coefficient
         constant, maximize = factor * goal.offset, factor < 0
         if len(goal.domain):
             row = model.constraints.add().linear
@@ -157,11 +155,8 @@ def read_pywraplp(original: Any, unknown: Any) -> Source:
 
     def column_of(variable: Any) -> int | None:
         column = variable.index()
-        return (
-            column
-            if 0 <= column < len(variables) and original.variable(column).this == variable.this
-            else None
-        )
+        ours = 0 <= column < len(variables) and original.variable(column).this == variable.this
+        return column if ours else None
 
     ours = Variables(pywraplp.Variable, pywraplp.LinearExpr, column_of)
     return with_unknown(Source(arguments, rows.names), unknown, ours)

@@ -40,9 +40,7 @@ def with_unknown(source: Source, unknown: Any, variables: Variables) -> Source:
             if (column := variables.column_of(member)) is None:
                 raise ValueError(f"unknown has the variable {member}, which is not in this model")
             if len(index) > 1:
-                indices[column] = tuple(
-                    part.item() if isinstance(part, np.generic) else part for part in index
-                )
+                indices[column] = tuple(key.item() if isinstance(key, np.generic) else key for key in index)
             member = names[column]
         listed.append(member)
     return replace(source, arguments=source.arguments | {"unknown": listed}, indices=indices | source.indices)

@@ -40,13 +40,8 @@ class Solvers:
             raise ValueError(f"solver={self._name!r} cannot take a CP-SAT model: use 'auto' or 'cpsat'")
 
     def solve(self, query: Query) -> Answer:
-        early = UNKNOWN
-        if (
-            query.gap
-            and self._name in ("auto", "highs")
-            and not self._problem.logic
-            and self._suits_highs(query)
-        ):
+        early, may_use_highs = UNKNOWN, self._name in ("auto", "highs") and not self._problem.logic
+        if query.gap and may_use_highs and self._suits_highs(query):
             with suppress(SolverError):
                 early = core_search(self.scaling, query)
             if query.is_met_by(early):

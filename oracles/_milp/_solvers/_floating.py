@@ -83,10 +83,8 @@ class FloatingSolver:
 
     def _has_ray(self, query: Query) -> bool:
         row_lower, row_upper = _cone(self._problem.row_lower, self._problem.row_upper, math.inf)
-        cone, (lower, upper) = (
-            replace(self._problem, row_lower=row_lower, row_upper=row_upper),
-            _cone(query.lower, query.upper, 1.0),
-        )
+        cone = replace(self._problem, row_lower=row_lower, row_upper=row_upper)
+        lower, upper = _cone(query.lower, query.upper, 1.0)
         directions = Query(query.gain * (lower < upper), lower, upper, deadline=query.deadline)
         ray = self._make(cone).relax(directions.scaled(gain_scale(directions.gain)), _TOLERANCES[0]).x
         if ray is None:
