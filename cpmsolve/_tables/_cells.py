@@ -13,7 +13,8 @@ from typing import Any
 _GAPS = {"", "-", "--", "\u2013", "\u2014", "na", "n/a", "n.a", "#n/a", "<na>", "nan", "null", "none"}
 FLAGS = dict.fromkeys(["1", "true", "yes", "y", "x", "✓"], 1) | dict.fromkeys(["0", "false", "no", "n"], 0)
 _SUMMARY = re.compile(
-    r"\b((sub)?total[se]?|summe|sum|gesamt|average|avg|mean|median|overall)\b|^(all|(min|max)(imum)?):?$"
+    r"\b((sub)?total[se]?|summe|sum|gesamt|average|avg|mean|median|overall)\b"
+    r"|^(all|(min|max)(imum)?|count|std(\W*dev)?):?$"
 )
 _PLAIN = str.maketrans("−\u2013\uff0d\uff0e\uff0c", "---.,")
 _NEGATIVE = re.compile(r"^\((.+)\)$|^(.+)-$")

@@ -20,6 +20,7 @@ _MOST_CELLS = 100_000_000
 _OVER_NAMES = re.compile(r"^$|#|id\b|name|number|worker|employee|reviewer|person|\b(no|nr|row|index|who)\b")
 _SPOILT_NUMBER = re.compile(r"\W*\w?\d[\d.,e]*\s*\S{0,3}|#\S+|\W?inf(inity)?")  # 12 kg, #DIV/0!
 _SURE_SUMMARY = re.compile("(grand )?totals?:?|sum|average|mean")
+_STATISTIC = re.compile(r"min|max|std|count\b")
 _SUBTOTAL = re.compile(r"^sub\W?total|\w total:?$")
 _KEEP_IT = "If so, remove it; if not, state layout='wide' or layout='long'"
 
@@ -184,11 +185,11 @@ def _without_summaries(table: Any, layout: str | None, left_out: list[str]) -> A
     values, kept = table.loc[:, ~across | across.all()], ~down
     for row in np.flatnonzero(down).tolist():
         name, line, is_last = table.index[row], values.iloc[row], row == len(table) - 1
-        is_sure, extreme = _SURE_SUMMARY.fullmatch(folded(name)), re.match("min|max", folded(name))
-        others = values[kept].agg([extreme[0]] if extreme else ["sum", "mean", "median"])
+        is_sure, statistic = _SURE_SUMMARY.fullmatch(folded(name)), _STATISTIC.match(folded(name))
+        others = values[kept].agg([statistic[0]] if statistic else ["sum", "mean", "median"])
         rounding = line.abs().mean() * (0.05 if is_sure else 0.005)
         adds_up = kept.any() and (((others - line).abs() <= rounding) | line.isna()).all(axis=1).any()
-        may_be_chance = extreme or line.count() < 2  # a worker called Max may well have the top scores
+        may_be_chance = statistic or line.count() < 2  # a worker called Max may well have the top scores
         if adds_up and (is_sure or down.sum() > 1 or not may_be_chance):
             left_out.append(f"left out {name!r}, which sums up the other values")
             continue
@@ -197,7 +198,7 @@ def _without_summaries(table: Any, layout: str | None, left_out: list[str]) -> A
             raise ValueError("the table's last row or column needs a name")
         if not layout and is_last and is_sure:
             raise ValueError(f"the table ends in {name!r}, which may be a summary. {_KEEP_IT}")
-        if not layout and (adds_up or (is_last and not extreme)):
+        if not layout and (adds_up or (is_last and not statistic)):
             left_out.append(f"kept {name!r}, which may be a summary. {_KEEP_IT}")
     return table[kept]
 

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from ..oracles._labelled import is_frame
-from ._cells import folded, is_flag, is_number, is_summary
+from ._cells import folded, is_flag, is_gap, is_number, is_summary
 from ._files import Rows, file_rows
 from ._sheet import Sheet, frame_sheet, shown
 
@@ -129,8 +129,9 @@ def without_totals(sheet: Sheet, names: list[int], known: Container[str] = ()) -
     if not sheet.header_line or not names:
         return sheet
     says_total = sheet.take([0, *names]).each(lambda cell: is_summary(cell) and folded(cell) not in known)
-    names_nothing = (says_total[:, 1:] | (sheet.cells[:, names] == "")).all(axis=1)
+    gaps = sheet.take(names).each(lambda cell: is_gap(cell) and folded(cell) not in known)
+    is_total = (says_total[:, 1:] | gaps).all(axis=1) & says_total.any(axis=1)
     is_last = np.arange(len(sheet.cells)) == len(sheet.cells) - 1
     is_heading = (sheet.cells[:, 1:] == "").all(axis=1)
     is_heading[is_heading] = [not (is_number(c) or folded(c) in known) for c in sheet.cells[is_heading, 0]]
-    return sheet.without(is_heading | (names_nothing & (says_total.any(axis=1) | is_last)))
+    return sheet.without(is_heading | is_total | (is_last & (sheet.cells[:, names] == "").all(axis=1)))

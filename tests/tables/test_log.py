@@ -66,6 +66,7 @@ def test_without_ids_each_row_is_a_record(file):
     [
         ("Audits,May,2025,draft\nid,worker,task,y\na,NA,0,1\n", "Audits"),
         ("Who,,,Result\nid,worker,task,y\n,,,-\na,NA,0,1\nTotal,,,1\n", "line 5: left out 'Total'"),
+        ("id,worker,task,y\na,NA,0,1\nTotal,-,-,1\n", "line 3: left out 'Total'"),
         ("id,worker,task,y\na,na,0.0,TRUE\nMade by HR,,,\n", "Made by HR"),
         ("#,id,who,what,who,what,Remarks,y\n1,a,NA,0,n/a,n/a,late,1\n", "Remarks"),
     ],

@@ -50,6 +50,8 @@ TRIMMED = {
     "a label as wide as the table": (f"Exported:,today,noon\nwho,x,y\n{WIDE}", "'noon'"),
     "a list with an empty column": ("who,what,cost,Status\n" + LONG.replace("\n", ",\n"), "'Status'"),
     "teams before a list": ("team,worker,task,cost\ne,a,x,1\ne,a,y,2\nw,b,x,3\nw,b,y,4\n", "'team'"),
+    "totals with a dash": (f"who,what,cost\n{LONG}Total,-,10\n", "'Total'"),
+    "statistics": (f"name,x,y\n{WIDE}Mean,2,3\nStd dev,1.41,1.41\nCount,2,2\n", "(?s)'Mean'.*'Std.*'Count'"),
     "no header": (LONG, "read as a pair"),
     "spellings": ("worker,task,score\na,x,1\na,y,2\nb,X,3\nb,y.,4\n", "'X' is read as 'x'"),
 }
