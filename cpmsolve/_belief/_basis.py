@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -21,22 +21,29 @@ class Basis:
     """A line for each column."""
     centres: Floats
     whitening: Floats
+    landmarks: Floats
+    """Many more points than `centres`, for what changes too sharply for the curves to follow."""
 
     @classmethod
-    def fit(cls, numbers: Floats, columns: Ints, size: int) -> Basis:
-        """`size` centres, for those of the columns that vary."""
+    def fit(cls, numbers: Floats, columns: Ints, size: int, landmarks: int) -> Basis:
+        """`size` centres and so many landmarks, for those of the columns that vary."""
         quantiles = np.zeros((len(columns), len(_LEVELS)))
         for line, values in zip(quantiles, numbers[:, columns].T, strict=True):
             if len(given := values[~np.isnan(values)]):
                 line[:] = np.quantile(given, _LEVELS)
         varies = np.ptp(quantiles, axis=1) > 1e-9 * np.abs(quantiles).max(axis=1)
-        plain = cls(columns[varies], quantiles[varies], np.empty((0, varies.sum())), np.empty((0, 0)))
+        none = np.empty((0, varies.sum()))
+        plain = cls(columns[varies], quantiles[varies], none, np.empty((0, 0)), none)
         if not size or not varies.any():
             return plain
-        centres = _centres(plain.scores(numbers), size)
+        points = np.unique(plain.scores(numbers).round(6), axis=0)
+        centres = _centres(points, size)
         strengths, axes = np.linalg.eigh(_similarity(centres, centres))
         kept = strengths > 1e-3
-        return cls(plain.columns, plain.quantiles, centres, axes[:, kept] / np.sqrt(strengths[kept]))
+        smooth = replace(plain, centres=centres, whitening=axes[:, kept] / np.sqrt(strengths[kept]))
+        if not landmarks or len(points) <= max(size, TUNING.neighbours):
+            return smooth
+        return replace(smooth, landmarks=_centres(points, landmarks))
 
     def scores(self, numbers: Floats) -> Floats:
         """Their squares add up to about 1, and a gap is 0.
@@ -56,6 +63,16 @@ class Basis:
     def curves(self, scores: Floats) -> Floats:
         return _similarity(scores, self.centres) @ self.whitening
 
+    def neighbours(self, scores: Floats) -> tuple[Ints, Floats]:
+        """Each item's nearest landmarks, with weights whose squares add up to 1 and which fade with distance."""
+        if not len(self.landmarks):
+            return np.empty((len(scores), 0), np.intp), np.empty((len(scores), 0))
+        distances = _distances(scores, self.landmarks)
+        nearest = distances.argpartition(TUNING.neighbours, axis=1)[:, : TUNING.neighbours + 1]
+        distances = np.take_along_axis(distances, nearest, 1)
+        weights = distances[:, -1:] - distances[:, :-1] + 1e-12
+        return nearest[:, :-1], weights / np.linalg.norm(weights, axis=1, keepdims=True)
+
 
 def _distances(points: Floats, centres: Floats) -> Floats:
     squares: Floats = (points**2).sum(axis=1)[:, None] + (centres**2).sum(axis=1) - 2 * points @ centres.T
@@ -68,9 +85,8 @@ def _similarity(points: Floats, centres: Floats) -> Floats:
     return np.exp(-sharpness / 2 * _distances(points, centres))
 
 
-def _centres(scores: Floats, size: int) -> Floats:
+def _centres(points: Floats, size: int) -> Floats:
     """A few rounds of k-means, from points spread evenly through the data."""
-    points: Floats = np.unique(scores.round(6), axis=0)
     if len(points) <= size:
         return points
     centres: Floats = points[np.linspace(0, len(points) - 1, size).astype(int)]

@@ -27,7 +27,9 @@ from ._threads import one_thread
 from ._tuning import TUNING
 
 _CALIBRATION = 200, 3000  # it is repeated at each refit up to so many reports, on so many of their entries
-_GLOBAL = [Kind.LEVEL, Kind.PRIOR, Kind.BASELINE, Kind.SLOPE, Kind.CURVE]
+# By kind: the effects that bear on all outcomes, and those that bear on more than a few.
+_GLOBAL: Any = 1.0 * np.isin(list(Kind), [Kind.LEVEL, Kind.PRIOR, Kind.BASELINE, Kind.SLOPE, Kind.CURVE])
+_WIDE: Any = 1.0 - np.isin(list(Kind), [Kind.LOCAL, Kind.LINE_LOCAL])
 _CHEAP = 200  # effects, up to which a refit affords a second sweep
 _MOST_NAMES = 20_000  # of independent effects that are remembered, besides the standing game's
 
@@ -45,7 +47,8 @@ class Belief(Stateful):
         scales = Scales.first(catalogue, 0.0 if half_life is None else math.log(2) / half_life)
         with one_thread():
             self._adopt(Model(catalogue, Encoding.fit(catalogue, catalogue.standing), scales))
-        self._vast = np.count_nonzero(self._standing.design.kinds != Kind.OWN) > TUNING.joint_effects
+        kinds = self._standing.design.kinds
+        self._vast = _WIDE[kinds[kinds != Kind.OWN]].sum() > TUNING.joint_effects
         self.count = self._refits = self._calibrated_at = 0
         self._refit_at, self._flips = 1.0, scales.flips
         self._past, self._effects = Effects(), Effects()
@@ -61,8 +64,9 @@ class Belief(Stateful):
         with one_thread():
             encoded = self._standing if items is self.catalogue.standing else self.model.encode(items)
             prediction = Prediction(encoded, self._effects, self.model.scales, time)
-        if not self.count and self.catalogue.baseline is None:
-            prediction.mean = self.catalogue.first_means(items, prediction.link.value(prediction.centre))
+        if not self.count:  # the first guesses as given, which a skewed link's expectation would distort
+            guesses = prediction.link.value(prediction.centre)
+            prediction.mean = self.catalogue.first_means(items, guesses)
         return prediction
 
     @property
@@ -100,9 +104,8 @@ class Belief(Stateful):
                 or self._overflow([self._window, *self._updates]) > 1.25
             )
             if stale or bulk or full or self.count >= self._refit_at:
-                self._refit(
-                    sweeps=4 if bulk or stale else 1 + (len(self._effects.keys) < _CHEAP), afresh=stale
-                )
+                cheap = len(self._effects.keys) < _CHEAP
+                self._refit(sweeps=4 if bulk or stale else 1 + cheap, afresh=stale)
 
     def copy(self) -> Belief:
         """One that can learn, or stay as it is, apart from this one."""
@@ -140,9 +143,8 @@ class Belief(Stateful):
         rng = np.random.default_rng([self._refits, len(self._updates)])
         encoded = self.model.encode(reports.items)
         effects.advance(float(reports.time.max()), dynamics, rng)
-        found = effects.admit(
-            encoded.design, self._affordable(encoded.design) * self.lasting(encoded.design), dynamics, rng
-        )
+        merit = self._affordable(encoded.design) * self.lasting(encoded.design)
+        found = effects.admit(encoded.design, merit, dynamics, rng)
         reports, before = self._located(reports, encoded), effects.mean.copy()
         effects.condition(self.model.linearised(reports, encoded, found)[0], dynamics, rng)
         steps = encoded.design.times((effects.mean - before)[found])
@@ -157,17 +159,15 @@ class Belief(Stateful):
         encoded = self.model.encode(reports.items)
         now = Prediction(encoded, self._effects, scales, self._effects.time)
         reports = relinearised(reports, now, scales, self._effects.time)
-        if not len(
-            self._past.keys
-        ):  # the effects of the past are tied to the model that they were learned under
+        # The effects of the past are tied to the model that they were learned under.
+        if not len(self._past.keys):
             reports = self._recalibrated(reports, afresh=afresh)
         fit = self._fit(reports, self._past)
         for sweep in range(sweeps):
             fit = fit.improved()
             # Once the scales have roughly settled, and again while they adapt to a drift.
-            if self._fits_drift and (
-                sweep == min(sweeps - 1, 1) or (sweep > 1 and fit.model.scales.rates.any())
-            ):
+            due = sweep == min(sweeps - 1, 1) or (sweep > 1 and fit.model.scales.rates.any())
+            if self._fits_drift and due:
                 fit = with_fitted_rates(fit, self._refits + sweep)
         self._adopt(fit.model, self._standing.design)
         self._window, self._updates = fit.reports, []
@@ -194,9 +194,8 @@ class Belief(Stateful):
         design = self._standing.design if same_unit and encoding is old.encoding else None
         self._adopt(Model(catalogue, encoding, scales), design)
         if afresh or not same_unit or np.abs(scales.shifts - old.scales.shifts).max() > scales.spread:
-            prior = Prediction(
-                self.model.encode(reports.items), Effects(), scales, 0
-            )  # the old points are far off
+            # The old points are far off.
+            prior = Prediction(self.model.encode(reports.items), Effects(), scales, 0)
             return replace(reports, centre=prior.centre, variance=prior.latent_variance / 2)
         return reports
 
@@ -207,7 +206,8 @@ class Belief(Stateful):
 
     def _affordable(self, design: Design) -> Floats:
         """1 for the effects that may join the covariance. Where rows and columns are too many, none of theirs do."""
-        return np.isin(design.kinds, _GLOBAL) * 1.0 if self._vast else np.ones(len(design.kinds))
+        affordable: Floats = (_GLOBAL if self._vast else _WIDE)[design.kinds]
+        return affordable
 
     def _settle(self, fit: Fit) -> None:
         self._effects = fit.effects

@@ -62,11 +62,7 @@ def _named(shift: Shift, items: Items, belief: Belief, games: Sequence[Outcomes]
         keys = belief.catalogue.describe(outcomes).names[:, side]
         for position in np.flatnonzero(keys == items.names[shift.entries[0], side])[:1]:
             label = outcomes.labels[position]
-            return (
-                ("outcome", label)
-                if side == OWN_SIDE
-                else ("row", label[0])
-                if side == ROW_SIDE
-                else ("column", label[1])
-            )
+            if side == OWN_SIDE:
+                return "outcome", label
+            return ("row", label[0]) if side == ROW_SIDE else ("column", label[1])
     return None

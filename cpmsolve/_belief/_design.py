@@ -36,10 +36,12 @@ class Kind(IntEnum):
     SLOPE = 6
     CURVE = 7
     CATEGORY = 8
-    LINE_SLOPE = 9  # how one row or column differs in its response to features
-    LINE_CURVE = 10
-    LINE_CATEGORY = 11
-    CROSS = 12  # a feature of the row with a feature of the column
+    LOCAL = 9  # of being near one landmark among the features
+    LINE_SLOPE = 10  # how one row or column differs in its response to features
+    LINE_CURVE = 11
+    LINE_CATEGORY = 12
+    LINE_LOCAL = 13
+    CROSS = 14  # a feature of the row with a feature of the column
 
 
 class Term(NamedTuple):
@@ -96,10 +98,10 @@ class Encoding:
             columns[1:] = np.flatnonzero(sides != ROW_SIDE), np.flatnonzero(sides == ROW_SIDE)
             functions += len(lines.rows) * bool(len(columns[1])) + len(lines.cols) * bool(len(columns[2]))
         size = int(np.clip(TUNING.feature_effects // functions - len(sides), *TUNING.centres))
-        sizes = [
-            count * (len(standing) * count < MOST_NUMBERS / 50) for count in (TUNING.centres[1], size, size)
-        ]
-        return cls([Basis.fit(numbers, *each) for each in zip(columns, sizes, strict=True)], categorical)
+        counts = TUNING.centres[1], size, size, TUNING.landmarks
+        *sizes, landmarks = (count * (len(standing) * count < MOST_NUMBERS / 50) for count in counts)
+        bases = [Basis.fit(numbers, *each, landmarks) for each in zip(columns, sizes, strict=True)]
+        return cls(bases, categorical)
 
 
 def design_of(catalogue: Catalogue, encoding: Encoding, items: Items, guesses: Floats) -> Design:
@@ -148,6 +150,8 @@ def _feature_terms(sides: Ints, encoding: Encoding, items: Items) -> Iterator[Te
     scores = shared.scores(items.numbers)
     yield Term(Kind.SLOPE, None, values=scores)
     yield Term(Kind.CURVE, None, values=shared.curves(scores))
+    near = shared.neighbours(scores)
+    yield from _local_terms(Kind.LOCAL, None, np.ones(len(items), np.uint64), *near)
     categories = {column: items.categories[:, column] for column in encoding.categorical.tolist()}
     share = np.full((len(items), 1), 1 / np.sqrt(max(len(categories), 1)))
     yield from (Term(Kind.CATEGORY, column, keys, share) for column, keys in categories.items())
@@ -157,8 +161,9 @@ def _feature_terms(sides: Ints, encoding: Encoding, items: Items) -> Iterator[Te
         alike = np.array_equal(basis.columns, shared.columns)
         line, linear = items.names[:, side], scores if alike else basis.scores(items.numbers)
         responses.append(linear[:, :_MOST_CROSSED])
-        if not line.any():
+        if not line.any() or not (len(basis.columns) or categories):
             continue
+        yield from _local_terms(Kind.LINE_LOCAL, side, line, *(near if alike else basis.neighbours(linear)))
         yield Term(Kind.LINE_SLOPE, side, line, linear)
         yield Term(Kind.LINE_CURVE, side, line, basis.curves(linear))
         for column, keys in categories.items():
@@ -175,6 +180,12 @@ def _feature_terms(sides: Ints, encoding: Encoding, items: Items) -> Iterator[Te
     for other in [column for column in categories if column not in of_rows][:_MOST_CROSSED]:
         for column in of_rows:
             yield Term(Kind.CROSS, (column, other), _both(categories[column], categories[other]), share)
+
+
+def _local_terms(kind: Kind, label: Any, groups: Keys, landmarks: Ints, weights: Floats) -> Iterator[Term]:
+    """They share a label, so a landmark has one effect whether it is an item's nearest or its next."""
+    keys = _both(groups[:, None], landmarks.astype(np.uint64) + np.uint64(1))
+    return (Term(kind, label, keys[:, place], weights[:, place, None]) for place in range(keys.shape[1]))
 
 
 def _both(first: Keys, second: Keys) -> Keys:

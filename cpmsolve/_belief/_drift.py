@@ -10,7 +10,7 @@ import numpy as np
 
 from ..oracles._arrays import Floats, Ints
 from ._design import Kind
-from ._fit import Fit
+from ._fit import Fit, Pass
 from ._tuning import TUNING
 
 DRIFTING = Kind.ROW, Kind.OWN, Kind.LEVEL, Kind.COLUMN
@@ -60,14 +60,23 @@ def with_fitted_rates(fit: Fit, turn: int) -> Fit:
     times = fit.reports.time
     if len(times) < 20 or times[-1] == times[0]:
         return fit
-    slowest, fastest = 0.1 / (times[-1] - times[0]), 0.2 / np.median(np.diff(np.unique(times)))
     for kinds in _TOGETHER:
+        limits = _limits(fit, kinds)
         if rate := fit.model.scales.rates[kinds[0]]:
             factor = TUNING.drift_step ** (1 if turn % 2 else -1)
-            fit = _climbed(fit, kinds, rate * factor, factor, (slowest, fastest))
+            fit = _climbed(fit, kinds, min(rate * factor, limits[1]), factor, limits)
         elif any(Residuals(fit, kind).score() > TUNING.drift_screen for kind in DRIFTING if kind in kinds):
-            fit = _climbed(fit, kinds, 3 * slowest, TUNING.drift_step, (slowest, fastest))
+            fit = _climbed(fit, kinds, 3 * limits[0], TUNING.drift_step, limits)
     return fit
+
+
+def _limits(fit: Fit, kinds: list[Kind]) -> tuple[float, float]:
+    """The slowest rate that the reports could show, and the fastest that they could follow. Faster is noise."""
+    (effects, (rows, _, noise, times), *_), variances = fit.result, fit.model.scales.variances
+    span, gap = times[-1] - times[0], np.median(np.diff(np.unique(times)))
+    precision = np.bincount(rows.indices, rows.data**2 / noise[rows.row_of_entry], len(effects.kinds))
+    learned = (precision * variances[effects.kinds])[np.isin(effects.kinds, kinds)].max(initial=1)
+    return 0.1 / span, min(0.2 / gap, learned / span)
 
 
 def _climbed(fit: Fit, kinds: list[Kind], rate: float, factor: float, limits: tuple[float, float]) -> Fit:
@@ -90,12 +99,20 @@ def _climbed(fit: Fit, kinds: list[Kind], rate: float, factor: float, limits: tu
 def _advantage(trial: Fit, other: Fit) -> float:
     """In log-likelihood. Where independent effects make that inexact, both need the same periods."""
     if (trial.effects.slot >= 0).all():
-        return trial.result[3].log_likelihood - other.result[3].log_likelihood
+        return _log_likelihood(trial, trial.result) - _log_likelihood(other, other.result)
     faster, slower = sorted((trial, other), key=lambda fit: -fit.model.scales.rates.max())
-    lead = (
-        faster.result[3].log_likelihood - slower.filtered(faster.model.scales.rates.max())[3].log_likelihood
-    )
+    alike = slower.filtered(faster.model.scales.rates.max())
+    lead = _log_likelihood(faster, faster.result) - _log_likelihood(slower, alike)
     return lead if faster is trial else -lead
+
+
+def _log_likelihood(fit: Fit, result: Pass) -> float:
+    """At the best scale of the noise, or a quick drift could pass for noise that was thought too small."""
+    reports, scales, surprise = fit.reports, fit.model.scales, result.surprise
+    if scales.flips:
+        return -(surprise.log_determinant + surprise.misfit) / 2
+    misfit = surprise.misfit + (reports.scatter / (scales.noise @ result.terms)).sum()
+    return float(-(surprise.log_determinant + reports.merged.sum() * np.log(misfit + 1e-300)) / 2)
 
 
 class Shift(NamedTuple):

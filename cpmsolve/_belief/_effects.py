@@ -47,12 +47,14 @@ class Surprise(NamedTuple):
 
     pull: Floats
     weight: Floats
-    log_likelihood: float
+    misfit: float
+    """eᵀS⁻¹e"""
+    log_determinant: float
 
     @classmethod
     def stack(cls, parts: list[Surprise]) -> Surprise:
-        pulls, weights, likelihoods = zip(cls(np.empty(0), np.empty(0), 0.0), *parts, strict=True)
-        return cls(np.concatenate(pulls), np.concatenate(weights), sum(likelihoods))
+        pulls, weights, *totals = zip(cls(np.empty(0), np.empty(0), 0.0, 0.0), *parts, strict=True)
+        return cls(np.concatenate(pulls), np.concatenate(weights), *map(sum, totals))
 
 
 class Effects:
@@ -104,9 +106,7 @@ class Effects:
         if len(design.keys) < 5000:
             return self.index.find(design.keys)
         found = np.empty(len(design.keys), np.intp)
-        found[design.index.order] = self.index.find(
-            design.index.sorted
-        )  # in order, it is kinder to the cache
+        found[design.index.order] = self.index.find(design.index.sorted)  # in order, for the cache's sake
         return found
 
     def admit(self, design: Design, merit: Floats, dynamics: Dynamics, rng: np.random.Generator) -> Ints:
@@ -175,7 +175,7 @@ class Effects:
         quick = count <= _BLOCK or (count > len(self.joint) and not self.ensemble.size)
         if quick and count > _SMALL_BLOCK:
             times = np.unique(effects[self.slot[effects] < 0], return_counts=True)[1]
-            quick = times @ (times - 1) <= 2 * count
+            quick = int(times @ (times - 1)) <= 2 * count
         if quick:
             yield evidence
             return
@@ -240,8 +240,8 @@ class Effects:
             self.covariance = dgemm(
                 -1.0, gain.T, gain.T, 1.0, self.covariance.T, trans_b=True, overwrite_c=True
             ).T
-        likelihood = np.log(np.abs(whiten.diagonal())).sum() - white @ white / 2
-        return Surprise(white @ whiten, (whiten**2).sum(axis=0), float(likelihood))
+        log_determinant = -2 * np.log(np.abs(whiten.diagonal())).sum()
+        return Surprise(white @ whiten, (whiten**2).sum(axis=0), float(white @ white), log_determinant)
 
     def _by_precision(self, entries: Any, errors: Floats, noise: Floats) -> Surprise:
         """The same update through the inverse covariance, for more rows than slots."""
@@ -263,8 +263,8 @@ class Effects:
         leverage = np.concatenate([(part * (part @ covariance)).sum(axis=1) for part in parts])
         self.mean[self.joint] += step
         self.covariance[:size, :size] = covariance
-        likelihood = -(before + after + np.log(noise).sum() + white @ left) / 2
-        return Surprise(left / np.sqrt(noise), np.maximum(1 - leverage, 1e-9) / noise, float(likelihood))
+        weight = np.maximum(1 - leverage, 1e-9) / noise
+        return Surprise(left / np.sqrt(noise), weight, white @ left, before + after + np.log(noise).sum())
 
 
 def root_of(matrix: Floats) -> Floats:

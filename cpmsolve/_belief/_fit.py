@@ -6,7 +6,7 @@ import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -60,6 +60,15 @@ class Model:
         return Evidence(rows, y, noise, reports.time), terms
 
 
+class Pass(NamedTuple):
+    """What the filter ends on, what it was given with its noise terms, and how that surprised it."""
+
+    effects: Effects
+    evidence: Evidence
+    terms: Floats
+    surprise: Surprise
+
+
 class Fit:
     """One pass of the Kalman filter through some reports, in order of time, from the effects in `past`."""
 
@@ -74,14 +83,14 @@ class Fit:
         )
 
     @cached_property
-    def result(self) -> tuple[Effects, Evidence, Floats, Surprise]:
+    def result(self) -> Pass:
         return self.filtered(self.model.scales.rates.max())
 
     @property
     def effects(self) -> Effects:
-        return self.result[0]
+        return self.result.effects
 
-    def filtered(self, pace: float) -> tuple[Effects, Evidence, Floats, Surprise]:
+    def filtered(self, pace: float) -> Pass:
         """Time moves in periods that are short beside 1 / `pace`."""
         effects, dynamics, rng = self._past.copy(), self.model.scales.dynamics, np.random.default_rng(0)
         found = effects.admit(self.encoded.design, self.merit, dynamics, rng)
@@ -90,7 +99,7 @@ class Fit:
         for start, stop in pairwise(_periods(evidence.time, pace, len(effects.joint))):
             effects.advance(float(evidence.time[start:stop].mean()), dynamics, rng)
             surprises.append(effects.condition(evidence.between(start, stop), dynamics, rng))
-        return effects, evidence, terms, Surprise.stack(surprises)
+        return Pass(effects, evidence, terms, Surprise.stack(surprises))
 
     def improved(self) -> Fit:
         """With the scales and the linearisation that this pass suggests."""

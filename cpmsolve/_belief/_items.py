@@ -114,8 +114,13 @@ class Catalogue:
         return typical / units, own / units
 
     def first_means(self, items: Items, otherwise: Floats) -> Floats:
-        """The estimate before any feedback: the `prior` as it was given, or the middle of the bounds."""
-        if self.prior is None:
+        """The estimate before any feedback: the `prior` as it was given, or the middle of the bounds.
+
+        With a baseline it is `otherwise`, in which the baseline's items start ahead.
+        """
+        if self.baseline is not None:
+            means = otherwise
+        elif self.prior is None:
             bounded = np.isfinite(items.high - items.low)
             means = np.add(items.low, items.high, out=2 * otherwise, where=bounded) / 2
         else:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from datetime import UTC, datetime
 from hashlib import blake2b
 from typing import Any
 
@@ -34,7 +35,13 @@ def _spelling(name: Any) -> str:
         return f"({','.join(map(_spelling, name))})"
     if isinstance(name, frozenset):
         return f"{{{','.join(sorted(map(_spelling, name)))}}}"
+    if isinstance(name, np.datetime64):
+        name = name.astype("datetime64[us]")
     name = name.item() if isinstance(name, np.generic) else name
+    if isinstance(name, datetime) and name.tzinfo:
+        return name.astimezone(UTC).isoformat()
+    if isinstance(name, datetime):
+        return name.isoformat()
     return repr(int(name) if isinstance(name, float) and name.is_integer() else name)
 
 

@@ -74,6 +74,7 @@ class Scales:
 def _guessed(catalogue: Catalogue, spread: float) -> Floats:
     sizes: Floats = np.full(len(Kind), TUNING.feature)
     sizes[Kind.LINE_SLOPE :] = TUNING.line_feature
+    sizes[[Kind.LOCAL, Kind.LINE_LOCAL]] = TUNING.local
     sizes[: Kind.SLOPE] = TUNING.level, 0, TUNING.baseline_doubt, TUNING.row, TUNING.column, TUNING.own
     if catalogue.outcomes.lines is None:  # outcomes differ as much, with no lines to explain it
         sizes[Kind.OWN] = np.linalg.norm(sizes[Kind.ROW : Kind.SLOPE])

@@ -17,6 +17,7 @@ class Tuning:
     baseline_doubt: float = 0.4  # but the data can undo that
     feature: float = 0.6  # of all of one kind of feature effect together
     line_feature: float = 0.8  # the same, for how one row or column differs in its response
+    local: float = 0.9  # of being near one landmark, as families of jobs differ more than trends explain
     largest_feature: float = 1.5  # larger ones push predictions to the bounds, where reports teach little
     guessed_effects: float = 2  # how many effects' worth of evidence those sizes count for
     guessed_reports: float = 4  # and the first guess at the noise
@@ -25,6 +26,8 @@ class Tuning:
     # Features.
     feature_effects: int = 320  # shared out among the rows; a step costs the square of it
     centres: tuple[int, int] = (6, 48)  # the fewest and the most radial basis functions
+    landmarks: int = 160  # real jobs come in families, more than the curves can tell apart
+    neighbours: int = 4  # landmarks that bear on one item, so that a report informs those nearby too
     sharpness: float = 2.0  # two typical items have a similarity of exp(-sharpness)
 
     # Fitting.
@@ -42,9 +45,7 @@ class Tuning:
     drift_screen: float = 1.2  # the z-score from which drift is worth the cost of a trial
     drift_evidence: float = 3.0  # the gain in log-likelihood that it then needs, as most problems are still
     drift_step: float = 2.5  # between the rates that are tried
-    false_alarms: float = (
-        0.005  # of `drift()` on still problems, if errors were Gaussian; a few percent in fact
-    )
+    false_alarms: float = 0.005  # of `drift()` on still problems with Gaussian errors; a few percent in fact
 
     # Planning.
     rivals: int = 24  # solutions kept because they may be best; a third as many, because they teach cheaply

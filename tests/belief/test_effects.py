@@ -39,7 +39,7 @@ def test_either_form_of_the_update_gives_the_exact_posterior_and_likelihood(coun
     assert effects.mean == pytest.approx(gain @ y, abs=1e-7)
     assert effects.covariance[:6, :6] == pytest.approx(0.7 * (np.eye(6) - gain @ matrix), abs=1e-7)
     assert surprise.weight == pytest.approx(np.linalg.inv(total).diagonal())
-    assert surprise.log_likelihood - count / 2 * np.log(2 * np.pi) == pytest.approx(
+    assert -(surprise.misfit + surprise.log_determinant + count * np.log(2 * np.pi)) / 2 == pytest.approx(
         multivariate_normal(cov=total).logpdf(y)
     )
 

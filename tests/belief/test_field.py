@@ -3,7 +3,7 @@
 import copy
 import math
 import pickle
-from datetime import date, timedelta
+from datetime import UTC, date, datetime, timedelta
 
 import numpy as np
 import pandas as pd
@@ -79,6 +79,38 @@ def test_each_row_has_its_own_curved_response_to_features_which_new_names_inheri
     assert predicted == pytest.approx([0.26, 0.9, 0.26, 0.2, 0.8, 0.8], abs=0.12)
 
 
+def test_families_of_jobs_are_told_apart_where_no_smooth_curve_would():
+    rng = np.random.default_rng(0)
+    homes, suits_ann = rng.normal(size=(80, 2)), rng.random(80) < 0.5
+
+    def game(families, tag):
+        names, features = [(tag, job) for job in range(len(families))], homes[families]
+        oracle = Assignment(["ann", "bo"], names, capacity=len(names))
+        return cpm.Game(oracle, cpm.SemiBandit(), col_features=rng.normal(features, 0.005))
+
+    families = np.arange(80).repeat(5)
+    solved = 1.0 * np.append(suits_ann[families], ~suits_ann[families])
+    ann, bo = (
+        taught(game(families, "old"), np.arange(800), solved).predict(game(range(80), "new")).reshape(2, 80)
+    )
+    assert np.mean((ann > bo) == suits_ann) > 0.8
+
+
+def test_equal_times_are_one_name_whatever_their_type():
+    noon = datetime(2020, 1, 1, 12, tzinfo=UTC)
+    for first, second in (noon, pd.Timestamp(noon).tz_convert("Asia/Tokyo")), (noon, pd.Timestamp(noon)):
+        learner = cpm.Learner(cpm.Game(Assignment(["ann"], [first, "other"]), cpm.SemiBandit()))
+        learner.observe([("ann", first)], 0.9, count=1000)
+        again = cpm.Game(Assignment(["ann"], ["other", second]), cpm.SemiBandit())
+        assert learner.predict(again)[1] == pytest.approx(0.9, abs=0.01)
+
+
+def test_a_baseline_only_tilts_the_prior():
+    game = cpm.Game(Assignment(["a", "b"], ["x"], maximize=False), cpm.SemiBandit(), (0, None))
+    mine, other = cpm.Learner(game, prior=[4, 4], baseline=[("a", "x")]).estimate
+    assert 3 < mine < 4 < other < 5.5
+
+
 def test_under_a_stream_of_new_names_the_state_stays_small_and_restores_exactly(monkeypatch):
     monkeypatch.setitem(vars(TUNING), "passing", (20, 20))
     rng, sizes = np.random.default_rng(0), []
@@ -120,6 +152,14 @@ def test_a_slump_is_followed_and_named():
 
 def test_no_change_is_reported_where_there_is_none():
     assert sum(bool(taught(*roster_log(seed, 0)).drift()) for seed in range(10)) <= 1
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_heavy_noise_is_not_taken_for_drift(seed):
+    rng, means = np.random.default_rng(seed), np.linspace(100, 260, 8)
+    items, game = rng.integers(8, size=1200), cpm.Game(Subset(8, 1), cpm.SemiBandit(), (0, None))
+    learner = taught(game, items, rng.exponential(means[items]), np.arange(1200.0))
+    assert learner.estimate == pytest.approx(means, rel=0.25)
 
 
 def test_late_feedback_counts_at_its_own_time():

@@ -192,7 +192,7 @@ def as_played(given: Any, game: Game, argument: str) -> Solution:
     oracle, (names, amounts) = game.oracle, as_amounts(given, argument)
     if (
         oracle.ordered and not oracle.binary and (amounts == 1).all()
-    ):  # a ranking, whose places keep their discounts
+    ):  # a ranking's places keep their discounts
         places = as_amounts(oracle.best(np.zeros(oracle.n)), argument)[1]
         amounts = np.append(places, np.zeros(len(names)))[: len(names)]
     x = np.zeros(game.n)

@@ -91,10 +91,8 @@ class Learner(BayesianLearner):
             game, prior=prior, features=features, seed=seed, half_life=half_life, baseline=baseline
         )
         solves = None if solves is None else as_count(solves, "solves")
-        self._planner, self._repetition = (
-            Planner(self._standing, self.rng, solves, self.baseline),
-            Repetition(),
-        )
+        self._planner = Planner(self._standing, self.rng, solves, self.baseline)
+        self._repetition = Repetition()
         self._changed_at = 0  # the step at which the solution in force came in
         self._last_effects = np.empty(0, np.uint64)  # those of the last game that were new to the belief
 
