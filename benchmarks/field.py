@@ -7,87 +7,15 @@ import argparse
 import itertools
 import math
 import time
-from pathlib import Path
 
-import networkx as nx
 import numpy as np
 import pandas as pd
-from scipy.special import expit, logit
+from field_worlds import WORLDS, calls, flips, people, priced, slumps
+from scipy.linalg.blas import dger
 from threadpoolctl import threadpool_limits
 
 import cpmsolve as cpm
-from cpmsolve.oracles import Assignment, ShortestPath
-
-PEOPLE = pd.read_csv(Path(__file__).parent.parent / "examples" / "skills_57x16.csv", index_col=0).to_numpy()
-
-
-def people(rng, rows, cols):
-    return rng.permutation(rng.permutation(PEOPLE), axis=1)[:rows, :cols]
-
-
-def flips(rng, means):
-    return 1.0 * (rng.random(means.size) < means.ravel())
-
-
-# A world yields each step's game, its true means, its outcomes, and the regressors of the peer.
-
-
-def tickets(rng):
-    """Six new tickets a step. Each agent is best at tickets near some point in the space of features."""
-    best_at = rng.normal(size=(4, 3))
-    for step in itertools.count():
-        names, features = [f"{step}.{place}" for place in range(6)], rng.normal(size=(6, 3))
-        means = expit(2 - 0.6 * ((best_at[:, None] - features) ** 2).sum(axis=2))
-        oracle = Assignment(4, names, capacity=2)
-        game = cpm.Game(oracle, cpm.AuditedItems(3), col_features=features * [1, 60, 0.01])
-        regressors = np.kron(np.eye(4), np.column_stack([np.ones(6), features, features**2 / 2]) / 2)
-        yield game, means.ravel(), flips(rng, means), regressors
-
-
-def slumps(rng):
-    """Real people, one of whom slumps or recovers every 250 steps."""
-    odds, game = logit(people(rng, 10, 5).clip(0.02, 0.98)), cpm.Game(Assignment(10, 5), cpm.AuditedSum(2))
-    regressors, low = np.hstack([np.eye(50) / 2, np.eye(10).repeat(5, axis=0)]), np.zeros(10)
-    for step in itertools.count(1):
-        means = expit(odds - 2 * low[:, None])
-        yield game, means.ravel(), flips(rng, means), regressors
-        if step % 250 == 0:
-            low = np.abs(low - np.eye(10)[rng.integers(10)])
-
-
-def priced(rng):
-    means, game = rng.random(36), cpm.Game(Assignment(6, 6), cpm.AuditedSum(2), change_cost=0.3)
-    while True:
-        yield game, means, flips(rng, means), np.eye(36)
-
-
-def calls(rng, high=None):
-    """Exponential handling times, of about three minutes."""
-    means = rng.uniform(100, 260, 36)
-    game = cpm.Game(Assignment(3, 12, capacity=4, maximize=False), cpm.AuditedSum(2), (0, high))
-    while True:
-        yield game, means, np.minimum(rng.exponential(means), 1800), np.eye(36)
-
-
-def trips(rng):
-    """Each trip has its own ends, on a grid of 264 roads, and shows only its total time."""
-    roads = ShortestPath(nx.convert_node_labels_to_integers(nx.grid_2d_graph(12, 12)), 0, 143)
-    delays = rng.gamma(0.7, 0.7, roads.n)
-    while True:
-        game = cpm.Game(
-            roads.between(*rng.choice(144, 2, replace=False).tolist()), cpm.TotalReward(), (1, None)
-        )
-        yield game, 1 + delays, 1 + delays * rng.gamma(4, 0.25, roads.n), np.eye(roads.n)
-
-
-# With each: the steps, and what the peer is told of the typical mean, the means' spread and the noise's.
-WORLDS = {
-    "new tickets, known by features": (tickets, 400, (0.4, 0.25, 0.4)),
-    "people who slump": (slumps, 2000, (0.7, 0.2, 0.4)),
-    "a price on changes": (priced, 1500, (0.5, 0.29, 0.4)),
-    "call times with no upper bound": (calls, 800, (180, 46, 180)),
-    "trips with their own ends": (trips, 500, (1.5, 0.6, 0.4)),
-}
+from cpmsolve.oracles import Assignment
 
 
 def library(steps, seed, first):
@@ -102,37 +30,45 @@ def library(steps, seed, first):
 
 
 def kalman(scales, explore, memory, hold):
-    """A Kalman filter, played under a scaled draw. It holds each plan for a share of the steps so far."""
+    """A Kalman filter, played under a scaled draw. It holds each plan for a share of the steps so far.
+
+    A draw is a mix of some `errors`, which the filter moves as it moves its mean.
+    """
     centre, spread, noise = scales
+    keep = math.exp(-1 / memory)
 
     def build(steps, seed, first):
         rng, turns = np.random.default_rng(seed), itertools.count()
-        mean = covariance = solution = None
+        mean = covariance = errors = solution = None
         due = 0
 
         def play(game, outcomes, regressors):
-            nonlocal mean, covariance, solution, due
-            design, keep, size = spread * regressors, math.exp(-1 / memory), regressors.shape[1]
-            mean = np.zeros(size) if mean is None else keep * mean
-            covariance = (
-                np.eye(size) if covariance is None else keep**2 * covariance + (1 - keep**2) * np.eye(size)
-            )
+            nonlocal mean, covariance, errors, solution, due
+            design, size = spread * regressors, regressors.shape[1]
+            if mean is None:
+                mean, covariance, errors = (
+                    np.zeros(size),
+                    np.eye(size, order="F"),
+                    rng.normal(size=(size, 64)),
+                )
+            elif keep < 1:
+                mean, covariance = keep * mean, keep**2 * covariance + (1 - keep**2) * np.eye(size, order="F")
+                errors = keep * errors + math.sqrt(1 - keep**2) * rng.normal(size=errors.shape)
             if (turn := next(turns)) >= due:
-                error = explore * np.linalg.cholesky(covariance) @ rng.normal(size=size) if explore else 0
+                error = explore * errors @ rng.normal(size=64) / 8
                 guess = (centre + design @ (mean + error)).clip(*game.bounds)
                 solution, due = game.oracle.best(guess + 1e-6 * rng.random(game.n)), turn * (1 + hold)
-            items = solution.indices
-            doubt = (design[items] @ covariance * design[items]).sum(axis=1)
-            seen = (
-                items
-                if isinstance(game.feedback, cpm.TotalReward)
-                else items[np.argsort(-doubt)[: game.feedback.s]]
-            )
+            seen = solution.indices
+            if not isinstance(game.feedback, cpm.TotalReward):
+                doubt = (design[seen] @ covariance * design[seen]).sum(axis=1)
+                seen = seen[np.argsort(-doubt)[: game.feedback.s]]
             for part in seen[:, None] if isinstance(game.feedback, cpm.AuditedItems) else [seen]:
-                row = design[part].sum(axis=0)
-                gain, total = covariance @ row, row @ covariance @ row + len(part) * noise**2
+                row, variance = design[part].sum(axis=0), len(part) * noise**2
+                gain = covariance @ row
+                total = row @ gain + variance
                 mean += gain * ((outcomes[part] - centre).sum() - row @ mean) / total
-                covariance -= np.outer(gain, gain) / total
+                errors += np.outer(gain / total, rng.normal(0, math.sqrt(variance), 64) - row @ errors)
+                covariance = dger(-1 / total, gain, gain, a=covariance, overwrite_a=True)
             return solution
 
         return play

@@ -1,68 +1,107 @@
-"""How often the 95% gap bound and the 95% intervals hold, and whether the bound shrinks.
+"""How often the 95% gap bound and the 95% intervals hold, and how tight the bound is.
 
-python benchmarks/gap_coverage.py [--runs 40]
+python benchmarks/gap_coverage.py [believed] [proved] [--runs 40]
 """
 
 import argparse
+import itertools
 import warnings
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from field_worlds import calls, commute, flips, slumps
 
 import cpmsolve as cpm
 from cpmsolve.oracles import Assignment, Ranking
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
-# Steps at the two looks. A proof needs whole rounds of an observer set, and many of them.
-LOOKS = {cpm.Learner: (30, 200), cpm.Thompson: (30, 200), cpm.GCB: (10**4, 10**6), cpm.PEGE: (10**4, 10**5)}
+
+
+def still(game, means=None):
+    """A world of coin flips, whose means are uniform unless given."""
+
+    def world(rng):
+        true = rng.random(game.n) if means is None else means
+        while True:
+            yield game, true, flips(rng, true), None
+
+    return world
 
 
 def table(name):
     means = pd.read_csv(EXAMPLES / name, index_col=0).to_numpy()
-    return cpm.Game(Assignment(*means.shape), cpm.AuditedSum(3)), lambda rng: means.ravel()
+    return still(cpm.Game(Assignment(*means.shape), cpm.AuditedSum(3)), means.ravel())
 
 
-PROBLEMS = {
-    "people 6 x 6, audit 3": table("skills_6x6.csv"),
-    "people 57 x 16, audit 3": table("skills_57x16.csv"),
-    "uniform 4 x 4, total": (cpm.Game(Assignment(4, 4), cpm.TotalReward()), lambda rng: rng.random(16)),
-    "uniform ranking of 8, top 1": (cpm.Game(Ranking(8), cpm.TopItems(1)), lambda rng: rng.random(8)),
+# With each: the steps at which `Learner` is looked at.
+STILL = {
+    "people 6 x 6, audit 3": (table("skills_6x6.csv"), (200, 1000)),
+    "people 57 x 16, audit 3": (table("skills_57x16.csv"), (200, 1000)),
+    "uniform 4 x 4, total": (still(cpm.Game(Assignment(4, 4), cpm.TotalReward())), (30, 200)),
+    "uniform ranking of 8, top 1": (still(cpm.Game(Ranking(8), cpm.TopItems(1))), (30, 200)),
+}
+FIELD = {
+    "people who slump": (slumps, (700, 1400)),
+    "call times with no upper bound": (calls, (100, 500)),
+    "one trip across 1,740 roads": (commute, (100, 400)),
 }
 
 
-def run(make, game, draw_means, seed):
-    """At each look: the gap, the bound, whether it holds, and the share of the intervals that hold."""
+def look(learner, means):
+    """The gap, the bound, whether it holds, and the share of the intervals that hold."""
+    recommendation, (low, high) = learner.recommend(), learner.intervals(0.95)
+    gap = abs(learner.game.oracle.best(means).value - recommendation.solution.x @ means)
+    bound = recommendation.gap_bound(0.95)
+    return gap, bound, gap <= bound + 1e-9, np.mean((low <= means) & (means <= high))
+
+
+def learner_looks(world, looks, seed):
+    learner, steps = None, itertools.islice(world(np.random.default_rng(seed)), looks[-1])
+    for step, (game, means, outcomes, _) in enumerate(steps, 1):
+        learner = learner or cpm.Learner(game, seed=seed)
+        action = learner.ask()
+        learner.tell(action, action.matrix @ outcomes)
+        if step in looks:
+            yield look(learner, means)
+
+
+def proof_looks(make, world, looks, seed):
+    """A proof needs many rounds of an observer set, which `simulate` draws in bulk."""
     rng = np.random.default_rng(seed)
-    means, learner, looks = draw_means(rng), make(game, seed=seed), []
-    best = game.oracle.best(means).value
-    for steps in np.diff(LOOKS[make], prepend=0):
+    game, means, *_ = next(world(rng))
+    learner = make(game, seed=seed)
+    for steps in np.diff(looks, prepend=0):
         cpm.simulate(learner, cpm.Bernoulli(means), steps, seed=int(rng.integers(2**32)), progress=False)
-        recommendation, (low, high) = learner.recommend(), learner.intervals(0.95)
-        bound, gap = recommendation.gap_bound(0.95), best - recommendation.solution.x @ means
-        looks.append((gap, bound, gap <= bound + 1e-9, np.mean((low <= means) & (means <= high))))
-    return looks
+        yield look(learner, means)
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--runs", type=int, default=40)
-    runs = parser.parse_args().runs
+def report(name, learner, looks, runs):
+    gaps, bounds, holds, intervals = np.mean([list(run) for run in runs], axis=0).T
+    columns = (looks, ",d"), (gaps, ".3g"), (bounds, ".3g"), (holds, ".0%"), (intervals, ".0%")
+    cells = " | ".join(f"{early:{form}} → {late:{form}}" for (early, late), form in columns)
+    print(f"| {name} | `{learner}` | {cells} |", flush=True)
+
+
+def believed(seeds):
+    for name, (world, looks) in (STILL | FIELD).items():
+        report(name, "Learner", looks, (learner_looks(world, looks, seed) for seed in seeds))
+
+
+def proved(seeds):
     warnings.filterwarnings("ignore", "the horizon .* is too short for GCB")
-    print("| problem | learner | steps | mean gap | mean bound | bound holds | intervals hold |")
-    print("|---|---|---|---|---|---|---|")
-    for name, (game, draw_means) in PROBLEMS.items():
-        for make, steps in LOOKS.items():
-            gaps, bounds, holds, intervals = np.mean(
-                [run(make, game, draw_means, s) for s in range(runs)], axis=0
-            ).T
-            columns = (steps, ",d"), (gaps, ".2f"), (bounds, ".2f"), (holds, ".1%"), (intervals, ".1%")
-            cells = " | ".join(f"{early:{form}} → {late:{form}}" for (early, late), form in columns)
-            print(
-                f"| {name} | `{make.__name__}` | {cells} |",
-                flush=True,
-            )
+    for name, (world, _) in STILL.items():
+        for make, looks in (cpm.GCB, (10**4, 10**6)), (cpm.PEGE, (10**4, 10**5)):
+            report(name, make.__name__, looks, (proof_looks(make, world, looks, seed) for seed in seeds))
 
 
 if __name__ == "__main__":
-    main()
+    parts = {part.__name__: part for part in (believed, proved)}
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("parts", nargs="*", default=list(parts))
+    parser.add_argument("--runs", type=int, default=40)
+    args = parser.parse_args()
+    print("| problem | learner | steps | mean gap | mean bound | bound holds | intervals hold |")
+    print("|---|---|---|---|---|---|---|")
+    for part in args.parts:
+        parts[part](range(args.runs))

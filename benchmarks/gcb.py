@@ -46,6 +46,8 @@ def papers_regime():
 
 if __name__ == "__main__":
     rows = [*million_observers(), *papers_regime()]
-    print("| job | measured |\n|---|---|", *(f"| {job} | {measured} |" for job, measured, _ in rows), sep="\n")
+    print(
+        "| job | measured |\n|---|---|", *(f"| {job} | {measured} |" for job, measured, _ in rows), sep="\n"
+    )
     if missed := [job for job, _, met in rows if not met]:
         sys.exit(f"past its limit: {'; '.join(missed)}")
