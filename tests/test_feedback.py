@@ -1,6 +1,7 @@
 import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
 import scipy.sparse
 
@@ -49,6 +50,11 @@ def test_group_members_are_item_labels_outside_assignments():
 def test_linear_takes_dense_and_sparse_matrices(form):
     matrix = [[0.0, 2.0, -1.0], [0.0, 0.0, 0.0]]
     assert np.array_equal(shown(Subset(3, 1), cpm.Linear(lambda s: form(matrix)), [1, 0, 0]), matrix)
+
+
+def test_linear_reads_a_list_of_series_by_label():
+    rows = [pd.Series({"c": 3.0, "a": 1.0, "b": 2.0})]
+    assert shown(Subset(list("abc"), 1), cpm.Linear(lambda s: rows), [1, 0, 0]).tolist() == [[1, 2, 3]]
 
 
 @pytest.mark.parametrize(("given", "rows"), [([], 0), (np.empty((0, 3)), 0), ([1, 0, 0], 1)])

@@ -48,4 +48,5 @@ def run(options: Namespace) -> Result:
     with Study(options.study, game, options=given, **settings) as study:
         sizes = count(len(grid.rows), "worker"), count(len(grid.cols), "task"), count(game.n, "allowed pair")
         data = {"study": str(study.path), "rows": list(grid.rows), "cols": list(grid.cols), "pairs": game.n}
-        return Result(f"{study.path}: {', '.join(sizes)}", data)
+        aim = "lowest" if options.minimize else "highest"  # an update that forgets --minimize must show
+        return Result(f"{study.path}: {', '.join(sizes)}. It seeks the {aim} total score.", data)

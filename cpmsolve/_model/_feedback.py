@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 from ..oracles import Oracle, Solution
 from ..oracles._arrays import Floats, Ints
 from ..oracles._checks import as_count, as_floats
-from ..oracles._labelled import in_order_of, is_frame, is_sparse, table_in_order
+from ..oracles._labelled import in_order_of, is_frame, is_sparse, rows_in_order, table_in_order
 from ..oracles._labels import Grid, Labels
 from ..oracles._solution import order_of
 from ._rows import Rows
@@ -212,6 +212,7 @@ class Linear(Feedback):
             argument = "the result of matrix_of"
             if is_frame(given):
                 given = table_in_order(None, labels, given, argument)
+            given = rows_in_order(labels, given, argument)
             matrix = as_floats(in_order_of(labels, given, argument), argument)
             matrix = matrix.reshape(0, n) if matrix.shape == (0,) else np.atleast_2d(matrix)
             row, col = np.nonzero(matrix)[:2]
