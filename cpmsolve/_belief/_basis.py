@@ -51,14 +51,15 @@ class Basis:
         A score is half rank, which tames skew, and half distance from the median, which extrapolates.
         """
         values, quantiles = numbers[:, self.columns], self.quantiles
+        if not len(self.columns):
+            return values
         ranks = np.empty_like(values)
         for at, line in enumerate(quantiles):  # from both ends, so that ties get their middle rank
-            ranks[:, at] = np.interp(values[:, at], line, _LEVELS) - np.interp(
-                -values[:, at], -line[::-1], _LEVELS
-            )
+            column = values[:, at]
+            ranks[:, at] = np.interp(column, line, _LEVELS) - np.interp(-column, -line[::-1], _LEVELS)
         distances = (values - quantiles[:, len(_LEVELS) // 2]) / quantiles.std(axis=1)
         scores: Floats = (np.sqrt(3) * ranks + 1.2 * distances.clip(-3, 3)) / 2
-        return np.where(np.isnan(values), 0, scores / max(len(self.columns), 1) ** 0.5)
+        return np.where(np.isnan(values), 0, scores / len(self.columns) ** 0.5)
 
     def curves(self, scores: Floats) -> Floats:
         return _similarity(scores, self.centres) @ self.whitening

@@ -121,6 +121,10 @@ class Prediction:
             errors.append(deviation * self.design.times(self._fading * np.append(slopes, 0)[self._found]))
         return np.array(errors)
 
+    def reach(self, z: Floats) -> Floats:
+        """How far each mean moves when its latent value moves by z deviations."""
+        return self.link.value(self.centre + z * np.sqrt(self.latent_variance)) - self.link.value(self.centre)
+
     def tails(self, outcomes: Ints) -> tuple[Floats, Floats]:
         """How far down and up each mean reaches at two deviations, as a multiple of what `variance` implies."""
         link, centre, radius = (

@@ -50,11 +50,13 @@ class Tuning:
     # Planning.
     rivals: int = 24  # solutions kept because they may be best; a third as many, because they teach cheaply
     rival_items: int = 50_000  # fewer are kept where they would have more items than this between them
-    draw_scales: tuple[float, float] = (0.7, 2.5)  # wide draws find the long shots
+    draw_scales: tuple[float, float] = (0.2, 2.5)  # narrow draws find close rivals, wide ones long shots
     slow_from: int = 50_000  # outcomes, from which a step makes about one solve
     optimism: float = 1.2  # widens the rivals' chances: a mean seen low a few times has a long tail
     follow_up: float = 1.4  # a report is worth more than its own effect, since it can be followed up
     straying: float = 0.5  # of a posterior draw, where all items are seen and so many can be tried at once
+    hope: float = 0.72  # scales the bonus where each item is seen alone: with less, unlucky items are lost,
+    hope_steps: float = 0.1  # and the share of the steps left in which one item can expect to matter
     long_sum: int = 8  # items in one number, beyond which a few rivals no longer stand for all the doubt,
     long_straying: float = 0.7  # and so it explores by straying further instead
     one_off_straying: float = 0.15  # less where the problem itself varies, which already shows other items

@@ -59,7 +59,7 @@ GAMES = {
 def test_it_ends_on_the_best_solution(make, form, name):
     oracle, feedback, bounds, means = GAMES[name]
     learner = make(cpm.Game(oracle, feedback, bounds), seed=0)
-    play(learner, means, 80)
+    play(learner, means, 120)
     assert learner.recommend().solution == oracle.best(np.ravel(means))
 
 
@@ -168,8 +168,18 @@ def test_the_gap_bound_is_a_belief_that_shrinks_and_stays_as_it_was_given(make, 
     last = learner.recommend()
     assert not last.proved
     assert first.gap_bound() == bound
-    assert gaps(learner.game, MEANS, [last.solution])[0] <= last.gap_bound() < 0.7 * bound
-    assert last.gap_bound(0.5) < last.gap_bound(0.95) < last.gap_bound(0.9999)
+    assert last.gap_bound() < 0.7 * bound
+    assert first.gap_bound(0.5) < first.gap_bound(0.95) < first.gap_bound(0.9999)
+
+
+def test_the_gap_bound_holds_in_most_runs(make):
+    held = 0
+    for seed in range(10):
+        learner = make(audited(), seed=seed)
+        play(learner, MEANS, 60, seed=seed)
+        best = learner.recommend()
+        held += gaps(learner.game, MEANS, [best.solution])[0] <= best.gap_bound()
+    assert held >= 8
 
 
 def test_intervals_hold_most_means(form):

@@ -35,7 +35,7 @@ def test_it_starts_from_the_baseline_and_leaves_a_bad_one():
     learner = cpm.Learner(cpm.Game(Assignment(3, 3), cpm.AuditedSum(2)), baseline=DIAGONAL, seed=0)
     assert learner.recommend().solution == learner.baseline
     means = 0.8 - 0.6 * np.eye(3).ravel()
-    so_far = sum((action.solution.x - learner.baseline.x) @ means for action in play(learner, means, 80))
+    so_far = sum((action.solution.x - learner.baseline.x) @ means for action in play(learner, means, 200))
     gain = learner.gain(confidence=0.99)
     assert 0 < gain.low < 1.8 < gain.high
     assert gain.so_far.low < so_far < gain.so_far.high

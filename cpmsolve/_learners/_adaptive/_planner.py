@@ -82,22 +82,20 @@ class Planner(Stateful):
                 for key, each in kept.items()
                 if is_surely_allowed(step, each) and step.within_limit(each.solution)
             }
-        # A pool weighs a few changes at a time. Where every item is seen, many are worth trying at once.
-        future = min(situation.steps_left / (situation.steps + 1), 1)
-        scale = self._reliance * TUNING.straying + (1 - self._reliance) * TUNING.long_straying
-        straying = (scale if recurs else TUNING.one_off_straying) * self._sees_all * math.sqrt(future)
-
-        ways = self._ways(step, search, recurs=recurs)
-        if scarce and kept:  # they take turns, and rare ones if straying needs a solve too
-            ways = (
-                [] if straying and self._turn % 4 else ways[self._turn % 3 :][: 1 if search.budget > 3 else 3]
-            )
+        stray = self._stray(situation, step, search, recurs=recurs)
+        long_shot = partial(search.long_shot, step.priced(0))
+        pushed = partial(search.pushed, step, self._target) if recurs else long_shot
+        ways: list[Way] = [partial(search.greedy, step), long_shot, pushed]
+        if stray and not self._reliance:
+            ways = ways[: 0 if scarce and kept and self._turn % 4 else 1]
+        elif scarce and kept:  # they take turns, and rare ones if straying needs a solve too
+            ways = [] if stray and self._turn % 4 else ways[self._turn % 3 :][: 1 if search.budget > 3 else 3]
         elif not self._turn and not scarce:
             ways += ways[1:] * _FIRST_DRAWS
-        elif not kept and not straying and not scarce:
-            ways.append(ways[1])
+        elif not kept and not stray and not scarce:
+            ways.append(long_shot)
         found = [solution for way in ways for solution in way()]
-        strays = candidates(step, search.sampled(step, straying) if straying else [])
+        strays = candidates(step, stray() if stray else [])
 
         if found:  # one of another size was found under other restrictions, and will not do
             size = len(found[0].indices)
@@ -107,17 +105,18 @@ class Planner(Stateful):
                 if len(each.solution.indices) == size or is_surely_allowed(step, each)
             }
         new = candidates(step, [*found, *(self._some_observers(step) if recurs else [])])
-        return search.nonempty(
-            new | {key: each for key, each in kept.items() if key not in new} | strays
-        ), strays
+        kept = {key: each for key, each in kept.items() if key not in new}
+        return search.nonempty(new | kept | strays), strays
 
-    def _ways(self, step: Step, search: Search, *, recurs: bool) -> list[Way]:
-        long_shot = partial(search.long_shot, step.priced(0))
-        return [
-            partial(search.greedy, step),
-            long_shot,
-            partial(search.pushed, step, self._target) if recurs else long_shot,
-        ]
+    def _stray(self, situation: Situation, step: Step, search: Search, *, recurs: bool) -> Way | None:
+        """A pool weighs a few changes at a time. Where every item is seen, many are worth trying at once."""
+        if not self._sees_all or not situation.steps_left:
+            return None
+        if recurs and step.view.itemised:
+            return partial(search.hopeful, step, situation.steps_left, situation.claims)
+        scale = self._reliance * TUNING.straying + (1 - self._reliance) * TUNING.long_straying
+        future = math.sqrt(min(situation.steps_left / (situation.steps + 1), 1))
+        return partial(search.sampled, step, (scale if recurs else TUNING.one_off_straying) * future)
 
     def _some_observers(self, step: Step) -> list[Solution]:
         observers = self._observers or []
@@ -181,9 +180,10 @@ class Planner(Stateful):
         if blind and recurs and self._observers is None and self._solves == math.inf:
             self._observers = observers_of(self._standing.game)
         self._turn, self._sees_all = self._turn + 1, sees_all
-        self._reliance = (
-            (TUNING.long_sum / int(rows.sizes.max(initial=TUNING.long_sum))) ** 2 if sees_all else 1.0
-        )
+        self._reliance = 1.0
+        if sees_all:  # items that are seen one by one need no rivals to tell their worth
+            longest = int(rows.sizes.max(initial=TUNING.long_sum))
+            self._reliance = 0.0 if situation.step.view.itemised else (TUNING.long_sum / longest) ** 2
         if recurs:
             room = max(3, min(TUNING.rivals, TUNING.rival_items // (1 + len(leader.indices))))
             rivals, teachers = (

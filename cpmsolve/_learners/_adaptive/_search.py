@@ -14,7 +14,7 @@ from ..._model import Game, Step
 from ...observers import Unobservable
 from ...observers._default import default_observers
 from ...oracles import Solution, TimeLimit
-from ...oracles._arrays import Floats
+from ...oracles._arrays import Floats, Ints
 from ._pool import Candidates
 
 _MOST_OBSERVED = 3000  # outcomes, up to which the search for an observer set is affordable
@@ -34,17 +34,21 @@ class Search:
 
     def sampled(self, step: Step, scale: float) -> list[Solution]:
         """The best under a posterior draw whose error is scaled."""
-        prediction = self._prediction
-        return self._attempt(
-            lambda: step.solve(
-                np.clip(
-                    prediction.mean + scale * prediction.draw(self._rng, self._lasting), *step.game.bounds
-                )
-            )
-        )
+        return self._shifted(step, lambda: scale * self._prediction.draw(self._rng, self._lasting))
 
     def long_shot(self, step: Step) -> list[Solution]:
-        return self.sampled(step, self._rng.uniform(*TUNING.draw_scales))
+        return self.sampled(step, math.exp(self._rng.uniform(*np.log(TUNING.draw_scales))))
+
+    def hopeful(self, step: Step, steps_left: float, claims: Ints) -> list[Solution]:
+        """The best if each mean is better than believed, by an index after Lai (1987) for a finite horizon.
+
+        That is about √(2 ln(steps left / draws seen)) deviations, and less while feedback on it is due.
+        """
+        prediction, n = self._prediction, step.game.n
+        draws = 1 + prediction.noise(np.arange(n)) / (prediction.variance + 1e-200)
+        z = TUNING.hope * np.sqrt(2 * np.log1p(TUNING.hope_steps * steps_left / draws))
+        z /= np.sqrt(1 + np.bincount(claims[claims >= 0], minlength=n) / draws)
+        return self._shifted(step, lambda: prediction.reach(step.sign * z))
 
     def pushed(self, step: Step, item: int | None) -> list[Solution]:
         """A bonus brings an item in, or up, under any oracle. Half the time the item is any doubtful one."""
@@ -64,6 +68,9 @@ class Search:
         if not pool and self.timeout is not None:
             raise self.timeout
         return pool
+
+    def _shifted(self, step: Step, shift: Callable[[], Floats]) -> list[Solution]:
+        return self._attempt(lambda: step.solve(np.clip(self._prediction.mean + shift(), *step.game.bounds)))
 
     def _attempt(self, solve: Callable[[], Solution]) -> list[Solution]:
         if self.budget < 1:
