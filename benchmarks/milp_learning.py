@@ -29,23 +29,28 @@ def played(learner, means, steps, seed):
     return np.array(rewards), time.perf_counter() - start
 
 
-def compare(agents, jobs, learners, seeds, early):
+def compare(model, agents, jobs, learners, seeds):
     """`learners` has each one's class, its options, the oracle's settings and its steps."""
-    print(
-        f"| {agents} x {jobs} | steps | regret in the first {early} | regret in all | seconds |\n|---|---|---|---|---|"
-    )
+    print(f"| {agents} x {jobs} | steps | regret in the first 200 | regret in all | seconds |")
+    print("|---|---|---|---|---|")
     for name, (make, options, settings, steps) in learners.items():
         runs = []
         for seed in seeds:
             rng = np.random.default_rng(seed)
-            rows, means = generalised_assignment(rng, agents, jobs), rng.random(agents * jobs)
+            rows, means = model(rng, agents, jobs), rng.random(agents * jobs)
             learner = make(game_of(rows, agents, jobs, **settings), seed=seed, **options)
             rewards, seconds = played(learner, means, steps, seed)
             regrets = MILP(rows).best(means).value - rewards
-            runs.append((regrets[:early].sum(), regrets.sum(), seconds))
+            runs.append((regrets[:200].sum(), regrets.sum(), seconds))
         first, total, seconds = np.mean(runs, axis=0)
         print(f"| {name} | {steps:,} | {first:,.0f} | {total:,.0f} | {seconds:.1f} |", flush=True)
     print()
+
+
+def workshop(rng, agents, jobs):
+    """The model of examples/generalised_assignment.py."""
+    hours = np.ravel([[4, 2, 3, 3, 5], [3, 3, 2, 4, 4], [5, 2, 4, 2, 3]])
+    return [(np.tile(np.eye(jobs), agents), 1, 1), (np.kron(np.eye(agents), np.ones(jobs)) * hours, 0, 8)]
 
 
 def small():
@@ -53,7 +58,7 @@ def small():
         "`Learner`": (cpm.Learner, {"horizon": 300}, {}, 300),
         "`Learner(solves=1)`": (cpm.Learner, {"horizon": 300, "solves": 1}, {}, 300),
     }
-    compare(3, 8, learners, range(12), 200)
+    compare(workshop, 3, 5, learners, range(20))
 
 
 def large():
@@ -61,7 +66,7 @@ def large():
         "`Learner(solves=1)`, `gap=0.02`": (cpm.Learner, {"horizon": 1000, "solves": 1}, {"gap": 0.02}, 1000),
         "`Thompson`, exact": (cpm.Thompson, {}, {}, 200),
     }
-    compare(10, 60, learners, range(2), 200)
+    compare(generalised_assignment, 10, 60, learners, range(2))
 
 
 def steps():

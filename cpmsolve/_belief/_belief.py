@@ -113,6 +113,19 @@ class Belief(Stateful):
         twin._effects, twin._updates = self._effects.copy(), list(self._updates)
         return twin
 
+    def wary(self) -> Belief:
+        """For bounds and intervals: it also allows for a drift that is likely, but too unsure to act on."""
+        if not self._fits_drift or self._window is None or self.model.scales.rates[Kind.OWN]:
+            return self
+        with one_thread():
+            plain = self._fit(self._pooled(), self._past)
+            if (fit := with_fitted_rates(plain, 0, TUNING.drift_doubt)) is plain:
+                return self
+            twin = self.copy()
+            twin._adopt(fit.model, self._standing.design)
+            twin._settle(fit)
+        return twin
+
     def still_fit(self) -> Fit | None:
         """The kept reports under a model in which nothing moves."""
         if self._window is None:
@@ -168,7 +181,7 @@ class Belief(Stateful):
             # Once the scales have roughly settled, and again while they adapt to a drift.
             due = sweep == min(sweeps - 1, 1) or (sweep > 1 and fit.model.scales.rates.any())
             if self._fits_drift and due:
-                fit = with_fitted_rates(fit, self._refits + sweep)
+                fit = with_fitted_rates(fit, self._refits + sweep, TUNING.drift_evidence)
         self._adopt(fit.model, self._standing.design)
         self._window, self._updates = fit.reports, []
         if (overflow := self._overflow([fit.reports])) > 1:

@@ -55,8 +55,11 @@ class Residuals:
         return float(((contrasts**2).sum() - expected.sum()) / np.sqrt(0.8 * expected @ expected + 1e-300))
 
 
-def with_fitted_rates(fit: Fit, turn: int) -> Fit:
-    """Try other rates, by turns faster and slower, and keep those under which the reports are likelier."""
+def with_fitted_rates(fit: Fit, turn: int, evidence: float) -> Fit:
+    """Try other rates, by turns faster and slower, and keep those under which the reports are likelier.
+
+    A rate above 0 must gain `evidence` in log-likelihood.
+    """
     times = fit.reports.time
     if len(times) < 20 or times[-1] == times[0]:
         return fit
@@ -64,9 +67,13 @@ def with_fitted_rates(fit: Fit, turn: int) -> Fit:
         limits = _limits(fit, kinds)
         if rate := fit.model.scales.rates[kinds[0]]:
             factor = TUNING.drift_step ** (1 if turn % 2 else -1)
-            fit = _climbed(fit, kinds, min(rate * factor, limits[1]), factor, limits)
-        elif any(Residuals(fit, kind).score() > TUNING.drift_screen for kind in DRIFTING if kind in kinds):
-            fit = _climbed(fit, kinds, 3 * limits[0], TUNING.drift_step, limits)
+            fit = _climbed(fit, kinds, min(rate * factor, limits[1]), factor, limits, evidence)
+        elif any(
+            Residuals(fit, kind).score() > TUNING.drift_screen * evidence
+            for kind in DRIFTING
+            if kind in kinds
+        ):
+            fit = _climbed(fit, kinds, 3 * limits[0], TUNING.drift_step, limits, evidence)
     return fit
 
 
@@ -79,15 +86,17 @@ def _limits(fit: Fit, kinds: list[Kind]) -> tuple[float, float]:
     return 0.1 / span, min(0.2 / gap, learned / span)
 
 
-def _climbed(fit: Fit, kinds: list[Kind], rate: float, factor: float, limits: tuple[float, float]) -> Fit:
-    """Go on multiplying the kinds' rate by `factor` while that pays. Any rate above 0 must earn its place."""
+def _climbed(
+    fit: Fit, kinds: list[Kind], rate: float, factor: float, limits: tuple[float, float], evidence: float
+) -> Fit:
+    """Go on multiplying the kinds' rate by `factor` while that pays."""
     best, trial, most = fit, fit, 0.0
-    lead = 0.0 if fit.model.scales.rates[kinds[0]] else -TUNING.drift_evidence
+    lead = 0.0 if fit.model.scales.rates[kinds[0]] else -evidence
     while rate <= limits[1]:
         rates, still = fit.model.scales.rates.copy(), rate < limits[0] and factor < 1
         rates[kinds] = 0 if still else rate
         last, trial = trial, fit.under(replace(fit.model.scales, rates=rates))
-        step = _advantage(trial, last) + still * TUNING.drift_evidence / 2
+        step = _advantage(trial, last) + still * evidence / 2
         lead, rate = lead + step, rate * factor
         if lead > most:
             best, most = trial, lead

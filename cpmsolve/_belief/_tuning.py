@@ -13,8 +13,8 @@ class Tuning:
     column: float = 0.5
     own: float = 0.8  # with `row` and `column`, halfway between real tables and uniform means
     prior_slope: float = 0.4  # the data may double or flatten the differences in `prior`
-    baseline_lead: float = 0.55  # whoever chose the baseline probably knew something,
-    baseline_doubt: float = 0.4  # but the data can undo that
+    baseline_lead: float = 0.28  # whoever chose the baseline probably knew something,
+    baseline_doubt: float = 0.36  # but the data can undo that
     feature: float = 0.6  # of all of one kind of feature effect together
     line_feature: float = 0.8  # the same, for how one row or column differs in its response
     local: float = 0.9  # of being near one landmark, as families of jobs differ more than trends explain
@@ -42,8 +42,9 @@ class Tuning:
     passing: tuple[int, int] = (900, 2500)  # the reports on passing names that are kept, and their items
 
     # Drift.
-    drift_screen: float = 1.2  # the z-score from which drift is worth the cost of a trial
-    drift_evidence: float = 3.0  # the gain in log-likelihood that it then needs, as most problems are still
+    drift_evidence: float = 3.0  # the gain in log-likelihood that it needs, as most problems are still,
+    drift_doubt: float = 1.0  # and that from which bounds allow for it: Akaike's price of one parameter
+    drift_screen: float = 0.4  # the z-score, for each unit of that gain, from which a trial is worth its cost
     drift_step: float = 2.5  # between the rates that are tried
     false_alarms: float = 0.005  # of `drift()` on still problems with Gaussian errors; a few percent in fact
 

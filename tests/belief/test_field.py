@@ -108,7 +108,7 @@ def test_equal_times_are_one_name_whatever_their_type():
 def test_a_baseline_only_tilts_the_prior():
     game = cpm.Game(Assignment(["a", "b"], ["x"], maximize=False), cpm.SemiBandit(), (0, None))
     mine, other = cpm.Learner(game, prior=[4, 4], baseline=[("a", "x")]).estimate
-    assert 3 < mine < 4 < other < 5.5
+    assert 3 < mine < 4 < other < 5
 
 
 def test_under_a_stream_of_new_names_the_state_stays_small_and_restores_exactly(monkeypatch):
@@ -148,6 +148,17 @@ def test_a_slump_is_followed_and_named():
         < 0.4
         < taught(*roster_log(0, 0.6), half_life=math.inf).estimate[6:9].mean()
     )
+
+
+def test_intervals_allow_for_a_drift_that_is_too_faint_to_act_on():
+    def width(learner):
+        return np.ptp(learner.intervals(), axis=0).mean()
+
+    logs = [roster_log(seed, 0.22) for seed in range(8)]
+    pairs = [(taught(*log), taught(*log, half_life=math.inf)) for log in logs]
+    unsure = [(fitted, still) for fitted, still in pairs if np.allclose(fitted.estimate, still.estimate)]
+    assert all(width(fitted) > 0.999 * width(still) for fitted, still in unsure)
+    assert any(width(fitted) > 1.1 * width(still) for fitted, still in unsure)
 
 
 def test_no_change_is_reported_where_there_is_none():

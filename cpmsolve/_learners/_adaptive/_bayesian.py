@@ -148,8 +148,9 @@ class BayesianLearner(BaseLearner):
         return Recommendation(solution, False, BelievedGap(step, solution, belief), relative, quick)
 
     def _intervals(self, confidence: float) -> tuple[Floats, Floats]:
-        prediction = self._informed().predict(self._standing.outcomes, self._ledger.clock.now)
-        return prediction.interval(_z(confidence))
+        belief, outcomes, now = self._informed(), self._standing.outcomes, self._ledger.clock.now
+        ends = [each.predict(outcomes, now).interval(_z(confidence)) for each in {belief, belief.wary()}]
+        return np.min(ends, axis=0)[0], np.max(ends, axis=0)[1]
 
     def _awaited(self, step: Step) -> Ints:
         """The step's outcomes in the feedback that recent asks still wait for, sorted, with repeats."""

@@ -43,7 +43,8 @@ class BelievedGap:
     def _gaps(self) -> Floats:
         step, rng = self._step, np.random.default_rng(0)
         with one_thread():
-            draw, count = self._belief.predict(step.outcomes, step.time).sampler(), draws_for(step.game.n)
+            draw = self._belief.wary().predict(step.outcomes, step.time).sampler()
+        count = draws_for(step.game.n)
         gaps: list[float] = []
         with Watch().stage("gap bound", count) as advance:
             while len(gaps) < count:
