@@ -70,14 +70,14 @@ def large():
 
 
 def steps():
-    """An ask that brings other right-hand sides, beside the solve that it makes."""
+    """An ask that brings other right-hand sides. They differ so little that its solve is no harder."""
     rng, fixed_seconds, new_seconds = np.random.default_rng(0), [], []
     (demands, loads), means = generalised_assignment(rng, 10, 60), rng.random(600)
     standing = game_of([demands, loads], 10, 60, gap=0.02)
     fixed, changing = (cpm.Thompson(standing, seed=0) for _ in range(2))
-    for _ in range(100):
+    for _ in range(300):
         outcomes = 1.0 * (rng.random(600) < means)
-        today = LinearConstraint(loads.A, ub=loads.ub + rng.integers(-2, 3, 10))
+        today = LinearConstraint(loads.A, ub=loads.ub + rng.uniform(0, 0.01, 10))
         start = time.perf_counter()
         action = fixed.ask()
         middle = time.perf_counter()

@@ -112,18 +112,26 @@ class Outcomes:
 def kind_of(oracle: Oracle) -> Kind:
     if oracle.grid is not None:
         return "pairs"
-    paired = oracle.n and all(type(label) is tuple and len(label) == 2 for label in oracle.labels[:1])
-    return edge_kind(oracle.labels) or ("pairs" if paired and lines_of(oracle.labels) else "items")
+    return edge_kind(oracle.labels) or ("pairs" if oracle.n and _are_pairs(oracle.labels) else "items")
 
 
 def lines_of(labels: Labels) -> Lines | None:
     if isinstance(labels, Grid):
         return Lines(labels.rows, labels.cols, *labels.coordinates())
-    if not all(type(label) is tuple and len(label) == 2 for label in labels):
+    if not _are_pairs(labels):
         return None
-    firsts, seconds = ([label[side] for label in labels] for side in (0, 1))
-    rows, cols = (Labels(list(dict.fromkeys(names))) for names in (firsts, seconds))
-    return Lines(rows, cols, positions_in(rows, firsts), positions_in(cols, seconds))
+    (rows, row), (cols, col) = (_distinct([label[side] for label in labels]) for side in (0, 1))
+    return Lines(rows, cols, row, col)
+
+
+def _are_pairs(labels: Labels) -> bool:
+    return isinstance(labels, Grid) or all(type(label) is tuple and len(label) == 2 for label in labels)
+
+
+def _distinct(names: list[Any]) -> tuple[Labels, Ints]:
+    """In order of appearance, with each name's position among them."""
+    places = {name: place for place, name in enumerate(dict.fromkeys(names))}
+    return Labels(list(places)), np.fromiter(map(places.__getitem__, names), np.intp, len(names))
 
 
 def positions_in(labels: Labels, names: Iterable[Any]) -> Ints:

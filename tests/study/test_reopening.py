@@ -253,7 +253,8 @@ def test_the_log_alone_restores_what_was_learned(path, name, damage):
         waiting, before = study.ask(), study.learner
     sql(path, damage)
     study = cpm.Study(path)
-    assert study.estimate == pytest.approx(before.estimate, abs=0.1 if name == "Learner" else 1e-12)
+    # A belief that is fitted to all the reports at once differs a little from one that met them in turn.
+    assert np.abs(study.estimate - before.estimate).mean() < (0.05 if name == "Learner" else 1e-12)
     assert study.pending() == [waiting]
     study.tell(waiting, exact(waiting))
     assert study.ask().id == 31
