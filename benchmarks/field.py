@@ -133,7 +133,7 @@ def baselines(runs):
     print("|---|---|---|---|---|---|")
     cases = [(0.2, {"told": False}), (0.2, {}), (0.2, {"max_loss": 20}), (100, {"told": False}), (100, {})]
     for noise, options in cases:
-        gain, *shares = np.mean([year(seed, noise, **options) for seed in range(4 * runs)], axis=0)
+        gain, *shares = np.mean([year(seed, noise, **options) for seed in range(16 * runs)], axis=0)
         given = "none" if "told" in options else "`baseline`" + ", `max_loss=20`" * ("max_loss" in options)
         cells = [f"{share:.0%}" for share in shares]
         cells[0] *= "max_loss" in options
@@ -147,7 +147,7 @@ def bounds(runs):
     print("| upper bound on a call of about 180 s | regret |\n|---|---|")
     for high in 1800, 180_000, None:
         totals = [
-            regret(library, lambda rng, high=high: calls(rng, high), 800, seed) for seed in range(2 * runs)
+            regret(library, lambda rng, high=high: calls(rng, high), 800, seed) for seed in range(4 * runs)
         ]
         print(
             f"| {f'{high:,} s' if high else 'none'} | {np.mean(totals):,.0f} ± {pd.Series(totals).sem():,.0f} |",

@@ -12,8 +12,9 @@ import numpy as np
 from .._model import Observation, Rows, offsets
 from ..oracles._arrays import Floats, Ints
 from ._items import OWN_SIDE, Items
-from ._keys import numbered, paired
+from ._keys import Keys, numbered, paired
 
+_FEWEST = 50  # reports in a sample
 _PER_ENTRY = "amounts", "centre", "variance"
 _PER_REPORT = "sizes", "y", "count", "time", "scatter", "merged"
 
@@ -86,16 +87,19 @@ class Reports:
         )
 
     def sample(self, most: int) -> Reports:
-        """Evenly spread reports, with about so many entries at most."""
-        return self.take(np.arange(0, len(self), 1 + len(self.items) // most))
+        """Evenly spread reports, with about so many entries at most, unless that leaves too few."""
+        return self.take(np.arange(0, len(self), 1 + min(len(self.items) // most, len(self) // _FEWEST)))
 
-    def pooled(self, spans: Floats) -> Reports:
-        """In order of time, with equal sums as one where they fall in the same period of length `spans`."""
+    def keys(self) -> Keys:
+        """Equal for reports on the same sum."""
         items, keys = self.items, self.items.names[:, OWN_SIDE]
         for column in self.amounts, items.low, items.high, *items.numbers.T, *items.categories.T:
             keys = paired(keys, np.ascontiguousarray(column).view(np.uint64))
-        keys = np.add.reduceat(paired(keys, keys), offsets(self.sizes)[:-1])
-        first, group = numbered(paired(keys, (np.floor(self.time / spans) * spans).view(np.uint64)))
+        return np.add.reduceat(paired(keys, keys), offsets(self.sizes)[:-1])
+
+    def pooled(self, spans: Floats) -> Reports:
+        """In order of time, with equal sums as one where they fall in the same period of length `spans`."""
+        first, group = numbered(paired(self.keys(), (np.floor(self.time / spans) * spans).view(np.uint64)))
         count = np.bincount(group, self.count)
         y = self.y[first] + np.bincount(group, self.count * (self.y - self.y[first][group])) / count
         time = (

@@ -91,14 +91,7 @@ def calibrated(scales: Scales, catalogue: Catalogue, reports: Reports, *, flips:
     shifts, shapes = np.zeros(4), np.unique(link.shapes).tolist()
     for shape in shapes * min(len(shapes), 3):
         shifts[shape] += _shift(reports, link, plain + shifts[link.shapes], variance, shape)
-    moments = link.moments(plain + shifts[link.shapes], variance)
-    errors = reports.y - reports.add_up(reports.amounts * moments.mean)
-    squares = (errors**2 * reports.merged + reports.scatter) / reports.add_up(
-        (reports.amounts * moments.slope) ** 2
-    )
-    scatter = float(np.sqrt(np.average(squares / reports.merged, weights=reports.sizes**-1.0)))
-    count = reports.merged.sum()
-    scatter = scatter * np.sqrt(count / (count - 1)) if count > 1 and scatter > 1e-9 else 0.0
+    scatter = _scatter(reports, link.moments(plain + shifts[link.shapes], variance))
 
     spread, unit = 1.0 if flips or not scatter else min(scatter / _COIN, 1.0), scales.unit
     if shapes == [FREE]:  # the plain scale has no unit of its own, so it takes the reports' scatter
@@ -117,6 +110,26 @@ def calibrated(scales: Scales, catalogue: Catalogue, reports: Reports, *, flips:
     if flips != scales.flips:
         noise = _FIRST_NOISE * (_COIN * spread) ** 2 / 2
     return Scales(variances, scales.rates, noise, shifts, spread, unit, flips)
+
+
+def _scatter(reports: Reports, moments: Moments) -> float:
+    """How widely one outcome may scatter on the latent scale, or 0 if the reports cannot tell.
+
+    It is an upper confidence limit. A few sums that happen to be alike, however often each is repeated, must not
+    persuade the learner that all outcomes are.
+    """
+    from scipy.special import chdtri
+
+    slopes = reports.amounts * moments.slope
+    weights = reports.merged / reports.add_up(slopes**2)
+    errors, level = reports.y - reports.add_up(reports.amounts * moments.mean), reports.add_up(slopes)
+    errors -= level * (weights * level @ errors) / (weights * level @ level or 1)
+    squares = weights / reports.merged * (errors**2 + reports.scatter / reports.merged)
+    _, which, repeats = np.unique(reports.keys(), return_inverse=True, return_counts=True)
+    scatter, sums = np.sqrt(np.average(squares, weights=1 / (reports.sizes * repeats[which]))), len(repeats)
+    if sums < 2 or scatter < 1e-9:
+        return 0.0
+    return float(scatter * np.sqrt(sums / chdtri(sums - 1, TUNING.scatter_confidence)))
 
 
 def _shift(reports: Reports, link: Link, centre: Floats, variance: Floats, shape: int) -> float:

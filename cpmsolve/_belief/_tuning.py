@@ -22,6 +22,7 @@ class Tuning:
     guessed_effects: float = 2  # how many effects' worth of evidence those sizes count for
     guessed_reports: float = 4  # and the first guess at the noise
     guessed_flips: float = 30  # or the same for outcomes of 0 or 1, whose noise follows from their means
+    scatter_confidence: float = 0.95  # errs on the wide side, as sizes thought too small end all exploring
 
     # Features.
     feature_effects: int = 320  # shared out among the rows; a step costs the square of it

@@ -37,6 +37,19 @@ def test_the_bounds_hardly_matter(bounds):
     assert ((low < means) & (means < high) & (high - low < 150)).all()
 
 
+@pytest.mark.parametrize("bounds", [(0, 1), (0, None), (None, None)])
+@pytest.mark.parametrize("noise", [0, 1e-3])
+def test_totals_with_little_noise_do_not_end_the_search(bounds, noise):
+    rng, means = np.random.default_rng(0), np.array([0.3, 0.35, 0.2, 0.9, 0.4, 0.8])
+    learner = cpm.Learner(cpm.Game(Subset(6, 2), cpm.TotalReward(), bounds), seed=0)
+    for _ in range(10):
+        learner.observe([0, 1], rng.normal(0.65, noise))
+    for _ in range(40):
+        action = learner.ask()
+        learner.tell(action, rng.normal(action.solution.x @ means, noise))
+    assert learner.recommend().solution.items == [3, 5]
+
+
 def test_one_wild_report_does_not_drown_the_others():
     rng, items = np.random.default_rng(0), np.tile(np.arange(3), 60)
     learner = taught(

@@ -94,7 +94,8 @@ def _played(log: Log, actions: list[Row], times: Floats, ran: dict[int, Solution
         for row in rows:
             entry, number, absent = log.entry(row), row["id"], NO_INDICES
             if unavailable := log.value(row, "unavailable"):
-                game = game or game_from(description)
+                with log.decoding(row):
+                    game = game or game_from(description)
                 with suppress(ValueError):  # names that only a user's function knew
                     absent = restrictions_of(game.oracle, unavailable).absent
             solution, paid = ran.get(number, entry.action.solution), log.value(row, "paid") or 0.0
