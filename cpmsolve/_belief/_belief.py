@@ -70,6 +70,12 @@ class Belief(Stateful):
         return prediction
 
     @property
+    def unsized(self) -> bool:
+        """Whether no bounds, prior or report has yet said how large the means are."""
+        catalogue = self.catalogue
+        return not self.count and not catalogue.guessed[catalogue.shapes].all()
+
+    @property
     def memory(self) -> float:
         """For about how long what is learned now will hold."""
         return TUNING.memory / max(self.model.scales.rates[[Kind.ROW, Kind.OWN]].max(), 1e-300)

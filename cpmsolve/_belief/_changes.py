@@ -15,6 +15,7 @@ from ._design import Kind
 from ._drift import Shift, shifts_in
 from ._items import COLUMN_SIDE, OWN_SIDE, ROW_SIDE, Items
 from ._prediction import Prediction
+from ._reports import Reports
 from ._threads import one_thread
 
 _SIDES = {Kind.ROW: ROW_SIDE, Kind.COLUMN: COLUMN_SIDE, Kind.OWN: OWN_SIDE}
@@ -47,11 +48,21 @@ def changes_in(belief: Belief, games: Sequence[Outcomes]) -> list[Change]:
         still = Prediction(fit.encoded, fit.effects, fit.model.scales, 0)
     changes = []
     for shift in shifts:
-        if named := _named(shift, fit.reports.items, belief, games):
-            link, centre = still.link.take(shift.entries), still.centre[shift.entries]
-            before, after = (float(link.value(centre + step).mean()) for step in (shift.before, shift.after))
+        if named := _named(shift, still.items, belief, games):
+            before, after = _means_around(shift, fit.reports, still)
             changes.append(Change(*named, shift.time, before, after))
     return changes
+
+
+def _means_around(shift: Shift, reports: Reports, still: Prediction) -> list[float]:
+    """Before and after, by least squares in the user's units: a large step is not linear on the latent scale."""
+    at, items = shift.entries, still.items
+    loads = np.bincount(reports.report_of_entry[at], reports.amounts[at], len(reports))
+    errors = reports.y - reports.add_up(reports.amounts * still.mean)
+    sides = np.array([reports.time < shift.time, reports.time >= shift.time])
+    weights = sides * loads * reports.count / reports.sizes
+    steps = weights @ errors / (weights @ loads + 1e-300)
+    return [float((still.mean[at] + step).clip(items.low[at], items.high[at]).mean()) for step in steps]
 
 
 def _named(shift: Shift, items: Items, belief: Belief, games: Sequence[Outcomes]) -> tuple[Any, Any] | None:

@@ -130,9 +130,6 @@ class Shift(NamedTuple):
     kind: Kind
     entries: Ints
     time: float
-    before: float
-    after: float
-    """Both on the latent scale, from the fit in which nothing moves."""
 
 
 def shifts_in(fit: Fit, most: int = 20) -> list[Shift]:
@@ -158,7 +155,7 @@ def shifts_in(fit: Fit, most: int = 20) -> list[Shift]:
         share = float(np.average(later, weights=slopes**2 * surprise.weight[reports]))
         pulls[reports] -= surprise.weight[reports] * slopes * size * (later - share)
         entries = np.flatnonzero((found == table.effects[effect]).any(axis=0))
-        shifts.append(Shift(kind, entries, time, -share * size, (1 - share) * size))
+        shifts.append(Shift(kind, entries, time))
     return shifts
 
 

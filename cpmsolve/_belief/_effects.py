@@ -151,7 +151,7 @@ class Effects:
     def advance(self, time: float, dynamics: Dynamics, rng: np.random.Generator) -> None:
         """Let the effects revert towards their prior, so that doubt grows back."""
         if time > self.time and dynamics.rates.any():
-            keep = np.exp(-dynamics.rates * min(time - self.time, 1e300))
+            keep = np.exp(-dynamics.rates * min(time - self.time, 1e150))
             keep, fresh = keep[self.kinds], (dynamics.variances * (1 - keep**2))[self.kinds]
             self.mean *= keep
             self.variance = keep**2 * self.variance + fresh

@@ -48,7 +48,7 @@ class Prediction:
         self._keep, self._found = 1.0 * (self._slot >= 0), found
         self._fading: Any = 1.0
         if scales.rates.any() and time != effects.time:
-            keep = np.exp(-scales.rates * min(abs(time - effects.time), 1e300))[kinds]
+            keep = np.exp(-scales.rates * min(abs(time - effects.time), 1e150))[kinds]
             mean, self._keep, self._fading = keep * mean, keep * self._keep, keep
             self._free = keep**2 * self._free + (1 - keep**2) * prior
         self.centre: Floats = self.offsets + self.design.times(mean)

@@ -122,8 +122,11 @@ class Reports:
         if not np.isfinite(widths).all():
             return False
         least = self.add_up(np.minimum(self.amounts * self.items.low, self.amounts * self.items.high))
-        flips = (self.y - least) * self.count / widths[offsets(self.sizes)[:-1]]
-        return bool((np.abs(flips - flips.round()) < 1e-6 * np.minimum(flips, 1) + 1e-12).all())
+        per_unit = self.count / widths[offsets(self.sizes)[:-1]]
+        flips = (self.y - least) * per_unit
+        # Rounding is relative to y, or between very wide bounds any small sum would pass.
+        rounding = np.minimum(1e-6 * np.abs(self.y) * per_unit, 1e-6) + 4e-15 * np.abs(least) * per_unit
+        return bool((np.abs(flips - flips.round()) <= rounding).all())
 
     def __len__(self) -> int:
         return len(self.y)

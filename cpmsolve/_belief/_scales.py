@@ -41,7 +41,8 @@ class Scales:
     @classmethod
     def first(cls, catalogue: Catalogue, rate: float) -> Scales:
         free = catalogue.guesses[catalogue.shapes == FREE]
-        unit = float(free.std() or np.abs(free).max() or 1) if len(free) else 1.0
+        size = float(np.abs(free).max(initial=0))
+        unit = float(free.std()) if size and np.ptp(free) > 1e-9 * size else size or 1.0
         flips = bool((catalogue.shapes == BETWEEN).all())
         rates = np.where(np.isin(np.arange(len(Kind)), [Kind.PRIOR]), 0.0, rate)
         noise = _FLIP_NOISE if flips else _FIRST_NOISE
@@ -85,16 +86,23 @@ def _guessed(catalogue: Catalogue, spread: float) -> Floats:
 
 def calibrated(scales: Scales, catalogue: Catalogue, reports: Reports, *, flips: bool) -> Scales:
     """Take the order of magnitude from the reports, so that the width of the bounds hardly matters."""
+    mixed = len(np.unique(catalogue.shapes[catalogue.low < catalogue.high])) > 1
+    shifts = np.zeros(4)
+    if mixed:
+        scales = _levelled(scales, catalogue, reports)
+        shifts = scales.shifts.copy()
     link = catalogue.link(reports.items, scales.unit)
     plain = replace(scales, shifts=np.zeros(4)).offsets(catalogue, reports.items, link)[0]
     variance = np.full(len(plain), scales.variances[Kind.OWN])
-    shifts, shapes = np.zeros(4), np.unique(link.shapes).tolist()
+    shapes = np.unique(link.shapes).tolist()
     for shape in shapes * min(len(shapes), 3):
         shifts[shape] += _shift(reports, link, plain + shifts[link.shapes], variance, shape)
     scatter = _scatter(reports, link.moments(plain + shifts[link.shapes], variance))
 
     spread, unit = 1.0 if flips or not scatter else min(scatter / _COIN, 1.0), scales.unit
-    if shapes == [FREE]:  # the plain scale has no unit of its own, so it takes the reports' scatter
+    if (
+        shapes == [FREE] and not mixed
+    ):  # the plain scale has no unit of its own, so it takes the reports' scatter
         size = abs(shifts[FREE]) or 1.0
         unit, spread = unit * (scatter or size), 1 / _COIN
         shifts[FREE] *= scales.unit / unit
@@ -110,6 +118,20 @@ def calibrated(scales: Scales, catalogue: Catalogue, reports: Reports, *, flips:
     if flips != scales.flips:
         noise = _FIRST_NOISE * (_COIN * spread) ** 2 / 2
     return Scales(variances, scales.rates, noise, shifts, spread, unit, flips)
+
+
+def _levelled(scales: Scales, catalogue: Catalogue, reports: Reports) -> Scales:
+    """Outcomes with bounds of different shapes all start from the typical one that was seen."""
+    each = reports.y / reports.add_up(np.abs(reports.amounts))
+    free = reports.add_up(1.0 * (catalogue.link(reports.items, 1).shapes == FREE)) > 0
+    size = float(np.abs(each[free] if free.any() else each).mean())
+    unit = size if size and not catalogue.guessed[FREE] else scales.unit
+    leads = Link(catalogue.low, catalogue.high, unit).latent(np.full(len(catalogue.low), each.mean()))
+    leads, shifts = leads - catalogue.guesses, np.zeros(4)
+    for shape in np.flatnonzero(~catalogue.guessed):
+        if len(mine := leads[(catalogue.shapes == shape) & np.isfinite(leads)]):
+            shifts[shape] = mine.mean()
+    return replace(scales, shifts=shifts, unit=unit)
 
 
 def _scatter(reports: Reports, moments: Moments) -> float:

@@ -69,12 +69,16 @@ class Played(NamedTuple):
     time: float = 0.0
     id: int | None = None
     """Of its ask, while that is open."""
+    price: float = 0.0
+    previous: Ints | None = None
+    """The price of one change, and the outcomes in force before, in case another solution ran."""
 
     @classmethod
     def of(cls, step: Step, solution: Solution, id: int | None = None) -> Played:
         volume, known = (step.game.volume, step.game.known) if weighs(step.game) else (None, None)
         paid = step.price * step.changes(solution) if step.price else 0.0
-        return cls(step.outcomes, solution, volume, known, step.restrictions.absent, paid, step.time, id)
+        absent, previous = step.restrictions.absent, step.previous if step.price else None
+        return cls(step.outcomes, solution, volume, known, absent, paid, step.time, id, step.price, previous)
 
 
 @dataclass(frozen=True)

@@ -163,6 +163,13 @@ def test_a_slump_is_followed_and_named():
     )
 
 
+def test_the_size_of_a_large_change_is_told_about_right():
+    rng, times, items = np.random.default_rng(0), np.arange(600.0), np.tile(np.arange(3), 200)
+    y = np.where((items == 0) & (times >= 300), 10, 1 + items) * rng.lognormal(0, 0.1, 600)
+    (change,) = taught(cpm.Game(Subset(3, 1), cpm.SemiBandit(), (0, None)), items, y, times).drift()
+    assert (change.before, change.after) == pytest.approx((1, 10), abs=0.7)
+
+
 def test_intervals_allow_for_a_drift_that_is_too_faint_to_act_on():
     def width(learner):
         return np.ptp(learner.intervals(), axis=0).mean()

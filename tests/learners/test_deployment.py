@@ -24,10 +24,10 @@ def test_the_gain_on_known_outcomes_counts_volumes_prices_and_what_really_ran():
     )
     learner = cpm.Learner(game, baseline=[0])
     learner.tell(learner.ask(), 1.0)  # 3 against 1, less one change
-    learner.tell(learner.ask(game=game.replace(volume=8)), 0.5, ran=[1])  # 4 against 2
+    learner.tell(learner.ask(game=game.replace(volume=8)), 0.5, ran=[1])  # 4 against 2, less one change
     learner.cancel(learner.ask(previous=[2]))
     gain = learner.gain()
-    assert (gain.low, gain.estimate, gain.high, gain.so_far.estimate) == (2, 2, 2, 3.875)
+    assert (gain.low, gain.estimate, gain.high, gain.so_far.estimate) == (2, 2, 2, 3.75)
     assert learner.gain(against=[1]).estimate == 1
 
 
@@ -180,3 +180,28 @@ def test_a_child_forked_while_another_thread_learns_does_not_hang():
     code = child.exitcode
     child.kill()
     assert code == 0
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_max_loss_keeps_enough_to_pay_for_the_way_back(seed):
+    rng, means = np.random.default_rng(seed), np.array([0.6, 0.6, 0.3, 0.3])
+    game = cpm.Game(Subset(4, 2), cpm.SemiBandit(), change_cost=1)
+    learner = cpm.Learner(game, baseline=[0, 1], max_loss=3, seed=seed)
+    played = [learner.baseline.x]
+    for _ in range(60):
+        action = learner.ask()
+        learner.tell(action, action.matrix @ rng.normal(means, 0.05))
+        played.append(action.solution.x)
+    losses = (played[0] - played[1:]) @ means + (np.diff(played, axis=0) > 0).sum(axis=1)
+    assert losses.cumsum().max() <= 3
+
+
+def test_the_gain_so_far_pays_for_the_changes_that_really_ran(tmp_path):
+    game, options = cpm.Game(Subset(4, 2), cpm.SemiBandit(), change_cost=10), {"baseline": [0, 1]}
+    study = cpm.Study(tmp_path / "s.db", game, options=options)
+    for learner in cpm.Learner(game, **options), study:
+        for day in range(9):
+            learner.tell(learner.ask(), [0.5, 0.5], ran=[[0, 1], [2, 3]][day % 2])
+        assert learner.gain().so_far.estimate == pytest.approx(-8 * 2 * 10, abs=1)
+    relearned = cpm.Study(tmp_path / "s.db", game, options=options | {"horizon": 99}, update=True)
+    assert relearned.gain().so_far.estimate == pytest.approx(-8 * 2 * 10, abs=1)

@@ -68,6 +68,8 @@ class Account(Stateful):
     def close(self, ask: int, ran: Solution | None, outcomes: Outcomes, catalogue: Catalogue) -> None:
         if (entry := self.open.pop(ask, None)) is not None and ran is not None:
             self._count(entry, -1)
+            if entry["previous"] is not None:
+                entry["paid"] = entry["price"] * len(np.setdiff1d(ran.indices, entry["previous"]))
             self._count(entry | _placed(ran, outcomes, catalogue), 1)
 
     def cancel(self, ask: int) -> None:
@@ -103,11 +105,8 @@ class Account(Stateful):
             if volume is not None and known is not None:
                 volume, known = np.append(volume, 0)[source], np.append(known, 0)[source]
         entry = {"volume": volume, "known": known, "absent": absent if len(absent) else NO_INDICES}
-        return (
-            entry
-            | {"paid": played.paid, "time": played.time}
-            | _placed(played.solution, played.outcomes, catalogue)
-        )
+        entry |= {name: getattr(played, name) for name in ("paid", "time", "price", "previous")}
+        return entry | _placed(played.solution, played.outcomes, catalogue)
 
     def _count(self, entry: dict[str, Any], times: int) -> None:
         items, amounts, volume, known = (

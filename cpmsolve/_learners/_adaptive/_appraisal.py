@@ -34,6 +34,8 @@ class Situation:
     """How long a change that is made now can be expected to last,"""
     steps_sure: float
     """and how long if it is beyond doubt the right one."""
+    unsized: bool
+    """Nothing yet says how large the outcomes are."""
 
 
 class Appraisal:

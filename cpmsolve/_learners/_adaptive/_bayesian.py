@@ -149,6 +149,8 @@ class BayesianLearner(BaseLearner):
 
     def _intervals(self, confidence: float) -> tuple[Floats, Floats]:
         belief, outcomes, now = self._informed(), self._standing.outcomes, self._ledger.clock.now
+        if belief.unsized:
+            return outcomes.low, outcomes.high
         ends = [each.predict(outcomes, now).interval(_z(confidence)) for each in {belief, belief.wary()}]
         return np.min(ends, axis=0)[0], np.max(ends, axis=0)[1]
 

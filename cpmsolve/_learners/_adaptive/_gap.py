@@ -30,6 +30,8 @@ class BelievedGap:
         self._step, self._solution, self._belief = step, solution, belief
 
     def __call__(self, confidence: float) -> float:
+        if self._belief.unsized:
+            return math.inf
         gaps = self._gaps
         if not np.isfinite(gaps).all() or not (
             gaps.any() or self._step.oracle.exact or self._solution.optimal

@@ -125,15 +125,20 @@ class Learner(BayesianLearner):
         sure = left + 1 if step.game is self.game and not signature(step) else held
         # Before any data the leader is arbitrary, so its items deserve no second audit yet.
         claims = self._awaited(step).repeat(1 if belief.count else 3)
-        return Situation(step, prediction, lasting, claims, belief.count, steps, left, held, sure)
+        return Situation(
+            step, prediction, lasting, claims, belief.count, steps, left, held, sure, belief.unsized
+        )
 
     def _is_safe(self, belief: Belief, step: Step, solution: Solution) -> bool:
-        """Whether the run, with this step added, is believed to be within `max_loss` of the baseline."""
+        """Whether the run, with this step and the way back, is believed to be within `max_loss` of the baseline."""
         if self.max_loss is None or self.baseline is None:
             return True
         account = self._account.with_step(Played.of(step, solution), belief.catalogue)
         then = belief.predict(self._standing.outcomes, account.time / account.steps)
-        return believed(then, *account.lead(self.baseline, step.sign), TUNING.safety).low >= -self.max_loss
+        lead = believed(then, *account.lead(self.baseline, step.sign), TUNING.safety).low
+        if price := step.game.change_cost:
+            lead -= price * len(np.setdiff1d(step.named_alike(self.baseline).indices, solution.indices))
+        return lead >= -self.max_loss
 
     def _repetition_of(self, choice: Choice, step: Step, prediction: Prediction) -> Repetition:
         repetition, rows = Repetition(), choice.rows

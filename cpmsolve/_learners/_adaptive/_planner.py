@@ -23,6 +23,7 @@ from ._search import Search, lottery, observers_of
 
 _FIRST_DRAWS = 6
 _OBSERVERS_TRIED = 24
+_ENDLESS = 1e250  # steps, over which any feedback at all repays its cost
 Way = Callable[[], list[Solution]]
 
 
@@ -112,7 +113,7 @@ class Planner(Stateful):
         """A pool weighs a few changes at a time. Where every item is seen, many are worth trying at once."""
         if not self._sees_all or not situation.steps_left:
             return None
-        if recurs and step.view.itemised:
+        if recurs and _takes_bonuses(step):
             return partial(search.hopeful, step, situation.steps_left, situation.claims)
         scale = self._reliance * TUNING.straying + (1 - self._reliance) * TUNING.long_straying
         future = math.sqrt(min(situation.steps_left / (situation.steps + 1), 1))
@@ -129,11 +130,11 @@ class Planner(Stateful):
     ) -> tuple[Appraisal, int]:
         """What settles a one-off problem repays nothing later, unless what looks best there shows nothing."""
         appraisal = self._appraise(situation, pool)
-        pays = recurs or not len(situation.step.view.rows(appraisal.solutions[appraisal.greedy]).indices)
-        picks = [
-            appraisal.best(situation.steps_left * pays * self._reliance),
-            *map(appraisal.keys.index, strays),
-        ]
+        silent = not len(situation.step.view.rows(appraisal.solutions[appraisal.greedy]).indices)
+        steps = situation.steps_left * (recurs or silent) * self._reliance
+        if silent and situation.unsized:  # the first report may be worth anything
+            steps = _ENDLESS
+        picks = [*map(appraisal.keys.index, strays), appraisal.best(steps)]  # a tie goes to the stray
         return appraisal, max(picks, key=appraisal.costs.__getitem__)
 
     def _appraise(self, situation: Situation, pool: Candidates) -> Appraisal:
@@ -177,13 +178,14 @@ class Planner(Stateful):
         sees_all = len(rows.indices) >= len(leader.indices) > 0
         # Feedback that bears on the doubt settles about 1 / reports of it. This is far less.
         blind = appraisal.values.max() * (1 + situation.reports) < 1e-4 * appraisal.regret
+        blind |= situation.unsized and not appraisal.values.any()
         if blind and recurs and self._observers is None and self._solves == math.inf:
             self._observers = observers_of(self._standing.game)
         self._turn, self._sees_all = self._turn + 1, sees_all
         self._reliance = 1.0
         if sees_all:  # items that are seen one by one need no rivals to tell their worth
             longest = int(rows.sizes.max(initial=TUNING.long_sum))
-            self._reliance = 0.0 if situation.step.view.itemised else (TUNING.long_sum / longest) ** 2
+            self._reliance = 0.0 if _takes_bonuses(situation.step) else (TUNING.long_sum / longest) ** 2
         if recurs:
             room = max(3, min(TUNING.rivals, TUNING.rival_items // (1 + len(leader.indices))))
             rivals, teachers = (
@@ -197,3 +199,8 @@ class Planner(Stateful):
             odds, amounts = information.value_of_outcomes, leader.amounts
             odds[information.outcomes.searchsorted(leader.indices[amounts == amounts.max(initial=0)])] = 0
             self._target = int(information.outcomes[lottery(odds, self._rng)]) if odds.any() else None
+
+
+def _takes_bonuses(step: Step) -> bool:
+    """A bonus for a doubtful item makes sense if items are seen one by one, and are either in or out."""
+    return step.view.itemised and step.game.oracle.binary

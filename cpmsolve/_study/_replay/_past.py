@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..._learners import Clock, day_of
-from ..._model import Asked, Observation, Played
+from ..._model import Asked, Observation, Played, positions_in
 from ...oracles import Solution
 from ...oracles._arrays import NO_INDICES, Floats
 from ...oracles._oracle import restrictions_of
@@ -88,9 +88,10 @@ def ran_in(log: Log, row: Row) -> Solution | None:
 
 def _played(log: Log, actions: list[Row], times: Floats, ran: dict[int, Solution]) -> Iterator[Played]:
     counted = (row for row in actions if row["state"] in ("pending", "told"))
+    last = None
     for _, run in groupby(counted, key=lambda row: (row["game"], row["step_game"])):
         description = log.description_of((rows := list(run))[0])
-        (volume, known), game = worth_in(description), None
+        (volume, known), price, game = worth_in(description), description.get("change_cost", 0), None
         for row in rows:
             entry, number, absent = log.entry(row), row["id"], NO_INDICES
             if unavailable := log.value(row, "unavailable"):
@@ -99,5 +100,9 @@ def _played(log: Log, actions: list[Row], times: Floats, ran: dict[int, Solution
                 with suppress(ValueError):  # names that only a user's function knew
                     absent = restrictions_of(game.oracle, unavailable).absent
             solution, paid = ran.get(number, entry.action.solution), log.value(row, "paid") or 0.0
-            open_id = number if row["state"] == "pending" else None
-            yield Played(entry.outcomes, solution, volume, known, absent, paid, float(times[number]), open_id)
+            previous = None
+            if price and last is not None and row["previous"] is None:
+                previous = positions_in(entry.outcomes.labels, last.items)
+                paid = price * len(np.setdiff1d(solution.indices, previous)) if number in ran else paid
+            when, last = (float(times[number]), number if row["state"] == "pending" else None), solution
+            yield Played(entry.outcomes, solution, volume, known, absent, paid, *when, price, previous)
