@@ -115,7 +115,12 @@ class Planner(Stateful):
             return None
         if recurs and _takes_bonuses(step):
             return partial(search.hopeful, step, situation.steps_left, situation.claims)
-        scale = self._reliance * TUNING.straying + (1 - self._reliance) * TUNING.long_straying
+        # Long sums stray less once they have touched more effects than the reports to come could settle.
+        to_come = situation.steps_left * (situation.reports + 1) / (situation.steps + 1)
+        reach = min(to_come / (1 + np.count_nonzero(~situation.prediction.unseen)), 1)
+        scale = self._reliance * TUNING.straying + (1 - self._reliance) * TUNING.long_straying * math.sqrt(
+            reach
+        )
         future = math.sqrt(min(situation.steps_left / (situation.steps + 1), 1))
         return partial(search.sampled, step, (scale if recurs else TUNING.one_off_straying) * future)
 
