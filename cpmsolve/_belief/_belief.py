@@ -221,7 +221,7 @@ class Belief(Stateful):
     def _fit(self, reports: Reports, past: Effects) -> Fit:
         design = self.model.encode(reports.items).design
         merit = merit_of(design, reports, self.lasting(design))
-        return Fit(self.model, reports, past, design, self._affordable(design) * merit)
+        return Fit(self.model, reports, past, design, self._affordable(design) * merit, vast=self._vast)
 
     def _affordable(self, design: Design) -> Floats:
         """1 for the effects that may join the covariance. Where rows and columns are too many, none of theirs do."""
@@ -247,6 +247,7 @@ class Belief(Stateful):
         if count:
             fit = self._fit(reports.take(np.arange(count)), self._past)
             past, design = fit.effects, fit.encoded.design
+            past.variance = fit.result.doubt  # or later reports could never tell apart what was seen together
             kept = np.arange(len(past.keys)) < len(self._past.keys)
             kept[past.find(design)] |= merit_of(design, fit.reports, False) > 0
             kept &= kept[::-1].cumsum()[::-1] <= _MOST_NAMES

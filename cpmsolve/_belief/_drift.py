@@ -23,7 +23,7 @@ class Residuals:
     """What a fit left unexplained, by effect of one kind and by period of time."""
 
     def __init__(self, fit: Fit, kind: Kind) -> None:
-        effects, evidence, _, self._surprise = fit.result
+        effects, evidence, _, self._surprise, _ = fit.result
         rows, times = evidence.rows, evidence.time
         mine = effects.kinds[rows.indices] == kind
         self.effects, effect = np.unique(rows.indices[mine], return_inverse=True)
@@ -137,7 +137,7 @@ def shifts_in(fit: Fit, most: int = 20) -> list[Shift]:
 
     Each is taken out of the residuals before the next is sought, so that it is not blamed on its neighbours too.
     """
-    effects, _, _, surprise = fit.result
+    effects, surprise = fit.effects, fit.result.surprise
     tables = {kind: Residuals(fit, kind) for kind in DRIFTING if (effects.kinds == kind).any()}
     # Bounded, so that one wild report is no change.
     limit = 2.5 * np.sqrt(surprise.weight * fit.reports.merged)

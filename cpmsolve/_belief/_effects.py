@@ -105,8 +105,9 @@ class Effects:
         """The position of each of a design's effects, or -1."""
         if len(design.keys) < 5000:
             return self.index.find(design.keys)
-        found = np.empty(len(design.keys), np.intp)
-        found[design.index.order] = self.index.find(design.index.sorted)  # in order, for the cache's sake
+        # Most of a large design's effects are unseen, so the search goes the other way, and in order for the cache.
+        found, places = np.full(len(design.keys), -1), design.index.find(self.index.sorted)
+        found[places[places >= 0]] = self.index.order[places >= 0]
         return found
 
     def admit(self, design: Design, merit: Floats, dynamics: Dynamics, rng: np.random.Generator) -> Ints:

@@ -12,6 +12,7 @@ import numpy as np
 
 from .._model import Rows, offsets
 from ..oracles._arrays import Floats, Ints
+from ._correction import corrected
 from ._design import Design, Encoding, Kind, design_of
 from ._effects import Effects, Evidence, Surprise
 from ._items import Catalogue, Items
@@ -67,20 +68,26 @@ class Pass(NamedTuple):
     evidence: Evidence
     terms: Floats
     surprise: Surprise
+    doubt: Floats
+    """The variance of each effect by itself."""
 
 
 class Fit:
-    """One pass of the Kalman filter through some reports, in order of time, from the effects in `past`."""
+    """One pass of the Kalman filter through some reports, in order of time, from the effects in `past`.
 
-    def __init__(self, model: Model, reports: Reports, past: Effects, design: Design, merit: Floats) -> None:
-        self.model, self.reports, self._past, self.merit = model, reports, past, merit
+    A `vast` model has too many rows and columns for a covariance. Unless it drifts, a pass through sums is corrected.
+    """
+
+    def __init__(
+        self, model: Model, reports: Reports, past: Effects, design: Design, merit: Floats, *, vast: bool
+    ) -> None:
+        self.model, self.reports, self._past, self.merit, self._vast = model, reports, past, merit, vast
         self.encoded = model.encode(reports.items, design)
 
     def under(self, scales: Scales, reports: Reports | None = None) -> Fit:
         model = replace(self.model, scales=scales)
-        return Fit(
-            model, self.reports if reports is None else reports, self._past, self.encoded.design, self.merit
-        )
+        reports = self.reports if reports is None else reports
+        return Fit(model, reports, self._past, self.encoded.design, self.merit, vast=self._vast)
 
     @cached_property
     def result(self) -> Pass:
@@ -95,20 +102,24 @@ class Fit:
         effects, dynamics, rng = self._past.copy(), self.model.scales.dynamics, np.random.default_rng(0)
         found = effects.admit(self.encoded.design, self.merit, dynamics, rng)
         evidence, terms = self.model.linearised(self.reports, self.encoded, found)
-        surprises = []
+        mendable = self._vast and not pace and self.reports.sizes.max(initial=0) > 1
+        surprises, before = [], effects.copy() if mendable else None
         for start, stop in pairwise(_periods(evidence.time, pace, len(effects.joint))):
             effects.advance(float(evidence.time[start:stop].mean()), dynamics, rng)
             surprises.append(effects.condition(evidence.between(start, stop), dynamics, rng))
-        return Pass(effects, evidence, terms, Surprise.stack(surprises))
+        doubt = effects.marginals()
+        if before is not None:
+            effects.mean, doubt = corrected(effects, before, evidence, rng)
+        return Pass(effects, evidence, terms, Surprise.stack(surprises), doubt)
 
     def improved(self) -> Fit:
         """With the scales and the linearisation that this pass suggests."""
-        (effects, _, terms, surprise), scales = self.result, self.model.scales
+        (effects, _, terms, surprise, doubt), scales = self.result, self.model.scales
         # One flip of each name cannot show how much names differ.
         once = scales.flips and self.reports.count.max() == 1
         counted = ~(once & (effects.kinds == Kind.OWN) & (effects.slot < 0))
         variances = refitted_variances(
-            scales, self.model.catalogue, effects, counted, cautious=bool(len(self._past.keys))
+            scales, self.model.catalogue, effects, doubt, counted, cautious=bool(len(self._past.keys))
         )
         noise = refitted_noise(scales, self.reports, terms, surprise)
         reports = relinearised(

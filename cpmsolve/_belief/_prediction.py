@@ -57,19 +57,17 @@ class Prediction:
         )
 
     def _joint_variance(self) -> Floats:
-        columns, covariance = self.design.columns, self._effects.covariance
-        size, n = columns.shape
-        total = np.zeros(n)
+        covariance = self._effects.covariance
+        size, n = self.design.columns.shape
+        total, joint = np.zeros(n), self._slot >= 0
         for part in _chunks(n, size**2 if size <= 8 else len(covariance)):
-            slots, values = (
-                self._slot[columns[:, part]],
-                self.design.values[:, part] * self._keep[columns[:, part]],
-            )
+            columns, values = self.design.columns[:, part], self.design.values[:, part]
             if size <= 8:
-                some = (slots >= 0).any(axis=1)
-                slots, values = slots[some], values[some]
+                some = joint[columns].any(axis=1)
+                slots, values = self._slot[columns[some]], values[some] * self._keep[columns[some]]
                 total[part] = np.einsum("ji,ki,jki->i", values, values, covariance[slots[:, None], slots])
             else:
+                slots, values = self._slot[columns], values * self._keep[columns]
                 matrix = np.zeros((slots.shape[1], len(covariance)))
                 matrix[np.arange(slots.shape[1]), slots] = values
                 total[part] = np.einsum("ij,ij->i", matrix @ covariance, matrix)
@@ -212,7 +210,9 @@ def _renumbered(numbers: Ints, limit: int) -> tuple[Ints, Ints]:
     """The distinct numbers, all under `limit`, and each one's place among them."""
     present = np.zeros(limit, bool)
     present[numbers] = True
-    return np.flatnonzero(present), (present.cumsum() - 1)[numbers]
+    used, places = np.flatnonzero(present), np.empty(limit, np.intp)
+    places[used] = np.arange(len(used))
+    return used, places[numbers]
 
 
 def _matrix(columns: Ints, values: Floats, width: int) -> Any:

@@ -175,14 +175,13 @@ def _shift(reports: Reports, link: Link, centre: Floats, variance: Floats, shape
 
 
 def refitted_variances(
-    scales: Scales, catalogue: Catalogue, effects: Effects, counted: Any, *, cautious: bool
+    scales: Scales, catalogue: Catalogue, effects: Effects, doubt: Floats, counted: Any, *, cautious: bool
 ) -> Floats:
     """MacKay's step: a kind's variance is its effects' squares, over how many the data have in effect seen.
 
     The `cautious` step is that of EM, which also holds for effects that were learned under other variances.
     """
     guesses, current = _guessed(catalogue, scales.spread), scales.variances
-    doubt = effects.marginals()
     seen = np.clip(1 - doubt / current[effects.kinds], 0, 1)
     squares: Any = effects.mean**2
     counts: Any = seen

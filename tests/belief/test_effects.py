@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from scipy.stats import multivariate_normal
 
+from cpmsolve._belief._correction import corrected
 from cpmsolve._belief._design import Design, Kind
 from cpmsolve._belief._effects import Dynamics, Effects, Evidence
 from cpmsolve._belief._link import Link
@@ -42,6 +43,25 @@ def test_either_form_of_the_update_gives_the_exact_posterior_and_likelihood(coun
     assert -(surprise.misfit + surprise.log_determinant + count * np.log(2 * np.pi)) / 2 == pytest.approx(
         multivariate_normal(cov=total).logpdf(y)
     )
+
+
+def test_the_correction_restores_what_independent_effects_lose_in_repeated_sums():
+    rng, still = np.random.default_rng(0), dynamics_at(0.0)
+    teams = np.kron(np.eye(40), np.ones(10))
+    y, noise = rng.normal(0, 3, (8, 40)), np.full(40, 0.5)
+    before = effects_of(400, still, joint=False)
+    after = before.copy()
+    for sums in y:
+        after.condition(evidence(teams, sums, noise, np.zeros(40)), still, rng)
+    matrix = np.tile(teams, (8, 1))
+    means, variances = corrected(
+        after, before, evidence(matrix, y.ravel(), np.full(320, 0.5), np.zeros(320)), rng
+    )
+    gain = 0.7 * matrix.T @ np.linalg.inv(0.7 * matrix @ matrix.T + 0.5 * np.eye(320))
+    exact = 0.7 * (1 - (gain @ matrix).diagonal())
+    assert means == pytest.approx(gain @ y.ravel(), abs=1e-2)
+    assert variances == pytest.approx(exact, rel=0.1)
+    assert (after.marginals() < 0.6 * exact).all()
 
 
 @pytest.mark.parametrize("joint", [True, False])
