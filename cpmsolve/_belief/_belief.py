@@ -221,7 +221,7 @@ class Belief(Stateful):
     def _fit(self, reports: Reports, past: Effects) -> Fit:
         design = self.model.encode(reports.items).design
         merit = merit_of(design, reports, self.lasting(design))
-        return Fit(self.model, reports, past, design, self._affordable(design) * merit, vast=self._vast)
+        return Fit(self.model, reports, past, design, self._affordable(design) * merit)
 
     def _affordable(self, design: Design) -> Floats:
         """1 for the effects that may join the covariance. Where rows and columns are too many, none of theirs do."""

@@ -75,19 +75,17 @@ class Pass(NamedTuple):
 class Fit:
     """One pass of the Kalman filter through some reports, in order of time, from the effects in `past`.
 
-    A `vast` model has too many rows and columns for a covariance. Unless it drifts, a pass through sums is corrected.
+    A pass through sums that takes some effects as independent is corrected, unless they drift.
     """
 
-    def __init__(
-        self, model: Model, reports: Reports, past: Effects, design: Design, merit: Floats, *, vast: bool
-    ) -> None:
-        self.model, self.reports, self._past, self.merit, self._vast = model, reports, past, merit, vast
+    def __init__(self, model: Model, reports: Reports, past: Effects, design: Design, merit: Floats) -> None:
+        self.model, self.reports, self._past, self.merit = model, reports, past, merit
         self.encoded = model.encode(reports.items, design)
 
     def under(self, scales: Scales, reports: Reports | None = None) -> Fit:
         model = replace(self.model, scales=scales)
         reports = self.reports if reports is None else reports
-        return Fit(model, reports, self._past, self.encoded.design, self.merit, vast=self._vast)
+        return Fit(model, reports, self._past, self.encoded.design, self.merit)
 
     @cached_property
     def result(self) -> Pass:
@@ -102,7 +100,7 @@ class Fit:
         effects, dynamics, rng = self._past.copy(), self.model.scales.dynamics, np.random.default_rng(0)
         found = effects.admit(self.encoded.design, self.merit, dynamics, rng)
         evidence, terms = self.model.linearised(self.reports, self.encoded, found)
-        mendable = self._vast and not pace and self.reports.sizes.max(initial=0) > 1
+        mendable = not pace and self.reports.sizes.max(initial=0) > 1 and (effects.slot < 0).any()
         surprises, before = [], effects.copy() if mendable else None
         for start, stop in pairwise(_periods(evidence.time, pace, len(effects.joint))):
             effects.advance(float(evidence.time[start:stop].mean()), dynamics, rng)
