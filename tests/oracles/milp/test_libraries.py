@@ -22,6 +22,7 @@ pytestmark = pytest.mark.filterwarnings("ignore:.*PuLP 4:DeprecationWarning")
 WORKERS, TASKS = ["ann", "bo"], ["billing", "sales"]
 COSTS = dict(zip(product(WORKERS, TASKS), [1, 2.123456789012, 4, 3], strict=True))
 OVERTIME = 0.5
+PULP_4 = not pulp.__version__.startswith("3.")
 
 
 def by_pyomo():
@@ -46,8 +47,9 @@ def stated(x, overtime, add):
 
 
 def by_pulp():
-    model, x = pulp.LpProblem("roster"), pulp.LpVariable.dicts("x", COSTS, cat="Binary")
-    model += stated(x, pulp.LpVariable("overtime", 0, 1), model.addConstraint)
+    model = pulp.LpProblem("roster")
+    x = model.add_variable_dicts("x", list(COSTS), cat="Binary")
+    model += stated(x, model.add_variable("overtime", 0, 1), model.addConstraint)
     return model, x
 
 
@@ -96,10 +98,30 @@ def test_a_worker_or_a_known_variable_can_be_unavailable(build):
 @each_library
 def test_foreign_variables_and_expressions_are_refused(build):
     (model, x), (_other, foreign) = build(), build()
+    if build is by_pulp and PULP_4:  # where only its names tell another model from a copy
+        foreign["bo", "sales"].name = "other"
     with pytest.raises(ValueError, match="not in this model"):
         MILP.from_model(model, unknown=foreign)
     with pytest.raises(TypeError, match="expression"):
         MILP.from_model(model, unknown=[x["ann", "sales"] + x["bo", "sales"]])
+
+
+def test_a_copy_of_a_pulp_model_takes_its_variables_and_leaves_out_unused_ones():
+    model, x = by_pulp()
+    model.add_variable("unused")
+    model += x["ann", "sales"] == 0
+    copied = model.copy()
+    assert MILP.from_model(copied, unknown=x).best(COSTS).value == 11
+    assert MILP.from_model(copied).n == 5
+
+
+def test_a_pulp_model_may_maximise_or_have_no_objective():
+    model = pulp.LpProblem("knapsack", pulp.LpMaximize)
+    x = model.add_variable_dicts("x", ["a", "b"], lowBound=0, cat="Integer")
+    model += 2 * x["a"] + 3 * x["b"] <= 7
+    oracle = MILP.from_model(model, unknown=x)
+    assert oracle.weights.tolist() == [0, 0]
+    assert oracle.best([3, 4]).value == 10
 
 
 def test_a_study_keeps_the_pairs(tmp_path):
@@ -188,8 +210,12 @@ def test_what_the_others_have_beyond_linear_is_refused():
     with pytest.raises(ValueError, match="create_instance"):
         MILP.from_model(pyo.AbstractModel())
     model, x = by_pulp()
-    model.sos1["one"] = {each: place for place, each in enumerate(x.values())}
-    with pytest.raises(ValueError, match="SOS constraint 'one'"):
+    members = {each: place for place, each in enumerate(x.values())}
+    if PULP_4:
+        model.add_sos_group(pulp._rustcore.SosKind.Sos1, "one", members)
+    else:
+        model.sos1["one"] = members
+    with pytest.raises(ValueError, match="SOS constraint" if PULP_4 else "SOS constraint 'one'"):
         MILP.from_model(model)
     model, _ = by_highspy()
     model.passHessian(5, 1, 1, np.array([0, 1, 1, 1, 1]), np.array([0]), np.array([2.0]))
