@@ -5,6 +5,8 @@ Effects that always come in the same sum cannot be told apart by it. The filter 
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 import numpy as np
 
 from ..oracles._arrays import Floats
@@ -23,8 +25,8 @@ def corrected(
     """
     alone = before.slot < 0
     probe = np.sqrt(before.variance) * rng.choice([-1.0, 1.0], len(alone)) * alone
-    shift = _shift(before, evidence, evidence.y - evidence.rows @ before.mean)
-    echo = _shift(before, evidence, evidence.rows @ probe)
+    gain = _gain(before, evidence)
+    shift, echo = gain(evidence.y - evidence.rows @ before.mean), gain(evidence.rows @ probe)
     if shift is None or echo is None:
         return after.mean, after.marginals()
     fall = (before.variance - after.variance) * alone
@@ -33,8 +35,8 @@ def corrected(
     return before.mean + shift, after.marginals() + fall * overstated[before.kinds]
 
 
-def _shift(effects: Effects, evidence: Evidence, errors: Floats) -> Floats | None:
-    """How these errors move the means: P Hᵀ (H P Hᵀ + R)⁻¹ e, by conjugate gradients. None if those are too slow."""
+def _gain(effects: Effects, evidence: Evidence) -> Callable[[Floats], Floats | None]:
+    """How errors e move the means: P Hᵀ (H P Hᵀ + R)⁻¹ e, by conjugate gradients. None if those are too slow."""
     from scipy.sparse.linalg import LinearOperator, cg
 
     scale, size, rows = evidence.noise**-0.5, len(effects.joint), evidence.rows.sparse(len(effects.mean))
@@ -46,5 +48,9 @@ def _shift(effects: Effects, evidence: Evidence, errors: Floats) -> Floats | Non
         return shift
 
     total = LinearOperator((len(scale),) * 2, lambda pull: pull + scale * (rows @ moved(pull)), dtype=float)
-    pull, failed = cg(total, scale * errors, rtol=1e-3, maxiter=_MOST_ITERATIONS)
-    return None if failed else moved(pull)
+
+    def gain(errors: Floats) -> Floats | None:
+        pull, failed = cg(total, scale * errors, rtol=1e-3, maxiter=_MOST_ITERATIONS)
+        return None if failed else moved(pull)
+
+    return gain

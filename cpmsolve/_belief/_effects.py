@@ -222,9 +222,8 @@ class Effects:
         from scipy.linalg.blas import dgemm, dger
 
         (row, slots, slopes), count = entries, len(noise)
-        present = np.bincount(slots, minlength=len(self.covariance)) > 0
-        used = np.flatnonzero(present)
-        matrix = np.bincount(row * len(used) + (present.cumsum() - 1)[slots], slopes, count * len(used))
+        used, places = renumbered(slots, len(self.covariance))
+        matrix = np.bincount(row * len(used) + places, slopes, count * len(used))
         matrix = matrix.reshape(count, len(used))
         shared = matrix @ self.covariance[used]
         total = shared[:, used] @ matrix.T
@@ -266,6 +265,15 @@ class Effects:
         self.covariance[:size, :size] = covariance
         weight = np.maximum(1 - leverage, 1e-9) / noise
         return Surprise(left / np.sqrt(noise), weight, white @ left, before + after + np.log(noise).sum())
+
+
+def renumbered(numbers: Ints, limit: int) -> tuple[Ints, Ints]:
+    """The distinct numbers, all under `limit`, and each one's place among them."""
+    present = np.zeros(limit, bool)
+    present[numbers] = True
+    used, places = np.flatnonzero(present), np.empty(limit, np.intp)
+    places[used] = np.arange(len(used))
+    return used, places[numbers]
 
 
 def root_of(matrix: Floats) -> Floats:

@@ -105,8 +105,9 @@ class Fit:
         for start, stop in pairwise(_periods(evidence.time, pace, len(effects.joint))):
             effects.advance(float(evidence.time[start:stop].mean()), dynamics, rng)
             surprises.append(effects.condition(evidence.between(start, stop), dynamics, rng))
-        doubt = effects.marginals()
-        if before is not None:
+        if before is None:
+            doubt = effects.marginals()
+        else:
             effects.mean, doubt = corrected(effects, before, evidence, rng)
         return Pass(effects, evidence, terms, Surprise.stack(surprises), doubt)
 

@@ -11,7 +11,7 @@ import numpy as np
 from .._model import Rows
 from ..oracles._arrays import Floats, Ints
 from ._design import Design, Kind
-from ._effects import Effects, root_of
+from ._effects import Effects, renumbered, root_of
 from ._items import Items
 from ._link import Link, Moments
 from ._scales import Scales
@@ -147,7 +147,7 @@ class Prediction:
     def covariances(self, directions: Floats, outcomes: Ints, counted: Any = True) -> Floats:
         """Of each direction, a vector over `outcomes`, with each of those. `counted` marks the effects to count."""
         columns = self.design.columns[:, outcomes].T
-        used, places = _renumbered(columns, len(self._slot))
+        used, places = renumbered(columns, len(self._slot))
         matrix = _matrix(places, self.design.values[:, outcomes].T * self.slope[outcomes, None], len(used))
         loads = directions @ matrix
         shared = loads * (self._free * counted)[used]
@@ -204,15 +204,6 @@ class Prediction:
 def _chunks(count: int, width: int) -> Iterator[slice]:
     step = max(_CHUNK // max(width, 1), 1)
     return (slice(start, start + step) for start in range(0, count, step))
-
-
-def _renumbered(numbers: Ints, limit: int) -> tuple[Ints, Ints]:
-    """The distinct numbers, all under `limit`, and each one's place among them."""
-    present = np.zeros(limit, bool)
-    present[numbers] = True
-    used, places = np.flatnonzero(present), np.empty(limit, np.intp)
-    places[used] = np.arange(len(used))
-    return used, places[numbers]
 
 
 def _matrix(columns: Ints, values: Floats, width: int) -> Any:
