@@ -13,7 +13,7 @@ import pandas as pd
 from scipy.optimize import linear_sum_assignment
 
 import cpmsolve as cpm
-from cpmsolve._model import History, Observation, Rows, outcomes_of
+from cpmsolve._problem import History, Observation, Rows
 from cpmsolve.oracles import Assignment, Ranking
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
@@ -84,9 +84,7 @@ def history(records=10_000):
         Rows(3 * np.arange(records + 1), items.ravel(), np.ones(items.size)),
     )
     learner, start = cpm.Learner(game), time.perf_counter()
-    learner.relearn(
-        History([Observation(outcomes_of(game), rows, 1.0 * y, np.ones(records), np.zeros(records))])
-    )
+    learner.relearn(History([Observation(game.outcomes, rows, 1.0 * y, np.ones(records), np.zeros(records))]))
     report(f"learn {records:,} records at once, 50 x 20", f"{time.perf_counter() - start:.2f} s")
     start = time.perf_counter()
     cpm.Learner(game).restore(learner.state())

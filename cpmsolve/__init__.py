@@ -2,7 +2,8 @@
 
 from . import observers, oracles
 from ._learners import GCB, PEGE, PEGE2, BaseLearner, BestSearch, Gain, Learner, Recommendation, Thompson
-from ._model import (
+from ._plots import plot_estimates, plot_feedback
+from ._problem import (
     Action,
     AuditedItems,
     AuditedSum,
@@ -13,7 +14,6 @@ from ._model import (
     TopItems,
     TotalReward,
 )
-from ._plots import plot_estimates, plot_feedback
 from ._simulation._compare import Comparison, compare
 from ._simulation._environments import Bernoulli, Beta, Noisy, Replay
 from ._simulation._forecast import Forecast, forecast

@@ -19,7 +19,7 @@ from ._arrays import Bools, Floats, Ints
 from ._errors import Infeasible, TimeLimit
 from ._lawler import Solve
 from ._restrictions import too_many_changes
-from ._solution import Solution, altered, order_of
+from ._solution import Solution, altered
 
 _ULPS = 64  # the rounding error of a sum
 _DROWNED = 2.0**-12  # weights this small beside the price lose digits to it, so it proves nothing
@@ -151,7 +151,7 @@ class ChangeSearch:
         ]
 
     def _disputed(self, over: Solution, within: Solution, include: Ints) -> int:
-        if (order := order_of(over)) is not None and len(free := order[~np.isin(order, include)]):
+        if (order := over.order) is not None and len(free := order[~np.isin(order, include)]):
             return int(free[0])  # the included part of a path stays a prefix
         # Whether an old item stays settles far more than whether one of the many new ones comes.
         dropped = np.setdiff1d(within.indices, over.indices, assume_unique=True)

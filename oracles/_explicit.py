@@ -56,7 +56,7 @@ class Explicit(Oracle):
 
     def row(self, solution: Solution) -> int:
         """The number of the first row of `vectors` that is this solution."""
-        return self._row(self._weights(solution.x, "solution"))
+        return self._row(self.as_weights(solution.x, "solution"))
 
     def _restricted(self, restrictions: Restrictions) -> Oracle:
         used = self.vectors != 0
@@ -122,7 +122,7 @@ class Explicit(Oracle):
         indices = x.nonzero()[0]
         return solution_of(self.labels, indices, value, amounts=None if self.binary else x[indices])
 
-    def _describe(self) -> dict[str, Any]:
+    def describe(self) -> dict[str, Any]:
         return {"vectors": self.vectors, "labels": self.labels, "maximize": self.maximize}
 
     def __repr__(self) -> str:

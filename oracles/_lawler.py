@@ -11,7 +11,7 @@ import numpy as np
 
 from ._arrays import Floats, Ints
 from ._errors import Infeasible, TimeLimit
-from ._solution import Solution, altered, in_order, labels_of
+from ._solution import Solution, altered, in_order
 
 Solve = Callable[[Floats, Ints, Ints], Solution]
 
@@ -83,7 +83,7 @@ def _adding_an_item(solution: Solution, n: int, exclude: Ints) -> Iterator[tuple
 def _has_superset(solve: Solve, sign: int, solution: Solution, exclude: Ints) -> bool:
     """One solve that often saves one for every unused item."""
     try:
-        largest = solve(np.full(len(labels_of(solution)), float(sign)), solution.indices, exclude)
+        largest = solve(np.full(len(solution.labels), float(sign)), solution.indices, exclude)
     except TimeLimit:
         return True
     inconclusive = not largest.optimal or largest.variables  # a MILP's known objective can outweigh the count

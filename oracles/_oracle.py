@@ -42,7 +42,7 @@ class Oracle(Solver):
         return self._restricted(restrictions_of(self, names))
 
     @property
-    def _ranks_beyond_two(self) -> bool:
+    def ranks_beyond_two(self) -> bool:
         return True
 
     def _locate(self, names: Any) -> Restrictions:
@@ -73,38 +73,28 @@ class Oracle(Solver):
         """
         return None
 
-    def _survey(self) -> Survey | None:
+    def survey(self) -> Survey | None:
         """For an oracle on which weights of mixed sign cost far more than positive ones."""
         return None
 
-    def _describe(self) -> dict[str, Any] | None:
-        """What `_rebuild` needs, or None if that takes a user's function. Studies store it for good.
+    def describe(self) -> dict[str, Any] | None:
+        """What `rebuild` needs, or None if that takes a user's function. Studies store it for good.
 
         Values are None, numbers, strings, bytes, arrays, labels, and lists, tuples and dicts of these.
         """
         return None
 
     @classmethod
-    def _rebuild(cls, description: dict[str, Any]) -> Self:
+    def rebuild(cls, description: dict[str, Any]) -> Self:
         return cls(**description)
 
     def _need_linear(self, what: str) -> None:
         if not self.linear:
             raise ValueError(f"{what} needs a linear reward, but this oracle has its own `reward`")
 
-    def _worst_bound(self, weights: Floats) -> float | None:
+    def worst_bound(self, weights: Floats) -> float | None:
         """A value that no solution is worse than, or None if none is known."""
         return self.worst(weights).bound
-
-
-def as_weights(oracle: Oracle, values: Any, name: str) -> Floats:
-    """One finite number per outcome, from any layout that the oracle takes. Never write to it."""
-    return oracle._weights(values, name)
-
-
-def as_flat(oracle: Oracle, values: Any, name: str) -> Floats:
-    """As `as_weights`, but the numbers need not be finite."""
-    return oracle._flat(values, name)
 
 
 def restrictions_of(oracle: Oracle, unavailable: Any = (), pin: Any = ()) -> Restrictions:
@@ -127,29 +117,6 @@ def holding(oracle: Oracle, restrictions: Restrictions) -> Oracle:
     """The rest of the restrictions, for an oracle that has left out what is unavailable by itself."""
     rest = replace(restrictions, unavailable=(), absent=NO_INDICES, closed={})
     return Oracle._restricted(oracle, rest) if rest else oracle
-
-
-def worst_bound(oracle: Oracle, weights: Floats) -> float | None:
-    """A value that no solution is worse than, or None if none is known."""
-    return oracle._worst_bound(weights)
-
-
-def survey_of(oracle: Oracle) -> Survey | None:
-    """Quick stand-ins for `extreme`, if that is slow."""
-    return oracle._survey()
-
-
-def ranks_beyond_two(oracle: Oracle) -> bool:
-    return oracle._ranks_beyond_two
-
-
-def description_of(oracle: Oracle) -> dict[str, Any] | None:
-    """What `rebuilt` needs, or None if that takes a user's function."""
-    return oracle._describe()
-
-
-def rebuilt(kind: type[Oracle], description: dict[str, Any]) -> Oracle:
-    return kind._rebuild(description)
 
 
 class _Restricted(Oracle):
@@ -226,8 +193,8 @@ class _Restricted(Oracle):
         smaller = restricted(self._whole, replace(restrictions, pinned=NO_INDICES, max_changes=None))
         return holding(_Restricted(smaller, self._restrictions), restrictions)
 
-    def _worst_bound(self, weights: Floats) -> float | None:
-        return self._whole._worst_bound(weights)
+    def worst_bound(self, weights: Floats) -> float | None:
+        return self._whole.worst_bound(weights)
 
     def _flatten(self, weights: Any, name: str) -> Floats:
         return self._whole._flatten(weights, name)

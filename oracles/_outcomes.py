@@ -52,14 +52,14 @@ class Outcomes:
                 tables = stack.reshape(len(stack), math.prod(grid.shape))
                 return tables if grid.cells is None else tables.take(grid.cells, axis=1)
         rows = [
-            self._flat(filled(each, self._ruled_out, "weights"), f"weights[{place}]")
+            self.as_flat(filled(each, self._ruled_out, "weights"), f"weights[{place}]")
             for place, each in enumerate(weights)
         ]
         return np.array(rows).reshape(len(rows), self.n)
 
-    def _weights(self, weights: ArrayLike, name: str = "weights") -> Floats:
+    def as_weights(self, weights: ArrayLike, name: str = "weights") -> Floats:
         """One finite number per outcome. It may be the caller's own array: never write to it."""
-        flat = self._flat(weights, name)
+        flat = self.as_flat(weights, name)
         self._need_finite(flat, name)
         return flat
 
@@ -68,7 +68,7 @@ class Outcomes:
             bad = int(np.argmin(np.isfinite(flat)))
             raise ValueError(f"{name} must be finite, but has {flat[bad]} for {self.labels[bad]!r}{remark}")
 
-    def _flat(self, weights: Any, name: str) -> Floats:
+    def as_flat(self, weights: Any, name: str) -> Floats:
         if not isinstance(weights, np.ndarray):
             weights = in_order_of(self.labels, weights, name)
         return self._flatten(weights, name)

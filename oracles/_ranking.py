@@ -76,7 +76,7 @@ class Ranking(Oracle):
             self._need_sets("max_changes")
         present = np.setdiff1d(self._present, restrictions.absent)
         pinned = np.union1d(self._pinned, restrictions.pinned)
-        return self._rebuild(self._describe() | {"present": present, "pinned": pinned})
+        return self.rebuild(self.describe() | {"present": present, "pinned": pinned})
 
     @property
     def log_size(self) -> float:
@@ -144,7 +144,7 @@ class Ranking(Oracle):
             self.labels, indices, float(x.dot(weights)), amounts=x[indices], order=items[self._shown]
         )
 
-    def _describe(self) -> dict[str, Any]:
+    def describe(self) -> dict[str, Any]:
         return {
             "items": self.labels,
             "discounts": self.discounts,
@@ -153,7 +153,7 @@ class Ranking(Oracle):
         } | ({"pinned": self._pinned} if len(self._pinned) else {})
 
     @classmethod
-    def _rebuild(cls, description: dict[str, Any]) -> Self:
+    def rebuild(cls, description: dict[str, Any]) -> Self:
         if len(description["items"]) and not len(description["present"]):
             raise Infeasible("no item is left to rank")
         ranking = cls(description["items"], description["discounts"], maximize=description["maximize"])

@@ -27,10 +27,10 @@ class Solution:
     value: float
     offset: float = 0.0
     optimal: bool = True
-    _labels: Labels
+    labels: Labels
     _bound: float | None = None
     _amounts: Floats | None = None  # x at `indices`; None for all ones
-    _order: Ints | None = None  # `indices` in rank or travel order
+    order: Ints | None = None  # `indices` in rank or travel order
     _variables: Mapping[str, float] | None = None
 
     def __init__(
@@ -50,14 +50,14 @@ class Solution:
             indices=frozen(indices),
             value=value,
             optimal=bool(optimal),
-            _labels=Labels(range(len(x))),
+            labels=Labels(range(len(x))),
             _bound=bound,
             _amounts=None if (x[indices] == 1).all() else frozen(x[indices]),
         )
 
     @property
     def x(self) -> Floats:
-        x = np.zeros(len(self._labels))
+        x = np.zeros(len(self.labels))
         x[self.indices] = 1.0 if self._amounts is None else self._amounts
         return frozen(x)
 
@@ -67,9 +67,14 @@ class Solution:
         return np.ones(len(self.indices)) if self._amounts is None else frozen(self._amounts)
 
     @property
+    def is_set(self) -> bool:
+        """Whether every amount is 1."""
+        return self._amounts is None
+
+    @property
     def items(self) -> list[Any]:
         """The chosen labels: in rank order for a ranking, travel order for a path, index order elsewhere."""
-        return self._labels.take(in_order(self))
+        return self.labels.take(in_order(self))
 
     @property
     def bound(self) -> float | None:
@@ -84,7 +89,7 @@ class Solution:
         if not isinstance(other, Solution):
             return NotImplemented
         return (
-            len(self._labels) == len(other._labels)
+            len(self.labels) == len(other.labels)
             and np.array_equal(self.indices, other.indices)
             and (self._amounts is other._amounts or np.array_equal(self.amounts, other.amounts))
         )
@@ -113,8 +118,8 @@ def _as_value(number: Any, name: str) -> float:
     return value
 
 
-_ATTRIBUTES = {name: name for name in ("indices", "value", "offset", "optimal")} | {
-    name: f"_{name}" for name in ("labels", "bound", "amounts", "order", "variables")
+_ATTRIBUTES = {name: name for name in ("indices", "value", "offset", "optimal", "labels", "order")} | {
+    name: f"_{name}" for name in ("bound", "amounts", "variables")
 }
 
 
@@ -122,7 +127,7 @@ def solution_of(labels: Labels, indices: Ints, value: float, **fields: Any) -> S
     """Build one from sorted indices, unchecked and without forming `x`. `fields` are as for `altered`."""
     solution = Solution.__new__(Solution)
     attributes = vars(solution)
-    attributes["_labels"], attributes["indices"], attributes["value"] = labels, frozen(indices), value
+    attributes["labels"], attributes["indices"], attributes["value"] = labels, frozen(indices), value
     for name, field in fields.items():
         attributes[_ATTRIBUTES[name]] = field
     return solution
@@ -141,21 +146,6 @@ def dot(solution: Solution, weights: Floats) -> float:
     return float(chosen.sum() if solution._amounts is None else chosen @ solution._amounts)
 
 
-def labels_of(solution: Solution) -> Labels:
-    """The names of all the outcomes, chosen or not."""
-    return solution._labels
-
-
-def is_set(solution: Solution) -> bool:
-    """Whether every amount is 1."""
-    return solution._amounts is None
-
-
-def order_of(solution: Solution) -> Ints | None:
-    """Its indices in rank or travel order, where it has one."""
-    return solution._order
-
-
 def in_order(solution: Solution) -> Ints:
     """The indices of its `items`."""
-    return solution.indices if solution._order is None else solution._order
+    return solution.indices if solution.order is None else solution.order

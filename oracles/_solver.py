@@ -17,7 +17,7 @@ from ._errors import Infeasible, NotFinite
 from ._labelled import filled
 from ._lawler import lawler
 from ._outcomes import Outcomes
-from ._solution import Solution, altered, dot, labels_of
+from ._solution import Solution, altered, dot
 
 _MOST_RANKED = 100_000_000  # the numbers that one `top` may hold, at tens of bytes each
 _Answer = TypeVar("_Answer")
@@ -55,10 +55,8 @@ class Solver(Outcomes, ABC):
             return self._solving(_best_of, weights, used, avoided)
         if not isinstance(other_than, Solution):
             raise TypeError(f"other_than must be a Solution, not {type(other_than).__name__}")
-        if len(labels_of(other_than)) != self.n:
-            raise ValueError(
-                f"other_than has {len(labels_of(other_than))} outcomes, but the oracle has {self.n}"
-            )
+        if len(other_than.labels) != self.n:
+            raise ValueError(f"other_than has {len(other_than.labels)} outcomes, but the oracle has {self.n}")
 
         def other(solver: Solver, flat: Floats, include: Ints, exclude: Ints) -> Solution:
             return solver._other_than(flat, other_than, include, exclude)
@@ -95,7 +93,7 @@ class Solver(Outcomes, ABC):
 
     def worst(self, weights: ArrayLike) -> Solution:
         """The best solution in the opposite direction."""
-        found = self.best(-self._weights(weights))
+        found = self.best(-self.as_weights(weights))
         return _negated(without_offset(found, "`worst`, `extreme` and `without`"))
 
     def extreme(self, direction: ArrayLike) -> Solution:
@@ -105,11 +103,11 @@ class Solver(Outcomes, ABC):
 
     def value(self, solution: Solution, means: Floats) -> float:
         """The expected reward of a solution under `means`, given as weights are."""
-        return dot(solution, self._flat(means, "means")) + solution.offset
+        return dot(solution, self.as_flat(means, "means")) + solution.offset
 
     def solution(self, x: ArrayLike) -> Solution:
         """The solution with this `x`, valued at zero weights. A `ValueError` if there is none."""
-        vector = self._weights(x, "x")
+        vector = self.as_weights(x, "x")
         if self.binary and not ((vector == 0) | (vector == 1)).all():
             raise ValueError("x is not a solution: its entries must be 0 or 1")
         try:
@@ -188,7 +186,7 @@ class Solver(Outcomes, ABC):
         name: str = "weights",
     ) -> _Answer:
         """Call a method with finite weights, on the solutions that the others do not rule out."""
-        flat = self._flat(filled(weights, self._ruled_out, name), name)
+        flat = self.as_flat(filled(weights, self._ruled_out, name), name)
         if self._seems_finite(flat):
             try:
                 return method(self, flat, include, exclude)

@@ -71,7 +71,7 @@ class Subset(Oracle):
         indices.sort()
         return solution_of(self.labels, indices, float(weights[indices].sum()))
 
-    def _describe(self) -> dict[str, Any]:
+    def describe(self) -> dict[str, Any]:
         return {"items": self.labels, "k": self.k, "maximize": self.maximize}
 
     def __repr__(self) -> str:

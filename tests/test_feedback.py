@@ -6,7 +6,7 @@ import pytest
 import scipy.sparse
 
 import cpmsolve as cpm
-from cpmsolve._model import Step
+from cpmsolve._problem import Step
 from cpmsolve.oracles import Assignment, Explicit, Ranking, Subset
 
 WORKERS, TASKS = ["ann", "bo", "cy"], ["a", "b", "c"]

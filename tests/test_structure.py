@@ -9,8 +9,10 @@ from tests.conftest import ROOT
 # A part may import from its own layer and from those before it.
 LAYERS = [
     {"oracles"},
-    {"_model", "_state", "_wording"},
-    {"observers", "_belief", "_tables"},
+    {"_problem", "_state", "_wording"},
+    {"observers", "_belief", "_models", "_tables"},
+    {"_evidence"},
+    {"_policies"},
     {"_learners"},
     {"_plots"},
     {"_simulation", "_report"},
@@ -48,6 +50,12 @@ def test_imports_run_one_way_between_parts():
     TopologicalSorter(
         {part: {used for user, used in edges if user == part != used} for part in layer}
     ).prepare()
+
+
+def test_the_rest_reaches_the_oracles_by_their_public_names_or_their_toolkit():
+    outside = [module for module in IMPORTS if not module.startswith("cpmsolve.oracles")]
+    used = {used for module in outside for used in IMPORTS[module] if used.startswith("cpmsolve.oracles")}
+    assert used == {"cpmsolve.oracles.__init__", "cpmsolve.oracles._toolkit"}
 
 
 def test_no_modules_import_each_other_in_a_cycle():

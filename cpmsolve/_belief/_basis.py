@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..oracles._arrays import Floats, Ints
+from ..oracles._toolkit import Floats, Ints
 from ._tuning import TUNING
 
 _LEVELS = np.linspace(0, 1, 17)  # of the quantiles that are kept

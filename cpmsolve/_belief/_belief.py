@@ -11,9 +11,9 @@ from typing import Any
 
 import numpy as np
 
-from .._model import Observation, Outcomes, offsets
+from .._problem import Observation, Outcomes, offsets
 from .._state import Stateful
-from ..oracles._arrays import Floats
+from ..oracles._toolkit import Floats
 from ._basis import Basis
 from ._design import Design, Encoding, Kind
 from ._drift import with_fitted_rates

@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from .._model import Outcomes
+from .._problem import Outcomes
 from .._wording import name_of
 from ._belief import Belief
 from ._design import Kind

@@ -9,7 +9,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ..oracles._arrays import Floats
+from ..oracles._toolkit import Floats
 from ._effects import Effects, Evidence
 
 _MOST_ITERATIONS = 300

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..oracles._arrays import Floats, Ints
+from ..oracles._toolkit import Floats, Ints
 from ._basis import Basis
 from ._items import COLUMN_SIDE, OWN_SIDE, ROW_SIDE, Catalogue, Items
 from ._keys import Index, Keys, keys_of, numbered, paired

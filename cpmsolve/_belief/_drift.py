@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..oracles._arrays import Floats, Ints
+from ..oracles._toolkit import Floats, Ints
 from ._design import Kind
 from ._fit import Fit, Pass
 from ._tuning import TUNING

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._model import Rows, offsets
-from ..oracles._arrays import Floats, Ints
+from .._problem import Rows, offsets
+from ..oracles._toolkit import Floats, Ints
 from ._correction import corrected
 from ._design import Design, Encoding, Kind, design_of
 from ._effects import Effects, Evidence, Surprise

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from .._model import Features, Outcomes
-from ..oracles._arrays import Floats, Ints
+from .._problem import Features, Outcomes
+from ..oracles._toolkit import Floats, Ints
 from ._keys import Index, Keys, distinct_keys_of, keys_of, paired
 from ._link import BETWEEN, FREE, Link, shapes_of
 

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..oracles._arrays import Ints
+from ..oracles._toolkit import Ints
 
 Keys = NDArray[np.uint64]
 """0 stands for no name."""

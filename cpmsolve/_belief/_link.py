@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..oracles._arrays import Floats, Ints
+from ..oracles._toolkit import Floats, Ints
 
 BETWEEN, ABOVE, BELOW, FREE = range(4)
 _FAR = 1e15  # a bound beyond it counts as open, or rounding would swallow outcomes of ordinary size

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._model import Rows
-from ..oracles._arrays import Floats, Ints
+from .._problem import Rows
+from ..oracles._toolkit import Floats, Ints
 from ._design import Design, Kind
 from ._effects import Effects, renumbered, root_of
 from ._items import Items

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from .._model import Observation, Rows, offsets
-from ..oracles._arrays import Floats, Ints
+from .._problem import Observation, Rows, offsets
+from ..oracles._toolkit import Floats, Ints
 from ._items import OWN_SIDE, Items
 from ._keys import Keys, numbered, paired
 

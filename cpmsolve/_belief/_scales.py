@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ..oracles._arrays import Floats
+from ..oracles._toolkit import Floats
 from ._design import Kind
 from ._effects import Dynamics, Effects, Surprise
 from ._items import Catalogue, Items

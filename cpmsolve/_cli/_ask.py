@@ -5,7 +5,7 @@ from __future__ import annotations
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from .._model import Action
+from .._problem import Action
 from .._study._study import Study
 from . import _inputs, _problem, _sheets, _studies
 from ._names import Names

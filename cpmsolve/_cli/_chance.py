@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..oracles import Assignment
-from ..oracles._arrays import Floats
+from ..oracles._toolkit import Floats
 
 _MOST_WORK = 100_000_000  # of the exact count, in array entries
 _SAMPLES = 200

@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from ..oracles._assignment import compile_ahead
+from ..oracles._toolkit import compile_ahead
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -6,7 +6,7 @@ from argparse import ArgumentParser, Namespace
 
 from .._study._study import Study
 from .._wording import count
-from ..oracles._labels import Grid
+from ..oracles._toolkit import Grid
 from . import _inputs, _problem, _studies
 from ._names import Names, text_of
 from ._options import add_reader_arguments, given_options, positive

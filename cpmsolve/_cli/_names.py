@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from .._tables import as_text, folded
-from ..oracles._labels import Grid, Labels
+from ..oracles._toolkit import Grid, Labels
 
 
 class Names:

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from .._model import AuditedItems, AuditedSum, Feedback, Game, SemiBandit, TotalReward
+from .._problem import AuditedItems, AuditedSum, Feedback, Game, SemiBandit, TotalReward
 from .._tables import read_allowed
 from ..oracles import Assignment
-from ..oracles._labels import Grid, Labels, as_labels
+from ..oracles._toolkit import Grid, Labels, as_labels
 from . import _inputs
 from ._names import Names
 from ._options import given_options, positive, reader_options

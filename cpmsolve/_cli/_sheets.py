@@ -8,11 +8,10 @@ from contextlib import suppress
 from itertools import zip_longest
 from string import ascii_lowercase
 
-from .._model import Action
+from .._problem import Action
 from .._tables import Record, folded, is_gap, read_log, write_table
 from .._tables._shape import SIDES
-from ..oracles._labels import Grid, Labels
-from ..oracles._solution import labels_of
+from ..oracles._toolkit import Grid, Labels
 from ._inputs import sheet_in
 from ._names import Names, cells_of
 from ._options import reader_options
@@ -21,7 +20,7 @@ from ._options import reader_options
 def write_roster(action: Action, path: str) -> None:
     import pandas as pd
 
-    labels = labels_of(action.solution)
+    labels = action.solution.labels
     rows = [cells_of(item) for item in action.solution.items]
     write_table(pd.DataFrame(rows, columns=_headings(labels), dtype=object), path)
 
@@ -30,7 +29,7 @@ def write_audit_sheet(action: Action, path: str) -> None:
     """A line for each number to report, so that a sum is never taken for one item's score."""
     import pandas as pd
 
-    sums, headings = [items for items in action.observed if items], _headings(labels_of(action.solution))
+    sums, headings = [items for items in action.observed if items], _headings(action.solution.labels)
     most = max(map(len, sums), default=1)
     named = headings if most == 1 else [f"{name} {place + 1}" for place in range(most) for name in headings]
     # With nothing to audit, one empty line still names the step.
@@ -61,7 +60,7 @@ def filled_in(path: str, options: Namespace) -> int | None:
 
 
 def scores_in(path: str, action: Action, options: Namespace) -> list[Record]:
-    labels, given = labels_of(action.solution), reader_options(options)
+    labels, given = action.solution.labels, reader_options(options)
     sheet = sheet_in(path, options)
     if not any(action.observed) and filled_in(path, options) is None:
         return []

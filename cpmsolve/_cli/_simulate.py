@@ -10,12 +10,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._learners import GCB, PEGE, PEGE2, BaseLearner, Learner, Thompson
-from .._model import AuditedSum, Game
+from .._problem import AuditedSum, Game
 from .._simulation._environments import Bernoulli
 from .._simulation._race import Race, race
 from .._wording import count, decimals, name_of
 from ..oracles import Assignment, Solution
-from ..oracles._arrays import Floats
+from ..oracles._toolkit import Floats
 from ._chance import random_total
 from ._options import check_output, positive
 from ._scores import add_table_arguments, read_assignment, size_of

@@ -10,8 +10,7 @@ import numpy as np
 
 from .._wording import count, name_of
 from ..oracles import MILP, Solution
-from ..oracles._checks import as_number
-from ..oracles._milp._settings import SOLVERS
+from ..oracles._toolkit import SOLVERS, as_number
 from ._options import given_options, positive
 from ._scores import TABLE_OPTIONS, add_table_arguments, read_assignment, size_of
 from ._text import table

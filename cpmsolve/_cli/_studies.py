@@ -9,7 +9,7 @@ from datetime import date
 from pathlib import Path
 from typing import Any
 
-from .._model import Action
+from .._problem import Action
 from .._study._database import database_at
 from .._study._study import Study
 from ._names import cells_of

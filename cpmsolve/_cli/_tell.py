@@ -5,10 +5,9 @@ from __future__ import annotations
 from argparse import ArgumentParser, Namespace
 from typing import Any
 
-from .._model import Action
+from .._problem import Action
 from .._study._study import Study, action_numbered
 from .._tables import Record
-from ..oracles._solution import labels_of
 from . import _inputs, _sheets, _studies
 from ._names import Names
 from ._options import add_reader_arguments, positive
@@ -40,7 +39,7 @@ def run(options: Namespace) -> Result:
                 raise ValueError("--cancel takes no scores and no --ran")
             study.cancel(action)
         else:
-            names = Names(labels_of(action.solution))
+            names = Names(action.solution.labels)
             if sheet is None:
                 y, counts = _typed(options.scores, names, options.count)
             else:

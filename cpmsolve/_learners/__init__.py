@@ -4,7 +4,7 @@ from ._adaptive._account import Gain
 from ._adaptive._bayesian import BayesianLearner, as_played, as_prior
 from ._adaptive._learner import Learner
 from ._adaptive._thompson import Thompson
-from ._base import BaseLearner, as_generator, built, ledger_of
+from ._base import BaseLearner, as_generator, built
 from ._clock import Clock, day_of, is_date
 from ._ledger import Books, Ledger, Pending, action_id
 from ._recommendation import Recommendation
@@ -36,7 +36,6 @@ __all__ = [
     "built",
     "day_of",
     "is_date",
-    "ledger_of",
     "require_adaptive",
     "skip_ahead",
 ]

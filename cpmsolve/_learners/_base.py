@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from .._model import (
+from .._problem import (
     Action,
     Asked,
     Choice,
@@ -30,7 +30,7 @@ from .._model import (
 from .._state import Stateful
 from ..observers import ObserverSet
 from ..oracles import Oracle, Solution
-from ..oracles._arrays import Floats
+from ..oracles._toolkit import Floats
 from ._ledger import Ledger
 from ._recommendation import Recommendation, as_confidence
 
@@ -46,7 +46,7 @@ class BaseLearner(Stateful, ABC):
     def __init__(self, game: Game, *, seed: int | None = None) -> None:
         require_game(game)
         self.game, self.rng = game, as_generator(seed)
-        self._standing, self._ledger = Step(game), Ledger()
+        self._standing, self.ledger = Step(game), Ledger()
         self._latest = self._standing.outcomes
 
     def ask(
@@ -65,8 +65,8 @@ class BaseLearner(Stateful, ABC):
             pin: Items that it must use.
             previous: The solution in force, from which changes count. By default the last one asked for.
         """
-        step = self._ledger.step(self.game, game, unavailable, pin, previous)
-        action, self._latest = self._ledger.ask(self, step).action, step.outcomes
+        step = self.ledger.step(self.game, game, unavailable, pin, previous)
+        action, self._latest = self.ledger.ask(self, step).action, step.outcomes
         return action
 
     def tell(self, action: Action | int, y: Any, *, count: Any = 1, ran: Any = None) -> None:
@@ -78,13 +78,13 @@ class BaseLearner(Stateful, ABC):
             count: How many draws each number is the mean of: one for all, one for each, or by label.
             ran: The items that were really used, if they were not the action's.
         """
-        asked, _, game = self._ledger.find(action)
+        asked, _, game = self.ledger.find(action)
         used = as_ran(ran, asked, lambda: game or self.game)
-        self._ledger.tell(self, told(asked, lambda: game or self.game, y, count, used), used)
+        self.ledger.tell(self, told(asked, lambda: game or self.game, y, count, used), used)
 
     def cancel(self, action: Action | int) -> None:
         """Say that an action's feedback will never come."""
-        self._ledger.cancel(self, self._ledger.find(action).asked)
+        self.ledger.cancel(self, self.ledger.find(action).asked)
 
     def observe(self, items: Any, y: Any, *, count: int = 1, time: date | float | None = None) -> None:
         """Learn from feedback that was not asked for: `y` is one sum over `items`.
@@ -96,14 +96,14 @@ class BaseLearner(Stateful, ABC):
             time: When it happened, as a date or the number of a step. By default, now.
         """
         amounts, standing = as_amounts(items, "items"), self._standing.outcomes
-        recent = chain([standing, self._latest], (it.asked.outcomes for it in self._ledger.pending.values()))
+        recent = chain([standing, self._latest], (it.asked.outcomes for it in self.ledger.pending.values()))
         fitting = (each for each in recent if all(name in each.labels for name in amounts[0]))
-        with self._ledger.dating(self, [time]) as (when,):
+        with self.ledger.dating(self, [time]) as (when,):
             self.learn(observed(next(fitting, standing), amounts, y, count, when))
 
     def pending(self) -> list[Action]:
         """The actions that are neither told nor cancelled, oldest first."""
-        return [each.action for each in self._ledger.pending.values()]
+        return [each.action for each in self.ledger.pending.values()]
 
     def intervals(self, confidence: float = 0.95) -> tuple[Floats, Floats]:
         """A lower and an upper end for each outcome's mean. `recommend().proved` says if they are proved."""
@@ -117,7 +117,7 @@ class BaseLearner(Stateful, ABC):
 
         The arguments are as for `ask`. It does not explore, and changes nothing.
         """
-        return self._recommend(self._ledger.step(self.game, game, unavailable, pin))
+        return self._recommend(self.ledger.step(self.game, game, unavailable, pin))
 
     @property
     def estimate(self) -> Floats:
@@ -157,12 +157,8 @@ class BaseLearner(Stateful, ABC):
         ]
 
     def __repr__(self) -> str:
-        steps, pending = self._ledger.steps, len(self._ledger.pending)
+        steps, pending = self.ledger.steps, len(self.ledger.pending)
         return f"{type(self).__name__}({self.game!r}, {steps:,} steps, {pending:,} pending)"
-
-
-def ledger_of(learner: BaseLearner) -> Ledger:
-    return learner._ledger
 
 
 def built(factory: Callable[..., Any], game: Game, horizon: int, seed: int) -> Any:

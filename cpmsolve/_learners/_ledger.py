@@ -11,25 +11,10 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from .._model import (
-    Action,
-    Asked,
-    Choice,
-    Game,
-    Observation,
-    Step,
-    as_amounts,
-    issuer_of,
-    positions_in,
-    require_alike,
-)
+from .._problem import Action, Asked, Choice, Game, Observation, Step, as_amounts, positions_in, require_alike
 from .._state import Stateful
 from ..oracles import Solution
-from ..oracles._arrays import Ints
-from ..oracles._checks import as_count, listing
-from ..oracles._labels import Labels
-from ..oracles._oracle import restrictions_of
-from ..oracles._solution import labels_of
+from ..oracles._toolkit import Ints, Labels, as_count, listing, restrictions_of
 from ._clock import Clock
 
 
@@ -175,7 +160,7 @@ class Ledger(Stateful):
 
 def _positions_of(used: Solution | list[Any], labels: Labels) -> Ints:
     """Sorted, of those of its items that these labels have."""
-    if isinstance(used, Solution) and labels_of(used) is labels:
+    if isinstance(used, Solution) and used.labels is labels:
         return used.indices
     positions = np.unique(positions_in(labels, used.items if isinstance(used, Solution) else used))
     return positions[positions >= 0]
@@ -184,6 +169,6 @@ def _positions_of(used: Solution | list[Any], labels: Labels) -> Ints:
 def action_id(action: Action | int, issuer: str, owner: str) -> int:
     if not isinstance(action, Action):
         return as_count(action, "action (an Action, or its id)", least=0)
-    if issuer_of(action) != issuer:
+    if action.issuer != issuer:
         raise ValueError(f"unknown action {action.id}: it did not come from this {owner}'s ask()")
     return action.id

@@ -7,9 +7,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from .._learners import Recommendation
-from .._model import Game
-from ..oracles._arrays import Floats, Ints
-from ..oracles._labels import Labels
+from .._problem import Game
+from ..oracles._toolkit import Floats, Ints, Labels
 from ._heat_map import heat_maps
 from ._style import BLUE, LITERAL, RED, Path, finish, new_figure, plain, short
 

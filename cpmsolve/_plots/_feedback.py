@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from pandas import DataFrame
 
-from ..oracles._arrays import Floats
+from ..oracles._toolkit import Floats
 from ._style import BLUE, GREY, RED, Path, finish, new_figure, plain
 
 _MOST_DOTS = 5000

@@ -12,8 +12,7 @@ from matplotlib.image import AxesImage
 from matplotlib.patches import Rectangle
 
 from .._wording import decimals
-from ..oracles._arrays import Floats, Ints
-from ..oracles._labels import Grid, Labels
+from ..oracles._toolkit import Floats, Grid, Ints, Labels
 from ._style import GREY, LITERAL, RED, new_figure, short
 
 # Lines on one axis: up to these, cells show their number, lines their name, and each line has its own pixel.

@@ -11,8 +11,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import StrMethodFormatter
 
-from .._learners import GCB, ledger_of
-from ..oracles._arrays import Floats, Ints
+from .._learners import GCB
+from ..oracles._toolkit import Floats, Ints
 from ._style import BLUE, COLOURS, GREEN, GREY, LITERAL, RED, Path, finish, new_figure, plain, short
 
 
@@ -54,7 +54,7 @@ def against_theorems(
 ) -> Figure:
     if not isinstance(learner, GCB):
         raise ValueError(f"bounds are those of GCB's theorems, which do not cover {type(learner).__name__}")
-    if ledger_of(learner).steps != steps[-1]:
+    if learner.ledger.steps != steps[-1]:
         raise ValueError(
             "bounds count from GCB's first step, but this one has also run outside the simulation"
         )

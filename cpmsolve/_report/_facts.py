@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .._learners import BaseLearner, BayesianLearner, Gain, Recommendation, RoundLearner, ledger_of
-from .._model import Step, TotalReward, as_amounts, positions_in
+from .._learners import BaseLearner, BayesianLearner, Gain, Recommendation, RoundLearner
+from .._problem import Step, TotalReward, as_amounts, positions_in
 from .._wording import decimals
 from ..oracles import Infeasible, Solution, SolverError
-from ..oracles._arrays import Floats
+from ..oracles._toolkit import Floats
 from ._levels import at_random, item_mean
 from ._source import Latest, Source, Status
 from ._stream import is_stream, job_side
@@ -191,7 +191,7 @@ class Facts:
 
 def _in_force(learner: BaseLearner, latest: Latest | None) -> dict[Any, float] | None:
     """Its items, with their amounts. Those are on record only for the solution that was asked for."""
-    if (items := ledger_of(learner).items_in_force) is None:
+    if (items := learner.ledger.items_in_force) is None:
         return None
     names, amounts = as_amounts(latest.action.solution if latest else [], "items")
     return dict(zip(names, amounts, strict=True)) if names == items else dict.fromkeys(items, np.nan)

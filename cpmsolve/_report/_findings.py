@@ -6,10 +6,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from .._learners import Gain
-from .._model import weighs
 from .._wording import count
 from ..oracles import Assignment, Solution
-from ..oracles._solution import labels_of
 from ._facts import Facts
 from ._moves import moves
 from ._problems import problems_of
@@ -83,7 +81,7 @@ def _gain_of_plan(facts: Facts, plan: Solution, gain: Gain) -> tuple[str, list[s
     if scale.averages and not scale.shares:
         each = (words.result(total / scale.work) for total in (before, scale.total))
         notes.append(f"The average result goes from {' to '.join(each)}.")
-    elif weighs(facts.game) and not scale.shares:
+    elif facts.game.weighs and not scale.shares:
         notes.append("Totals count volumes and fixed amounts.")
     start = "From about" if gain.low > 0 else "Perhaps from"
     return f"{start} {old} to {new}{'' if scale.shares else f' a {words.step}'}.", notes
@@ -165,7 +163,7 @@ def _worth_of_moves(facts: Facts, plan: Solution) -> float | None:
     latest = facts.status.latest
     if latest is None or latest.unavailable or latest.action.solution.items != list(facts.in_force or ()):
         return None
-    if labels_of(latest.action.solution) != facts.game.oracle.labels:
+    if latest.action.solution.labels != facts.game.oracle.labels:
         return None
     step = facts.step
     return step.sign * (step.value(plan, facts.means) - step.value(latest.action.solution, facts.means))

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from .._model import Game, as_amounts, outcomes_of, positions_in
-from ..oracles._arrays import Floats
+from .._problem import Game, as_amounts, positions_in
+from ..oracles._toolkit import Floats
 
 
 def item_mean(game: Game, means: Floats, items: Any) -> float:
@@ -21,7 +21,7 @@ def item_mean(game: Game, means: Floats, items: Any) -> float:
 
 def at_random(game: Game, means: Floats, side: int) -> Floats:
     """For each pair, the mean over all who may do its work, which is the name on this side. NaN for other games."""
-    if (lines := outcomes_of(game).lines) is None or not game.oracle.binary:
+    if (lines := game.outcomes.lines) is None or not game.oracle.binary:
         return np.full(game.n, np.nan)
     work = (lines.row, lines.col)[side]
     by_work: Floats = np.bincount(work, means) / np.bincount(work).clip(1)

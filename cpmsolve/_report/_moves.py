@@ -7,11 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from .._model import Game, positions_in
+from .._problem import Game, positions_in
 from .._wording import name_of
 from ..oracles import ShortestPath, Solution
-from ..oracles._arrays import Floats
-from ..oracles._solution import in_order
+from ..oracles._toolkit import Floats, in_order
 from ._words import Words, some
 
 

@@ -8,10 +8,10 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from .._model import TotalReward
+from .._problem import TotalReward
 from .._wording import count, decimals, name_of
 from ..oracles import Solution
-from ..oracles._solution import in_order
+from ..oracles._toolkit import in_order
 from ._chart import chart
 from ._facts import Facts
 from ._findings import Finding, findings_of

@@ -9,7 +9,7 @@ import numpy as np
 
 from .._wording import name_of
 from ..oracles import ShortestPath, Solution
-from ..oracles._solution import in_order
+from ..oracles._toolkit import in_order
 from ._facts import Facts
 from ._html import Markup, section, table, tag
 from ._scale import Scale

@@ -7,12 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._learners import day_of, ledger_of
-from .._model import positions_in, view_of
+from .._learners import day_of
+from .._problem import positions_in
 from .._wording import count, name_of
 from ..oracles import Assignment
-from ..oracles._arrays import Ints
-from ..oracles._oracle import restrictions_of
+from ..oracles._toolkit import Ints, restrictions_of
 from ._facts import Facts
 from ._words import key_name, some
 
@@ -68,7 +67,7 @@ def _wanted_cover(oracle: Assignment, side: int) -> Ints:
 
 
 def _drift(facts: Facts) -> Iterator[Problem]:
-    words, clock, latest = facts.words, ledger_of(facts.learner).clock, facts.status.latest
+    words, clock, latest = facts.words, facts.learner.ledger.clock, facts.status.latest
     in_days = clock.real or (clock.dated and (latest is None or day_of(latest.action.key)))
     changes = [] if facts.belief is None or facts.history.empty else facts.belief.drift()
     title = "results seem to have shifted"
@@ -86,7 +85,7 @@ def _drift(facts: Facts) -> Iterator[Problem]:
 
 def _missing(facts: Facts) -> Iterator[Problem]:
     status, words = facts.status, facts.words
-    noun = "results" if view_of(facts.game).audit_size is None else "audits"
+    noun = "results" if facts.game.view.audit_size is None else "audits"
     last_told = int(facts.history["id"].max()) if facts.history["id"].notna().any() else -1
     late = [
         action

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from .._learners import BaseLearner
-from .._model import Action, Game
+from .._problem import Action, Game
 from ..oracles import Solution
 
 if TYPE_CHECKING:

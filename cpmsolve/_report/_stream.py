@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from .._model import FEATURES, Features, Game, outcomes_of
+from .._problem import FEATURES, Features, Game
 from ..oracles import ShortestPath, Solution
 
 _MOSTLY_ALIKE = 0.75  # of the values of features
@@ -20,7 +20,7 @@ def is_stream(standing: Game, game: Game, played: Solution, *, has_baseline: boo
 
 def job_side(standing: Game, game: Game) -> int:
     """0 if the job is the first of each pair and 1 if the second: the newer side, or else the longer."""
-    today, usual = outcomes_of(game).lines, outcomes_of(standing).lines
+    today, usual = game.outcomes.lines, standing.outcomes.lines
     if today is None or usual is None:
         return 0
 
@@ -36,7 +36,7 @@ def _renumbered(standing: Game, game: Game, argument: str) -> bool:
     """Jobs may be numbered afresh each day. Then many of their features differ under the same names."""
     import pandas as pd
 
-    tables: list[Features | None] = [getattr(outcomes_of(each), argument) for each in (standing, game)]
+    tables: list[Features | None] = [getattr(each.outcomes, argument) for each in (standing, game)]
     frames = [
         pd.DataFrame(each.numbers, columns=each.names).assign(**each.categories) for each in tables if each
     ]

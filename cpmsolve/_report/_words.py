@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from .._learners import day_of
-from .._model import Game, outcomes_of
+from .._problem import Game
 from .._wording import count, decimals, name_of
 from ..oracles import ShortestPath
 
@@ -22,7 +22,7 @@ class Words:
 
     def __init__(self, game: Game, keys: Sequence[Any], typical: float, *, stream: bool) -> None:
         """`typical` is the size of an outcome, which sets the number of decimals."""
-        outcomes, oracle = outcomes_of(game), game.oracle
+        outcomes, oracle = game.outcomes, game.oracle
         self._kind, self._style = outcomes.kind, decimals(typical, 3)
         self.route = isinstance(oracle, ShortestPath)
         self._start = oracle.source if isinstance(oracle, ShortestPath) else None

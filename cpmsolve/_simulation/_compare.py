@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .._model import Game, require_game
+from .._problem import Game, require_game
 from .._wording import count
-from ..oracles._checks import as_count
+from ..oracles._toolkit import as_count
 from ._race import Factory, Race, race
 from ._run import UNPROVED
 from ._world import Scenario

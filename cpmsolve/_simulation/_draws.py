@@ -5,7 +5,7 @@ Learners that look at different outcomes still face the same world, and no unsee
 
 import numpy as np
 
-from ..oracles._arrays import Floats, Ints
+from ..oracles._toolkit import Floats, Ints
 
 _STRIDE = np.uint64(0x9E3779B97F4A7C15)
 _MIXERS = (np.uint64(0xBF58476D1CE4E5B9), np.uint64(0x94D049BB133111EB))

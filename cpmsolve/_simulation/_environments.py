@@ -9,14 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._model import Game, checked_means
-from .._model._arguments import per_outcome
+from .._problem import Game, checked_means
+from .._problem._arguments import per_outcome
 from ..oracles import Oracle
-from ..oracles._arrays import Floats
-from ..oracles._checks import as_floats, as_number
-from ..oracles._labelled import is_frame, is_series, table_in_order
-from ..oracles._labels import Labels
-from ..oracles._oracle import as_weights
+from ..oracles._toolkit import Floats, Labels, as_floats, as_number, is_frame, is_series, table_in_order
 from ._laws import AroundTheMeans, AtTheEnds, BetweenTheEnds, Law, Recorded
 
 Means = ArrayLike | Callable[[int], ArrayLike]
@@ -125,4 +121,4 @@ class Replay(Environment):
             samples = self.samples if unnamed else table_in_order(None, labels, samples, "samples")
         elif not isinstance(samples, list | tuple):
             samples = self.samples
-        return np.array([as_weights(oracle, sample, "samples") for sample in samples])
+        return np.array([oracle.as_weights(sample, "samples") for sample in samples])

@@ -11,11 +11,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from .._learners import BaseLearner, Learner, as_generator, as_played
-from .._model import Game, outcomes_of, require_game
+from .._problem import Game, require_game
 from .._wording import count
 from ..oracles import Solution
-from ..oracles._arrays import Floats
-from ..oracles._checks import as_count, as_number
+from ..oracles._toolkit import Floats, as_count, as_number
 from ._environments import Bernoulli, Environment
 from ._reference import Baseline, Chance
 from ._run import UNPROVED, Run
@@ -149,7 +148,7 @@ def _scenario(game: Game, means: Any, rng: np.random.Generator) -> Any:
 
 
 def _require_two_ends(game: Game) -> None:
-    if np.isinf(outcomes_of(game).scale):
+    if np.isinf(game.outcomes.scale):
         raise ValueError(
             "open bounds do not say how large or how noisy the outcomes are: for means, give an environment "
             "such as Noisy(means, sd) or Replay(samples)"
@@ -159,7 +158,7 @@ def _require_two_ends(game: Game) -> None:
 def _drawn(game: Game, spread: float, rng: np.random.Generator) -> Floats:
     _require_two_ends(game)
     deviation, (low, high) = rng.standard_normal(game.n), game.bounds
-    if (lines := outcomes_of(game).lines) is not None:
+    if (lines := game.outcomes.lines) is not None:
         deviation += rng.standard_normal(len(lines.rows))[lines.row]
         deviation += rng.standard_normal(len(lines.cols))[lines.col]
         deviation /= np.sqrt(3)

@@ -6,8 +6,8 @@ from abc import ABC, abstractmethod
 
 import numpy as np
 
-from .._model import Game
-from ..oracles._arrays import Floats, Ints
+from .._problem import Game
+from ..oracles._toolkit import Floats, Ints
 from ._draws import Draws
 
 _CHUNK = 1_000_000  # numbers drawn at a time

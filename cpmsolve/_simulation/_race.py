@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from .._learners import BaseLearner, as_generator, built
-from .._model import Game
-from ..oracles._arrays import Floats, Ints
+from .._problem import Game
+from ..oracles._toolkit import Floats, Ints
 from ._run import UNPROVED, Run, acts_as_learner, checkpoints_to, progress_bar, warn_if_never_exploiting
 from ._world import Scenario, World
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from ..oracles import Oracle, Solution
-from ..oracles._arrays import Floats
+from ..oracles._toolkit import Floats
 from ._world import Account, Situation, World
 
 _RANDOM_SOLUTIONS = 100

@@ -9,12 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from .._learners import GCB, BaseLearner, RoundLearner, ledger_of, skip_ahead
-from .._model import Game, rows_of
+from .._learners import GCB, BaseLearner, RoundLearner, skip_ahead
+from .._problem import Game
 from ..observers._set import Round
 from ..oracles import Solution
-from ..oracles._arrays import Floats, Ints
-from ..oracles._checks import as_count
+from ..oracles._toolkit import Floats, Ints, as_count
 from ._world import Account, World
 
 MAX_HORIZON = 10**15  # steps are counted in floats, which are exact to 2 ** 53
@@ -33,7 +32,7 @@ class Run:
         self.steps, self.regret, self.proved = 0, 0.0, True
         self.curve: list[float] = []
         if in_force is None and isinstance(learner, BaseLearner):
-            in_force = ledger_of(learner).in_force
+            in_force = learner.ledger.in_force
         self._account = Account(in_force)
         self._skips = world.fixed and not world.now.step.game.change_cost and _plays_plain_rounds(learner)
         self._round_regret: Floats | None = None
@@ -81,7 +80,7 @@ class Run:
     def _play(self) -> Solution:
         now = self.world.now
         action = self.learner.ask(**now.arguments)
-        rows = rows_of(action)
+        rows = action.rows
         self.learner.tell(action, rows.add_up(rows.data * now.law.once(self.world.draws, 0, rows.indices)))
         solution: Solution = action.solution
         return solution

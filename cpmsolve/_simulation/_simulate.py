@@ -11,7 +11,7 @@ import numpy as np
 
 from .._learners import BaseLearner, as_generator
 from ..oracles import Solution
-from ..oracles._arrays import Floats, Ints
+from ..oracles._toolkit import Floats, Ints
 from ._run import UNPROVED, Run, acts_as_learner, checkpoints_to, warn_if_never_exploiting
 from ._world import Scenario, World
 

@@ -10,11 +10,9 @@ from typing import Any
 import numpy as np
 
 from .._learners import Ledger
-from .._model import Game, Step, require_alike
+from .._problem import Game, Step, require_alike
 from ..oracles import Solution
-from ..oracles._labelled import as_list
-from ..oracles._oracle import restrictions_of
-from ..oracles._restrictions import as_names
+from ..oracles._toolkit import as_list, as_names, restrictions_of
 from ._draws import Draws
 from ._environments import Environment, law_of
 

@@ -9,10 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._learners import RoundLearner
-from .._model import Action, Observation, as_ran, told
+from .._problem import Action, Observation, as_ran, told
 from ..oracles import Solution
-from ..oracles._arrays import Floats
-from ..oracles._checks import as_count, listing
+from ..oracles._toolkit import Floats, as_count, listing
 from ._asks import find
 from ._database import Row
 from ._replay._past import ran_in

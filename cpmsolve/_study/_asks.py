@@ -5,10 +5,9 @@ from __future__ import annotations
 from typing import Any
 
 from .._learners import action_id
-from .._model import Action, Game, Played, as_amounts, rows_of
+from .._problem import Action, Game, Played, as_amounts
 from ..oracles import Solution
-from ..oracles._labelled import as_list
-from ..oracles._restrictions import as_names
+from ..oracles._toolkit import as_list, as_names
 from ._replay._given import own_game
 from ._replay._replica import Replica
 from ._retries import require_same_ask
@@ -88,6 +87,6 @@ def _same(given: Action, stored: Action) -> bool:
     return (
         given.solution == stored.solution
         and given.solution.items == stored.solution.items
-        and rows_of(given).same_as(rows_of(stored))
+        and given.rows.same_as(stored.rows)
         and (given.key is None or given.key == stored.key)
     )

@@ -9,9 +9,8 @@ from typing import Any
 import numpy as np
 
 from .._learners import as_played, as_prior
-from .._model import Features, Game, Step, as_amounts, as_features, positions_in
-from ..oracles._arrays import Ints
-from ..oracles._labelled import is_frame, is_positional, is_series
+from .._problem import Features, Game, Step, as_amounts, as_features, positions_in
+from ..oracles._toolkit import Ints, is_frame, is_positional, is_series
 
 
 def carried(options: Mapping[str, Any], old: Game, new: Game) -> dict[str, Any]:

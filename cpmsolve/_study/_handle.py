@@ -12,7 +12,7 @@ from typing import Any
 from weakref import WeakSet
 
 from .._learners import Learner
-from .._model import Game
+from .._problem import Game
 from ._database import Database
 from ._replay._replica import Replica
 from ._replay._standing import Standing

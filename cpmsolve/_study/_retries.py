@@ -7,11 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from .._model import Game, positions_in, require_alike
+from .._problem import Game, positions_in, require_alike
 from ..oracles import Oracle
-from ..oracles._arrays import Ints
-from ..oracles._checks import listing
-from ..oracles._oracle import restrictions_of
+from ..oracles._toolkit import Ints, listing, restrictions_of
 from ._database import Row
 from ._replay._given import own_game
 from ._replay._replica import Replica

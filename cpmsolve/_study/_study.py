@@ -10,12 +10,11 @@ from typing import TYPE_CHECKING, Any, Self
 
 from .._belief import Change
 from .._learners import BaseLearner, BayesianLearner, Gain, Recommendation, require_adaptive
-from .._model import Action, Game, outcomes_of, require_game
+from .._problem import Action, Game, require_game
 from .._report._source import Status
 from .._tables import read_log
 from ..oracles import Solution
-from ..oracles._arrays import Floats, Ints
-from ..oracles._checks import as_count
+from ..oracles._toolkit import Floats, Ints, as_count
 from . import _actions, _asks, _update
 from ._database import copy_study, database_at
 from ._handle import Handle
@@ -314,7 +313,7 @@ class Study:
 
     def _times_observed(self) -> Ints:
         with self._handle.transaction(write=False) as log:
-            return _history.times_observed(log, outcomes_of(self._replica.game))
+            return _history.times_observed(log, self._replica.game.outcomes)
 
 
 def action_numbered(study: Study, number: int) -> Action:

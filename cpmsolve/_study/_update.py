@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from .._learners import RoundLearner
-from .._model import FEATURES, Game, Outcomes, outcomes_of, positions_in
+from .._problem import FEATURES, Game, Outcomes, positions_in
 from ._carried import carried
 from ._replay._replica import Replica
 from ._replay._standing import has_function
@@ -43,13 +43,13 @@ def update(log: Log, replica: Replica, game: Game, learner: Any, options: Any) -
 
     if setup.observers and not stored["observers"] and log.tables.last("feedback"):
         raise ValueError(f"{name} can use only its own observers' feedback: start a new study for it")
-    if not _related(outcomes_of(old), outcomes_of(game)):
+    if not _related(old.outcomes, game.outcomes):
         raise ValueError(
             f"nothing would carry over: the new game has none of the old names, such as "
             f"{old.oracle.labels[0]!r}, but has {game.oracle.labels[0]!r}"
         )
     if setup.row["bounds"] != stored["bounds"]:
-        _check_bounds(log, outcomes_of(game))
+        _check_bounds(log, game.outcomes)
     add_game(log, replica, setup)
 
 

@@ -10,7 +10,7 @@ from itertools import groupby, islice
 from typing import Any
 from zipfile import BadZipFile
 
-from ..oracles._checks import as_count, listing
+from ..oracles._toolkit import as_count, listing
 from ._cells import as_text
 
 Rows = dict[int, list[Any]]

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from ..oracles._checks import listing
+from ..oracles._toolkit import listing
 from ._cells import folded, is_flag, is_gap, is_number, is_summary
 from ._shape import REMARKS, SIDES, without_totals
 from ._sheet import Sheet

@@ -12,8 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..oracles._labelled import is_frame
-from ..oracles._labels import Grid, Labels
+from ..oracles._toolkit import Grid, Labels, is_frame
 from ._cells import as_text, folded, is_gap
 from ._log_columns import item_columns, one_column, score_columns, time_column
 from ._shape import REMARKS, read_sheet, without_totals

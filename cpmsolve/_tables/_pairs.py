@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..oracles._labelled import is_frame
+from ..oracles._toolkit import is_frame
 from ._cells import folded
 from ._layouts import long_table, names_first, wide_table
 from ._shape import SIDES, read_sheet

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from ..oracles._labelled import is_frame
+from ..oracles._toolkit import is_frame
 from ._cells import folded, is_flag, is_gap, is_number, is_summary
 from ._files import Rows, file_rows
 from ._sheet import Sheet, frame_sheet, shown

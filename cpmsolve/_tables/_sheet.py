@@ -13,8 +13,7 @@ from typing import TYPE_CHECKING, Any, Self, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from ..oracles._arrays import Floats
-from ..oracles._checks import listing
+from ..oracles._toolkit import Floats, listing
 from ._cells import FLAGS, as_number, as_text, folded, is_gap, is_number
 
 if TYPE_CHECKING:

@@ -7,7 +7,7 @@ import re
 from numbers import Number
 from typing import TYPE_CHECKING, Any, BinaryIO
 
-from ..oracles._labelled import is_frame, is_series
+from ..oracles._toolkit import is_frame, is_series
 
 if TYPE_CHECKING:
     from pandas import DataFrame, Series

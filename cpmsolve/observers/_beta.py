@@ -7,7 +7,7 @@ those norms and P is the projection on the rows. The norm is convex, so vertices
 
 import numpy as np
 
-from ..oracles._arrays import Floats
+from ..oracles._toolkit import Floats
 
 _MOST_SIGNS = 14  # enumeration takes 2 ** (this - 1) vertices
 _MOST_EIGENVECTORS = 300  # a larger block gets only its leading ones, and less tuning

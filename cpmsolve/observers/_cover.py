@@ -8,10 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from .._model import Rows, offsets
+from .._problem import Rows, offsets
 from ..oracles import Oracle, Solution
-from ..oracles._arrays import Floats, Ints
-from ..oracles._survey import Survey
+from ..oracles._toolkit import Floats, Ints, Survey
 from ._inverse import require_room
 from ._probe import Prober
 from ._rotation import audit_rows, audits_within, in_groups, leave_one_out

@@ -5,12 +5,12 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from .._model import Game
+from .._problem import Game
 from ..oracles import Solution
 from ._probe import Prober
 from ._rank_greedy import rank_greedy
 from ._rotation import rotation, rotation_obstacle
-from ._set import ObserverSet, Round, round_of
+from ._set import ObserverSet, Round
 from ._watch import Watch
 
 # A search can take thousands of solves, and comparisons build many learners on one game.
@@ -30,7 +30,7 @@ def fitting(observers: ObserverSet, game: Game) -> ObserverSet:
             "observers must come from cpmsolve.observers.rotation or rank_greedy, "
             f"not be a {type(observers).__name__}"
         )
-    one_round = round_of(observers)
+    one_round = observers.round
     oracle, theirs = game.oracle, one_round.oracle
     if one_round.feedback != game.feedback or (theirs is not oracle and theirs.labels != oracle.labels):
         raise ValueError("observers were built for another game: its outcomes or its feedback differ")

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from .._model import Rows, offsets
-from ..oracles._arrays import NO_INDICES, Bools, Floats, Ints
+from .._problem import Rows, offsets
+from ..oracles._toolkit import NO_INDICES, Bools, Floats, Ints
 from ._beta import squared_beta
 
 if TYPE_CHECKING:

@@ -4,10 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from .._model import Game, Rows, Step
+from .._problem import Game, Rows, Step
 from ..oracles import Oracle, Solution
-from ..oracles._arrays import Floats
-from ..oracles._oracle import ranks_beyond_two, survey_of
+from ..oracles._toolkit import Floats
 from ._watch import Watch
 
 # Breaks ties, and spares a MILP solver from proving that every solution has the same value.
@@ -23,7 +22,7 @@ class Prober:
     def __init__(self, game: Game, watch: Watch) -> None:
         self.game, self.step, self.watch = game, Step(game), watch
         self.volume = _unit(game.volume)
-        self.survey = survey_of(game.oracle)
+        self.survey = game.oracle.survey()
         self.rng = np.random.default_rng(0)  # the same game always gets the same observers
         self._gave_up = False
 
@@ -98,7 +97,7 @@ class Prober:
         if game.oracle.ranks and not (self.step.view.searchable and game.oracle.binary):
             # An informative solution may lie inside the hull of the others, where no weights make it best.
             yield from game.oracle.top(
-                self.rng.uniform(*game.bounds), 100 if ranks_beyond_two(game.oracle) else 2
+                self.rng.uniform(*game.bounds), 100 if game.oracle.ranks_beyond_two else 2
             )
 
     def view(self, solution: Solution, direction: Floats) -> Rows:
@@ -126,7 +125,7 @@ class Prober:
 
 def is_out_of_reach(oracle: Oracle) -> bool:
     """Whether a solve under weights of mixed sign might never end."""
-    return oracle.n > _MOST_SOLVED and survey_of(oracle) is not None
+    return oracle.n > _MOST_SOLVED and oracle.survey() is not None
 
 
 def _unit(direction: Floats) -> Floats:

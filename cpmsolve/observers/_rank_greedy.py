@@ -1,6 +1,6 @@
 """Rank-greedy selection: keep an action only if it shows something that the others do not."""
 
-from .._model import Game, require_game
+from .._problem import Game, require_game
 from ._cover import covering_round
 from ._probe import Prober
 from ._set import ObserverSet, Round

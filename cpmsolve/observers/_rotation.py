@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from .._model import Game, Rows, Step, require_game
-from ..oracles._arrays import Ints
-from ..oracles._solution import solution_of
+from .._problem import Game, Rows, Step, require_game
+from ..oracles._toolkit import Ints, solution_of
 from ._inverse import require_room
 from ._set import ObserverSet, Round
 

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .._model import Action, Game, Rows, Step, offsets
+from .._problem import Action, Game, Rows, Step, offsets
 from ..oracles import Solution
-from ..oracles._arrays import Floats, Ints
+from ..oracles._toolkit import Floats, Ints
 from ._inverse import invert
 from ._probe import is_out_of_reach
 
@@ -36,21 +36,21 @@ class ObserverSet:
     """Whether it is proved to tell all solutions apart. A heuristic, or a large road network, may leave that open."""
 
     def __init__(self, one_round: Round) -> None:
-        self._round, self.proved = one_round, one_round.proved
+        self.round, self.proved = one_round, one_round.proved
         self.beta, self.beta_is_exact, self.rank = one_round.beta, one_round.beta_is_exact, one_round.rank
 
     @property
     def actions(self) -> Sequence[Action]:
         """The observers, each built when it is looked at."""
-        return _Actions(self._round)
+        return _Actions(self.round)
 
     @property
     def matrix(self) -> csr_array:
         """M_σ: the actions' matrices, stacked."""
-        return self._round.rows.sparse(self._round.oracle.n)
+        return self.round.rows.sparse(self.round.oracle.n)
 
     def __len__(self) -> int:
-        return len(self._round)
+        return len(self.round)
 
     def __repr__(self) -> str:
         relation = "=" if self.beta_is_exact else "<="
@@ -58,10 +58,6 @@ class ObserverSet:
         return (
             f"ObserverSet({len(self):,} actions, rank {self.rank:,}, beta {relation} {self.beta:.4g}{doubt})"
         )
-
-
-def round_of(observers: ObserverSet) -> Round:
-    return observers._round
 
 
 class Round:
@@ -168,14 +164,14 @@ def _key(rows: Rows) -> object:
 
 class _Actions(Sequence[Action]):
     def __init__(self, one_round: Round) -> None:
-        self._round = one_round
+        self.round = one_round
 
     def __len__(self) -> int:
-        return len(self._round)
+        return len(self.round)
 
     def __getitem__(self, position: Any) -> Any:
         chosen = range(len(self))[position]
         if isinstance(chosen, range):
             return [self[observer] for observer in chosen]
-        solution, rows = self._round.observer(chosen)
+        solution, rows = self.round.observer(chosen)
         return Action(chosen, solution, True, rows)

@@ -5,10 +5,9 @@ from itertools import chain
 
 import numpy as np
 
-from .._model import Game, Rows
+from .._problem import Game, Rows
 from ..oracles import Solution
-from ..oracles._arrays import Floats, Ints
-from ..oracles._checks import listing
+from ..oracles._toolkit import Floats, Ints, listing
 from ._probe import Prober
 from ._set import Unobservable
 

@@ -8,7 +8,7 @@ from contextlib import suppress
 import numpy as np
 
 from ..oracles import TimeLimit
-from ..oracles._arrays import Floats, Ints
+from ..oracles._toolkit import Floats, Ints
 from ._probe import Prober
 from ._span import Observer, scaled, times
 

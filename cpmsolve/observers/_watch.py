@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from ..oracles import TimeLimit
-from ..oracles._checks import as_flag, as_time_limit
+from ..oracles._toolkit import as_flag, as_time_limit
 
 _DELAY = 2.0  # seconds before a bar appears unasked
 

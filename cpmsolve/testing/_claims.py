@@ -10,8 +10,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ..oracles import Oracle, Solution
-from ..oracles._arrays import Floats
-from ..oracles._solution import altered
+from ..oracles._toolkit import Floats, altered
 
 Rivals = Callable[[Solution], bool]
 

@@ -9,11 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from .._learners import BaseLearner, built, ledger_of
-from .._model import Action, AuditedSum, Game, History, SemiBandit, Step, require_game, rows_of, told
+from .._learners import BaseLearner, built
+from .._problem import Action, AuditedSum, Game, History, SemiBandit, Step, require_game, told
 from .._study._storage._codec import Codec
 from ..oracles import Assignment, SolverError, Subset
-from ..oracles._checks import as_count
+from ..oracles._toolkit import as_count
 from ._claims import require
 
 
@@ -75,8 +75,8 @@ class _Trial:
                 if rng.random() < 0.1:
                     learner.cancel(action)
                     continue
-                y = rows_of(action) @ rng.uniform(low, high)
-                self.told.append(told(ledger_of(learner).find(action).asked, lambda: self._game, y))
+                y = action.rows @ rng.uniform(low, high)
+                self.told.append(told(learner.ledger.find(action).asked, lambda: self._game, y))
                 learner.tell(action, y)
         return actions
 
@@ -95,7 +95,7 @@ class _Trial:
             twin.restore(codec.loads(codec.dumps(learner.state())))
         except TypeError as error:
             raise AssertionError(f"a broken promise: the state is plain values. But {error}") from None
-        ledger_of(twin).pending.update(ledger_of(learner).pending)
+        twin.ledger.pending.update(learner.ledger.pending)
         return twin
 
     def interrupted(self, learner: BaseLearner) -> BaseLearner:
@@ -121,7 +121,7 @@ class _Trial:
 
     def _check_action(self, action: Action, step: Step) -> None:
         _require(self._is_solution(action.solution.x), "an action is a solution of the game")
-        solution, rows, n, size = action.solution, rows_of(action), self._game.n, step.view.audit_size
+        solution, rows, n, size = action.solution, action.rows, self._game.n, step.view.audit_size
         audit = np.intersect1d(rows.indices, solution.indices)
         fits = size is None or len(audit) == size or len(solution.indices) <= size
         on_offer = fits and np.array_equal(step.play(solution, audit=audit).rows.dense(n), rows.dense(n))

@@ -12,10 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..oracles import Infeasible, Solution, SolverError, TimeLimit
-from ..oracles._arrays import Floats
-from ..oracles._checks import as_count, as_floats, as_number
-from ..oracles._custom import as_oracle
-from ..oracles._labelled import is_frame, table_in_order
+from ..oracles._toolkit import Floats, as_count, as_floats, as_number, as_oracle, is_frame, table_in_order
 from ._claims import Answers, Claim, Rivals, require, trying
 
 

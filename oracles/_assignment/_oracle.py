@@ -233,7 +233,7 @@ class Assignment(Oracle):
     def _flatten(self, weights: Any, name: str) -> Floats:
         return flat_weights(weights, self.labels, name)
 
-    def _describe(self) -> dict[str, Any]:
+    def describe(self) -> dict[str, Any]:
         minimums = {"min_capacity": self.min_capacity, "min_demand": self.min_demand}
         return {
             "rows": self.labels.rows,
@@ -248,7 +248,7 @@ class Assignment(Oracle):
         } | {name: least for name, least in minimums.items() if least.any()}
 
     @classmethod
-    def _rebuild(cls, description: dict[str, Any]) -> Self:
+    def rebuild(cls, description: dict[str, Any]) -> Self:
         from scipy.sparse import coo_array
 
         arguments = dict(description)

@@ -54,27 +54,27 @@ class _Adapter(Custom):
                 raise TypeError("an oracle that is not linear needs `reward(x, means)`")
             self.linear = False
         for low, high in _declared(inner, "ranges").values():
-            self.ranges = self._weights(low, "ranges"), self._weights(high, "ranges")
+            self.ranges = self.as_weights(low, "ranges"), self.as_weights(high, "ranges")
 
     @property
-    def _ranks_beyond_two(self) -> bool:
-        return "top" in self._methods or super()._ranks_beyond_two
+    def ranks_beyond_two(self) -> bool:
+        return "top" in self._methods or super().ranks_beyond_two
 
     def value(self, solution: Solution, means: Floats) -> float:
         if self.linear or self.reward is not None:
             return super().value(solution, means)
-        return float(self._methods["value"](solution, self._flat(means, "means").copy()))
+        return float(self._methods["value"](solution, self.as_flat(means, "means").copy()))
 
     def worst(self, weights: ArrayLike) -> Solution:
         if "worst" not in self._methods:
             return super().worst(weights)
-        flat = self._weights(weights)
+        flat = self.as_weights(weights)
         return self._checked(self._methods["worst"](flat.copy()), flat, "worst")
 
     def extreme(self, direction: ArrayLike) -> Solution:
         if "extreme" not in self._methods or not self.linear:
             return super().extreme(direction)
-        flat = self._weights(direction, "direction")
+        flat = self.as_weights(direction, "direction")
         found = self._methods["extreme"](flat.copy())
         # Its value leaves the offset out.
         return altered(self._checked(altered(found, offset=0.0), flat, "extreme"), offset=found.offset)

@@ -15,7 +15,7 @@ from .._errors import Infeasible, SolverError, TimeLimit
 from .._labels import as_labels
 from .._lawler import best_first
 from .._oracle import Oracle
-from .._solution import Solution, altered, dot, is_set, order_of
+from .._solution import Solution, altered, dot
 from .._solver import without_offset
 
 _ROUNDING = 1e-6  # how far from 0 or 1 a user's solver may leave an entry
@@ -76,13 +76,13 @@ class Custom(Oracle):
         return super().log_size if self._log_size is None else self._log_size
 
     @property
-    def _ranks_beyond_two(self) -> bool:
+    def ranks_beyond_two(self) -> bool:
         return self.binary and self.linear
 
     def value(self, solution: Solution, means: Floats) -> float:
         if self.reward is None:
             return super().value(solution, means)
-        value = self.reward(solution.x.copy(), self._flat(means, "means").copy())
+        value = self.reward(solution.x.copy(), self.as_flat(means, "means").copy())
         if np.ndim(value) or np.asarray(value).dtype.kind not in "biuf" or not np.isfinite(value):
             raise BadAnswer(f"reward must return one finite number, not {value!r}")
         return float(value)
@@ -169,7 +169,7 @@ class Custom(Oracle):
         if answer is None:
             raise BadAnswer(f"{source} returned None: return a vector, or raise Infeasible")
         try:
-            x = self._weights(answer if given is None else given.x, f"the answer of {source}")
+            x = self.as_weights(answer if given is None else given.x, f"the answer of {source}")
         except (TypeError, ValueError) as error:
             raise BadAnswer(str(error)) from None
         if self.binary:
@@ -182,7 +182,7 @@ class Custom(Oracle):
         solution = Solution(x, 0.0)
         if given is not None:
             solution = altered(
-                given, indices=solution.indices, amounts=None if is_set(solution) else solution.amounts
+                given, indices=solution.indices, amounts=None if solution.is_set else solution.amounts
             )
         solution = self._named(solution)
         value = self.value(solution, weights)
@@ -199,7 +199,7 @@ class Custom(Oracle):
         """With our labels, and no claim that a heuristic cannot make."""
         if solution.optimal and not self.exact:
             solution = altered(solution, optimal=False, bound=None)
-        order = order_of(solution)
+        order = solution.order
         if self.ordered and order is None:
             order = solution.indices[np.argsort(-solution.amounts, kind="stable")]
         return altered(solution, labels=self.labels, order=order)

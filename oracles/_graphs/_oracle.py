@@ -59,11 +59,11 @@ class GraphOracle(Oracle):
         value = float(np.add.reduce(weights[indices]))
         return solution_of(self.labels, indices, value, order=order if self.ordered else None)
 
-    def _describe(self) -> dict[str, Any]:
+    def describe(self) -> dict[str, Any]:
         return {"graph": self._network.description} | self._arguments
 
     @classmethod
-    def _rebuild(cls, description: dict[str, Any]) -> Self:
+    def rebuild(cls, description: dict[str, Any]) -> Self:
         return cls(**description | {"graph": described_network(description["graph"])})
 
     def __repr__(self) -> str:

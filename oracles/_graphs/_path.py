@@ -144,12 +144,12 @@ class ShortestPath(GraphOracle):
             raise self._no_path(include)
         return sorted(ranked, key=lambda path: path.value)  # near ties round either way
 
-    def _survey(self) -> PathSurvey:
+    def survey(self) -> PathSurvey:
         return PathSurvey(self._trip, partial(self._of_edges, weights=np.zeros(self.n)), self._general_within)
 
-    def _worst_bound(self, weights: Floats) -> float | None:
+    def worst_bound(self, weights: Floats) -> float | None:
         if self._trip.acyclic or self._listed is not None:
-            return super()._worst_bound(weights)
+            return super().worst_bound(weights)
         # The longest path is NP-hard, but none has more edges than `_longest`.
         return float(np.sort(weights * self.ranges[1])[::-1][: self._longest].clip(min=0).sum())
 

@@ -162,11 +162,11 @@ class MILP(Oracle):
         return self._program.ranges()
 
     def worst(self, weights: ArrayLike) -> Solution:
-        flat, sign = self._weights(weights), -self._sign
+        flat, sign = self.as_weights(weights), -self._sign
         return self._program.solve(self._program.query(flat, sign), flat, sign)
 
     def extreme(self, direction: ArrayLike) -> Solution:
-        flat, program = self._weights(direction, "direction"), self._program
+        flat, program = self.as_weights(direction, "direction"), self._program
         answer = program.find(program.query(flat, 1, known=False))
         solution = program.objective.solution(answer, flat, 1)
         return altered(solution, value=dot(solution, flat), bound=finite(answer.bound))
@@ -190,14 +190,14 @@ class MILP(Oracle):
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_last"}
 
-    def _describe(self) -> dict[str, Any]:
+    def describe(self) -> dict[str, Any]:
         problem, objective, settings = self._program.problem, self._program.objective, self._program.settings
         parts: dict[str, Any] = {"problem": problem.describe(), "objective": objective.describe()}
         parts |= {"maximize": self.maximize} | settings.describe() | {"time_limit": self.time_limit}
         return parts | ({"wording": dict(problem.row_names)} if problem.row_names else {})
 
     @classmethod
-    def _rebuild(cls, description: dict[str, Any]) -> Self:
+    def rebuild(cls, description: dict[str, Any]) -> Self:
         problem = Problem.rebuild(description["problem"], description.get("wording", {}))
         objective = Objective(**description["objective"], columns=len(problem.lower))
         return cls._of(Program(problem, objective, Settings.rebuild(description)), description["maximize"])
@@ -247,9 +247,9 @@ class MILP(Oracle):
     def _reach(self, direction: Floats) -> float:
         return self._program.reach(direction)
 
-    def _worst_bound(self, weights: Floats) -> float | None:
+    def worst_bound(self, weights: Floats) -> float | None:
         try:
-            return super()._worst_bound(weights)
+            return super().worst_bound(weights)
         except (Unbounded, TimeLimit):  # the penalty on a slack variable often has no end
             return None
 

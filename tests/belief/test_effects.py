@@ -8,7 +8,7 @@ from cpmsolve._belief._correction import corrected
 from cpmsolve._belief._design import Design, Kind
 from cpmsolve._belief._effects import Dynamics, Effects, Evidence
 from cpmsolve._belief._link import Link
-from cpmsolve._model import Rows
+from cpmsolve._problem import Rows
 
 RNG = np.random.default_rng(0)
 

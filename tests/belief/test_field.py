@@ -11,8 +11,7 @@ import pytest
 
 import cpmsolve as cpm
 from cpmsolve._belief import TUNING
-from cpmsolve._learners import ledger_of
-from cpmsolve._model import History, Observation, Rows, outcomes_of
+from cpmsolve._problem import History, Observation, Rows
 from cpmsolve.oracles import Assignment, Subset
 from cpmsolve.testing import check_learner
 
@@ -21,8 +20,8 @@ def taught(game, items, y, times=None, **options):
     """A learner that was given one report on each of these items at once."""
     learner, count = cpm.Learner(game, seed=0, **options), len(y)
     times = np.zeros(count) if times is None else times
-    ledger_of(learner).clock.now = times.max()
-    learner.relearn(History([Observation(outcomes_of(game), Rows.each(items), y, np.ones(count), times)]))
+    learner.ledger.clock.now = times.max()
+    learner.relearn(History([Observation(game.outcomes, Rows.each(items), y, np.ones(count), times)]))
     return learner
 
 

@@ -12,7 +12,7 @@ def play(learner, means, steps, *, seed=0, delay=0):
             actions.append(learner.ask())
         if step >= delay:
             action = actions[step - delay]
-            learner.tell(action, action._rows @ np.where(rng.random(len(low)) < chance, high, low))
+            learner.tell(action, action.rows @ np.where(rng.random(len(low)) < chance, high, low))
     return actions
 
 

@@ -5,7 +5,7 @@ import pytest
 
 import cpmsolve as cpm
 from cpmsolve._learners._rounds._certificate import _gap_within
-from cpmsolve._model import Step
+from cpmsolve._problem import Step
 from cpmsolve.oracles import Assignment, Explicit, Ranking, Subset
 
 GAMES = {

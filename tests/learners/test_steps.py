@@ -8,7 +8,6 @@ import pandas as pd
 import pytest
 
 import cpmsolve as cpm
-from cpmsolve._model import outcomes_of
 from cpmsolve.oracles import Assignment, Custom, Ranking, ShortestPath, Solution, Subset
 from tests.learners.test_reports import ANN, BO, CY, QUEUES, STAFF, Listener, game
 
@@ -72,7 +71,7 @@ def test_features_are_read_by_name_as_numbers_categories_and_gaps():
         }
     )
     for table in staff, staff.set_index("name"):
-        features = outcomes_of(game(AUDIT, row_features=table)).row_features
+        features = game(AUDIT, row_features=table).outcomes.row_features
         assert features.categories == {"grade": [None, "3", "2"], "site": ["n", "s", None]}
         assert features.names == ["since", "years"]
         np.testing.assert_equal(features.numbers, [[4, 4], [np.nan, np.nan], [2, 2]])

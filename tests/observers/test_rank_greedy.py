@@ -8,7 +8,7 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 import cpmsolve as cpm
-from cpmsolve._model import Step
+from cpmsolve._problem import Step
 from cpmsolve.observers import _rank_greedy, rank_greedy
 from cpmsolve.oracles import (
     Assignment,

@@ -8,7 +8,6 @@ import cpmsolve as cpm
 from cpmsolve.observers import _probe, rank_greedy
 from cpmsolve.oracles import ShortestPath
 from cpmsolve.oracles._graphs import _legs, _path
-from cpmsolve.oracles._oracle import survey_of
 
 rank = np.linalg.matrix_rank
 
@@ -48,7 +47,7 @@ def test_no_direction_is_called_level_in_which_two_paths_differ():
     explained = 0
     for seed in range(40):
         oracle, paths = village(seed)
-        survey, differences = survey_of(oracle), paths - paths[0]
+        survey, differences = oracle.survey(), paths - paths[0]
         directions, varying = np.linalg.svd(differences)[2], rank(differences)
         level = np.random.default_rng(0).normal(size=oracle.n - varying) @ directions[varying:]
         explained += not survey.unexplained(level).any()
@@ -141,4 +140,4 @@ def test_a_district_is_known_when_bends_hide_its_gates_from_each_other():
         -1,
         -1,
     )
-    assert not survey_of(oracle).unexplained(crossings).any()
+    assert not oracle.survey().unexplained(crossings).any()

@@ -88,7 +88,7 @@ def test_a_copy_breaks_ties_the_same_way(kind):
         ranked = [each.items for each in oracle.top(weights, 4)]
         copies = [pickle.loads(pickle.dumps(oracle))]
         if kind in BUILT_IN:
-            copies.append(type(oracle)._rebuild(oracle._describe()))
+            copies.append(type(oracle).rebuild(oracle.describe()))
         for copy in copies:
             assert copy.labels == oracle.labels
             assert [each.items for each in copy.top(weights, 4)] == ranked

@@ -10,7 +10,6 @@ from cpmsolve.oracles import Infeasible, Matching, ShortestPath, SpanningTree, T
 from cpmsolve.oracles._graphs import _forests, _legs, _matching, _routes, _trip, edge_order
 from cpmsolve.oracles._milp._problem import Answer
 from cpmsolve.oracles._milp._search import Search
-from cpmsolve.oracles._oracle import description_of, rebuilt
 from tests.oracles.problems import assert_ranked, indicators, matching, path, problems, tree
 
 
@@ -198,8 +197,8 @@ def test_other_ends_share_the_network_and_what_it_lacks():
     assert trip.nodes(trip.best(np.ones(6))) == [2, 1, 0, 5, 4, 3]
     assert (oracle.source, oracle.target) == (0, 1)
     assert trip.labels is oracle.labels
-    assert description_of(trip)["graph"] is description_of(oracle)["graph"]
-    for copy in rebuilt(ShortestPath, description_of(trip)), pickle.loads(pickle.dumps(trip)):
+    assert trip.describe()["graph"] is oracle.describe()["graph"]
+    for copy in ShortestPath.rebuild(trip.describe()), pickle.loads(pickle.dumps(trip)):
         assert copy.top(np.ones(6), 3) == [trip.best(np.ones(6))]
     with pytest.raises(ValueError, match="target 9 is not a node"):
         oracle.between(0, 9)
@@ -333,7 +332,7 @@ def test_a_matching_is_exact_for_weights_too_far_apart_for_128_bits():
 @pytest.mark.filterwarnings("error")
 def test_a_hard_search_for_a_path_stops_at_its_time_limit_and_says_so():
     routes = ShortestPath(nx.grid_2d_graph(20, 20), (1, 1), (9, 9), time_limit=0.05).between((0, 0), (19, 19))
-    routes = rebuilt(ShortestPath, description_of(routes.without([(5, 5)])))
+    routes = ShortestPath.rebuild(routes.without([(5, 5)]).describe())
     with pytest.raises((TimeLimit, UserWarning), match=r"time_limit=0\.05"):
         routes.top(np.random.default_rng(0).normal(size=routes.n), 2)
 

@@ -8,7 +8,7 @@ import pytest
 
 from cpmsolve.oracles import Custom, Solution, TimeLimit
 from cpmsolve.oracles._custom import as_oracle
-from cpmsolve.oracles._oracle import restricted, worst_bound
+from cpmsolve.oracles._oracle import restricted
 from cpmsolve.oracles._restrictions import Restrictions
 from cpmsolve.testing import check_oracle
 
@@ -54,7 +54,7 @@ def test_no_answer_is_called_optimal_or_given_a_bound(heuristic):
     assert {(each.optimal, each.bound) for each in answers} == {(False, None)}
     assert not heuristic.exact
     assert not limited.exact
-    assert worst_bound(heuristic, VALUES) is None
+    assert heuristic.worst_bound(VALUES) is None
     assert heuristic.max_items >= max(map(sum, PACKINGS))
 
 

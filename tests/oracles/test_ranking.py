@@ -24,7 +24,7 @@ def test_equal_discounts_make_one_solution_and_zero_hides_an_item():
 
 def test_the_others_move_up_when_an_item_is_left_out():
     oracle = Ranking(list("abcd"), [4, 3, 2, 1]).without(["d"]).without(["b"])
-    for copy in oracle, Ranking._rebuild(oracle._describe()):
+    for copy in oracle, Ranking.rebuild(oracle.describe()):
         assert [each.x.tolist() for each in copy.top(np.arange(4), 9)] == [[3, 0, 4, 0], [4, 0, 3, 0]]
     assert (oracle.max_norm, oracle.log_size) == pytest.approx((5, math.log(2)))
     with pytest.raises(ValueError, match="not a solution"):

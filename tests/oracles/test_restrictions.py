@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from cpmsolve.oracles import Assignment, Custom, Explicit, Infeasible, Ranking, ShortestPath, Subset, _changes
-from cpmsolve.oracles._oracle import description_of, rebuilt, restricted, restrictions_of
+from cpmsolve.oracles._oracle import restricted, restrictions_of
 from cpmsolve.oracles._restrictions import Restrictions
 from tests.oracles import problems as kinds
 from tests.oracles.problems import KINDS, assert_ranked, problems
@@ -182,7 +182,7 @@ def test_a_pinned_item_of_a_ranking_is_shown():
         smaller = restricted(oracle, restrictions_of(oracle, pin=pinned))
         for k in 1, 4, 200:
             assert_ranked(smaller.top(weights, k), rows, weights, oracle.maximize, k)
-        assert rebuilt(Ranking, description_of(smaller)).best(weights) == smaller.top(weights, 1)[0]
+        assert Ranking.rebuild(smaller.describe()).best(weights) == smaller.top(weights, 1)[0]
 
 
 def test_a_pinned_item_of_listed_vectors_has_some_amount():

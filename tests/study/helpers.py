@@ -8,7 +8,6 @@ import pandas as pd
 
 import cpmsolve as cpm
 from cpmsolve.oracles import Assignment
-from cpmsolve.oracles._solution import labels_of
 
 WORKERS, TASKS = ["ann", "bob", "cy", "dee"], ["billing", "sales", "repairs"]
 
@@ -27,7 +26,7 @@ def skills(game):
 
 
 def exact(action):
-    return action.matrix @ np.array([skill(label) for label in labels_of(action.solution)])
+    return action.matrix @ np.array([skill(label) for label in action.solution.labels])
 
 
 def play(learner, steps):

@@ -11,7 +11,6 @@ import pandas as pd
 import pytest
 
 import cpmsolve as cpm
-from cpmsolve._learners import ledger_of
 from cpmsolve._study._replay import _replica
 from cpmsolve.oracles import Assignment, Custom, ShortestPath, Subset
 from tests.conftest import ROOT
@@ -107,8 +106,8 @@ def test_relearning_keeps_the_times_the_clock_and_the_solution_in_force(path, st
     sql(path, "DELETE FROM snapshot")
     for after in study.learner, cpm.Study(path, stream(0), learner=Listener).learner:
         assert after.times == before.times
-        assert ledger_of(after).state() == ledger_of(before).state()
-    assert ledger_of(before).clock.now >= 30
+        assert after.ledger.state() == before.ledger.state()
+    assert before.ledger.clock.now >= 30
 
 
 def test_relearning_keeps_what_the_features_of_past_games_taught(path):
@@ -152,9 +151,9 @@ def test_a_clock_that_follows_the_calendar_is_replayed_exactly(path):
         study.observe([("ann", "sales")], 0)
     reopened = cpm.Study(path, options={"half_life": timedelta(seconds=1)})
     assert reopened.estimate.tolist() == study.estimate.tolist()
-    before = ledger_of(study.learner).clock.state()
+    before = study.learner.ledger.clock.state()
     study.amend(0, 1)
-    assert ledger_of(study.learner).clock.state() == before
+    assert study.learner.ledger.clock.state() == before
     assert 0 < before["now"] < 0.01
 
 

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from ..._belief import Catalogue, Prediction, one_thread
-from ..._model import Outcomes, Played, Rows
+from ..._problem import Outcomes, Played, Rows
 from ..._state import Stateful
 from ...oracles import Solution
-from ...oracles._arrays import NO_INDICES, Floats
+from ...oracles._toolkit import NO_INDICES, Floats
 
 _MOST_OPEN = 500  # asks, which `ran` or a cancellation can still correct
 

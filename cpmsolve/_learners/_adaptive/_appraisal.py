@@ -9,9 +9,8 @@ from typing import Any
 import numpy as np
 
 from ..._belief import TUNING, Prediction, one_thread
-from ..._model import Choice, Rows, Step
-from ...oracles._arrays import Floats, Ints
-from ...oracles._solution import altered
+from ..._problem import Choice, Rows, Step
+from ...oracles._toolkit import Floats, Ints, altered
 from ._information import Information
 from ._pool import Candidates
 

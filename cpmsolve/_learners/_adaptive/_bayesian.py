@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from ..._belief import Belief, Catalogue, Change, changes_in
-from ..._model import (
+from ..._problem import (
     Asked,
     Choice,
     Game,
@@ -25,16 +25,11 @@ from ..._model import (
     as_amounts,
     as_features,
     checked_means,
-    outcomes_of,
     positions_in,
     require_alike,
 )
 from ...oracles import Solution
-from ...oracles._arrays import Floats, Ints, frozen
-from ...oracles._checks import as_number
-from ...oracles._labelled import is_mapping
-from ...oracles._oracle import as_flat
-from ...oracles._solution import altered
+from ...oracles._toolkit import Floats, Ints, altered, as_number, frozen, is_mapping
 from .._base import BaseLearner
 from .._recommendation import Recommendation, as_confidence
 from ._account import Account, Gain, believed
@@ -61,10 +56,10 @@ class BayesianLearner(BaseLearner):
         super().__init__(game, seed=seed)
         self._require_fit(game)
         self._baseline = None if baseline is None else as_played(baseline, game, "baseline")
-        self._ledger.in_force = self._baseline
-        self._ledger.clock.real = isinstance(half_life, timedelta)
+        self.ledger.in_force = self._baseline
+        self.ledger.clock.real = isinstance(half_life, timedelta)
         catalogue = Catalogue(
-            outcomes_of(game),
+            game.outcomes,
             None if prior is None else as_prior(prior, game),
             as_features(features, game.oracle.labels, "features"),
             None if self._baseline is None else self._standing.sign * _marks(self._baseline),
@@ -79,7 +74,7 @@ class BayesianLearner(BaseLearner):
     def predict(self, game: Game) -> Floats:
         require_alike(self.game, game)
         self._require_fit(game)
-        return frozen(self._informed().predict(outcomes_of(game), self._ledger.clock.now).mean)
+        return frozen(self._informed().predict(game.outcomes, self.ledger.clock.now).mean)
 
     def gain(self, against: Any = None, confidence: float = 0.95, *, game: Game | None = None) -> Gain:
         """How much better a step of the recommended solution is than one of `against`, by default the baseline.
@@ -99,7 +94,7 @@ class BayesianLearner(BaseLearner):
             old = step.nearest(step.named_alike(other).indices, self.predict(game))
         change = sign * (best.x - old.x)
         known = float(change @ game.known) + sign * (best.offset - old.offset)
-        now = belief.predict(step.outcomes, self._ledger.clock.now)
+        now = belief.predict(step.outcomes, self.ledger.clock.now)
         then = belief.predict(self._standing.outcomes, account.time / max(account.steps, 1))
         so_far = believed(then, *account.lead(other, sign), z)
         return replace(believed(now, change * game.volume, known, z), so_far=so_far)
@@ -111,7 +106,7 @@ class BayesianLearner(BaseLearner):
     def choose(self, step: Step) -> Choice:
         self._require_fit(step.game)
         choice = self._choose(step)
-        self._account.add(Played.of(step, choice.solution, self._ledger.next_id), self._belief.catalogue)
+        self._account.add(Played.of(step, choice.solution, self.ledger.next_id), self._belief.catalogue)
         return choice
 
     def learn(self, observation: Observation) -> None:
@@ -148,7 +143,7 @@ class BayesianLearner(BaseLearner):
         return Recommendation(solution, False, BelievedGap(step, solution, belief), relative, quick)
 
     def _intervals(self, confidence: float) -> tuple[Floats, Floats]:
-        belief, outcomes, now = self._informed(), self._standing.outcomes, self._ledger.clock.now
+        belief, outcomes, now = self._informed(), self._standing.outcomes, self.ledger.clock.now
         if belief.unsized:
             return outcomes.low, outcomes.high
         ends = [each.predict(outcomes, now).interval(_z(confidence)) for each in {belief, belief.wary()}]
@@ -157,8 +152,8 @@ class BayesianLearner(BaseLearner):
     def _awaited(self, step: Step) -> Ints:
         """The step's outcomes in the feedback that recent asks still wait for, sorted, with repeats."""
         labels, parts = step.outcomes.labels, [np.empty(0, np.intp)]
-        for asked, *_ in islice(reversed(self._ledger.pending.values()), _RECENT_ASKS):
-            if asked.id >= self._ledger.next_id - _RECENT_ASKS:
+        for asked, *_ in islice(reversed(self.ledger.pending.values()), _RECENT_ASKS):
+            if asked.id >= self.ledger.next_id - _RECENT_ASKS:
                 items, theirs = asked.rows.indices, asked.outcomes.labels
                 parts.append(items if theirs is labels else positions_in(labels, theirs.take(items)))
         return np.sort(np.concatenate(parts))
@@ -183,11 +178,9 @@ def as_prior(prior: Any, game: Game) -> Floats:
     """Flat, with NaN where there is no guess, as for the names that a mapping lacks."""
     if is_mapping(prior) and all(name in game.oracle.labels for name in prior):
         prior = dict.fromkeys(game.oracle.labels, math.nan) | dict(prior)
-    flat = as_flat(game.oracle, prior, "prior")
+    flat = game.oracle.as_flat(prior, "prior")
     gaps = np.isnan(flat)
-    return np.where(
-        gaps, np.nan, checked_means(game, np.where(gaps, outcomes_of(game).middle, flat), "prior")
-    )
+    return np.where(gaps, np.nan, checked_means(game, np.where(gaps, game.outcomes.middle, flat), "prior"))
 
 
 def as_played(given: Any, game: Game, argument: str) -> Solution:

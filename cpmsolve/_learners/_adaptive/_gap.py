@@ -9,10 +9,10 @@ from statistics import NormalDist
 import numpy as np
 
 from ..._belief import Belief, one_thread
-from ..._model import Step
+from ..._problem import Step
 from ...observers._watch import Watch
 from ...oracles import Solution
-from ...oracles._arrays import Floats
+from ...oracles._toolkit import Floats
 
 _DRAWS = 20, 200  # the fewest and the most; each costs a solve
 _NUMBERS = 4_000_000  # in all the draws together

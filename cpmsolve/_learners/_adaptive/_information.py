@@ -9,10 +9,9 @@ from typing import Any
 import numpy as np
 
 from ..._belief import TUNING, Prediction
-from ..._model import Rows, Step, offsets, weighs
+from ..._problem import Rows, Step, offsets
 from ...oracles import Solution
-from ...oracles._arrays import Floats, Ints
-from ...oracles._solution import is_set
+from ...oracles._toolkit import Floats, Ints
 
 _TINY = 1e-200
 
@@ -47,7 +46,7 @@ class Information:
 
         self.vectors = vectors = self._items.dense(len(self.outcomes))
         known = np.array([solution.offset for solution in solutions])
-        if weighs(step.game):
+        if step.game.weighs:
             known = known + vectors @ step.game.known[self.outcomes]
             vectors = vectors * step.game.volume[self.outcomes]
         gains = step.sign * (vectors @ prediction.mean[self.outcomes] + known)
@@ -143,7 +142,7 @@ def _relative(values: Floats) -> Floats:
 
 def _stacked(solutions: Sequence[Solution]) -> Rows:
     items = np.concatenate([solution.indices for solution in solutions])
-    sets = all(is_set(solution) for solution in solutions)
+    sets = all(solution.is_set for solution in solutions)
     amounts = np.ones(len(items)) if sets else np.concatenate([solution.amounts for solution in solutions])
     return Rows(offsets([len(solution.indices) for solution in solutions]), items, amounts)
 

@@ -9,12 +9,10 @@ from typing import Any
 import numpy as np
 
 from ..._belief import TUNING, Belief, Prediction, one_thread
-from ..._model import Choice, Game, Observation, Played, Rows, Step
+from ..._problem import Choice, Game, Observation, Played, Rows, Step
 from ..._state import Stateful
 from ...oracles import Solution
-from ...oracles._arrays import Floats
-from ...oracles._checks import as_count, as_number
-from ...oracles._solution import altered
+from ...oracles._toolkit import Floats, altered, as_count, as_number
 from ._account import believed
 from ._appraisal import Situation
 from ._bayesian import BayesianLearner
@@ -97,7 +95,7 @@ class Learner(BayesianLearner):
         self._last_effects = np.empty(0, np.uint64)  # those of the last game that were new to the belief
 
     def _choose(self, step: Step) -> Choice:
-        ask, repetition = self._ledger.next_id, self._repetition
+        ask, repetition = self.ledger.next_id, self._repetition
         if step.game is self.game and repetition.serves(step, ask) and repetition.choice is not None:
             solution, rows, exploring = repetition.choice
             return Choice(solution, rows, exploring)
@@ -108,12 +106,12 @@ class Learner(BayesianLearner):
         choice = self._planner.plan(self._situation(belief, step, prediction, new), is_safe)
 
         self._belief, self._last_effects = belief, prediction.design.keys[new]
-        self._changed_at = self._ledger.steps if step.changes(choice.solution) else self._changed_at
+        self._changed_at = self.ledger.steps if step.changes(choice.solution) else self._changed_at
         self._repetition = self._repetition_of(choice, step, prediction)
         return choice
 
     def _situation(self, belief: Belief, step: Step, prediction: Prediction, new: Any) -> Situation:
-        steps, lasting = self._ledger.steps, np.ones(len(new), bool)
+        steps, lasting = self.ledger.steps, np.ones(len(new), bool)
         if new.any():  # a name that comes twice running is likely to stay
             lasting[new] = np.isin(prediction.design.keys[new], self._last_effects)
         left: float = steps + 10 * self.game.n  # as long again, and long enough to learn something
@@ -142,7 +140,7 @@ class Learner(BayesianLearner):
 
     def _repetition_of(self, choice: Choice, step: Step, prediction: Prediction) -> Repetition:
         repetition, rows = Repetition(), choice.rows
-        most = min(TUNING.repeat_steps * self._ledger.steps, _MOST_REPEATS)
+        most = min(TUNING.repeat_steps * self.ledger.steps, _MOST_REPEATS)
         if most < 2 or step.game is not self.game or self.max_loss is not None:
             return repetition
         noise: Floats = rows.add_up(rows.data**2 * prediction.noise(rows.indices))
@@ -151,7 +149,7 @@ class Learner(BayesianLearner):
         if (length := int(min(TUNING.repeat_precision / learned, most))) > 1:
             unpriced = altered(choice.solution, value=step.priced(0).value(choice.solution, prediction.mean))
             repetition.choice, repetition.restrictions = (unpriced, rows, choice.exploring), signature(step)
-            repetition.start, repetition.stop = self._ledger.next_id, self._ledger.next_id + length
+            repetition.start, repetition.stop = self.ledger.next_id, self.ledger.next_id + length
         return repetition
 
     def _learn(self, observation: Observation) -> None:

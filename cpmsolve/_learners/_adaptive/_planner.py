@@ -13,7 +13,7 @@ from functools import partial
 import numpy as np
 
 from ..._belief import TUNING
-from ..._model import Choice, Rows, Step
+from ..._problem import Choice, Rows, Step
 from ..._state import Stateful
 from ...observers._span import listed_observer
 from ...oracles import Solution

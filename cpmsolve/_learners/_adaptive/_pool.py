@@ -8,11 +8,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..._model import Step, tie_break
+from ..._problem import Step, tie_break
 from ..._state import Stateful
 from ...oracles import Oracle, Solution
-from ...oracles._oracle import description_of
-from ...oracles._solution import altered, dot
+from ...oracles._toolkit import altered, dot
 
 
 class Candidate(NamedTuple):
@@ -84,9 +83,9 @@ def is_allowed(step: Step, candidate: Candidate) -> bool:
 def _same_oracle(one: Oracle, other: Oracle) -> bool:
     if one is other:
         return True
-    if type(one) is not type(other) or one.n != other.n or (description := description_of(one)) is None:
+    if type(one) is not type(other) or one.n != other.n or (description := one.describe()) is None:
         return False
-    return _equal(description, description_of(other))
+    return _equal(description, other.describe())
 
 
 def _equal(one: Any, other: Any) -> bool:

@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 
 from ..._belief import TUNING, Prediction
-from ..._model import Game, Step
+from ..._problem import Game, Step
 from ...observers import Unobservable
 from ...observers._default import default_observers
 from ...oracles import Solution, TimeLimit
-from ...oracles._arrays import Floats, Ints
+from ...oracles._toolkit import Floats, Ints
 from ._pool import Candidates
 
 _MOST_OBSERVED = 3000  # outcomes, up to which the search for an observer set is affordable

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from ..._model import Choice, Game, Step
+from ..._problem import Choice, Game, Step
 from ...oracles import TimeLimit
-from ...oracles._solution import altered
+from ...oracles._toolkit import altered
 from ._bayesian import BayesianLearner
 from ._pool import Pool, candidates, is_allowed
 

@@ -10,13 +10,12 @@ from functools import partial
 
 import numpy as np
 
-from ..._model import FEATURES, Asked, Choice, Game, History, Observation, Step
+from ..._problem import FEATURES, Asked, Choice, Game, History, Observation, Step
 from ...observers import ObserverSet
 from ...observers._default import default_observers, fitting
-from ...observers._set import Round, round_of
+from ...observers._set import Round
 from ...oracles import Solution
-from ...oracles._arrays import Floats
-from ...oracles._solution import altered
+from ...oracles._toolkit import Floats, altered
 from .._base import BaseLearner
 from .._recommendation import Recommendation
 from ._carry import Carried
@@ -31,7 +30,7 @@ class RoundLearner(BaseLearner):
         self._check_fixed()
         self._check_game()
         self.observers = default_observers(game) if observers is None else fitting(observers, game)
-        self._tally = Tally(self._standing, round_of(self.observers))
+        self._tally = Tally(self._standing, self.observers.round)
         self._planned_at = 0  # the number of rounds that the plan knows of
         self._leader: Solution | None = None  # the solution to exploit, once a plan needs one
         self._carried = Carried(self._standing.outcomes, self._tally.round)
@@ -143,7 +142,7 @@ class RoundLearner(BaseLearner):
             self._leader = None
             self._replan()
             self._planned_at = self.rounds
-        if self._tally.in_round or not self._exploits(self._ledger.steps):
+        if self._tally.in_round or not self._exploits(self.ledger.steps):
             return None
         self._leader = self._leader or self._standing.best(self.estimate)
         return self._leader
@@ -179,7 +178,7 @@ def skip_ahead(
     learner: RoundLearner, limit: int, play_rounds: Callable[[Round, int], Floats]
 ) -> tuple[Solution | Round, int] | None:
     """Take up to `limit` steps at once, just as stepping would, and say what was played for how many."""
-    tally, done = learner._tally, learner._ledger.steps
+    tally, done = learner._tally, learner.ledger.steps
     played: Solution | Round
     if solution := learner._to_exploit():
         played, steps = solution, last_true(lambda count: learner._exploits(done + count - 1), limit)
@@ -189,7 +188,7 @@ def skip_ahead(
         played, steps = tally.round, rounds * len(tally.round)
     else:
         return None
-    learner._ledger.skip(steps)
+    learner.ledger.skip(steps)
     return played, steps
 
 

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from ..._model import Observation, Outcomes, Rows
+from ..._problem import Observation, Outcomes, Rows
 from ..._state import Stateful
 from ...observers._set import Round
-from ...oracles._arrays import Floats
+from ...oracles._toolkit import Floats
 
 _RIDGE = 1e-6  # only to settle the directions that no row sees
 

@@ -6,10 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
-from ..._model import Step
+from ..._problem import Step
 from ...observers._set import Round
 from ...oracles import Solution
-from ...oracles._arrays import Floats, frozen
+from ...oracles._toolkit import Floats, frozen
 
 
 @dataclass(frozen=True)

@@ -14,9 +14,9 @@ import math
 
 from numpy.typing import ArrayLike
 
-from ..._model import Game, checked_means
+from ..._problem import Game, checked_means
 from ...observers import ObserverSet
-from ...oracles._checks import as_count, as_number
+from ...oracles._toolkit import as_count, as_number
 from ._base import last_true
 from ._lead import LeadLearner, proved_lead
 from ._theorems import instance_regret, largest_gap, require_exact, worst_case_regret

@@ -3,9 +3,9 @@
 import math
 from abc import abstractmethod
 
-from ..._model import Step
+from ..._problem import Step
 from ...oracles import Solution, TimeLimit
-from ...oracles._arrays import Floats
+from ...oracles._toolkit import Floats
 from ._base import RoundLearner, last_true
 
 
@@ -42,7 +42,7 @@ class LeadLearner(RoundLearner):
 
         def still_fails(count: int) -> bool:
             rounds = self.rounds + count - 1
-            return not self._passes(self._lead + swing * (count - 1) / rounds, rounds, self._ledger.steps)
+            return not self._passes(self._lead + swing * (count - 1) / rounds, rounds, self.ledger.steps)
 
         return last_true(still_fails, limit) if self._lead_is_exact else 1
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import math
 
-from ..._model import Game, History
+from ..._problem import Game, History
 from ...observers import ObserverSet
-from ...oracles._checks import as_count, as_number
+from ...oracles._toolkit import as_count, as_number
 from ._base import RoundLearner
 from ._lead import LeadLearner
 from ._theorems import largest_gap
@@ -52,7 +52,7 @@ class PEGE(RoundLearner):
             return
         length = math.sqrt(self._phase) if self.rate is None else math.exp(min(self.rate * self._phase, 100))
         # Late reports can end a phase while the one before is still exploiting.
-        self._exploit_until = max(self._exploit_until, self._ledger.steps) + math.ceil(length)
+        self._exploit_until = max(self._exploit_until, self.ledger.steps) + math.ceil(length)
         self._start_phase(self.rounds)
 
     def _start_phase(self, rounds: int) -> None:

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from ..._model import Game
+from ..._problem import Game
 from ...observers import ObserverSet
-from ...oracles._checks import as_number
+from ...oracles._toolkit import as_number
 from .._recommendation import as_confidence
 from ._base import RoundLearner
 

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from ..._model import Step
+from ..._problem import Step
 from ..._state import Stateful
 from ...observers._set import Round
-from ...oracles._arrays import Floats, Ints
+from ...oracles._toolkit import Floats, Ints
 from ._certificate import Evidence
 
 

@@ -4,11 +4,10 @@ import math
 
 import numpy as np
 
-from ..._model import Step, tie_break
+from ..._problem import Step, tie_break
 from ...observers._set import Round
 from ...oracles import Solution
-from ...oracles._arrays import Floats
-from ...oracles._oracle import worst_bound
+from ...oracles._toolkit import Floats
 from ._lead import proved_lead
 
 
@@ -19,7 +18,7 @@ def largest_gap(step: Step, observers: Round) -> float:
     if oracle.linear:
         monotone = oracle.ranges[0].min() >= 0
         good, bad = step.game.bounds[::-sign] if monotone else (middle, middle)
-        if (worst := worst_bound(oracle, step.weights(bad))) is not None:
+        if (worst := oracle.worst_bound(step.weights(bad))) is not None:
             return sign * (_proved(oracle.best(step.weights(good))) - worst) + (0 if monotone else swing)
     # No worst solution is known, but only observers and the best under some estimate are played.
     exploring = swing + observers.gaps(step, middle, _proved(oracle.best(step.weights(middle)))).max()
@@ -56,7 +55,7 @@ def instance_regret(step: Step, observers: Round, alpha: float, horizon: int, me
             "Theorem 4.2 needs a unique best solution, and under these means none is proved to be"
         )
     least_gap = lead / step.outcomes.scale
-    worst = worst_bound(oracle, step.weights(means)) if oracle.linear else None
+    worst = oracle.worst_bound(step.weights(means)) if oracle.linear else None
     most_gap = largest_gap(step, observers) if worst is None else step.sign * (best.value - worst)
     log_t = math.log(horizon)
     rounds = 4 * alpha / least_gap**2 * (log_t + 2 * oracle.log_size) + 4 * _rare(step) * log_t + 1

@@ -6,7 +6,7 @@ import os
 import re
 from pathlib import Path
 
-from ...oracles._checks import as_number
+from ...oracles._toolkit import as_number
 from ._base import Damaged, Database, Row, Tables
 
 __all__ = ["Damaged", "Database", "Row", "Tables", "copy_study", "database_at"]

@@ -6,9 +6,8 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import Any, NamedTuple
 
-from ..._model import Outcomes
-from ...oracles._graphs import edge_labels
-from ...oracles._labels import Grid, Labels
+from ..._problem import Outcomes
+from ...oracles._toolkit import Grid, Labels, edge_labels
 from .._replay._replica import Replica
 from .._storage._log import Log, origin
 

@@ -9,10 +9,9 @@ from typing import Any
 import numpy as np
 
 from ..._learners import Clock, is_date
-from ..._model import Observation, Rows, as_amounts, observed, outcomes_of
+from ..._problem import Observation, Rows, as_amounts, observed
 from ..._tables._log import ParsedLog
-from ...oracles._arrays import Floats
-from ...oracles._checks import as_count, listing
+from ...oracles._toolkit import Floats, as_count, listing
 from .._database import Row
 from .._replay._replica import Replica
 from .._storage._codec import as_json, dumps
@@ -52,7 +51,7 @@ class ImportSummary:
 def observe(log: Log, replica: Replica, items: Any, y: Any, count: Any, time: Any) -> None:
     Clock().times([time])  # refuses what is no time
     row, observation = _checked(Origins(log, replica), as_amounts(items, "items"), y, count, time)
-    if observation.outcomes is outcomes_of(replica.game):
+    if observation.outcomes is replica.game.outcomes:
         row["predicted"] = as_json((observation.rows @ replica.learner.estimate).tolist())
     if row["coefficients"]:  # in format 1, they come only from an ask
         log.tables.migrate()
@@ -65,7 +64,7 @@ def import_records(
 ) -> ImportSummary:
     if not isinstance(source, str | None):
         raise TypeError(f"source must be a name for the log, not {source!r}")
-    origins, standing = Origins(log, replica), outcomes_of(replica.game)
+    origins, standing = Origins(log, replica), replica.game.outcomes
     kept, rows, seen, skipped = [], [], [], []
     for record in parsed.records:
         try:

@@ -5,8 +5,8 @@ from __future__ import annotations
 from contextlib import suppress
 
 from ..._learners import BayesianLearner
-from ..._model import Game, require_game
-from ...oracles._arrays import Floats, Ints
+from ..._problem import Game, require_game
+from ...oracles._toolkit import Floats, Ints
 from .._storage._games import described, self_contained
 from ._replica import Replica
 

@@ -12,10 +12,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..._learners import Clock, day_of
-from ..._model import Asked, Observation, Played, positions_in
+from ..._problem import Asked, Observation, Played, positions_in
 from ...oracles import Solution
-from ...oracles._arrays import NO_INDICES, Floats
-from ...oracles._oracle import restrictions_of
+from ...oracles._toolkit import NO_INDICES, Floats, restrictions_of
 from .._database import Row
 from .._storage._games import game_from, worth_in
 from .._storage._log import Log, origin

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from ..._learners import BaseLearner, Books, Ledger, Pending, ledger_of
-from ..._model import Asked, Game, History, Observation, Step
+from ..._learners import BaseLearner, Books, Ledger, Pending
+from ..._problem import Asked, Game, History, Observation, Step
 from ...oracles import Solution, SolverError
 from .._database import Row
 from .._storage._codec import Codec
@@ -51,7 +51,7 @@ class Replica:
 
     @property
     def ledger(self) -> Ledger:
-        return ledger_of(self.learner)
+        return self.learner.ledger
 
     @property
     def worth_saving(self) -> bool:
@@ -163,7 +163,7 @@ class Replica:
         codec = Codec(self.game.oracle.labels, bytearray())
         learner = self.setup.new_learner(self.log.seed)
         learner.restore(codec.loads(codec.dumps(self.learner.state())))
-        ledger_of(learner).wait_for(self.ledger.pending.values())
+        learner.ledger.wait_for(self.ledger.pending.values())
         return learner
 
     @contextmanager

@@ -6,7 +6,7 @@ import zlib
 from typing import Any
 
 from ..._state import STATE_VERSION
-from ...oracles._labels import Labels
+from ...oracles._toolkit import Labels
 from .._storage._codec import Codec
 from .._storage._log import Log
 

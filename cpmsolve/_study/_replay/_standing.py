@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..._model import Game
-from ...oracles._arrays import Ints
+from ..._problem import Game
+from ...oracles._toolkit import Ints
 from .._database import Row
 from .._storage._games import difference, reordering
 from .._storage._log import Log

@@ -14,13 +14,20 @@ from uuid import UUID
 import numpy as np
 from numpy.typing import NDArray
 
-from ..._model import FEATURES, Features, Kind, Outcomes, Rows, offsets
+from ..._problem import FEATURES, Features, Kind, Outcomes, Rows, offsets
 from ...oracles import Solution
-from ...oracles._arrays import Floats, frozen
-from ...oracles._graphs import edge_kind, edge_labels
-from ...oracles._labelled import is_frame, is_series
-from ...oracles._labels import Grid, Labels
-from ...oracles._solution import in_order, is_set, labels_of, order_of, solution_of
+from ...oracles._toolkit import (
+    Floats,
+    Grid,
+    Labels,
+    edge_kind,
+    edge_labels,
+    frozen,
+    in_order,
+    is_frame,
+    is_series,
+    solution_of,
+)
 from ._pandas import frame_from, frame_parts, numeric_from, numeric_parts
 
 _READERS: dict[str, Callable[[Any], Any]] = {
@@ -92,7 +99,7 @@ class Codec:
             case Mapping():
                 return "dict", [[self._plain(key), self._plain(each)] for key, each in value.items()]
             case Solution():
-                own = {} if labels_of(value) is self.labels else {"labels": labels_of(value)}
+                own = {} if value.labels is self.labels else {"labels": value.labels}
                 return "solution", self._plain(solution_fields(value) | own)
             case Outcomes():
                 return "outcomes", self._plain(outcomes_fields(value))
@@ -181,8 +188,8 @@ def solution_fields(solution: Solution) -> dict[str, Any]:
     fields = {
         "indices": solution.indices.tolist(),
         "value": solution.value,
-        "amounts": None if is_set(solution) else solution.amounts.tolist(),
-        "order": None if order_of(solution) is None else in_order(solution).tolist(),
+        "amounts": None if solution.is_set else solution.amounts.tolist(),
+        "order": None if solution.order is None else in_order(solution).tolist(),
         "offset": solution.offset or None,
         "optimal": None if solution.optimal else False,
         "bound": None if solution.optimal else solution.bound,

@@ -7,13 +7,9 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from ..._model import FEATURES, Game, Linear, Outcomes, given_to, kind_of, outcomes_of
+from ..._problem import FEATURES, Game, Linear, Outcomes, kind_of
 from ...oracles import Oracle
-from ...oracles._arrays import Floats, Ints
-from ...oracles._graphs import edge_order
-from ...oracles._labelled import by_label, is_frame, is_mapping, is_series
-from ...oracles._labels import Labels
-from ...oracles._oracle import description_of, rebuilt
+from ...oracles._toolkit import Floats, Ints, Labels, by_label, edge_order, is_frame, is_mapping, is_series
 from .._database import Row
 from ._classes import class_named, is_built_in
 from ._codec import compact, dumps, loads, outcomes_fields, outcomes_from
@@ -26,7 +22,7 @@ _DEFAULTS = {"volume": 1, "known": 0, "change_cost": 0, "max_changes": None}
 
 def described(game: Game) -> Description:
     oracle = game.oracle
-    description: Description = {"outcomes": outcomes_of(game)}
+    description: Description = {"outcomes": game.outcomes}
     description |= {role: _described(role, getattr(game, role)) for role in ("oracle", "feedback")}
     if description["oracle"] is None:
         description["traits"] = {name: getattr(oracle, name) for name in ("maximize", "binary", "ordered")}
@@ -99,7 +95,7 @@ def reordering(stored: Game, game: Game) -> Ints | None:
     """Where `game` has each edge of `stored`, if the two differ only in how they list their graph."""
     if (order := edge_order(stored.oracle, game.oracle)) is None:
         return None
-    features = outcomes_of(game).features
+    features = game.outcomes.features
     arguments: dict[str, Any] = {"features": features and features.take(order), "volume": game.volume[order]}
     arguments |= {"bounds": tuple(end[order] for end in game.bounds), "known": game.known[order]}
     return None if difference(stored, game.replace(oracle=stored.oracle, **arguments)) else order
@@ -107,7 +103,7 @@ def reordering(stored: Game, game: Game) -> Ints | None:
 
 def _shortest(numbers: Floats, game: Game) -> Any:
     """One number, or one for each row or each column, where that says it all."""
-    if isinstance(short := compact(numbers), float) or (lines := outcomes_of(game).lines) is None:
+    if isinstance(short := compact(numbers), float) or (lines := game.outcomes.lines) is None:
         return short
     for side, names, line in ("row", lines.rows, lines.row), ("col", lines.cols, lines.col):
         each = np.zeros(len(names))
@@ -124,12 +120,13 @@ def _flat(stored: Any, outcomes: Outcomes) -> Any:
 def _described(role: str, part: Any) -> dict[str, Any] | None:
     if not is_built_in(role, type(part)):
         return None
-    arguments = description_of(part) if role == "oracle" else vars(part)
+    arguments = part.describe() if role == "oracle" else vars(part)
     return None if arguments is None else {"type": type(part).__name__, "arguments": arguments}
 
 
 def _oracle(description: dict[str, Any]) -> Oracle:
-    return rebuilt(class_named("oracle", description["type"]), description["arguments"])
+    kind: type[Oracle] = class_named("oracle", description["type"])
+    return kind.rebuild(description["arguments"])
 
 
 def _feedback(description: dict[str, Any]) -> Any:
@@ -158,7 +155,7 @@ def _given_forms(game: Game) -> dict[str, Any]:
     One that cannot be stored exactly is left out.
     """
     kept: dict[str, Any] = {}
-    for name, given in given_to(game).items():
+    for name, given in game.given.items():
         has_names = is_frame(given) or is_series(given) or is_mapping(given)
         if given is None or not (name in FEATURES or has_names):
             continue

@@ -10,10 +10,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..._model import Action, Asked, Game, Observation, Outcomes, Rows, outcomes_of
+from ..._problem import Action, Asked, Game, Observation, Outcomes, Rows
 from ...oracles import Solution
-from ...oracles._arrays import Floats, Ints
-from ...oracles._labels import Labels
+from ...oracles._toolkit import Floats, Ints, Labels
 from .._database import Damaged, Row, Tables
 from ._codec import as_json, dumps, loads, rows_from, rows_text, solution_fields, solution_from
 from ._games import Description, description_in, game_from
@@ -125,7 +124,7 @@ class Log:
 
     def adopt(self, version: int, game: Game) -> None:
         """Read this version's actions and feedback in terms of the game itself."""
-        self._outcomes[version] = outcomes_of(game)
+        self._outcomes[version] = game.outcomes
 
     def outcomes(self, version: int, step: str | None = None) -> Outcomes:
         """Of a version of the standing game, or of a step's own game."""

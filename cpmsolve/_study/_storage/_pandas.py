@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ...oracles._labelled import is_frame, is_positional
+from ...oracles._toolkit import is_frame, is_positional
 
 
 def numeric_parts(given: Any) -> list[Any] | None:

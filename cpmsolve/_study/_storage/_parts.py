@@ -7,9 +7,8 @@ from collections import OrderedDict
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar
 
-from ..._model import Outcomes
-from ...oracles._graphs import edge_kind
-from ...oracles._labels import Labels
+from ..._problem import Outcomes
+from ...oracles._toolkit import Labels, edge_kind
 from .._database import Tables
 from ._codec import Codec, as_json, dumps, outcomes_fields
 

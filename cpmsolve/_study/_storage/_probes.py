@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from ..._model import Game, Step
-from ...oracles._arrays import Floats
+from ..._problem import Game, Step
+from ...oracles._toolkit import Floats
 
 _PROBES = 4
 

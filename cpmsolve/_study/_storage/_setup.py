@@ -11,13 +11,11 @@ from functools import cached_property, partial
 from typing import Any
 
 from ..._learners import BaseLearner, RoundLearner
-from ..._model import Game, as_amounts, require_game
+from ..._problem import Game, as_amounts, require_game
 from ...observers import ObserverSet
-from ...observers._set import Round, round_of
+from ...observers._set import Round
 from ...oracles import Solution
-from ...oracles._labelled import is_series
-from ...oracles._labels import Labels
-from ...oracles._solution import altered
+from ...oracles._toolkit import Labels, altered, is_series
 from .._database import Row
 from ._classes import LEARNERS, class_named, is_built_in
 from ._codec import Codec, dumps, loads
@@ -147,7 +145,7 @@ def _options_text(options: dict[str, Any]) -> str:
 
 
 def _observers_text(observers: ObserverSet) -> str:
-    one_round, codec = round_of(observers), Codec(Labels([]))
+    one_round, codec = observers.round, Codec(Labels([]))
     parts = {name: getattr(one_round, name) for name in ("plays", "rows", "starts")}
     parts |= {} if observers.proved else {"proved": False}
     parts["solutions"] = [altered(each, labels=codec.labels) for each in one_round.solutions]

@@ -8,12 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from ..._learners import BaseLearner, ledger_of
-from ..._model import Step
+from ..._learners import BaseLearner
+from ..._problem import Step
 from ...oracles import Infeasible, Solution
-from ...oracles._arrays import Floats, Ints
-from ...oracles._checks import listing
-from ...oracles._solution import in_order, order_of
+from ...oracles._toolkit import Floats, Ints, in_order, listing
 
 
 @dataclass(frozen=True)
@@ -48,7 +46,7 @@ def explain(learner: BaseLearner, counts: Ints, item: Any, confidence: float) ->
     position = int(game.oracle.labels.positions([item], "item")[0])
     low, high = learner.intervals(confidence)
     recommendation = learner.recommend()
-    step = ledger_of(learner).step(game, None, (), ())
+    step = learner.ledger.step(game, None, (), ())
     margin, reason = _why(step, means, recommendation.solution, position)
     return Explanation(
         item=game.oracle.labels[position],
@@ -67,7 +65,7 @@ def _why(step: Step, means: Floats, plan: Solution, position: int) -> tuple[floa
     game, oracle, chosen = step.game, step.oracle, position in plan.indices
     verdict = "It is in the plan" if chosen else "It is not in the plan"
     if not oracle.binary or not oracle.linear:
-        if chosen and order_of(plan) is not None:
+        if chosen and plan.order is not None:
             verdict += f", in place {in_order(plan).tolist().index(position) + 1} of {len(plan.indices)}"
         elif chosen:
             verdict += f", with the amount {plan.x[position]:.3g}"

@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ..._learners import BaseLearner
-from ...oracles._arrays import Ints
-from ...oracles._solution import in_order
+from ...oracles._toolkit import Ints, in_order
 
 if TYPE_CHECKING:
     from pandas import DataFrame

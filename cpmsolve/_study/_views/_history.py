@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..._model import Outcomes
-from ...oracles._arrays import Ints
+from ..._problem import Outcomes
+from ...oracles._toolkit import Ints
 from .._database import Row
 from .._replay._past import ran_in
 from .._storage._log import Log, Numbers, origin

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..._model import Game
+from ..._problem import Game
 from ..._report._source import Latest, Status
 from ...oracles import Solution
 from .._handle import Handle

@@ -180,7 +180,7 @@ def test_a_name_on_both_sides_means_the_row():
 
 @pytest.mark.parametrize(
     "clone",
-    [copy.deepcopy, lambda one: pickle.loads(pickle.dumps(one)), lambda one: one._rebuild(one._describe())],
+    [copy.deepcopy, lambda one: pickle.loads(pickle.dumps(one)), lambda one: one.rebuild(one.describe())],
 )
 def test_a_copy_has_the_same_solutions(clone, backend):
     options = {"allowed": ALLOWED, "demand": [2, 1], "partial": True, "maximize": False, "backend": backend}

@@ -87,7 +87,7 @@ def test_without_and_a_stored_copy_equal_enumeration():
         names, weights = {"rows": [row], "pairs": [oracle.labels[pair]]}, small_weights(rng, oracle.n)
         if len(left := matchings(**problem, absent=[pair])):
             smaller, solved = oracle.without(names), solved + 1
-            for each in smaller, Assignment._rebuild(smaller._describe()):
+            for each in smaller, Assignment.rebuild(smaller.describe()):
                 assert_ranked(each.top(weights, 5), left, weights, oracle.maximize, 5)
         else:
             with pytest.raises(Infeasible, match="short"):

@@ -13,7 +13,7 @@ def test_minimums_are_given_and_read_as_capacities_are():
     oracle = Assignment(STAFF, QUEUES, demand=4, min_demand={"sales": 3, "billing": 1})
     assert oracle.min_demand.tolist() == [1, 3]
     assert oracle.min_capacity.tolist() == [0] * 4
-    assert set(oracle._describe()) - set(Assignment(2, 2)._describe()) == {"min_demand"}
+    assert set(oracle.describe()) - set(Assignment(2, 2).describe()) == {"min_demand"}
 
 
 def test_a_mapping_of_minimums_may_leave_names_out_but_not_misspell_them():

@@ -6,7 +6,6 @@ import pytest
 
 import cpmsolve as cpm
 from cpmsolve.oracles import MILP
-from cpmsolve.oracles._oracle import description_of
 
 # Minimise -x - 2 y with x + y <= 9.
 MPS = "NAME t\nROWS\n N obj\n L c\nCOLUMNS\n x obj -1 c 1\n y obj -2 c 1\nRHS\n r c 9\nENDATA\n"
@@ -153,7 +152,7 @@ def test_miplib_files_give_the_model_that_highs_reads(data, name):
     path, highs = data / "milp" / f"{name}.mps", highspy.Highs()
     highs.silent()
     highs.readModel(str(path))
-    np.testing.assert_equal(description_of(MILP.from_file(path)), description_of(MILP.from_model(highs)))
+    np.testing.assert_equal(MILP.from_file(path).describe(), MILP.from_model(highs).describe())
 
 
 def test_a_study_that_was_stored_without_row_names_knows_its_file_again(read, tmp_path):

@@ -266,7 +266,7 @@ def every_source():
 
 
 @pytest.mark.parametrize(
-    "copy", [lambda o: pickle.loads(pickle.dumps(o)), lambda o: MILP._rebuild(o._describe())]
+    "copy", [lambda o: pickle.loads(pickle.dumps(o)), lambda o: MILP.rebuild(o.describe())]
 )
 def test_copies_give_the_same_answers(copy):
     for oracle in every_source():

@@ -11,7 +11,7 @@ from ortools.sat.python import cp_model
 import cpmsolve as cpm
 from cpmsolve.oracles import MILP, Infeasible
 from cpmsolve.oracles._milp import _conflict
-from cpmsolve.oracles._oracle import description_of, rebuilt, restricted, restrictions_of
+from cpmsolve.oracles._oracle import restricted, restrictions_of
 from tests.oracles.milp.problems import each_solver, market_split
 
 PAIRS = [(worker, task) for worker in ("ann", "bo") for task in ("x", "y")]
@@ -71,7 +71,7 @@ def test_pins_and_a_limit_on_changes_equal_enumeration(solver):
     weights, previous = np.random.default_rng(0).normal(size=16), np.flatnonzero(np.eye(4))
     smaller = limited(MILP(ONCE, solver=solver), [2], [1], previous, 3)
     allowed = MATCHINGS[(MATCHINGS[:, 1] == 1) & (MATCHINGS[:, previous].sum(axis=1) >= 1)]
-    for oracle in smaller, rebuilt(MILP, description_of(smaller)):
+    for oracle in smaller, MILP.rebuild(smaller.describe()):
         assert [each.value for each in oracle.top(weights, 9)] == pytest.approx(
             np.sort(allowed @ weights)[::-1]
         )

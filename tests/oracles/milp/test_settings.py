@@ -10,7 +10,6 @@ from ortools.sat.python import cp_model
 
 import cpmsolve as cpm
 from cpmsolve.oracles import MILP
-from cpmsolve.oracles._oracle import description_of, rebuilt
 from cpmsolve.testing import check_oracle
 from tests.oracles.milp.problems import each_solver, generalised_assignment
 
@@ -79,15 +78,13 @@ def test_an_oracle_with_a_gap_conforms():
 )
 def test_settings_are_declared_and_stored(options, exact, repeatable):
     oracle = MILP(([1, 1], 0, 1), solver="scip", **options)
-    again = rebuilt(MILP, description_of(oracle))
+    again = MILP.rebuild(oracle.describe())
     assert (
         (again.exact, again.repeatable)
         == (again.without([0]).exact, oracle.repeatable)
         == (exact, repeatable)
     )
-    assert {name: description_of(again)[name] for name in ("solver", *options)} == {
-        "solver": "scip"
-    } | options
+    assert {name: again.describe()[name] for name in ("solver", *options)} == {"solver": "scip"} | options
 
 
 def test_a_cp_sat_model_refuses_another_solver():

@@ -9,14 +9,22 @@ from typing import Any
 import numpy as np
 
 from ..oracles import Solution
-from ..oracles._arrays import Floats, Ints
-from ..oracles._checks import as_floats, listing
-from ..oracles._labelled import as_list, by_label, is_mapping, is_series
-from ..oracles._labels import Labels
-from ..oracles._restrictions import as_names
-from ..oracles._solution import in_order, labels_of, solution_of
+from ..oracles._toolkit import (
+    Floats,
+    Ints,
+    Labels,
+    as_floats,
+    as_list,
+    as_names,
+    by_label,
+    in_order,
+    is_mapping,
+    is_series,
+    listing,
+    solution_of,
+)
 from ._action import Asked
-from ._game import Game, view_of
+from ._game import Game
 from ._observation import Observation
 from ._outcomes import Outcomes
 from ._rows import Rows
@@ -28,7 +36,7 @@ def told(
     """The answer to an ask. Its `game` is fetched only for labels or `ran`."""
     labels, rows = asked.outcomes.labels, asked.rows
     named, counts = _labelled(y, "y", rows, labels, game), _labelled(count, "count", rows, labels, game)
-    groups = view_of(game()).names if named is not None or counts is not None else None
+    groups = game().view.names if named is not None or counts is not None else None
     if ran is not None:
         rows = _shown_by(ran, asked, game(), by_item=named is not None)
     if named is not None:
@@ -97,7 +105,7 @@ def as_ran(ran: Any, asked: Asked, game: Callable[[], Game]) -> Solution | None:
         raise ValueError(
             "ran must be a Solution or a mapping to amounts, as solutions here are not sets of items"
         )
-    if isinstance(ran, Solution) and labels_of(ran) is asked.outcomes.labels:
+    if isinstance(ran, Solution) and ran.labels is asked.outcomes.labels:
         return ran
     names, amounts = as_amounts(ran, "ran")
     if not oracle.binary and not has_amounts:  # a ranking, whose places keep their discounts
@@ -109,7 +117,7 @@ def as_ran(ran: Any, asked: Asked, game: Callable[[], Game]) -> Solution | None:
 
 
 def _shown_by(ran: Solution, asked: Asked, game: Game, *, by_item: bool) -> Rows:
-    view = view_of(game)
+    view = game.view
     if view.audit_size is not None:
         if not by_item and len(absent := np.setdiff1d(asked.rows.indices, ran.indices)):
             raise ValueError(
@@ -128,7 +136,7 @@ def _labelled(
         return by_label(given, argument)
     if (named := by_label(given.astype(object).where(given.notna(), np.nan), argument)) is None:
         return None
-    groups = view_of(game()).names or []
+    groups = game().view.names or []
     if any(name in groups or name in labels for name in named):
         return named
     # The index of a table's column may only number its rows, and that of one total may name the column.

@@ -7,15 +7,21 @@ from typing import Any
 import numpy as np
 
 from ..oracles import Oracle
-from ..oracles._arrays import Floats, Ints
-from ..oracles._checks import as_count, as_number
-from ..oracles._custom import as_oracle
-from ..oracles._labelled import is_frame, is_mapping, is_positional, is_series
-from ..oracles._labels import Labels
-from ..oracles._oracle import as_weights
+from ..oracles._toolkit import (
+    Floats,
+    Ints,
+    Labels,
+    as_count,
+    as_number,
+    as_oracle,
+    is_frame,
+    is_mapping,
+    is_positional,
+    is_series,
+)
 from ._arguments import as_bounds, by_lines, is_number, per_outcome
 from ._features import as_features, require_same_columns
-from ._feedback import Feedback, View, bound_to
+from ._feedback import Feedback, bound_to
 from ._outcomes import Outcomes, kind_of, lines_of, positions_in
 
 MOST_OUTCOMES = 50_000_000
@@ -63,12 +69,12 @@ class Game:
         self.known = per_outcome(known, self.oracle, "known")
         self.change_cost = as_number(change_cost, "change_cost", zero=True)
         self.max_changes = None if max_changes is None else as_count(max_changes, "max_changes", least=0)
-        self._given = {"bounds": _copied(bounds), "volume": _copied(volume), "known": _copied(known)}
-        self._given |= {name: _copied(getattr(self, name)) for name in FEATURES}
-        self._weighs = bool((self.volume != 1).any() or self.known.any())
+        self.given = {"bounds": _copied(bounds), "volume": _copied(volume), "known": _copied(known)}
+        self.given |= {name: _copied(getattr(self, name)) for name in FEATURES}
+        self.weighs = bool((self.volume != 1).any() or self.known.any())
         self._check_worth()
-        self._view = bound_to(feedback, self.oracle, self.volume)
-        self._outcomes = self._described(*as_bounds(bounds, self.oracle))
+        self.view = bound_to(feedback, self.oracle, self.volume)
+        self.outcomes = self._described(*as_bounds(bounds, self.oracle))
 
     @property
     def n(self) -> int:
@@ -78,12 +84,12 @@ class Game:
     @property
     def bounds(self) -> tuple[Floats, Floats]:
         """The least and the most that each outcome can be. An open end is infinite."""
-        return self._outcomes.low, self._outcomes.high
+        return self.outcomes.low, self.outcomes.high
 
     def replace(self, **changes: Any) -> Game:
         """A game with these arguments changed. Under another oracle, the others follow the outcomes' names."""
         kept = "oracle", "feedback", "change_cost", "max_changes"
-        arguments = {name: getattr(self, name) for name in kept} | self._given
+        arguments = {name: getattr(self, name) for name in kept} | self.given
         if unknown := changes.keys() - arguments.keys():
             raise TypeError(f"a game has no argument {unknown.pop()!r}: it has {', '.join(arguments)}")
         if "oracle" in changes:
@@ -102,7 +108,7 @@ class Game:
                 f"volume must not be negative, but is {self.volume[bad]} for {self.oracle.labels[bad]!r}"
             )
         limits_change = self.change_cost or self.max_changes is not None
-        if (self._weighs or limits_change) and not self.oracle.linear:
+        if (self.weighs or limits_change) and not self.oracle.linear:
             raise ValueError(
                 "volume, known, change_cost and max_changes need a linear reward, not a `reward` of yours"
             )
@@ -141,12 +147,12 @@ class Game:
             return given is None or (_has_names(given) and not is_positional(given.index, None))
         if name == "bounds":
             return all(end is None or is_number(end) for end in given)
-        return name not in self._given or is_number(given) or bool(by_lines(given, self.oracle, name))
+        return name not in self.given or is_number(given) or bool(by_lines(given, self.oracle, name))
 
     def _taken(self, name: str, positions: Ints) -> Any:
         if name == "bounds":
             return tuple(end[positions] for end in self.bounds)
-        return getattr(self._outcomes if name in FEATURES else self, name).take(positions)
+        return getattr(self.outcomes if name in FEATURES else self, name).take(positions)
 
     def __repr__(self) -> str:
         return f"Game({type(self.oracle).__name__} with {self.n:,} outcomes, {type(self.feedback).__name__})"
@@ -167,27 +173,9 @@ def _described_by(argument: str, labels: Labels) -> Labels:
     return lines.rows if argument == "row_features" else lines.cols
 
 
-def outcomes_of(game: Game) -> Outcomes:
-    return game._outcomes
-
-
-def given_to(game: Game) -> dict[str, Any]:
-    """The arguments that `replace` carries to other names, in the form in which the user gave them."""
-    return game._given
-
-
-def view_of(game: Game) -> View:
-    return game._view
-
-
-def weighs(game: Game) -> bool:
-    """Whether an item's worth is anything but its plain outcome."""
-    return game._weighs
-
-
 def checked_means(game: Game, means: Any, name: str = "means") -> Floats:
     """A flat copy of means given in any layout that the oracle takes, each within its bounds."""
-    flat = as_weights(game.oracle, means, name).copy()
+    flat = game.oracle.as_weights(means, name).copy()
     low, high = game.bounds
     rounding = 1e-9 * np.where(np.isfinite(high - low), high - low, 0) + 1e-12 * np.abs(flat)
     if (outside := (flat < low - rounding) | (flat > high + rounding)).any():
@@ -213,4 +201,4 @@ def require_alike(standing: Game, game: Game) -> None:
             f"{standing.oracle.maximize}"
         )
     for name in FEATURES:
-        require_same_columns(getattr(standing._outcomes, name), getattr(game._outcomes, name), name)
+        require_same_columns(getattr(standing.outcomes, name), getattr(game.outcomes, name), name)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..oracles._arrays import NO_INDICES, Floats, Ints
+from ..oracles._toolkit import NO_INDICES, Floats, Ints
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array

@@ -9,9 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..oracles import Solution
-from ..oracles._arrays import NO_INDICES, Floats, Ints
+from ..oracles._toolkit import NO_INDICES, Floats, Ints
 from ._action import Asked
-from ._game import weighs
 from ._outcomes import Outcomes
 from ._rows import Rows
 from ._step import Step
@@ -75,7 +74,7 @@ class Played(NamedTuple):
 
     @classmethod
     def of(cls, step: Step, solution: Solution, id: int | None = None) -> Played:
-        volume, known = (step.game.volume, step.game.known) if weighs(step.game) else (None, None)
+        volume, known = (step.game.volume, step.game.known) if step.game.weighs else (None, None)
         paid = step.price * step.changes(solution) if step.price else 0.0
         absent, previous = step.restrictions.absent, step.previous if step.price else None
         return cls(step.outcomes, solution, volume, known, absent, paid, step.time, id, step.price, previous)

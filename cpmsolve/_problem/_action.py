@@ -6,8 +6,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..oracles import Solution
-from ..oracles._checks import listing
-from ..oracles._solution import labels_of
+from ..oracles._toolkit import listing
 from ._outcomes import Outcomes
 from ._rows import Rows
 
@@ -23,32 +22,24 @@ class Action:
     solution: Solution
     exploring: bool
     """True if it was chosen for what it shows, and not because it looks best."""
-    _rows: Rows = field(compare=False)
-    _issuer: str = field(default="", compare=False)  # tells it from another learner's action of the same id
+    rows: Rows = field(compare=False)
+    issuer: str = field(default="", compare=False)  # tells it from another learner's action of the same id
     key: Any = field(default=None, compare=False)
     """The key that a study was asked with, if any."""
 
     @property
     def matrix(self) -> csr_array:
         """The feedback matrix: a row per number to report, a column per outcome."""
-        return self._rows.sparse(len(labels_of(self.solution)))
+        return self.rows.sparse(len(self.solution.labels))
 
     @property
     def observed(self) -> list[list[Any]]:
         """For each number to report, the labels of the outcomes in it."""
-        return [labels_of(self.solution).take(indices) for indices, _ in self._rows]
+        return [self.solution.labels.take(indices) for indices, _ in self.rows]
 
     def __repr__(self) -> str:
-        observed = listing(self.observed, len(self._rows), most=3)
+        observed = listing(self.observed, len(self.rows), most=3)
         return f"Action(id={self.id}, {self.solution!r}, observed=[{observed}], exploring={self.exploring})"
-
-
-def rows_of(action: Action) -> Rows:
-    return action._rows
-
-
-def issuer_of(action: Action) -> str:
-    return action._issuer
 
 
 class Choice(NamedTuple):

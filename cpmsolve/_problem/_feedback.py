@@ -12,11 +12,19 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..oracles import Oracle, Solution
-from ..oracles._arrays import Floats, Ints
-from ..oracles._checks import as_count, as_floats
-from ..oracles._labelled import in_order_of, is_frame, is_sparse, rows_in_order, table_in_order
-from ..oracles._labels import Grid, Labels
-from ..oracles._solution import order_of
+from ..oracles._toolkit import (
+    Floats,
+    Grid,
+    Ints,
+    Labels,
+    as_count,
+    as_floats,
+    in_order_of,
+    is_frame,
+    is_sparse,
+    rows_in_order,
+    table_in_order,
+)
 from ._rows import Rows
 
 
@@ -138,7 +146,7 @@ class TopItems(Feedback):
         return View(self._top_items)
 
     def _top_items(self, solution: Solution) -> Rows:
-        order = order_of(solution)
+        order = solution.order
         if order is None:
             order = solution.indices[np.argsort(-solution.amounts, kind="stable")]
         return Rows.each(order[: self.k])

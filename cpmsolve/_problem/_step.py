@@ -10,12 +10,18 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from ..oracles import Oracle, Solution, Unbounded
-from ..oracles._arrays import NO_INDICES, Floats, Ints, frozen
-from ..oracles._oracle import restricted
-from ..oracles._restrictions import Restrictions
-from ..oracles._solution import altered, labels_of, solution_of
+from ..oracles._toolkit import (
+    NO_INDICES,
+    Floats,
+    Ints,
+    Restrictions,
+    altered,
+    frozen,
+    restricted,
+    solution_of,
+)
 from ._action import Choice
-from ._game import Game, outcomes_of, view_of, weighs
+from ._game import Game
 from ._outcomes import positions_in
 
 _FREE = Restrictions()
@@ -34,7 +40,7 @@ class Step:
         self, game: Game, restrictions: Restrictions = _FREE, previous: Ints | None = None, time: float = 0
     ) -> None:
         self.game, self.restrictions, self.previous, self.time = game, restrictions, previous, time
-        self.outcomes, self.view = outcomes_of(game), view_of(game)
+        self.outcomes, self.view = game.outcomes, game.view
         self.sign = 1 if game.oracle.maximize else -1  # turns a value into a gain
         self.price = 0.0 if previous is None else game.change_cost
 
@@ -68,7 +74,7 @@ class Step:
 
     def weights(self, means: Floats) -> Floats:
         """What each item is worth, with the price of changing to it."""
-        weights = self.game.volume * means + self.game.known if weighs(self.game) else means
+        weights = self.game.volume * means + self.game.known if self.game.weighs else means
         if self.price:
             worth, weights = weights, weights - self.sign * self.price
             weights[self.previous] = worth[self.previous]
@@ -79,7 +85,7 @@ class Step:
         if self.oracle.repeatable or not self.oracle.linear or not len(means):
             return self.oracle.best(self.weights(means))
         unit = min(self.outcomes.scale, np.ptp(means) + 1e-3 * np.abs(means).max() or 1)
-        unit *= (self.game.volume.max() or 1) if weighs(self.game) else 1
+        unit *= (self.game.volume.max() or 1) if self.game.weighs else 1
         solution = self.oracle.best(self.weights(means) + _TIE_BREAK * unit * tie_break(len(means)))
         return altered(solution, value=self.value(solution, means))
 
@@ -107,13 +113,13 @@ class Step:
 
     def named_alike(self, solution: Solution) -> Solution:
         """The items of another game's solution that this game has. They need not be a whole solution."""
-        found = positions_in(self.outcomes.labels, labels_of(solution).take(solution.indices))
+        found = positions_in(self.outcomes.labels, solution.labels.take(solution.indices))
         return solution_of(self.outcomes.labels, np.sort(found[found >= 0]), 0.0)
 
     def value(self, solution: Solution, means: Floats) -> float:
         """The expected reward of a solution in this step, with the price of its changes."""
         game, items = self.game, solution.indices
-        if weighs(game):
+        if game.weighs:
             worth = game.volume[items] * means[items] + game.known[items]
             value = float(solution.amounts @ worth) + solution.offset
         else:

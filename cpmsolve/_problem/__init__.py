@@ -1,6 +1,6 @@
 """The terms that learners, simulations and studies share: games, steps, actions and observations."""
 
-from ._action import Action, Asked, Choice, issuer_of, rows_of
+from ._action import Action, Asked, Choice
 from ._features import Features, as_features
 from ._feedback import (
     AuditedItems,
@@ -13,17 +13,7 @@ from ._feedback import (
     TotalReward,
     View,
 )
-from ._game import (
-    FEATURES,
-    Game,
-    checked_means,
-    given_to,
-    outcomes_of,
-    require_alike,
-    require_game,
-    view_of,
-    weighs,
-)
+from ._game import FEATURES, Game, checked_means, require_alike, require_game
 from ._observation import History, Observation, Played
 from ._outcomes import Kind, Lines, Outcomes, kind_of, positions_in
 from ._rows import Rows, offsets
@@ -59,18 +49,12 @@ __all__ = [
     "as_ran",
     "as_solution",
     "checked_means",
-    "given_to",
-    "issuer_of",
     "kind_of",
     "observed",
     "offsets",
-    "outcomes_of",
     "positions_in",
     "require_alike",
     "require_game",
-    "rows_of",
     "tie_break",
     "told",
-    "view_of",
-    "weighs",
 ]

@@ -7,10 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..oracles import Oracle
-from ..oracles._arrays import Floats, frozen
-from ..oracles._checks import as_floats, listing
-from ..oracles._labelled import by_label, is_mapping
-from ..oracles._oracle import as_flat, as_weights
+from ..oracles._toolkit import Floats, as_floats, by_label, frozen, is_mapping, listing
 from ._outcomes import LARGEST, Lines, lines_of
 
 
@@ -34,7 +31,7 @@ def as_bounds(bounds: Any, oracle: Oracle) -> tuple[Floats, Floats]:
 
 def _end(given: Any, open_end: float, oracle: Oracle) -> Floats:
     given = _opened(given, open_end)
-    end = as_floats(given, "bounds") if is_number(given) else as_flat(oracle, given, "bounds").copy()
+    end = as_floats(given, "bounds") if is_number(given) else oracle.as_flat(given, "bounds").copy()
     if (huge := np.isfinite(end) & (np.abs(end) > LARGEST)).any():
         raise ValueError(
             f"bounds are limited to {LARGEST:g} in size, not {end[huge][0]:g}: give None for no bound"
@@ -62,7 +59,7 @@ def per_outcome(given: Any, oracle: Oracle, argument: str) -> Floats:
         return np.broadcast_to(number, oracle.n)
     if (by_line := by_lines(given, oracle, argument)) is not None:
         given = _spread(*by_line, argument)
-    return frozen(as_weights(oracle, given, argument).copy())
+    return frozen(oracle.as_weights(given, argument).copy())
 
 
 def by_lines(given: Any, oracle: Oracle, argument: str) -> tuple[dict[Any, Any], Lines] | None:

@@ -8,10 +8,19 @@ from typing import Any
 
 import numpy as np
 
-from ..oracles._arrays import Floats, Ints
-from ..oracles._checks import as_floats, listing
-from ..oracles._labelled import filled, is_frame, is_positional, is_series, table_in_order
-from ..oracles._labels import Grid, Labels
+from ..oracles._toolkit import (
+    Floats,
+    Grid,
+    Ints,
+    Labels,
+    as_floats,
+    filled,
+    is_frame,
+    is_positional,
+    is_series,
+    listing,
+    table_in_order,
+)
 
 
 @dataclass(frozen=True, eq=False)

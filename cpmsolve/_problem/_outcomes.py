@@ -10,10 +10,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from ..oracles import Oracle
-from ..oracles._arrays import Floats, Ints, frozen
-from ..oracles._checks import as_floats, listing
-from ..oracles._graphs import edge_kind
-from ..oracles._labels import Grid, Labels
+from ..oracles._toolkit import Floats, Grid, Ints, Labels, as_floats, edge_kind, frozen, listing
 from ._features import Features
 from ._rows import Rows
 

@@ -1,0 +1,106 @@
+"""What a learner needs of a model: it takes observations, and gives a posterior for any step."""
+
+from __future__ import annotations
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .._problem import Observation, Step
+from .._state import Stateful
+from .._wording import name_of
+from ..oracles._toolkit import Floats, Ints
+
+
+class Posterior:
+    """What is believed of the means of one step's items: here, that they are independent and Gaussian.
+
+    For correlated or skewed means, subclass it and override `covariance`, `draw` and `quantile`.
+    Later observations must not change it.
+
+    Args:
+        mean: The expected mean of each item, flat.
+        variance: The variance of each of those means: one number for all, or one for each.
+        noise: The variance of one outcome around its mean: one number for all, or one for each.
+    """
+
+    mean: Floats
+    variance: Floats
+    noise: Floats
+    has_scale: bool = True
+    """False while no bound, prior or report says how large the means are. Intervals are then the bounds."""
+    memory: float = math.inf
+    """For about how many steps what is learned now will stay true."""
+
+    def __init__(self, mean: ArrayLike, variance: ArrayLike, noise: ArrayLike) -> None:
+        self.mean = np.array(mean, dtype=float)
+        self.variance = np.broadcast_to(np.array(variance, dtype=float), self.mean.shape)
+        self.noise = np.broadcast_to(np.array(noise, dtype=float), self.mean.shape)
+
+    def covariance(self, items: Ints, weights: Floats) -> Floats:
+        """The covariance of some weighted sums of means with each mean in them.
+
+        Args:
+            items: The positions of some distinct items.
+            weights: A row for each sum, and a column for each of `items`.
+
+        Returns:
+            `weights @ C`, where C is the covariance matrix of those items' means.
+        """
+        return weights * self.variance[items]
+
+    def draw(self, rng: np.random.Generator) -> Floats:
+        """One joint sample of all the means."""
+        return self.mean + np.sqrt(self.variance) * rng.standard_normal(len(self.mean))
+
+    def quantile(self, z: float | Floats) -> Floats:
+        """Each mean's quantile at the standard normal score `z`, which is one number or one for each item."""
+        return self.mean + z * np.sqrt(self.variance)
+
+
+@dataclass(frozen=True)
+class Change:
+    """A mean that seems to have moved. It is the model's belief, not a proof."""
+
+    kind: Literal["row", "column", "outcome", "all"]
+    name: object
+    """None for all outcomes together."""
+    time: float
+    """About when, as the number of a step. Where feedback has dates, a day counts as a step."""
+    before: float
+    after: float
+    """The typical mean of the outcomes of it that were seen."""
+
+    def __str__(self) -> str:
+        what = "the typical outcome" if self.kind == "all" else name_of(self.name)
+        way = "risen" if self.after > self.before else "fallen"
+        return f"{what} seems to have {way} from {self.before:.3g} to {self.after:.3g}, around step {self.time:,.0f}"
+
+
+class Model(Stateful, ABC):
+    """The base of a statistical model for `Learner(model=)` and `Thompson(model=)`.
+
+    Subclass it and write `learn` and `posterior`.
+    """
+
+    @abstractmethod
+    def learn(self, observation: Observation) -> None:
+        """Take in one observation, or refuse it with a `ValueError` and change nothing."""
+
+    @abstractmethod
+    def posterior(self, step: Step) -> Posterior:
+        """What is believed of the items of `step.game` at `step.time`. It must change nothing."""
+
+    def relearn(self, observations: Sequence[Observation]) -> None:
+        """Take in many observations, oldest first. Override it if one fit is quicker than many."""
+        for observation in observations:
+            self.learn(observation)
+
+    def drift(self, steps: Sequence[Step]) -> list[Change]:
+        """What seems to have changed among the outcomes of these steps, clearest first."""
+        return []
