@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from copy import copy
 from dataclasses import replace
+from datetime import datetime
 from functools import cached_property, lru_cache
 
 import numpy as np
@@ -32,14 +33,31 @@ _TIE_BREAK = 1e-7
 class Step:
     """A game, its restrictions, the solution in force and the time.
 
-    It solves, values a solution, says whether one is allowed, and lists what one shows. `previous` has the
-    outcomes of the solution in force, or is None if there is none or the game does not care.
+    It solves, values a solution, says whether one is allowed, and lists what one shows. Each item is worth
+    `volume * mean + known`, where the step's `known` includes what it was `charged`.
+
+    Args:
+        game: The step's game.
+        restrictions: What is unavailable or pinned, and the limit on changes.
+        previous: The items of the solution in force. None if there is none, or the game does not care.
+        time: When it is asked for, on the learner's clock.
+        baseline: What the user's old rule would play on this step, if that was said.
+        moment: The date and time of the ask, if it is known.
     """
 
     def __init__(
-        self, game: Game, restrictions: Restrictions = _FREE, previous: Ints | None = None, time: float = 0
+        self,
+        game: Game,
+        restrictions: Restrictions = _FREE,
+        previous: Ints | None = None,
+        time: float = 0,
+        *,
+        baseline: Solution | None = None,
+        moment: datetime | None = None,
     ) -> None:
         self.game, self.restrictions, self.previous, self.time = game, restrictions, previous, time
+        self.baseline, self.moment = baseline, moment
+        self.volume, self.known, self._weighs = game.volume, game.known, game.weighs
         self.outcomes, self.view = game.outcomes, game.view
         self.sign = 1 if game.oracle.maximize else -1  # turns a value into a gain
         self.price = 0.0 if previous is None else game.change_cost
@@ -54,7 +72,7 @@ class Step:
         """The paper's L. It is the same in the user's units and in the unit cube."""
         oracle = self.game.oracle
         if oracle.linear:
-            return oracle.max_norm * float(self.game.volume.max(initial=0))
+            return oracle.max_norm * float(self.volume.max(initial=0))
         if oracle.lipschitz is None:
             raise ValueError("a non-linear reward needs `lipschitz`: give it to the oracle")
         return oracle.lipschitz
@@ -65,16 +83,24 @@ class Step:
         step.oracle, step.price = self.oracle, 0.0 if self.previous is None else price
         return step
 
+    def charged(self, costs: Floats) -> Step:
+        """The same step with each item made worse by its cost, whether the game maximises or minimises."""
+        step = copy(self)
+        step.oracle, step.known, step._weighs = self.oracle, self.known - self.sign * costs, True
+        return step
+
     def unlimited(self) -> Step:
         """The same step with no limit on changes."""
         if self.restrictions.max_changes is None:
             return self
-        restrictions = replace(self.restrictions, previous=NO_INDICES, max_changes=None)
-        return Step(self.game, restrictions, self.previous, self.time)
+        step = copy(self)
+        step.restrictions = replace(self.restrictions, previous=NO_INDICES, max_changes=None)
+        step.oracle = restricted(self.game.oracle, step.restrictions)
+        return step
 
     def weights(self, means: Floats) -> Floats:
         """What each item is worth, with the price of changing to it."""
-        weights = self.game.volume * means + self.game.known if self.game.weighs else means
+        weights = self.volume * means + self.known if self._weighs else means
         if self.price:
             worth, weights = weights, weights - self.sign * self.price
             weights[self.previous] = worth[self.previous]
@@ -85,7 +111,7 @@ class Step:
         if self.oracle.repeatable or not self.oracle.linear or not len(means):
             return self.oracle.best(self.weights(means))
         unit = min(self.outcomes.scale, np.ptp(means) + 1e-3 * np.abs(means).max() or 1)
-        unit *= (self.game.volume.max() or 1) if self.game.weighs else 1
+        unit *= (self.volume.max() or 1) if self._weighs else 1
         solution = self.oracle.best(self.weights(means) + _TIE_BREAK * unit * tie_break(len(means)))
         return altered(solution, value=self.value(solution, means))
 
@@ -118,12 +144,12 @@ class Step:
 
     def value(self, solution: Solution, means: Floats) -> float:
         """The expected reward of a solution in this step, with the price of its changes."""
-        game, items = self.game, solution.indices
-        if game.weighs:
-            worth = game.volume[items] * means[items] + game.known[items]
+        items = solution.indices
+        if self._weighs:
+            worth = self.volume[items] * means[items] + self.known[items]
             value = float(solution.amounts @ worth) + solution.offset
         else:
-            value = game.oracle.value(solution, means)
+            value = self.game.oracle.value(solution, means)
         return float(value - self.sign * self.price * self.changes(solution) if self.price else value)
 
     def changes(self, solution: Solution) -> int:
