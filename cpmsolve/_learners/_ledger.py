@@ -82,7 +82,7 @@ class Ledger(Stateful):
         if game is None:
             game = standing
         elif game is not standing:
-            require_alike(standing, game)
+            game = require_alike(standing, game)
         restrictions, labels = restrictions_of(game.oracle, unavailable, pin), game.oracle.labels
         kept = None
         if previous is not None:

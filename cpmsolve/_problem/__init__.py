@@ -1,7 +1,8 @@
 """The terms that learners, simulations and studies share: games, steps, actions and observations."""
 
 from ._action import Action, Asked, Choice
-from ._features import Features, as_features
+from ._feature_tables import as_features
+from ._features import Features
 from ._feedback import (
     AuditedItems,
     AuditedSum,

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import dataclasses
+from copy import copy
 from typing import Any
 
 import numpy as np
@@ -20,7 +22,7 @@ from ..oracles._toolkit import (
     is_series,
 )
 from ._arguments import as_bounds, by_lines, is_number, per_outcome
-from ._features import as_features, require_same_columns
+from ._feature_tables import as_features, is_like, require_same_columns
 from ._feedback import Feedback, bound_to
 from ._outcomes import Outcomes, kind_of, lines_of, positions_in
 
@@ -192,8 +194,8 @@ def require_game(game: object) -> None:
         raise TypeError(f"game must be a Game(oracle, feedback), not {type(game).__name__}")
 
 
-def require_alike(standing: Game, game: Game) -> None:
-    """Refuse a step's game to which what was learned on the standing one cannot apply."""
+def require_alike(standing: Game, game: Game) -> Game:
+    """A step's game, with features of the standing game's types. An error if what was learned cannot apply."""
     require_game(game)
     if game.oracle.maximize != standing.oracle.maximize:
         raise ValueError(
@@ -201,4 +203,11 @@ def require_alike(standing: Game, game: Game) -> None:
             f"{standing.oracle.maximize}"
         )
     for name in FEATURES:
-        require_same_columns(getattr(standing.outcomes, name), getattr(game.outcomes, name), name)
+        like, today = getattr(standing.outcomes, name), getattr(game.outcomes, name)
+        if like is None or today is None:
+            require_same_columns(like, today, name)
+        elif not is_like(today, like):
+            today = as_features(game.given[name], _described_by(name, game.outcomes.labels), name, like)
+            game = copy(game)
+            game.outcomes = dataclasses.replace(game.outcomes, **{name: today})  # type: ignore[arg-type]
+    return game

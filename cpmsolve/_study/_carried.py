@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from .._learners import as_played, as_prior
-from .._problem import Features, Game, Step, as_amounts, as_features, positions_in
+from .._problem import Game, Step, as_amounts, as_features, positions_in
 from ..oracles._toolkit import Ints, is_frame, is_positional, is_series
 
 
@@ -33,9 +33,7 @@ def _features(given: Any, old: Game, new: Game, source: Ints) -> Any:
             return given
     if (table := as_features(given, old.oracle.labels, "features")) is None:
         return None
-    numbers = np.vstack([table.numbers, np.full(len(table.names), np.nan)])
-    categories = {name: [*column, None] for name, column in table.categories.items()}
-    return Features(table.names, numbers, categories).take(source)  # -1 is the row of gaps
+    return table.take(source)
 
 
 def _baseline(given: Any, new: Game) -> Any:

@@ -37,7 +37,7 @@ def _fault(
     """How an action fails what a repeated ask wants of it beyond the first."""
     row, solution = entry.row, entry.action.solution
     if game is not None:
-        require_alike(replica.game, game)
+        game = require_alike(replica.game, game)
     description = None if game is None else described(game)
     if (
         description

@@ -72,7 +72,7 @@ class BayesianLearner(BaseLearner):
         return self._baseline
 
     def predict(self, game: Game) -> Floats:
-        require_alike(self.game, game)
+        game = require_alike(self.game, game)
         self._require_fit(game)
         return frozen(self._informed().predict(game.outcomes, self.ledger.clock.now).mean)
 
