@@ -1,12 +1,13 @@
 """The learners: their common base, those that explore in rounds, and those that adapt to a belief."""
 
 from ._adaptive._account import Gain
-from ._adaptive._bayesian import BayesianLearner, as_played, as_prior
+from ._adaptive._bayesian import BayesianLearner, as_prior
 from ._adaptive._learner import Learner
 from ._adaptive._thompson import Thompson
-from ._base import BaseLearner, as_generator, built
-from ._clock import Clock, day_of, is_date
-from ._ledger import Books, Ledger, Pending, action_id
+from ._base import BaseLearner, as_generator, built, changes_nothing
+from ._baseline import as_played
+from ._clock import Clock, day_of, is_date, moment_of
+from ._ledger import Ledger, Pending, action_id, as_previous, counts_changes
 from ._recommendation import Recommendation
 from ._rounds._base import RoundLearner, require_adaptive, skip_ahead
 from ._rounds._gcb import GCB
@@ -20,7 +21,6 @@ __all__ = [
     "BaseLearner",
     "BayesianLearner",
     "BestSearch",
-    "Books",
     "Clock",
     "Gain",
     "Learner",
@@ -32,10 +32,14 @@ __all__ = [
     "action_id",
     "as_generator",
     "as_played",
+    "as_previous",
     "as_prior",
     "built",
+    "changes_nothing",
+    "counts_changes",
     "day_of",
     "is_date",
+    "moment_of",
     "require_adaptive",
     "skip_ahead",
 ]

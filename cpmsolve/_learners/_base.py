@@ -6,20 +6,23 @@ import inspect
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from datetime import date
 from itertools import chain
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
 from .._problem import (
     Action,
     Asked,
+    Cancellation,
     Choice,
     Game,
     History,
     Observation,
     Outcomes,
+    Played,
     Step,
     as_amounts,
     as_ran,
@@ -31,8 +34,10 @@ from .._state import Stateful
 from ..observers import ObserverSet
 from ..oracles import Oracle, Solution
 from ..oracles._toolkit import Floats
-from ._ledger import Ledger
+from ._ledger import Ledger, Pending, as_previous, counts_changes
 from ._recommendation import Recommendation, as_confidence
+
+_Choose = TypeVar("_Choose", bound=Callable[..., Choice])
 
 
 class BaseLearner(Stateful, ABC):
@@ -46,7 +51,7 @@ class BaseLearner(Stateful, ABC):
     def __init__(self, game: Game, *, seed: int | None = None) -> None:
         require_game(game)
         self.game, self.rng = game, as_generator(seed)
-        self._standing, self.ledger = Step(game), Ledger()
+        self._standing, self.ledger = Step(game), Ledger(_seed_from(self.rng))
         self._latest = self._standing.outcomes
 
     def ask(
@@ -56,6 +61,7 @@ class BaseLearner(Stateful, ABC):
         unavailable: Iterable[Any] = (),
         pin: Iterable[Any] = (),
         previous: Iterable[Any] | Solution | None = None,
+        baseline: Iterable[Any] | Solution | None = None,
     ) -> Action:
         """The next action.
 
@@ -64,41 +70,84 @@ class BaseLearner(Stateful, ABC):
             unavailable: Workers, tasks or items to leave out of this action.
             pin: Items that it must use.
             previous: The solution in force, from which changes count. By default the last one asked for.
+            baseline: What the old rule would do on this step. It serves `max_loss`, `holdout` and `gain`.
+
+        Raises:
+            ValueError: If a name is unknown, or no solution meets the arguments. Nothing is then changed.
         """
-        step = self.ledger.step(self.game, game, unavailable, pin, previous)
-        action, self._latest = self.ledger.ask(self, step).action, step.outcomes
+        ledger, previous = self.ledger, as_previous(previous)
+        step = ledger.step(self.game, game, unavailable, pin, previous, baseline)
+        with ledger.undone_on_failure(self):
+            step.time = ledger.clock.read()
+            choice = ledger.plan(self, step)
+        number = ledger.next_id
+        asked = Asked(number, choice.rows, choice.observer, step.outcomes, step.time)
+        action = Action(
+            number, choice.solution, bool(choice.exploring), choice.rows, ledger.issuer, None, choice.holdout
+        )
+        played = Played.of(step, choice.solution, number)
+        self.record(played._replace(holdout=choice.holdout, notes=choice.notes))
+        ledger.record(Pending(asked, action, step.game), previous)
+        self._latest = step.outcomes
         return action
 
     def tell(self, action: Action | int, y: Any, *, count: Any = 1, ran: Any = None) -> None:
-        """Report an action's feedback, in any order and after any delay. A refused call changes nothing.
+        """Report an action's feedback, in any order and after any delay.
 
         Args:
+            action: The action, or its id.
             y: A number for each row of `action.observed`. Or a mapping or Series: by group name for
                 `GroupSums`, and otherwise by item, with that item's own outcome.
             count: How many draws each number is the mean of: one for all, one for each, or by label.
             ran: The items that were really used, if they were not the action's.
-        """
-        asked, _, game = self.ledger.find(action)
-        used = as_ran(ran, asked, lambda: game or self.game)
-        self.ledger.tell(self, told(asked, lambda: game or self.game, y, count, used), used)
 
-    def cancel(self, action: Action | int) -> None:
-        """Say that an action's feedback will never come."""
-        self.ledger.cancel(self, self.ledger.find(action).asked)
+        Raises:
+            ValueError: If the action is not pending, or `y` does not fit it. Nothing is then changed.
+        """
+        asked, action, game = self.ledger.find(action)
+        used = as_ran(ran, asked, lambda: game or self.game)
+        observation = told(asked, lambda: game or self.game, y, count, used)
+        self.learn(observation if used is None else replace(observation, ran=used))
+        self.ledger.close(asked.id, used or action.solution)
+
+    def cancel(self, action: Action | int, used: bool | None = None) -> None:
+        """Say that an action's feedback will never come.
+
+        Args:
+            action: The action, or its id.
+            used: Whether its solution was put to use. If not, it leaves force and spends no budget.
+
+        Raises:
+            ValueError: If the action is not pending, or if `used` is left out where there is a budget, or a
+                limit or a price on changes.
+        """
+        asked, action, game = self.ledger.find(action)
+        used = self.ledger.as_used(
+            used, asked.id, counts_changes(self.game) or counts_changes(game or self.game)
+        )
+        self.forget(Cancellation(asked, used))
+        self.ledger.cancel(action, used)
 
     def observe(self, items: Any, y: Any, *, count: int = 1, time: date | float | None = None) -> None:
-        """Learn from feedback that was not asked for: `y` is one sum over `items`.
+        """Learn from feedback that was not asked for.
 
         Args:
             items: Labels, a mapping from labels to amounts, or a `Solution`: of the standing game, of the
                 last step's, or of a pending one's.
+            y: One sum over `items`.
             count: How many draws `y` is the mean of.
             time: When it happened, as a date or the number of a step. By default, now.
+
+        Raises:
+            ValueError: If a name is unknown, `y` is out of bounds, or `time` is over a year past both today
+                and all other dates. Nothing is then changed.
         """
         amounts, standing = as_amounts(items, "items"), self._standing.outcomes
         recent = chain([standing, self._latest], (it.asked.outcomes for it in self.ledger.pending.values()))
         fitting = (each for each in recent if all(name in each.labels for name in amounts[0]))
-        with self.ledger.dating(self, [time]) as (when,):
+        self.ledger.clock.require_plausible([time])
+        with self.ledger.undone_on_failure(self):
+            (when,) = self.ledger.clock.times([time])
             self.learn(observed(next(fitting, standing), amounts, y, count, when))
 
     def pending(self) -> list[Action]:
@@ -136,13 +185,28 @@ class BaseLearner(Stateful, ABC):
     def learn(self, observation: Observation) -> None:
         """Take in feedback, or refuse it with a `ValueError` and change nothing."""
 
-    def forget(self, asked: Asked) -> None:
+    def record(self, played: Played) -> None:
+        """React to an ask that has become a fact. The ledger does not count it yet."""
+
+    def forget(self, cancellation: Cancellation) -> None:
         """React to an ask whose feedback will never come."""
 
     def relearn(self, history: History) -> None:
-        """Take in all past feedback. A study calls it on a new learner, after a correction or an update."""
-        for observation in history.observations:
-            self.learn(observation)
+        """Take in all that has happened. A study calls it on a new learner, after a correction or an update."""
+        for event in history.events:
+            if isinstance(event, Played):
+                self.record(event)
+            elif isinstance(event, Cancellation):
+                self.forget(event)
+            else:
+                self.learn(event)
+
+    def admits(self, played: Played) -> bool:
+        """Whether a plan still keeps this learner's promises, though other asks were recorded since it was made.
+
+        A study puts the question when asks race, and if the answer is no, it plans again.
+        """
+        return False
 
     def _recommend(self, step: Step) -> Recommendation:
         return Recommendation(step.solve(self.predict(step.game)), False, lambda confidence: math.inf)
@@ -161,6 +225,12 @@ class BaseLearner(Stateful, ABC):
         return f"{type(self).__name__}({self.game!r}, {steps:,} steps, {pending:,} pending)"
 
 
+def changes_nothing(choose: _Choose) -> _Choose:
+    """Mark a `choose` that leaves its learner as it is. Of any other, a study stores the changes with the ask."""
+    vars(choose)["changes_nothing"] = True
+    return choose
+
+
 def built(factory: Callable[..., Any], game: Game, horizon: int, seed: int) -> Any:
     """The learner of a class or a function of the game, which is given `seed` and `horizon` if it takes them."""
     accepted = set(inspect.signature(factory).parameters) - set(getattr(factory, "keywords", ()))
@@ -168,7 +238,12 @@ def built(factory: Callable[..., Any], game: Game, horizon: int, seed: int) -> A
     learner = factory(game, **options)
     if "seed" not in options and isinstance(learner, BaseLearner):  # or else its runs could not be repeated
         learner.rng.bit_generator.state = as_generator(seed).bit_generator.state
+        learner.ledger.seed = _seed_from(learner.rng)
     return learner
+
+
+def _seed_from(rng: np.random.Generator) -> int:
+    return int(rng.integers(2**63))
 
 
 def as_generator(seed: Any) -> np.random.Generator:

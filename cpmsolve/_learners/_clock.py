@@ -13,6 +13,8 @@ import numpy as np
 
 from .._state import Stateful
 
+_YEAR = 366  # days
+
 
 class Clock(Stateful):
     _remembered = ("now", "dated", "day", "day_at")
@@ -47,6 +49,23 @@ class Clock(Stateful):
         now = self.read() if len(numbers) < len(given) else self.now
         return [numbers.get(place, now) for place in range(len(given))]
 
+    def require_plausible(self, given: list[Any], argument: str = "time") -> None:
+        """Refuse a date over a year past both today and the other dates: a mistyped year would age all else."""
+        dates = {_days(time): time for time in given if is_date(time)}
+        today = _days(datetime.now(UTC))
+        if self.day is not None:
+            latest = max(today, self.day)
+        elif len(dates) > 1:
+            latest = max(today, min(dates))
+        else:
+            latest = today
+        for day in sorted(dates):
+            if day > latest + _YEAR:
+                raise ValueError(
+                    f"{argument} is {dates[day]}, over a year past both today and all other dates: check its year"
+                )
+            latest = max(latest, day)
+
     def _place(self, day: float) -> None:
         """A new date is no older than the last step, however many steps there were in a day."""
         if self.day is None:
@@ -68,14 +87,19 @@ def day_of(key: Any) -> date | None:
     return key if isinstance(key, date) else None
 
 
-def _days(time: Any) -> float:
-    """Since 1970. A time with no zone is taken as UTC, so that it is the same on every machine."""
+def moment_of(time: date) -> datetime:
+    """In UTC. A time with no zone is taken as UTC, so that it is the same on every machine."""
+    moment = time if isinstance(time, datetime) else datetime(time.year, time.month, time.day)
+    return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+
+def _days(time: date | np.datetime64) -> float:
+    """Since 1970."""
     if time != time:
         raise ValueError("time is a missing date: give None for now")
     if isinstance(time, np.datetime64):
         return float((time - np.datetime64("1970-01-01T00:00:00")) / np.timedelta64(1, "D"))
-    moment = time if isinstance(time, datetime) else datetime(time.year, time.month, time.day)
-    return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp() / 86_400
+    return moment_of(time).timestamp() / 86_400
 
 
 def _as_step(time: Any) -> float:

@@ -3,80 +3,86 @@
 from __future__ import annotations
 
 import uuid
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from datetime import date
+from datetime import UTC, datetime
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from .._problem import Action, Asked, Choice, Game, Observation, Step, as_amounts, positions_in, require_alike
+from .._problem import Action, Asked, Choice, Game, Step, as_amounts, positions_in, require_alike
 from .._state import Stateful
 from ..oracles import Solution
 from ..oracles._toolkit import Ints, Labels, as_count, listing, restrictions_of
+from ._baseline import as_played
 from ._clock import Clock
 
+Items = Solution | list[Any]
+"""A solution, or the labels of its items."""
 
-class Policy(Protocol):
-    game: Game
+
+class Client(Protocol):
+    """The learner whose books a ledger keeps."""
+
     rng: np.random.Generator
 
     def choose(self, step: Step) -> Choice: ...
-    def learn(self, observation: Observation) -> None: ...
-    def forget(self, asked: Asked) -> None: ...
 
 
 class Pending(NamedTuple):
     asked: Asked
     action: Action
     game: Game | None = None
-    """A study, which can read it from its file, may leave it out."""
-
-
-class Books(NamedTuple):
-    asks: int
-    steps: int
-    clock: dict[str, Any]
-    """Its state."""
-    in_force: Solution | None
-    """None leaves it as it is."""
-    pending: list[Pending]
+    """A study, which can read it from its database, leaves it out."""
 
 
 class Ledger(Stateful):
-    """Every ask, tell and cancellation passes through it, in memory and in a study alike."""
+    """Every ask, tell and cancellation passes through it, in memory and in a study alike.
 
-    _remembered = ("issuer", "next_id", "steps", "clock", "in_force")
+    An ask has two halves. `plan` decides, and leaves the books as they are. `record` makes it a fact.
+    """
 
-    def __init__(self) -> None:
+    _remembered = ("issuer", "seed", "next_id", "steps", "clock", "_settled", "_settled_at")
+
+    def __init__(self, seed: int = 0) -> None:
         self.issuer = uuid.uuid4().hex  # tells its actions from others of the same id
+        self.seed = seed  # with an ask's id, it fixes that ask's random numbers
         self.next_id = 0
-        self.steps = 0  # asks that were not cancelled
+        self.steps = 0  # asks, less those that were cancelled and are not known to have been used
         self.clock = Clock()
-        self.in_force: Solution | list[Any] | None = None  # or its items
+        self.has_budget = False  # if so, a cancellation must say whether the solution was used
         self.pending: dict[int, Pending] = {}  # oldest first; a study keeps these apart from the state
+        # The latest solution that can no longer be withdrawn, and the id of its ask.
+        self._settled: Items | None = None
+        self._settled_at = -1
 
     def state(self) -> dict[str, Any]:
-        return super().state() | {"in_force": self.items_in_force}
+        return super().state() | {"_settled": _labels_in(self._settled)}
+
+    @property
+    def in_force(self) -> Items | None:
+        """The solution from which changes count: the last one that was asked for, and not withdrawn."""
+        if self.pending and (latest := next(reversed(self.pending))) > self._settled_at:
+            return self.pending[latest].action.solution
+        return self._settled
+
+    @in_force.setter
+    def in_force(self, solution: Items | None) -> None:
+        self._settled, self._settled_at = solution, self.next_id - 1
 
     @property
     def items_in_force(self) -> list[Any] | None:
-        return self.in_force.items if isinstance(self.in_force, Solution) else self.in_force
-
-    def resume(self, issuer: str, books: Books) -> None:
-        """Go on from books that a study has worked out from its log."""
-        self.issuer, self.next_id, self.steps = issuer, books.asks, books.steps
-        self.clock.restore(books.clock)
-        self.in_force = books.in_force or self.in_force
-        self.wait_for(books.pending)
-
-    def wait_for(self, pending: Iterable[Pending]) -> None:
-        """Put back the open asks, which `state` leaves out."""
-        self.pending = {each.asked.id: each for each in pending}
+        return _labels_in(self.in_force)
 
     def step(
-        self, standing: Game, game: Game | None, unavailable: Any, pin: Any, previous: Any = None
+        self,
+        standing: Game,
+        game: Game | None,
+        unavailable: Any,
+        pin: Any,
+        previous: Any = None,
+        baseline: Any = None,
     ) -> Step:
         """The problem that these arguments of a user pose now."""
         if game is None:
@@ -87,43 +93,47 @@ class Ledger(Stateful):
         kept = None
         if previous is not None:
             kept = _positions_of(self._known_items(previous, labels, standing.oracle.labels), labels)
-        elif self.in_force is not None and (game.change_cost or game.max_changes is not None):
-            kept = _positions_of(self.in_force, labels)
+        elif counts_changes(game) and (in_force := self.in_force) is not None:
+            kept = _positions_of(in_force, labels)
         if kept is not None and game.max_changes is not None:
             restrictions = replace(restrictions, previous=kept, max_changes=game.max_changes)
-        return Step(game, restrictions, kept, self.clock.now)
+        step = Step(game, restrictions, kept, self.clock.now)
+        step.moment = datetime.now(UTC)
+        if baseline is not None:
+            step.baseline = as_played(baseline, game, "baseline")
+        return step
 
-    def ask(self, policy: Policy, step: Step, key: Any = None, today: date | None = None) -> Pending:
-        with self._undone_on_failure(policy):
-            step.time = self.clock.read(today)
-            choice = policy.choose(step)
-            if not isinstance(choice, Choice):
-                raise TypeError(f"choose must return step.play(solution), not {choice!r}")
-        asked = Asked(self.next_id, choice.rows, choice.observer, step.outcomes, step.time)
-        action = Action(asked.id, choice.solution, bool(choice.exploring), choice.rows, self.issuer, key)
-        pending = self.pending[asked.id] = Pending(asked, action, step.game)
-        self.in_force = choice.solution
+    def plan(self, learner: Client, step: Step, stream: Sequence[int] = ()) -> Choice:
+        """Let the learner choose the next ask. Asks that race for one id draw from different `stream`s."""
+        bits = learner.rng.bit_generator
+        own = bits.state
+        bits.state = type(bits)([self.seed, self.next_id, *stream]).state
+        try:
+            choice = learner.choose(step)
+        finally:
+            bits.state = own
+        if not isinstance(choice, Choice):
+            raise TypeError(f"choose must return step.play(solution), not {choice!r}")
+        return choice
+
+    def record(self, pending: Pending, previous: Items | None = None) -> None:
+        """Enter the next ask. `previous` is what its user said was in force."""
+        if previous is not None:
+            self.in_force = previous
+        self.pending[pending.asked.id] = pending
         self.skip(1)
-        return pending
 
-    def tell(self, policy: Policy, observation: Observation, ran: Solution | None = None) -> None:
-        """`ran` comes into force if it stood in for the last action."""
-        policy.learn(observation if ran is None else replace(observation, ran=ran))
-        if observation.asked is not None:
-            self.pending.pop(observation.asked.id, None)
-            if ran is not None and observation.asked.id == self.next_id - 1:
-                self.in_force = ran
+    def close(self, number: int, solution: Solution | None) -> None:
+        """End an ask. `solution` is what it leaves in force, or None if it is withdrawn."""
+        self.pending.pop(number, None)
+        if solution is not None and number > self._settled_at:
+            self._settled, self._settled_at = solution, number
 
-    @contextmanager
-    def dating(self, policy: Policy, times: list[Any]) -> Iterator[list[float]]:
-        """Gives the user's times on the clock, which goes back if the feedback is then refused."""
-        with self._undone_on_failure(policy):
-            yield self.clock.times(times)
-
-    def cancel(self, policy: Policy, asked: Asked) -> None:
-        policy.forget(asked)
-        self.pending.pop(asked.id, None)
-        self.steps -= 1
+    def cancel(self, action: Action, used: bool | None) -> None:
+        """Where `used` is not said, the solution stays in force but does not count as a step."""
+        self.close(action.id, None if used is False else action.solution)
+        if not used:
+            self.steps -= 1
 
     def skip(self, steps: int) -> None:
         self.next_id += steps
@@ -137,6 +147,31 @@ class Ledger(Stateful):
             raise ValueError(f"unknown action {number}: {cause}")
         return self.pending[number]
 
+    def as_used(self, used: object, number: int, counts_changes: bool) -> bool | None:
+        """The `used` of a cancellation, which must be said where later asks depend on it."""
+        if isinstance(used, bool | np.bool_):
+            return bool(used)
+        if used is not None:
+            raise TypeError(f"used must be True or False, not {used!r}")
+        if counts_changes or self.has_budget:
+            effect = "stays in force, and changes count from it" if counts_changes else "has spent its budget"
+            raise ValueError(
+                f"to cancel action {number}, say whether its solution was put to use: with used=True it "
+                f"{effect}, and with used=False it is a discarded draft"
+            )
+        return None
+
+    @contextmanager
+    def undone_on_failure(self, learner: Client) -> Iterator[None]:
+        """If the learner refuses some feedback, its clock and its random numbers go back."""
+        random, time = learner.rng.bit_generator.state, self.clock.state()
+        try:
+            yield
+        except BaseException:
+            learner.rng.bit_generator.state = random
+            self.clock.restore(time)
+            raise
+
     def _known_items(self, previous: Any, *labels: Labels) -> list[Any]:
         """Someone who has left since may be among them, but a name that nothing knows is a slip."""
         names = as_amounts(previous, "previous")[0]
@@ -147,23 +182,17 @@ class Ledger(Stateful):
             raise ValueError(f"previous has unknown names: {listing(slips, len(slips))}")
         return names
 
-    @contextmanager
-    def _undone_on_failure(self, policy: Policy) -> Iterator[None]:
-        random, time = policy.rng.bit_generator.state, vars(self.clock).copy()
-        try:
-            yield
-        except BaseException:
-            policy.rng.bit_generator.state = random
-            vars(self.clock).update(time)
-            raise
+
+def counts_changes(game: Game) -> bool:
+    """Whether the game limits changes, or puts a price on them."""
+    return bool(game.change_cost) or game.max_changes is not None
 
 
-def _positions_of(used: Solution | list[Any], labels: Labels) -> Ints:
-    """Sorted, of those of its items that these labels have."""
-    if isinstance(used, Solution) and used.labels is labels:
-        return used.indices
-    positions = np.unique(positions_in(labels, used.items if isinstance(used, Solution) else used))
-    return positions[positions >= 0]
+def as_previous(previous: Any) -> Items | None:
+    """A user's `previous`, in a form that can be read twice."""
+    if previous is None or isinstance(previous, Solution):
+        return previous
+    return as_amounts(previous, "previous")[0]
 
 
 def action_id(action: Action | int, issuer: str, owner: str) -> int:
@@ -172,3 +201,15 @@ def action_id(action: Action | int, issuer: str, owner: str) -> int:
     if action.issuer != issuer:
         raise ValueError(f"unknown action {action.id}: it did not come from this {owner}'s ask()")
     return action.id
+
+
+def _labels_in(used: Items | None) -> list[Any] | None:
+    return used.items if isinstance(used, Solution) else used
+
+
+def _positions_of(used: Items, labels: Labels) -> Ints:
+    """Sorted, of those of its items that these labels have."""
+    if isinstance(used, Solution) and used.labels is labels:
+        return used.indices
+    positions = np.unique(positions_in(labels, _labels_in(used) or ()))
+    return positions[positions >= 0]

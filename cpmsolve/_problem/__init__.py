@@ -15,7 +15,7 @@ from ._feedback import (
     View,
 )
 from ._game import FEATURES, Game, checked_means, require_alike, require_game
-from ._observation import History, Observation, Played
+from ._observation import Cancellation, Event, History, Observation, Played
 from ._outcomes import Kind, Lines, Outcomes, kind_of, positions_in
 from ._rows import Rows, offsets
 from ._step import Step, tie_break
@@ -27,7 +27,9 @@ __all__ = [
     "Asked",
     "AuditedItems",
     "AuditedSum",
+    "Cancellation",
     "Choice",
+    "Event",
     "Features",
     "Feedback",
     "Game",

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
+from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..oracles import Solution
@@ -12,6 +14,8 @@ from ._rows import Rows
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
+
+NO_NOTES: Mapping[str, Any] = MappingProxyType({})
 
 
 @dataclass(frozen=True, repr=False)
@@ -26,6 +30,8 @@ class Action:
     issuer: str = field(default="", compare=False)  # tells it from another learner's action of the same id
     key: Any = field(default=None, compare=False)
     """The key that a study was asked with, if any."""
+    holdout: bool = False
+    """True if a random draw made this step play the baseline, so that the gain can be proved."""
 
     @property
     def matrix(self) -> csr_array:
@@ -39,7 +45,8 @@ class Action:
 
     def __repr__(self) -> str:
         observed = listing(self.observed, len(self.rows), most=3)
-        return f"Action(id={self.id}, {self.solution!r}, observed=[{observed}], exploring={self.exploring})"
+        flags = f"exploring={self.exploring}" + (", holdout=True" if self.holdout else "")
+        return f"Action(id={self.id}, {self.solution!r}, observed=[{observed}], {flags})"
 
 
 class Choice(NamedTuple):
@@ -50,6 +57,9 @@ class Choice(NamedTuple):
     exploring: bool
     observer: int | None = None
     """Its place in the learner's observer set."""
+    holdout: bool = False
+    notes: Mapping[str, Any] = NO_NOTES
+    """What `choose` has worked out that `record` will need, as plain values. A study stores it with the ask."""
 
 
 class Asked(NamedTuple):

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..oracles import Solution
 from ..oracles._toolkit import NO_INDICES, Floats, Ints
-from ._action import Asked
+from ._action import NO_NOTES, Asked
 from ._outcomes import Outcomes
 from ._rows import Rows
 from ._step import Step
@@ -55,7 +56,7 @@ class Observation:
 
 
 class Played(NamedTuple):
-    """One step's solution, and what it takes to value it without the step's oracle."""
+    """An ask as a fact: its solution, and what it takes to value that without the step's oracle."""
 
     outcomes: Outcomes
     solution: Solution
@@ -67,28 +68,63 @@ class Played(NamedTuple):
     """The price of its changes."""
     time: float = 0.0
     id: int | None = None
-    """Of its ask, while that is open."""
+    """Of its ask. It is None for a solution that is only being weighed."""
     price: float = 0.0
     previous: Ints | None = None
-    """The price of one change, and the outcomes in force before, in case another solution ran."""
+    """The price of one change, and the items in force before, in case another solution ran."""
+    spend: Floats | None = None
+    """What each item uses of the budget, or None if none uses any."""
+    baseline: Solution | None = None
+    """The step's own, if its ask gave one."""
+    moment: datetime | None = None
+    """When it was asked for, in UTC. If a study's key is a date, it is that date."""
+    holdout: bool = False
+    notes: Mapping[str, Any] = NO_NOTES
+    """Those of its `Choice`."""
 
     @classmethod
     def of(cls, step: Step, solution: Solution, id: int | None = None) -> Played:
-        volume, known = (step.game.volume, step.game.known) if step.game.weighs else (None, None)
-        paid = step.price * step.changes(solution) if step.price else 0.0
-        absent, previous = step.restrictions.absent, step.previous if step.price else None
-        return cls(step.outcomes, solution, volume, known, absent, paid, step.time, id, step.price, previous)
+        game = step.game
+        played = cls(
+            step.outcomes,
+            solution,
+            absent=step.restrictions.absent,
+            time=step.time,
+            id=id,
+            baseline=step.baseline,
+            moment=step.moment,
+        )
+        if game.weighs:
+            played = played._replace(volume=game.volume, known=game.known)
+        if step.price:
+            paid = step.price * step.changes(solution)
+            played = played._replace(paid=paid, price=step.price, previous=step.previous)
+        return played
+
+
+class Cancellation(NamedTuple):
+    """The end of an ask whose feedback will never come."""
+
+    asked: Asked
+    used: bool | None
+    """Whether its solution was put to use all the same. None if that was not said."""
+
+
+Event = Played | Observation | Cancellation
+"""What a learner takes in, through `record`, `learn` or `forget`."""
 
 
 @dataclass(frozen=True)
 class History:
     """All that a new learner needs, to take over from an earlier one."""
 
-    observations: Sequence[Observation]
-    """In the order in which they came."""
+    events: Sequence[Event]
+    """In the order in which they came, with the feedback as it now stands."""
     pending: Sequence[Asked] = ()
     """The open asks of the standing game."""
     earlier: dict[str, Any] | None = None
     """The earlier learner's state, if it had the same game and options."""
-    played: Iterable[Played] = ()
-    """Each ask that was not cancelled. It can be read once, during `relearn`."""
+
+    @property
+    def observations(self) -> list[Observation]:
+        return [event for event in self.events if isinstance(event, Observation)]

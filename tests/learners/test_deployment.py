@@ -25,7 +25,7 @@ def test_the_gain_on_known_outcomes_counts_volumes_prices_and_what_really_ran():
     learner = cpm.Learner(game, baseline=[0])
     learner.tell(learner.ask(), 1.0)  # 3 against 1, less one change
     learner.tell(learner.ask(game=game.replace(volume=8)), 0.5, ran=[1])  # 4 against 2, less one change
-    learner.cancel(learner.ask(previous=[2]))
+    learner.cancel(learner.ask(previous=[2]), used=False)
     gain = learner.gain()
     assert (gain.low, gain.estimate, gain.high, gain.so_far.estimate) == (2, 2, 2, 3.75)
     assert learner.gain(against=[1]).estimate == 1

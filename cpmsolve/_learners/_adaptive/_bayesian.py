@@ -15,14 +15,13 @@ import numpy as np
 
 from ..._belief import Belief, Catalogue, Change, changes_in
 from ..._problem import (
-    Asked,
+    Cancellation,
     Choice,
     Game,
     History,
     Observation,
     Played,
     Step,
-    as_amounts,
     as_features,
     checked_means,
     positions_in,
@@ -31,6 +30,7 @@ from ..._problem import (
 from ...oracles import Solution
 from ...oracles._toolkit import Floats, Ints, altered, as_number, frozen, is_mapping
 from .._base import BaseLearner
+from .._baseline import as_played
 from .._recommendation import Recommendation, as_confidence
 from ._account import Account, Gain, believed
 from ._gap import BelievedGap, draws_for
@@ -105,22 +105,29 @@ class BayesianLearner(BaseLearner):
 
     def choose(self, step: Step) -> Choice:
         self._require_fit(step.game)
-        choice = self._choose(step)
-        self._account.add(Played.of(step, choice.solution, self.ledger.next_id), self._belief.catalogue)
-        return choice
+        return self._choose(step)
+
+    def record(self, played: Played) -> None:
+        self._account.add(played, self._belief.catalogue)
 
     def learn(self, observation: Observation) -> None:
         self._learn(observation)
         if (asked := observation.asked) is not None:
             self._account.close(asked.id, observation.ran, observation.outcomes, self._belief.catalogue)
 
-    def forget(self, asked: Asked) -> None:
-        self._account.cancel(asked.id)
+    def forget(self, cancellation: Cancellation) -> None:
+        if not cancellation.used:
+            self._account.cancel(cancellation.asked.id)
 
     def relearn(self, history: History) -> None:
         self._belief.learn(history.observations)
-        for played in history.played:
-            self._account.add(played, self._belief.catalogue)
+        for event in history.events:
+            if isinstance(event, Played):
+                self.record(event)
+            elif isinstance(event, Cancellation):
+                self.forget(event)
+            elif event.asked is not None:
+                self._account.close(event.asked.id, event.ran, event.outcomes, self._belief.catalogue)
 
     def _choose(self, step: Step) -> Choice:
         raise NotImplementedError
@@ -181,22 +188,6 @@ def as_prior(prior: Any, game: Game) -> Floats:
     flat = game.oracle.as_flat(prior, "prior")
     gaps = np.isnan(flat)
     return np.where(gaps, np.nan, checked_means(game, np.where(gaps, game.outcomes.middle, flat), "prior"))
-
-
-def as_played(given: Any, game: Game, argument: str) -> Solution:
-    """The game's solution with these items."""
-    oracle, (names, amounts) = game.oracle, as_amounts(given, argument)
-    if (
-        oracle.ordered and not oracle.binary and (amounts == 1).all()
-    ):  # a ranking's places keep their discounts
-        places = as_amounts(oracle.best(np.zeros(oracle.n)), argument)[1]
-        amounts = np.append(places, np.zeros(len(names)))[: len(names)]
-    x = np.zeros(game.n)
-    x[oracle.labels.positions(names, argument)] = amounts
-    try:
-        return oracle.solution(x)
-    except ValueError as error:
-        raise ValueError(f"{argument}{str(error).removeprefix('x')}") from None
 
 
 def _marks(baseline: Solution) -> Floats:

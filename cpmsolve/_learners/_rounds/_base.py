@@ -10,7 +10,7 @@ from functools import partial
 
 import numpy as np
 
-from ..._problem import FEATURES, Asked, Choice, Game, History, Observation, Step
+from ..._problem import FEATURES, Asked, Cancellation, Choice, Game, History, Observation, Step
 from ...observers import ObserverSet
 from ...observers._default import default_observers, fitting
 from ...observers._set import Round
@@ -66,7 +66,8 @@ class RoundLearner(BaseLearner):
             if report.outcomes is not self._standing.outcomes:
                 self._carried.add(report)
 
-    def forget(self, asked: Asked) -> None:
+    def forget(self, cancellation: Cancellation) -> None:
+        asked = cancellation.asked
         if asked.observer is not None and asked.outcomes is self._standing.outcomes:
             self._tally.lose(asked.observer)
 

@@ -5,12 +5,13 @@ from __future__ import annotations
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from ..._learners import BaseLearner, Books, Ledger, Pending
-from ..._problem import Asked, Game, History, Observation, Step
+from ..._learners import BaseLearner, Ledger, Pending
+from ..._problem import Action, Asked, Cancellation, Game, History, Observation, Played, Step
 from ...oracles import Solution, SolverError
 from .._database import Row
 from .._storage._codec import Codec
@@ -105,7 +106,12 @@ class Replica:
     def ask(self, step: Step, key: Any, event: Row, *, replayable: bool = True) -> Pending:
         with self._changing():
             ledger = self.ledger
-            pending = ledger.ask(self.learner, step, key, _past.today(self.log, ledger.clock, key, event))
+            step.time = ledger.clock.read(_past.today(self.log, ledger.clock, key, event))
+            choice, number = ledger.plan(self.learner, step), ledger.next_id
+            asked = Asked(number, choice.rows, choice.observer, step.outcomes, step.time)
+            action = Action(number, choice.solution, bool(choice.exploring), choice.rows, ledger.issuer, key)
+            self.learner.record(Played.of(step, choice.solution, number)._replace(notes=choice.notes))
+            ledger.record(pending := Pending(asked, action, step.game))
             ledger.pending.pop(pending.asked.id - _WINDOW, None)
             if step.time != pending.asked.id:
                 self._times[pending.asked.id] = step.time
@@ -114,21 +120,24 @@ class Replica:
 
     def tell(self, observation: Observation, ran: Solution | None) -> None:
         with self._changing():
-            self.ledger.tell(self.learner, observation, ran)
+            self.learner.learn(replace(observation, ran=ran))
             if observation.asked is not None:
+                row = self.log.tables.get("actions", observation.asked.id)
+                self.ledger.close(observation.asked.id, ran or self.log.entry(row).action.solution)
                 self._times.pop(observation.asked.id, None)
 
     def cancel(self, entry: Entry) -> None:
         with self._changing():
-            self.ledger.cancel(self.learner, self.asked(entry))
+            self.learner.forget(Cancellation(self.asked(entry), None))
+            self.ledger.cancel(entry.action, None)
             self._times.pop(entry.action.id, None)
 
     def observe(self, rows: Sequence[Row], event: Row) -> None:
         """Learn the feedback that an event brought unasked."""
         given = _past.given_times(self.log, self.ledger.clock, rows, event)
-        with self._changing(), self.ledger.dating(self.learner, given) as times:
-            for observation in _past.unasked(self.log, rows, times):
-                self.ledger.tell(self.learner, observation)
+        with self._changing(), self.ledger.undone_on_failure(self.learner):
+            for observation in _past.unasked(self.log, rows, self.ledger.clock.times(given)):
+                self.learner.learn(observation)
             self._beyond_replay |= event["kind"] == "import"
 
     def correct(self) -> None:
@@ -147,12 +156,18 @@ class Replica:
         self._times = {row["id"]: float(at) for row in waiting if (at := past.times[row["id"]]) != row["id"]}
         asks, steps = len(past.actions), sum(row["state"] in ("pending", "told") for row in past.actions)
         window = self._window(asks, log.head["number"])
-        books = Books(asks, steps, self.ledger.clock.state(), past.in_force, window)
+        clock = self.ledger.clock.state()
         standing = [row for row in waiting if row["game"] == self.setup.version and not row["step_game"]]
-        self.ledger.resume(log.uid, books)
+
+        def resume() -> None:
+            self.ledger.restore({"issuer": log.uid, "next_id": asks, "steps": steps, "clock": clock})
+            self.ledger.in_force = past.in_force or self.ledger.in_force
+            self.ledger.pending = {each.asked.id: each for each in window}
+
+        resume()
         pending = [self.asked(log.entry(row)) for row in standing]
-        self.learner.relearn(History(past.observations, pending, earlier, past.played))
-        self.ledger.resume(log.uid, books)  # again, as `earlier` has books of its own
+        self.learner.relearn(History([*past.observations, *past.played], pending, earlier))
+        resume()  # again, as `earlier` has books of its own
 
     def save(self) -> None:
         started = time.thread_time()
@@ -163,7 +178,7 @@ class Replica:
         codec = Codec(self.game.oracle.labels, bytearray())
         learner = self.setup.new_learner(self.log.seed)
         learner.restore(codec.loads(codec.dumps(self.learner.state())))
-        learner.ledger.wait_for(self.ledger.pending.values())
+        learner.ledger.pending = dict(self.ledger.pending)
         return learner
 
     @contextmanager
@@ -196,7 +211,7 @@ class Replica:
         self.learner.restore(state)
         self._restore_cost = time.thread_time() - started
         self._times = dict(zip(numbers.tolist(), times.tolist(), strict=True))
-        self.ledger.wait_for(self._window(self.ledger.next_id, event))
+        self.ledger.pending = {each.asked.id: each for each in self._window(self.ledger.next_id, event)}
         return event
 
     def _saved(self, started: float, size: int) -> None:
