@@ -34,6 +34,11 @@ class Oracle(Solver):
     repeatable: bool = True
     """Ties break the same way whatever was solved before."""
 
+    @property
+    def stated_weights(self) -> Floats | None:
+        """The weights that the problem came with, such as a model's objective, or None."""
+        return None
+
     def without(self, names: Iterable[Any]) -> Oracle:
         """The same outcomes, with only the solutions that leave the named items out.
 

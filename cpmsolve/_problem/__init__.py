@@ -1,6 +1,7 @@
 """The terms that learners, simulations and studies share: games, steps, actions and observations."""
 
 from ._action import Action, Asked, Choice
+from ._by_name import FeatureTable, Guesses
 from ._feature_tables import as_features
 from ._features import Features
 from ._feedback import (
@@ -30,10 +31,12 @@ __all__ = [
     "Cancellation",
     "Choice",
     "Event",
+    "FeatureTable",
     "Features",
     "Feedback",
     "Game",
     "GroupSums",
+    "Guesses",
     "History",
     "Kind",
     "Linear",

@@ -8,10 +8,13 @@ import numpy as np
 
 from ..oracles import Oracle
 from ..oracles._toolkit import Floats, as_floats, by_label, frozen, is_mapping, listing
+from ._by_name import Numbers
+from ._naming import Naming
 from ._outcomes import LARGEST, Lines, lines_of
 
 
-def as_bounds(bounds: Any, oracle: Oracle) -> tuple[Floats, Floats]:
+def as_bounds(bounds: Any, oracle: Oracle, naming: Naming | None) -> tuple[Floats, Floats]:
+    """Each item's least and greatest outcome. Both are 0 for an item that `naming` gives no outcome."""
     if not hasattr(bounds, "__len__") or is_mapping(bounds) or len(bounds) not in (2, oracle.n):
         raise ValueError(f"bounds must be (low, high), each a number or one per outcome, not {bounds!r}")
     # With two outcomes, only the types tell a list of pairs from (lows, highs).
@@ -20,7 +23,8 @@ def as_bounds(bounds: Any, oracle: Oracle) -> tuple[Floats, Floats]:
         if np.shape(pairs := np.array(bounds, dtype=object)) != (oracle.n, 2):
             raise ValueError(f"bounds must be (low, high), or a pair per outcome, not shape {pairs.shape}")
         bounds = pairs.T.tolist()
-    low, high = (_end(end, open_end, oracle) for end, open_end in zip(bounds, (-np.inf, np.inf), strict=True))
+    given_low, given_high = bounds
+    low, high = _end(given_low, -np.inf, oracle, naming), _end(given_high, np.inf, oracle, naming)
     if not (ordered := (low <= high) & (low < np.inf) & (high > -np.inf)).all():
         bad = int(np.argmin(ordered))
         raise ValueError(
@@ -29,13 +33,15 @@ def as_bounds(bounds: Any, oracle: Oracle) -> tuple[Floats, Floats]:
     return low, high
 
 
-def _end(given: Any, open_end: float, oracle: Oracle) -> Floats:
-    given = _opened(given, open_end)
+def _end(given: Any, open_end: float, oracle: Oracle, naming: Naming | None) -> Floats:
+    given = by_item(_opened(given, open_end), oracle, naming, "bounds")
     end = as_floats(given, "bounds") if is_number(given) else oracle.as_flat(given, "bounds").copy()
     if (huge := np.isfinite(end) & (np.abs(end) > LARGEST)).any():
         raise ValueError(
             f"bounds are limited to {LARGEST:g} in size, not {end[huge][0]:g}: give None for no bound"
         )
+    if naming is not None:
+        end = np.where(naming.of_item < 0, 0.0, end)
     return np.broadcast_to(end, oracle.n)
 
 
@@ -51,15 +57,39 @@ def is_number(given: Any) -> bool:
     return not is_mapping(given) and not np.iterable(given) and not np.ndim(given)
 
 
-def per_outcome(given: Any, oracle: Oracle, argument: str) -> Floats:
-    """From a number, any layout that weights take, or numbers by the names of the rows or of the columns."""
+def per_item(given: Any, oracle: Oracle, naming: Naming | None, argument: str) -> Floats:
+    """From a number, any layout that weights take, or numbers by the names of outcomes, rows or columns."""
     if is_number(given):
         if not np.isfinite(number := as_floats(given, argument)):
             raise ValueError(f"{argument} must be a finite number, not {given!r}")
         return np.broadcast_to(number, oracle.n)
+    given = by_item(given, oracle, naming, argument)
     if (by_line := by_lines(given, oracle, argument)) is not None:
         given = _spread(*by_line, argument)
     return frozen(oracle.as_weights(given, argument).copy())
+
+
+def by_item(given: Any, oracle: Oracle, naming: Naming | None, argument: str) -> Any:
+    """Flat, if it goes by the names of shared outcomes or of their items. Further names do no harm."""
+    if naming is None or (numbers := Numbers.read(given, oracle.labels, argument)) is None:
+        return given
+    flat = numbers.by_item(oracle.labels, naming)
+    if np.isnan(flat).all():
+        named, lines = by_label(given, argument), lines_of(naming.names)
+        if not named or lines is None or _names_a_side(named, lines_of(oracle.labels)):
+            return given
+        return naming.spread(_spread(named, lines, argument), 0)
+    flat[np.isnan(flat) & (naming.of_item < 0)] = 0
+    if len(missing := np.flatnonzero(np.isnan(flat))):
+        raise ValueError(
+            f"{argument} has no number for {listing(oracle.labels.take(missing[:8]), len(missing))}, "
+            f"by item or by the name of its outcome, such as {naming.names[naming.of_item[missing[0]]]!r}"
+        )
+    return flat
+
+
+def _names_a_side(named: dict[Any, Any], lines: Lines | None) -> bool:
+    return lines is not None and any(all(name in named for name in side) for side in (lines.rows, lines.cols))
 
 
 def by_lines(given: Any, oracle: Oracle, argument: str) -> tuple[dict[Any, Any], Lines] | None:

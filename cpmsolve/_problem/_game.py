@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import dataclasses
 from copy import copy
 from typing import Any
 
@@ -16,15 +15,19 @@ from ..oracles._toolkit import (
     as_count,
     as_number,
     as_oracle,
+    frozen,
     is_frame,
     is_mapping,
     is_positional,
     is_series,
 )
-from ._arguments import as_bounds, by_lines, is_number, per_outcome
+from ._arguments import as_bounds, by_item, by_lines, is_number, per_item
+from ._by_name import Guesses, Numbers, features_by_name
 from ._feature_tables import as_features, is_like, require_same_columns
+from ._features import Features
 from ._feedback import Feedback, bound_to
-from ._outcomes import Outcomes, kind_of, lines_of, positions_in
+from ._naming import NameOf, Naming
+from ._outcomes import Outcomes, kind_of_labels, lines_of, positions_in
 
 MOST_OUTCOMES = 50_000_000
 FEATURES = "features", "row_features", "col_features"
@@ -33,16 +36,32 @@ FEATURES = "features", "row_features", "col_features"
 class Game:
     """The problem of one step: an oracle, a feedback model, and what is known of the outcomes.
 
+    An item is worth `volume * outcome + known`.
+
     Args:
-        bounds: The range of an outcome, as `(low, high)`, each one number for all outcomes or one for each;
-            or a list with such a tuple for each outcome. None leaves an end open, and equal ends say that
+        oracle: The solutions on offer: a built-in oracle, or any object with `n` and `best`.
+        feedback: What a solution shows, such as `SemiBandit()`.
+        bounds: The range of an outcome, as `(low, high)`, each one number for all items or one for each;
+            or a list with such a tuple for each item. None leaves an end open, and equal ends say that
             the outcome is known.
+        outcome_of: A mapping or a function from an item's label to the name of its outcome. Items with one
+            name share one mean, and each use is a draw of its own. An item that maps to None has the outcome 0.
+            Mappings in the other arguments may go by these names too; a name that is both means the item.
         features: What describes each outcome: an array, or a DataFrame by name, with numbers in any units,
-            categories and gaps. `row_features` and `col_features` describe an assignment's rows and columns.
-        volume: An item is worth `volume * outcome + known`. Each is a number, one for each outcome, or for
-            an assignment a mapping or Series by row names or by column names.
+            categories and gaps.
+        row_features: Likewise for the rows of outcomes that are pairs.
+        col_features: Likewise for their columns.
+        prior: A guess at this step's means, in any layout that weights take, with NaN for no guess.
+        volume: A number, one for each item, or for pairs a mapping or Series by row names or by column names.
+        known: In the same layouts, and 0 by default. Once it is given, a MILP's coefficients on its unknown
+            variables are no longer the first guess at the means.
+        spend: What each item uses of a learner's budget, in the same layouts.
         change_cost: The price of each item in a solution that the solution in force lacks.
         max_changes: The most such items.
+
+    Raises:
+        TypeError: If an argument is of the wrong kind.
+        ValueError: If an argument does not fit the oracle, or there are more than 50 million items.
     """
 
     def __init__(
@@ -51,11 +70,14 @@ class Game:
         feedback: Feedback,
         bounds: Any = (0, 1),
         *,
+        outcome_of: NameOf | None = None,
         features: Any = None,
         row_features: Any = None,
         col_features: Any = None,
+        prior: Any = None,
         volume: Any = 1,
-        known: Any = 0,
+        known: Any = None,
+        spend: Any = 0,
         change_cost: float = 0,
         max_changes: int | None = None,
     ) -> None:
@@ -67,48 +89,70 @@ class Game:
             )
         self.feedback = feedback
         self.features, self.row_features, self.col_features = features, row_features, col_features
-        self.volume = per_outcome(volume, self.oracle, "volume")
-        self.known = per_outcome(known, self.oracle, "known")
+        given = {"bounds": bounds, "outcome_of": outcome_of, "prior": prior}
+        given |= {"volume": volume, "known": known, "spend": spend}
+        given |= {name: getattr(self, name) for name in FEATURES}
+        self.given = {name: _copied(value) for name, value in given.items()}
+
+        naming = _naming(self.oracle, outcome_of)
+        self._objective = self.oracle.stated_weights if known is None else None
+        self.volume = per_item(volume, self.oracle, naming, "volume")
+        self.known = per_item(self._certain(naming) if known is None else known, self.oracle, naming, "known")
+        self.spend = per_item(spend, self.oracle, naming, "spend")
         self.change_cost = as_number(change_cost, "change_cost", zero=True)
         self.max_changes = None if max_changes is None else as_count(max_changes, "max_changes", least=0)
-        self.given = {"bounds": _copied(bounds), "volume": _copied(volume), "known": _copied(known)}
-        self.given |= {name: _copied(getattr(self, name)) for name in FEATURES}
         self.weighs = bool((self.volume != 1).any() or self.known.any())
         self._check_worth()
         self.view = bound_to(feedback, self.oracle, self.volume)
-        self.outcomes = self._described(*as_bounds(bounds, self.oracle))
+        self.outcomes = self._with_guesses(self._described(bounds, naming), prior)
 
     @property
     def n(self) -> int:
-        """The number of outcomes."""
+        """The number of items, which is the length of every flat array."""
         return self.oracle.n
 
     @property
     def bounds(self) -> tuple[Floats, Floats]:
-        """The least and the most that each outcome can be. An open end is infinite."""
+        """The least and the most that each item's outcome can be. An open end is infinite."""
         return self.outcomes.low, self.outcomes.high
 
     def replace(self, **changes: Any) -> Game:
-        """A game with these arguments changed. Under another oracle, the others follow the outcomes' names."""
+        """Copy the game with some arguments changed. Under another oracle, the others follow the names.
+
+        Args:
+            **changes: Any arguments of `Game`.
+
+        Returns:
+            The new game.
+
+        Raises:
+            TypeError: If a game has no such argument.
+            ValueError: If an argument that is kept does not cover the new oracle's items.
+        """
         kept = "oracle", "feedback", "change_cost", "max_changes"
         arguments = {name: getattr(self, name) for name in kept} | self.given
         if unknown := changes.keys() - arguments.keys():
             raise TypeError(f"a game has no argument {unknown.pop()!r}: it has {', '.join(arguments)}")
-        if "oracle" in changes:
-            changes["oracle"] = oracle = as_oracle(changes["oracle"])
-            if oracle.labels is not self.oracle.labels:
-                arguments = {
-                    name: given if name in changes else self._carried(name, given, oracle.labels)
-                    for name, given in arguments.items()
-                }
+        oracle = changes["oracle"] = as_oracle(changes.get("oracle", self.oracle))
+        if oracle.labels is not self.oracle.labels or "outcome_of" in changes:
+            outcome_of = changes.get("outcome_of", arguments["outcome_of"])
+            for name in self.given.keys() - changes.keys():
+                arguments[name] = self._carried(name, oracle, outcome_of)
         return Game(**arguments | changes)
 
+    def _certain(self, naming: Naming | None) -> Floats | float:
+        """The objective's coefficients on items that have no outcome: nothing will be learned in their place."""
+        if self._objective is None or naming is None:
+            return 0.0
+        return np.where(naming.of_item < 0, self._objective, 0.0)
+
     def _check_worth(self) -> None:
-        if (self.volume < 0).any():
-            bad = int(self.volume.argmin())
-            raise ValueError(
-                f"volume must not be negative, but is {self.volume[bad]} for {self.oracle.labels[bad]!r}"
-            )
+        for name, numbers in ("volume", self.volume), ("spend", self.spend):
+            if numbers.min(initial=0) < 0:
+                bad = int(numbers.argmin())
+                raise ValueError(
+                    f"{name} must not be negative, but is {numbers[bad]} for {self.oracle.labels[bad]!r}"
+                )
         limits_change = self.change_cost or self.max_changes is not None
         if (self.weighs or limits_change) and not self.oracle.linear:
             raise ValueError(
@@ -120,21 +164,55 @@ class Game:
                 "but here x is not all 0 or 1"
             )
 
-    def _described(self, low: Floats, high: Floats) -> Outcomes:
-        labels, kind = self.oracle.labels, kind_of(self.oracle)
-        tables = [as_features(self.features, labels, "features")]
-        if self.row_features is not None or self.col_features is not None:
-            if kind != "pairs":
-                raise ValueError("row_features and col_features need outcomes that are pairs: use features")
-            for name in FEATURES[1:]:
-                tables.append(as_features(getattr(self, name), _described_by(name, labels), name))
-        return Outcomes(labels, low, high, kind, *tables)
+    def _described(self, bounds: Any, naming: Naming | None) -> Outcomes:
+        items = self.oracle.labels
+        outcomes = Outcomes.of(items, *as_bounds(bounds, self.oracle, naming), naming)
+        return outcomes.amended(
+            **{name: _table(name, getattr(self, name), items, naming) for name in FEATURES}
+        )
 
-    def _carried(self, name: str, given: Any, labels: Labels) -> Any:
-        """An argument for other labels. One that was given by position must not slip onto other names."""
-        if self._suits_any_oracle(name, given):
+    def _with_guesses(self, outcomes: Outcomes, prior: Any) -> Outcomes:
+        if prior is not None:
+            if not isinstance(prior, Guesses):  # as `replace` carries it
+                prior = Guesses(prior, self.oracle, outcomes)
+            outcomes = outcomes.amended(prior=prior.over(outcomes))
+        if self._objective is not None:
+            guesses = _guesses_in(self._objective, outcomes)
+            if np.nan_to_num(guesses).any() and not len(outcomes.outside_bounds(guesses)):
+                outcomes = outcomes.amended(objective=frozen(outcomes.by_name(guesses)))
+        return outcomes
+
+    def require_usable_objective(self) -> None:
+        """Refuse a MILP's objective that can be no first guess. A learner with no prior of its own calls this.
+
+        Raises:
+            ValueError: If a coefficient lies outside its outcome's bounds, and the game has no prior.
+        """
+        outcomes = self.outcomes
+        if self._objective is None or outcomes.named.objective is not None or self.given["prior"] is not None:
+            return
+        if len(outside := outcomes.outside_bounds(_guesses_in(self._objective, outcomes))):
+            bad = int(outside[0])
+            raise ValueError(
+                f"the model's objective has {self._objective[bad]:g} for {outcomes.labels[bad]!r}, outside the "
+                f"game's bounds of {outcomes.low[bad]:g} to {outcomes.high[bad]:g}. If its coefficients are a "
+                "guess at the outcomes, widen `bounds` or give another `prior`. If they are certain, and each "
+                "outcome comes on top, give the game `known=oracle.weights`. `known=0` ignores them"
+            )
+
+    def _carried(self, name: str, oracle: Oracle, outcome_of: NameOf | None) -> Any:
+        """An argument for another oracle. One that was given by position must not slip onto other names."""
+        given = self.given[name]
+        if self._suits_any_oracle(name, given, shares=outcome_of is not None):
             return given
-        source = positions_in(_described_by(name, self.oracle.labels), _described_by(name, labels))
+        ours, theirs = self.oracle.labels, oracle.labels
+        if name in FEATURES:
+            naming = _naming(oracle, outcome_of)
+            ours = _described_by(name, self.outcomes.named.labels)
+            theirs = _described_by(name, theirs if naming is None else naming.names)
+        elif name == "prior":
+            return Guesses(given, self.oracle, self.outcomes)
+        source = positions_in(ours, theirs)
         if (source >= 0).all():
             return self._taken(name, source)
         if not _has_names(given) and ((source >= 0) & (source != np.arange(len(source)))).any():
@@ -143,30 +221,72 @@ class Game:
             )
         return given
 
-    def _suits_any_oracle(self, name: str, given: Any) -> bool:
-        """It is the same for all outcomes, or it goes by names and may hold further ones."""
+    def _suits_any_oracle(self, name: str, given: Any, *, shares: bool) -> bool:
+        """It is the same for all items, or it goes by names and may hold further ones."""
+        if given is None or name == "outcome_of":
+            return True
         if name in FEATURES:
-            return given is None or (_has_names(given) and not is_positional(given.index, None))
-        if name == "bounds":
-            return all(end is None or is_number(end) for end in given)
-        return name not in self.given or is_number(given) or bool(by_lines(given, self.oracle, name))
+            return _has_names(given) and not is_positional(given.index, None)
+        if name == "prior":
+            return isinstance(given, Guesses)
+        parts = given if name == "bounds" else [given]
+        if all(part is None or is_number(part) or (shares and self._goes_by_name(part)) for part in parts):
+            return True
+        return name != "bounds" and bool(by_lines(given, self.oracle, name))
+
+    def _goes_by_name(self, given: Any) -> bool:
+        return Numbers.read(given, self.oracle.labels, "a table") is not None
 
     def _taken(self, name: str, positions: Ints) -> Any:
         if name == "bounds":
             return tuple(end[positions] for end in self.bounds)
-        return getattr(self.outcomes if name in FEATURES else self, name).take(positions)
+        return getattr(self.outcomes.named if name in FEATURES else self, name).take(positions)
 
     def __repr__(self) -> str:
-        return f"Game({type(self.oracle).__name__} with {self.n:,} outcomes, {type(self.feedback).__name__})"
+        size = f"{self.outcomes.named.n:,} outcomes"
+        if self.outcomes.shared is not None:
+            size = f"{self.n:,} items and {size}"
+        return f"Game({type(self.oracle).__name__} with {size}, {type(self.feedback).__name__})"
+
+
+def _naming(oracle: Oracle, outcome_of: NameOf | None) -> Naming | None:
+    if outcome_of is None:
+        return None
+    naming = Naming.of(oracle.labels, outcome_of, "outcome_of")
+    if oracle.n and not len(naming.names):
+        raise ValueError("outcome_of gives None for every item, so there is nothing to learn")
+    return naming
+
+
+def _guesses_in(objective: Floats, outcomes: Outcomes) -> Floats:
+    """By item. A variable that the objective leaves out has no guess if its outcome cannot be 0."""
+    no_guess = (objective == 0) & ((outcomes.low > 0) | (outcomes.high < 0))
+    if outcomes.name_of_item is not None:
+        no_guess |= outcomes.name_of_item < 0
+    return np.where(no_guess, np.nan, objective)
 
 
 def _copied(given: Any) -> Any:
     """Its owner may change a table before `replace` reads it again."""
-    return given.copy() if hasattr(given, "copy") else given
+    return given.copy() if hasattr(given, "copy") and not callable(given) else given
 
 
 def _has_names(given: Any) -> bool:
     return is_frame(given) or is_series(given) or is_mapping(given)
+
+
+def _table(
+    argument: str, given: Any, items: Labels, naming: Naming | None, like: Features | None = None
+) -> Features | None:
+    """One of a game's three tables of features."""
+    if given is None:
+        return None
+    if argument == "features":
+        return features_by_name(given, items, naming, like)
+    names = items if naming is None else naming.names
+    if kind_of_labels(names) != "pairs":
+        raise ValueError("row_features and col_features need outcomes that are pairs: use features")
+    return as_features(given, _described_by(argument, names), argument, like)
 
 
 def _described_by(argument: str, labels: Labels) -> Labels:
@@ -176,16 +296,9 @@ def _described_by(argument: str, labels: Labels) -> Labels:
 
 
 def checked_means(game: Game, means: Any, name: str = "means") -> Floats:
-    """A flat copy of means given in any layout that the oracle takes, each within its bounds."""
-    flat = game.oracle.as_weights(means, name).copy()
-    low, high = game.bounds
-    rounding = 1e-9 * np.where(np.isfinite(high - low), high - low, 0) + 1e-12 * np.abs(flat)
-    if (outside := (flat < low - rounding) | (flat > high + rounding)).any():
-        bad = int(np.argmax(outside))
-        raise ValueError(
-            f"{name} has {flat[bad]:g} for {game.oracle.labels[bad]!r}, "
-            f"outside the game's bounds of {low[bad]:g} to {high[bad]:g}"
-        )
+    """A flat copy of means given in any layout that the oracle takes or by outcome name, each within its bounds."""
+    flat = game.oracle.as_weights(by_item(means, game.oracle, game.outcomes.naming, name), name).copy()
+    game.outcomes.require_within_bounds(flat, name)
     return flat
 
 
@@ -203,11 +316,11 @@ def require_alike(standing: Game, game: Game) -> Game:
             f"{standing.oracle.maximize}"
         )
     for name in FEATURES:
-        like, today = getattr(standing.outcomes, name), getattr(game.outcomes, name)
+        like, today = getattr(standing.outcomes.named, name), getattr(game.outcomes.named, name)
         if like is None or today is None:
             require_same_columns(like, today, name)
         elif not is_like(today, like):
-            today = as_features(game.given[name], _described_by(name, game.outcomes.labels), name, like)
             game = copy(game)
-            game.outcomes = dataclasses.replace(game.outcomes, **{name: today})  # type: ignore[arg-type]
+            today = _table(name, game.given[name], game.outcomes.labels, game.outcomes.naming, like)
+            game.outcomes = game.outcomes.amended(**{name: today})
     return game

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
@@ -12,6 +12,7 @@ import numpy as np
 from ..oracles import Oracle
 from ..oracles._toolkit import Floats, Grid, Ints, Labels, as_floats, edge_kind, frozen, listing
 from ._features import Features
+from ._naming import Naming
 from ._rows import Rows
 
 Kind = Literal["pairs", "arcs", "edges", "items"]
@@ -31,7 +32,11 @@ class Lines(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Outcomes:
-    """All that learning needs of a game, so old feedback can be read without the old oracle."""
+    """All that learning needs of a game, so old feedback can be read without the old oracle.
+
+    It has an entry for each item. Where items share outcomes, `named` has one for each outcome, and holds the
+    features and the guesses.
+    """
 
     labels: Labels
     low: Floats
@@ -42,6 +47,44 @@ class Outcomes:
     row_features: Features | None = None
     """In the order of `lines.rows`; `col_features` likewise."""
     col_features: Features | None = None
+    prior: Floats | None = None
+    """The game's guess at each mean, with NaN for no guess."""
+    objective: Floats | None = None
+    """Likewise from the oracle's own objective, which counts only where there is no other guess."""
+    shared: Outcomes | None = None
+    """The distinct outcomes that `outcome_of` names, each with the hull of its items' bounds."""
+    name_of_item: Ints | None = None
+    """Each item's position in `shared`, or -1 for one that has the outcome 0."""
+
+    @classmethod
+    def of(cls, items: Labels, low: Floats, high: Floats, naming: Naming | None = None) -> Outcomes:
+        """From the items' labels and bounds, and the names of their outcomes where they share them."""
+        if naming is None:
+            return cls(items, low, high, kind_of_labels(items))
+        shared = cls.of(naming.names, *naming.hull(low, high))
+        return cls(items, low, high, kind_of_labels(items), shared=shared, name_of_item=naming.of_item)
+
+    def amended(self, **described: Any) -> Outcomes:
+        """A copy in which `named` has these tables of features, or these guesses."""
+        named = replace(self.named, **described)
+        return named if self.shared is None else replace(self, shared=named)
+
+    @property
+    def named(self) -> Outcomes:
+        """The outcomes that are learned: these, unless items share outcomes."""
+        return self if self.shared is None else self.shared
+
+    @property
+    def naming(self) -> Naming | None:
+        return None if self.name_of_item is None else Naming(self.named.labels, self.name_of_item)
+
+    def by_name(self, by_item: Floats) -> Floats:
+        """For each of `named`, the mean of its items' numbers other than NaN."""
+        return by_item if self.naming is None else self.naming.mean(by_item)
+
+    def by_item(self, by_name: Floats) -> Floats:
+        """For each item, the number of its outcome in `named`, or 0 if it has none."""
+        return by_name if self.naming is None else self.naming.spread(by_name, 0)
 
     @property
     def n(self) -> int:
@@ -75,6 +118,21 @@ class Outcomes:
             return rows
         return Rows(rows.indptr, positions_in(self.labels, source.labels.take(rows.indices)), rows.data)
 
+    def outside_bounds(self, means: Floats) -> Ints:
+        """Where these pass the bounds by more than a rounding error. NaN does not."""
+        width = self.high - self.low
+        rounding = 1e-9 * np.where(np.isfinite(width), width, 0) + 1e-12 * np.abs(means).clip(max=LARGEST)
+        outside = (means < self.low - rounding) | (means > self.high + rounding)
+        return np.flatnonzero(outside | np.isinf(means))
+
+    def require_within_bounds(self, means: Floats, argument: str) -> None:
+        if len(outside := self.outside_bounds(means)):
+            bad = int(outside[0])
+            raise ValueError(
+                f"{argument} has {means[bad]:g} for {self.labels[bad]!r}, "
+                f"outside the game's bounds of {self.low[bad]:g} to {self.high[bad]:g}"
+            )
+
     def checked(self, rows: Rows, y: Any) -> Floats:
         """`y` as one number per row, each within what its row can show."""
         if y is None and len(rows):
@@ -107,9 +165,13 @@ class Outcomes:
 
 
 def kind_of(oracle: Oracle) -> Kind:
-    if oracle.grid is not None:
+    return kind_of_labels(oracle.labels)
+
+
+def kind_of_labels(labels: Labels) -> Kind:
+    if isinstance(labels, Grid):
         return "pairs"
-    return edge_kind(oracle.labels) or ("pairs" if oracle.n and _are_pairs(oracle.labels) else "items")
+    return edge_kind(labels) or ("pairs" if len(labels) and _are_pairs(labels) else "items")
 
 
 def lines_of(labels: Labels) -> Lines | None:
@@ -133,4 +195,19 @@ def _distinct(names: list[Any]) -> tuple[Labels, Ints]:
 
 def positions_in(labels: Labels, names: Iterable[Any]) -> Ints:
     """-1 for a name that is missing."""
+    if names is labels:
+        return np.arange(len(labels))
+    if isinstance(labels, Grid) and isinstance(names, Grid):
+        return _positions_in_grid(labels, names)
     return np.array([-1 if (found := labels.find(name)) is None else found for name in names], dtype=np.intp)
+
+
+def _positions_in_grid(grid: Grid, pairs: Grid) -> Ints:
+    """Rows and columns are looked up, as the pairs may be millions."""
+    row, col = pairs.coordinates()
+    row, col = positions_in(grid.rows, pairs.rows)[row], positions_in(grid.cols, pairs.cols)[col]
+    cells = np.where((row >= 0) & (col >= 0), row * len(grid.cols) + col, -1)
+    if grid.cells is None:
+        return cells
+    found = grid.cells.searchsorted(cells)
+    return np.where(np.append(grid.cells, -2)[found] == cells, found, -1)

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._problem import Game, checked_means
-from .._problem._arguments import per_outcome
+from .._problem._arguments import per_item
 from ..oracles import Oracle
 from ..oracles._toolkit import Floats, Labels, as_floats, as_number, is_frame, is_series, table_in_order
 from ._laws import AroundTheMeans, AtTheEnds, BetweenTheEnds, Law, Recorded
@@ -80,7 +80,7 @@ class Noisy(Environment):
         self.means, self.sd = means, sd
 
     def _law(self, game: Game, means: Any) -> Law:
-        if ((sd := per_outcome(self.sd, game.oracle, "sd")) < 0).any():
+        if ((sd := per_item(self.sd, game.oracle, game.outcomes.naming, "sd")) < 0).any():
             raise ValueError(f"sd must not be negative, but has {sd.min():g}")
         return AroundTheMeans(game, checked_means(game, means), sd)
 

@@ -135,6 +135,10 @@ class MILP(Oracle):
         if settings.solver != "auto":
             program.search.solvers.check()
 
+    @property
+    def stated_weights(self) -> Floats | None:
+        return self.weights if self.weights.any() else None
+
     @cached_property
     def log_size(self) -> float:
         """An upper bound, which is infinite if an unknown variable is continuous or unbounded."""

@@ -181,7 +181,7 @@ def outcomes_from(labels: Labels, bounds: list[Any], kind: Kind, **features: Fea
     low, high = (np.broadcast_to(np.asarray(end, float), len(labels)) for end in bounds)
     if (kind == "arcs" or kind == "edges") and not edge_kind(labels):
         labels = edge_labels(list(labels), kind)
-    return Outcomes(labels, low, high, kind, **features)
+    return Outcomes(labels, low, high, kind).amended(**features)
 
 
 def solution_fields(solution: Solution) -> dict[str, Any]:
