@@ -8,7 +8,7 @@ from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..oracles import Solution
-from ..oracles._toolkit import listing
+from ..oracles._toolkit import Floats, listing
 from ._outcomes import Outcomes
 from ._rows import Rows
 
@@ -60,6 +60,8 @@ class Choice(NamedTuple):
     holdout: bool = False
     notes: Mapping[str, Any] = NO_NOTES
     """What `choose` has worked out that `record` will need, as plain values. A study stores it with the ask."""
+    means: Floats | None = None
+    """What `predict` gives for the step's game, if that is at hand. It saves a study from asking."""
 
 
 class Asked(NamedTuple):

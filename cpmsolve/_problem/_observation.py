@@ -96,6 +96,8 @@ class Played(NamedTuple):
         )
         if game.weighs:
             played = played._replace(volume=game.volume, known=game.known)
+        if game.spend.any():
+            played = played._replace(spend=game.spend)
         if step.price:
             paid = step.price * step.changes(solution)
             played = played._replace(paid=paid, price=step.price, previous=step.previous)

@@ -27,6 +27,7 @@ class RoundLearner(BaseLearner):
 
     def __init__(self, game: Game, *, observers: ObserverSet | None = None, seed: int | None = None) -> None:
         super().__init__(game, seed=seed)
+        game.require_usable_objective()
         self._check_fixed()
         self._check_game()
         self.observers = default_observers(game) if observers is None else fitting(observers, game)
