@@ -1,5 +1,5 @@
-"""Statistical models of the outcomes' means: the protocol, and the default sum of terms."""
+"""Statistical models: the protocol, and the default model as a sum of terms."""
 
-from ._protocol import Change, Model, Posterior
+from ._protocol import Change, Model, Outlier, Posterior
 
-__all__ = ["Change", "Model", "Posterior"]
+__all__ = ["Change", "Model", "Outlier", "Posterior"]

@@ -4,16 +4,17 @@ from __future__ import annotations
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._problem import Observation, Step
+from .._problem import Game, Observation, Outcomes, Step
 from .._state import Stateful
 from .._wording import name_of
+from ..oracles import Oracle
 from ..oracles._toolkit import Floats, Ints
 
 
@@ -82,10 +83,28 @@ class Change:
         return f"{what} seems to have {way} from {self.before:.3g} to {self.after:.3g}, around step {self.time:,.0f}"
 
 
+@dataclass(frozen=True)
+class Outlier:
+    """A report so far from what was expected that someone should check it."""
+
+    items: list[object]
+    """The labels of the outcomes in it."""
+    y: float
+    expected: float
+    time: float
+    """As the number of a step. Where feedback has dates, a day counts as a step."""
+
+    def __str__(self) -> str:
+        names = " + ".join(map(name_of, self.items[:3])) + (" + ..." if len(self.items) > 3 else "")
+        return f"{self.y:,.6g} was reported for {names}, where about {self.expected:,.3g} was expected"
+
+
 class Model(Stateful, ABC):
     """The base of a statistical model for `Learner(model=)` and `Thompson(model=)`.
 
-    Subclass it and write `learn` and `posterior`.
+    Subclass it and write `learn` and `posterior`. A learner works on its own copy. A study saves every attribute
+    but games, oracles and functions; to keep anything other than numbers, strings, arrays and plain containers,
+    override `state` and `restore`. `cpmsolve.testing.check_model` checks the promises made here.
     """
 
     @abstractmethod
@@ -104,3 +123,17 @@ class Model(Stateful, ABC):
     def drift(self, steps: Sequence[Step]) -> list[Change]:
         """What seems to have changed among the outcomes of these steps, clearest first."""
         return []
+
+    def outliers(self) -> list[Outlier]:
+        """The reports that were given little weight because they are so wild, wildest first."""
+        return []
+
+    def likeness(self, step: Step) -> tuple[Floats, Floats] | None:
+        """For outcomes that are pairs: coordinates for each row and each column, in which like ones lie close."""
+        return None
+
+    def _changing(self) -> Iterable[str]:
+        fixed = Game, Step, Outcomes, Oracle
+        return [
+            name for name, value in vars(self).items() if not callable(value) and not isinstance(value, fixed)
+        ]

@@ -1,5 +1,22 @@
-"""Policies, which turn a posterior into a decision, and guards, which wrap a policy to keep a promise."""
+"""Policies, which pick each step's solution from a posterior, and the guards that wrap them."""
 
+from ._budget import Budget, Purse, Spending, spend_of
+from ._holdout import Holdout, require_testable
+from ._loss_limit import LossLimit
+from ._pacing import Paced, still_affordable
 from ._protocol import Outlook, Policy, audited
 
-__all__ = ["Outlook", "Policy", "audited"]
+__all__ = [
+    "Budget",
+    "Holdout",
+    "LossLimit",
+    "Outlook",
+    "Paced",
+    "Policy",
+    "Purse",
+    "Spending",
+    "audited",
+    "require_testable",
+    "spend_of",
+    "still_affordable",
+]

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from .._models import Posterior
-from .._problem import Choice, Step
+from .._problem import Choice, Played, Step
 from .._state import Stateful
 from ..oracles import Solution
 from ..oracles._toolkit import Ints, altered
@@ -36,8 +36,11 @@ class Policy(Stateful, ABC):
     def choose(self, step: Step, posterior: Posterior, outlook: Outlook, rng: np.random.Generator) -> Choice:
         """Pick a solution that the step allows. It changes nothing, so a plan can be thrown away."""
 
-    def record(self, step: Step, choice: Choice) -> None:
-        """Remember what was really asked for, which a guard may have put in place of this policy's choice."""
+    def record(self, played: Played) -> None:
+        """Remember what was really asked for, which a guard may have put in place of this policy's choice.
+
+        It may read only `played`, whose notes are those of the choice. An old ask has none.
+        """
 
 
 def audited(
