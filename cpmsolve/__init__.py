@@ -2,7 +2,9 @@
 
 from . import observers, oracles
 from ._learners import GCB, PEGE, PEGE2, BaseLearner, BestSearch, Gain, Learner, Recommendation, Thompson
+from ._models import Model, Posterior
 from ._plots import plot_estimates, plot_feedback
+from ._policies import Budget
 from ._problem import (
     Action,
     AuditedItems,
@@ -36,6 +38,7 @@ __all__ = [
     "Bernoulli",
     "BestSearch",
     "Beta",
+    "Budget",
     "Comparison",
     "Explanation",
     "Forecast",
@@ -46,7 +49,9 @@ __all__ = [
     "Infeasible",
     "Learner",
     "Linear",
+    "Model",
     "Noisy",
+    "Posterior",
     "Recommendation",
     "Replay",
     "SemiBandit",

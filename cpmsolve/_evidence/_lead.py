@@ -117,7 +117,7 @@ class Lead(Stateful):
             sizes = rows.add_up(rows.data**2 * uncertain)
             usable = sizes > 0
             if played is None:
-                usable &= rows.add_up(1.0 * (uncertain & ~own)) == 0
+                usable &= rows.add_up((uncertain & ~own).astype(float)) == 0
             residuals = observation.y[block] - rows.add_up(rows.data * design.offset)
             weights = observation.count[block][usable] / sizes[usable]
             self._regression.add(matrix[usable], residuals[usable], weights)

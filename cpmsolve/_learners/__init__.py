@@ -1,5 +1,6 @@
 """The learners: their common base, those that explore in rounds, and those that adapt to a belief."""
 
+from .._policies import Budget
 from ._adaptive._account import Gain
 from ._adaptive._bayesian import BayesianLearner, as_prior
 from ._adaptive._learner import Learner
@@ -21,6 +22,7 @@ __all__ = [
     "BaseLearner",
     "BayesianLearner",
     "BestSearch",
+    "Budget",
     "Clock",
     "Gain",
     "Learner",

@@ -52,7 +52,7 @@ class BaseLearner(Stateful, ABC):
         require_game(game)
         self.game, self.rng = game, as_generator(seed)
         self._standing, self.ledger = Step(game), Ledger(_seed_from(self.rng))
-        self._latest = self._standing.outcomes
+        self.latest_step = self._standing  # no part of the state: a study reads it from its log
 
     def ask(
         self,
@@ -88,7 +88,7 @@ class BaseLearner(Stateful, ABC):
         played = Played.of(step, choice.solution, number)
         self.record(played._replace(holdout=choice.holdout, notes=choice.notes))
         ledger.record(Pending(asked, action, step.game), previous)
-        self._latest = step.outcomes
+        self.latest_step = step
         return action
 
     def tell(self, action: Action | int, y: Any, *, count: Any = 1, ran: Any = None) -> None:
@@ -143,7 +143,8 @@ class BaseLearner(Stateful, ABC):
                 and all other dates. Nothing is then changed.
         """
         amounts, standing = as_amounts(items, "items"), self._standing.outcomes
-        recent = chain([standing, self._latest], (it.asked.outcomes for it in self.ledger.pending.values()))
+        pending = (each.asked.outcomes for each in self.ledger.pending.values())
+        recent = chain([standing, self.latest_step.outcomes], pending)
         fitting = (each for each in recent if all(name in each.labels for name in amounts[0]))
         self.ledger.clock.require_plausible([time])
         with self.ledger.undone_on_failure(self):

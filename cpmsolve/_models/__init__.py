@@ -1,4 +1,4 @@
-"""Statistical models: the protocol, and the default model as a sum of terms."""
+"""Statistical models of the outcomes' means: the protocol, and the default sum of terms."""
 
 from ._protocol import Change, Model, Outlier, Posterior
 

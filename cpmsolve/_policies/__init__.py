@@ -1,4 +1,4 @@
-"""Policies, which pick each step's solution from a posterior, and the guards that wrap them."""
+"""Policies, which turn a posterior into a decision, and guards, which wrap a policy to keep a promise."""
 
 from ._budget import Budget, Purse, Spending, spend_of
 from ._holdout import Holdout, require_testable

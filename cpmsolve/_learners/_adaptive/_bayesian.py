@@ -101,7 +101,7 @@ class BayesianLearner(BaseLearner):
 
     def drift(self) -> list[Change]:
         """The rows, columns and outcomes whose means seem to have changed, clearest first."""
-        return changes_in(self._informed(), [self._standing.outcomes, self._latest])
+        return changes_in(self._informed(), [self._standing.outcomes, self.latest_step.outcomes])
 
     def choose(self, step: Step) -> Choice:
         self._require_fit(step.game)
