@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, Self
@@ -42,7 +42,14 @@ class Oracle(Solver):
     def without(self, names: Iterable[Any]) -> Oracle:
         """The same outcomes, with only the solutions that leave the named items out.
 
-        An assignment also takes rows and columns, and a graph takes nodes.
+        Args:
+            names: Labels. An assignment also takes rows and columns, a graph nodes, and a MILP any variable.
+
+        Returns:
+            An oracle with the same labels.
+
+        Raises:
+            ValueError: If a name is unknown, or solutions are not sets of items and the oracle cannot do it.
         """
         return self._restricted(restrictions_of(self, names))
 
@@ -55,6 +62,10 @@ class Oracle(Solver):
         return Restrictions(
             names, np.unique(self.labels.positions(as_list(names, "unavailable", "names"), "unavailable"))
         )
+
+    def _locate_pins(self, names: list[Hashable]) -> tuple[Ints, Ints]:
+        """The outcomes that these names pin, and the other parts, for an oracle that has such."""
+        return np.unique(self.labels.positions(names, "pin")), NO_INDICES
 
     def _restricted(self, restrictions: Restrictions) -> Oracle:
         """The solutions that meet the restrictions. Override it where they change the problem's shape."""
@@ -108,10 +119,10 @@ def restrictions_of(oracle: Oracle, unavailable: Any = (), pin: Any = ()) -> Res
     restrictions = oracle._locate(unavailable) if unavailable else Restrictions()
     if not pin:
         return restrictions
-    pinned = np.unique(oracle.labels.positions(as_names(pin, "pin"), "pin"))
+    pinned, held = oracle._locate_pins(as_names(pin, "pin"))
     if len(both := np.intersect1d(pinned, restrictions.absent)):
         raise Infeasible(f"pin has {listing(oracle.labels.take(both), len(both))}, which is unavailable")
-    return replace(restrictions, pinned=pinned)
+    return replace(restrictions, pinned=pinned, held=held)
 
 
 def restricted(oracle: Oracle, restrictions: Restrictions) -> Oracle:

@@ -11,6 +11,7 @@ import numpy as np
 from ._arrays import NO_INDICES, Ints
 from ._errors import Infeasible
 from ._labelled import as_list, is_mapping
+from ._variables import is_indexed_variable, plain_name
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,9 +29,12 @@ class Restrictions:
     previous: Ints = field(default_factory=lambda: NO_INDICES)
     max_changes: int | None = None
     """The most items that a solution has and `previous` lacks."""
+    held: Ints = field(default_factory=lambda: NO_INDICES)
+    """The pinned parts that are no outcomes, such as a model's known variables."""
 
     def __bool__(self) -> bool:
-        return bool(len(self.absent) or self.closed or len(self.pinned)) or self.max_changes is not None
+        named = len(self.absent) or self.closed or len(self.pinned) or len(self.held)
+        return bool(named) or self.max_changes is not None
 
 
 def too_many_changes(most: int, needed: int) -> Infeasible:
@@ -39,8 +43,11 @@ def too_many_changes(most: int, needed: int) -> Infeasible:
 
 
 def as_names(names: Any, argument: str) -> Any:
-    """A list of names, or a mapping from a kind to such a list. JSON's lists become tuples again."""
+    """A list of names, or a mapping from a kind to such a list, as plain data.
+
+    JSON's lists become tuples again, and a model's own variables become their names.
+    """
     if is_mapping(names):
         return {kind: as_names(group, f"{argument}[{kind!r}]") for kind, group in names.items()}
-    listed = as_list(names, argument, "names")
-    return [tuple(name) if isinstance(name, list | np.ndarray) else name for name in listed]
+    listed = as_list(names.values() if is_indexed_variable(names) else names, argument, "names")
+    return [tuple(name) if isinstance(name, list | np.ndarray) else plain_name(name) for name in listed]

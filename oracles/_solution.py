@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
-from types import MappingProxyType
+from functools import cached_property
 from typing import Any, NoReturn
 
 import numpy as np
@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 from ._arrays import Floats, Ints, frozen
 from ._checks import as_floats, listing
 from ._labels import Labels
+from ._variables import Values
 
 
 class Solution:
@@ -80,10 +81,15 @@ class Solution:
     def bound(self) -> float | None:
         return self.value if self.optimal else self._bound
 
-    @property
-    def variables(self) -> Mapping[str, float]:
-        """Every variable of a MILP by name, known ones included. Empty for other oracles."""
-        return MappingProxyType(self._variables or {})
+    @cached_property
+    def variables(self) -> Mapping[Any, float]:
+        """Every variable of a MILP by name, known ones included. Empty for other oracles.
+
+        It also takes the model's own variable as a key, or an index that only one variable has.
+        """
+        if not self._variables:
+            return Values({}, Labels([]), np.empty(0))
+        return Values(self._variables, self.labels, self.x)
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Solution):
@@ -137,6 +143,7 @@ def altered(solution: Solution, **fields: Any) -> Solution:
     """A copy with other fields. `amounts` is None for all ones, and `order` is `indices` in rank order."""
     copy = Solution.__new__(Solution)
     vars(copy).update(vars(solution), **{_ATTRIBUTES[name]: field for name, field in fields.items()})
+    vars(copy).pop("variables", None)  # cached, and its fields may have changed
     return copy
 
 

@@ -24,6 +24,7 @@ from ._oracle import restricted, restrictions_of
 from ._restrictions import Restrictions, as_names
 from ._solution import altered, dot, in_order, solution_of
 from ._survey import Survey
+from ._variables import plain_name
 
 __all__ = [
     "NO_INDICES",
@@ -61,6 +62,7 @@ __all__ = [
     "is_series",
     "is_sparse",
     "listing",
+    "plain_name",
     "restricted",
     "restrictions_of",
     "rows_in_order",

@@ -119,3 +119,83 @@ def test_the_objective_is_a_guess_unless_it_is_known_or_out_of_bounds():
         assert game.outcomes.objective is None
     with pytest.raises(ValueError, match=r"objective has 100 for 0.*prior.*known"):
         cpm.Game(oracle, cpm.SemiBandit()).require_usable_objective()
+
+
+class Listener(cpm.BaseLearner):
+    """Plays the items with the highest weights, and keeps what it is told."""
+
+    def __init__(self, game, weights=(0, 1, 0, 0, 0, 0, 1, 0)):
+        super().__init__(game)
+        self.weights, self.heard = np.array(weights, float), []
+
+    def predict(self, game):
+        return self.weights
+
+    def choose(self, step):
+        return step.play(step.solve(self.weights))
+
+    def learn(self, observation):
+        self.heard += zip(observation.observed, observation.y, observation.count, strict=True)
+
+
+def test_feedback_by_outcome_name_goes_to_an_item_that_was_played():
+    learner = Listener(week())
+    y = {("ida", "icu"): 0.5, ("lev", "icu"): 0.2, ("lev", "er", 0): 1}
+    learner.tell(learner.ask(), y, count={("ida", "icu"): 2, ("lev", "er"): 3})
+    assert learner.heard == [
+        ([("lev", "er", 0)], 1, 3),
+        ([("ida", "icu", 1)], 0.5, 2),
+        ([("lev", "icu", 0)], 0.2, 1),
+    ]
+
+
+def test_each_mention_of_an_outcome_in_a_sum_is_a_use():
+    learner = Listener(week())
+    learner.observe([("ida", "er"), ("ida", "er", 0), ("lev", "icu")], 2)
+    assert learner.heard == [([("ida", "er", 0), ("ida", "er", 1), ("lev", "icu", 0)], 2, 1)]
+    with pytest.raises(ValueError, match="more often"):
+        learner.observe([("ida", "er")] * 3, 2)
+
+
+def test_a_step_that_forgets_outcome_of_is_refused():
+    learner = cpm.Learner(week())
+    with pytest.raises(ValueError, match="no outcome_of"):
+        learner.ask(game=cpm.Game(shifts(), cpm.SemiBandit()))
+    assert len(learner.predict(cpm.Game(Assignment(["ida"], ["icu", "er"]), cpm.SemiBandit()))) == 2
+
+
+@pytest.mark.parametrize(
+    "groups",
+    [lambda label: label[1], {"icu": [("ida", "icu"), ("lev", "icu"), ("oli", "icu")], "er": PAIRS[1::2]}],
+)
+def test_groups_go_by_a_function_or_by_outcome_name(groups):
+    game = week(cpm.GroupSums(groups))
+    for each in game, game.replace(feedback=game.view.groups):
+        assert Listener(each).ask().observed == [[("ida", "icu", 1)], [("lev", "er", 0)]]
+
+
+def test_a_newcomer_is_counted_or_named():
+    later = shifts(["ida", "lev", "oli"])
+    listed = week(cpm.GroupSums({"icu": [("ida", "icu"), ("lev", "icu")]}))
+    with pytest.raises(ValueError, match=r"do not know .*oli"):
+        listed.replace(oracle=later)
+    with pytest.raises(ValueError, match=r"do not know .*oli"):
+        Listener(listed).ask(game=week(listed.feedback, later))
+    by_ward = week(cpm.GroupSums(lambda label: label[1] if label[1] == "icu" else None)).replace(oracle=later)
+    assert Listener(by_ward, [0] * 9 + [1, 1, 0]).ask().observed == [[("oli", "icu", 1)]]
+
+
+def test_a_new_row_is_named_but_a_new_column_is_not():
+    game = cpm.Game(Assignment(["ida", "lev"], ["a"]), cpm.GroupSums({"team": ["ida"]}))
+    assert game.replace(oracle=Assignment(["ida", "lev"], ["a", "b"])).n == 4
+    with pytest.raises(ValueError, match=r"do not know .*oli"):
+        game.replace(oracle=Assignment(["ida", "lev", "oli"], ["a"]))
+
+
+def test_amounts_must_be_said_and_then_weigh_a_total():
+    oracle = MILP((np.eye(2), [5, 3], [5, 3]), bounds=(0, 20))
+    for amounts, row in (True, [5, 3]), (False, [1, 1]):
+        game = cpm.Game(oracle, cpm.GroupSums({"ward": [0, 1]}, amounts=amounts))
+        assert Listener(game, [1, 1]).ask().matrix.toarray().tolist() == [row]
+    with pytest.raises(ValueError, match="needs `amounts`"):
+        cpm.Game(oracle, cpm.GroupSums({"ward": [0, 1]}))

@@ -145,7 +145,7 @@ class BaseLearner(Stateful, ABC):
         amounts, standing = as_amounts(items, "items"), self._standing.outcomes
         pending = (each.asked.outcomes for each in self.ledger.pending.values())
         recent = chain([standing, self.latest_step.outcomes], pending)
-        fitting = (each for each in recent if all(name in each.labels for name in amounts[0]))
+        fitting = (each for each in recent if all(map(each.knows, amounts[0])))
         self.ledger.clock.require_plausible([time])
         with self.ledger.undone_on_failure(self):
             (when,) = self.ledger.clock.times([time])

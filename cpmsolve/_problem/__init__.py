@@ -8,7 +8,6 @@ from ._feedback import (
     AuditedItems,
     AuditedSum,
     Feedback,
-    GroupSums,
     Linear,
     SemiBandit,
     TopItems,
@@ -16,6 +15,7 @@ from ._feedback import (
     View,
 )
 from ._game import FEATURES, Game, checked_means, require_alike, require_game
+from ._groups import GroupSums
 from ._observation import Cancellation, Event, History, Observation, Played
 from ._outcomes import Kind, Lines, Outcomes, kind_of, positions_in
 from ._rows import Rows, offsets

@@ -22,6 +22,7 @@ from ..oracles._toolkit import (
     is_series,
     is_sparse,
     listing,
+    plain_name,
     table_in_order,
 )
 from ._feature_tables import as_features
@@ -50,7 +51,7 @@ class Numbers:
         values = as_floats(list(named.values()), argument)
         if values.ndim != 1:
             raise ValueError(f"{argument} must map each name to one number, not to {values.shape[1]}")
-        return cls(Labels(list(named)), values)
+        return cls(Labels([plain_name(name) for name in named]), values)
 
     def at(self, labels: Labels) -> Floats:
         """NaN for a label that has no number."""

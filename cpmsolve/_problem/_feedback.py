@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
@@ -13,8 +13,8 @@ from numpy.typing import ArrayLike
 
 from ..oracles import Oracle, Solution
 from ..oracles._toolkit import (
+    NO_INDICES,
     Floats,
-    Grid,
     Ints,
     Labels,
     as_count,
@@ -25,6 +25,7 @@ from ..oracles._toolkit import (
     rows_in_order,
     table_in_order,
 )
+from ._naming import Naming
 from ._rows import Rows
 
 
@@ -42,8 +43,12 @@ class View:
     """Solutions that the user knows to show something, one a row."""
     searchable: bool = True
     """If the oracle's extremes show nothing new, nothing does."""
-    names: list[Any] | None = None
+    names: list[Hashable] | None = None
     """Of its rows, where these are groups."""
+    groups: Feedback | None = None
+    """The same `GroupSums` as plain data, with the mapping that a function gave."""
+    ungrouped: Ints = field(default_factory=lambda: NO_INDICES)
+    """The items that a mapping of groups does not mention."""
 
     def audit(self, items: Ints) -> Rows:
         return Rows.each(items) if self.itemised else Rows.total(items)
@@ -53,14 +58,14 @@ class Feedback(ABC):
     """The base of the feedback models. `Linear` covers any that the others do not."""
 
     @abstractmethod
-    def _bind(self, oracle: Oracle, volume: Floats) -> View:
+    def _bind(self, oracle: Oracle, volume: Floats, naming: Naming | None) -> View:
         """Check that the model fits the oracle."""
 
 
-def bound_to(feedback: Feedback, oracle: Oracle, volume: Floats) -> View:
+def bound_to(feedback: Feedback, oracle: Oracle, volume: Floats, naming: Naming | None) -> View:
     if not isinstance(feedback, Feedback):
         raise TypeError(f"feedback must be a model such as AuditedSum(3) or SemiBandit(), not {feedback!r}")
-    return feedback._bind(oracle, volume)
+    return feedback._bind(oracle, volume, naming)
 
 
 @dataclass(frozen=True)
@@ -79,9 +84,16 @@ class _Audit(Feedback):
 
 @dataclass(frozen=True)
 class AuditedSum(_Audit):
-    """One number: the sum over `s` chosen items, which the learner picks. Nothing if fewer are chosen."""
+    """One number: the sum over `s` chosen items, which the learner picks. Nothing if fewer are chosen.
 
-    def _bind(self, oracle: Oracle, volume: Floats) -> View:
+    Args:
+        s: How many items an audit covers.
+
+    Raises:
+        ValueError: If `s` is less than 1.
+    """
+
+    def _bind(self, oracle: Oracle, volume: Floats, naming: Naming | None) -> View:
         self._require_room(oracle)
         return View(self._first_items, self.s)
 
@@ -91,9 +103,16 @@ class AuditedSum(_Audit):
 
 @dataclass(frozen=True)
 class AuditedItems(_Audit):
-    """The outcome of each of `s` chosen items, which the learner picks. All of them if fewer are chosen."""
+    """The outcome of each of `s` chosen items, which the learner picks. All of them if fewer are chosen.
 
-    def _bind(self, oracle: Oracle, volume: Floats) -> View:
+    Args:
+        s: How many items an audit covers.
+
+    Raises:
+        ValueError: If `s` is less than 1.
+    """
+
+    def _bind(self, oracle: Oracle, volume: Floats, naming: Naming | None) -> View:
         self._require_room(oracle)
         return View(self._first_items, self.s, itemised=True)
 
@@ -105,7 +124,7 @@ class AuditedItems(_Audit):
 class SemiBandit(Feedback):
     """Each chosen item's outcome, in `solution.indices` order."""
 
-    def _bind(self, oracle: Oracle, volume: Floats) -> View:
+    def _bind(self, oracle: Oracle, volume: Floats, naming: Naming | None) -> View:
         return View(_each_item, itemised=True)
 
 
@@ -117,7 +136,7 @@ def _each_item(solution: Solution) -> Rows:
 class TotalReward(Feedback):
     """One number: `x @ (volume * v)`. Known parts, of the game or of a MILP's objective, are not in it."""
 
-    def _bind(self, oracle: Oracle, volume: Floats) -> View:
+    def _bind(self, oracle: Oracle, volume: Floats, naming: Naming | None) -> View:
         return View(partial(_total, volume))
 
 
@@ -128,14 +147,21 @@ def _total(volume: Floats, solution: Solution) -> Rows:
 
 @dataclass(frozen=True)
 class TopItems(Feedback):
-    """The outcomes of the `k` top-ranked items, in rank order."""
+    """The outcomes of the `k` top-ranked items, in rank order.
+
+    Args:
+        k: How many items are seen.
+
+    Raises:
+        ValueError: If `k` is less than 1.
+    """
 
     k: int
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "k", as_count(self.k, "k"))
 
-    def _bind(self, oracle: Oracle, volume: Floats) -> View:
+    def _bind(self, oracle: Oracle, volume: Floats, naming: Naming | None) -> View:
         if oracle.binary and not oracle.ordered:
             raise ValueError(
                 "TopItems needs solutions in rank order, as Ranking gives, but these are unordered sets: "
@@ -152,45 +178,17 @@ class TopItems(Feedback):
         return Rows.each(order[: self.k])
 
 
-@dataclass(frozen=True)
-class GroupSums(Feedback):
-    """One sum per group over its chosen items, in the mapping's order; 0 where none is chosen.
-
-    `groups` maps a name to its members: row names for an assignment, item labels elsewhere.
-    """
-
-    groups: Mapping[Any, Iterable[Any]]
-
-    def __post_init__(self) -> None:
-        if not isinstance(self.groups, Mapping):
-            raise TypeError(f"groups must map a name to its members, not be a {type(self.groups).__name__}")
-        if not self.groups:
-            raise ValueError("groups is empty")
-        for name, members in self.groups.items():
-            if isinstance(members, str) or not isinstance(members, Iterable):
-                raise TypeError(f"group {name!r} must be a list of members, not {members!r}")
-        object.__setattr__(self, "groups", {name: list(members) for name, members in self.groups.items()})
-
-    def _bind(self, oracle: Oracle, volume: Floats) -> View:
-        names = oracle.labels if oracle.grid is None else oracle.grid.rows
-        members = [
-            np.unique(names.positions(group, f"group {name!r}")) for name, group in self.groups.items()
-        ]
-        by_group = Rows.stack([Rows.total(group) for group in members])
-        groups_of = Rows.from_entries(len(names), by_group.indices, by_group.row_of_entry, by_group.data)
-        return View(partial(self._sums, groups_of, oracle.grid), names=list(self.groups))
-
-    def _sums(self, groups_of: Rows, grid: Grid | None, solution: Solution) -> Rows:
-        chosen = solution.indices
-        groups = groups_of.take(chosen if grid is None else grid.coordinates(chosen)[0])
-        return Rows.from_entries(len(self.groups), groups.indices, chosen[groups.row_of_entry], groups.data)
-
-
 class Linear(Feedback):
-    """`matrix_of(solution) @ v`, where the matrix is dense or sparse and may have no rows.
+    """Any linear view of the outcomes `v`: `matrix_of(solution) @ v`.
 
-    `observers` are `x` vectors of solutions known to be informative. Give them where such solutions
-    are rare, or are never the best under any weights.
+    Args:
+        matrix_of: A function from a solution to a dense or sparse matrix, with a column for each item. It may
+            have no rows.
+        observers: The `x` vectors of solutions known to be informative. Give them where such solutions are
+            rare, or are never the best under any weights.
+
+    Raises:
+        TypeError: If `matrix_of` is not a function.
     """
 
     def __init__(self, matrix_of: Callable[[Solution], Any], observers: ArrayLike | None = None) -> None:
@@ -199,7 +197,7 @@ class Linear(Feedback):
         self.matrix_of, self._named_observers = matrix_of, observers if is_frame(observers) else None
         self.observers = None if observers is None else as_floats(observers, "observers")
 
-    def _bind(self, oracle: Oracle, volume: Floats) -> View:
+    def _bind(self, oracle: Oracle, volume: Floats, naming: Naming | None) -> View:
         if self.observers is not None and self.observers.shape[1:] != (oracle.n,):
             raise ValueError(
                 f"observers must be x vectors of length {oracle.n}, not shape {self.observers.shape}"

@@ -26,6 +26,7 @@ from ._by_name import Guesses, Numbers, features_by_name
 from ._feature_tables import as_features, is_like, require_same_columns
 from ._features import Features
 from ._feedback import Feedback, bound_to
+from ._groups import require_groups_know
 from ._naming import NameOf, Naming
 from ._outcomes import Outcomes, kind_of_labels, lines_of, positions_in
 
@@ -103,7 +104,7 @@ class Game:
         self.max_changes = None if max_changes is None else as_count(max_changes, "max_changes", least=0)
         self.weighs = bool((self.volume != 1).any() or self.known.any())
         self._check_worth()
-        self.view = bound_to(feedback, self.oracle, self.volume)
+        self.view = bound_to(feedback, self.oracle, self.volume, naming)
         self.outcomes = self._with_guesses(self._described(bounds, naming), prior)
 
     @property
@@ -138,7 +139,9 @@ class Game:
             outcome_of = changes.get("outcome_of", arguments["outcome_of"])
             for name in self.given.keys() - changes.keys():
                 arguments[name] = self._carried(name, oracle, outcome_of)
-        return Game(**arguments | changes)
+        game = Game(**arguments | changes)
+        require_groups_know(game.view, game.outcomes, self.view, self.outcomes)
+        return game
 
     def _certain(self, naming: Naming | None) -> Floats | float:
         """The objective's coefficients on items that have no outcome: nothing will be learned in their place."""
@@ -315,6 +318,8 @@ def require_alike(standing: Game, game: Game) -> Game:
             f"game has the other direction: maximize is {game.oracle.maximize}, and in the standing game it is "
             f"{standing.oracle.maximize}"
         )
+    require_groups_know(game.view, game.outcomes, standing.view, standing.outcomes)
+    _require_same_sharing(standing.outcomes, game.outcomes)
     for name in FEATURES:
         like, today = getattr(standing.outcomes.named, name), getattr(game.outcomes.named, name)
         if like is None or today is None:
@@ -324,3 +329,15 @@ def require_alike(standing: Game, game: Game) -> Game:
             today = _table(name, game.given[name], game.outcomes.labels, game.outcomes.naming, like)
             game.outcomes = game.outcomes.amended(**{name: today})
     return game
+
+
+def _require_same_sharing(standing: Outcomes, today: Outcomes) -> None:
+    """A step that forgets `outcome_of` would start afresh on the same items, in silence."""
+    if standing.shared is None or today.shared is not None:
+        return
+    for item in today.labels:
+        if item in standing.labels and item not in standing.shared.labels:
+            raise ValueError(
+                f"game has no outcome_of, but the standing game's gives {item!r} a shared outcome: "
+                "give it here too, or build the step's game with `replace`"
+            )

@@ -8,7 +8,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..oracles._toolkit import Floats, Ints, Labels, by_label, frozen, is_mapping, is_series, listing
+from ..oracles._toolkit import (
+    NO_INDICES,
+    Floats,
+    Ints,
+    Labels,
+    by_label,
+    frozen,
+    is_mapping,
+    is_series,
+    listing,
+    plain_name,
+)
 
 NameOf = Mapping[Hashable, Hashable] | Callable[[Hashable], Hashable]
 """A name, or None, for each item's label."""
@@ -57,10 +68,11 @@ class Naming:
         np.maximum.at(most, self.of_item[named], high[named])
         return frozen(least), frozen(most)
 
-    def first_items(self) -> Ints:
-        """For each name, the first item that has it."""
-        names, first = np.unique(self.of_item, return_index=True)
-        return first[names >= 0]
+    def first_items(self, preferred: Ints = NO_INDICES) -> Ints:
+        """For each name, the first item that has it, among those preferred if there is one."""
+        items = np.append(preferred, np.arange(len(self.of_item)))
+        names, first = np.unique(self.of_item[items], return_index=True)
+        return items[first[names >= 0]]
 
     def members(self, items: Labels) -> dict[Hashable, list[Hashable]]:
         """For each name, the labels of its items."""
@@ -88,7 +100,7 @@ def _name_each(items: Labels, name_of: NameOf, argument: str) -> list[Hashable]:
     try:
         return [name_of[item] for item in items]
     except KeyError:  # an item may be spelled another way, as an edge is from its other end
-        by_position = {items.find(item): name for item, name in name_of.items()}
+        by_position = {items.find(plain_name(item)): name for item, name in name_of.items()}
     if missing := [item for position, item in enumerate(items) if position not in by_position]:
         raise ValueError(
             f"{argument} lacks {listing(missing, len(missing))}: give every item a name, or None for no name. "

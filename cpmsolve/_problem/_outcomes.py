@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
@@ -77,6 +77,27 @@ class Outcomes:
     @property
     def naming(self) -> Naming | None:
         return None if self.name_of_item is None else Naming(self.named.labels, self.name_of_item)
+
+    def knows(self, name: Hashable) -> bool:
+        """Whether it is the label of an item, or the name of a shared outcome."""
+        return name in self.labels or name in self.named.labels
+
+    def items_for(self, names: list[Hashable]) -> list[Hashable]:
+        """The same list, with an item in place of each outcome's name. Each mention is a use, so gets its own."""
+        if self.name_of_item is None:
+            return names
+        items, free = list(names), self.name_of_item.copy()
+        listed = positions_in(self.labels, names)
+        free[listed[listed >= 0]] = -1
+        for place in np.flatnonzero(listed < 0).tolist():
+            if (outcome := self.named.labels.find(names[place])) is not None:
+                if not len(unused := np.flatnonzero(free == outcome)):
+                    raise ValueError(
+                        f"items lists {names[place]!r} more often than the game has items with that outcome: "
+                        "give a mapping to amounts"
+                    )
+                items[place], free[unused[0]] = self.labels[unused[0]], -1
+        return items
 
     def by_name(self, by_item: Floats) -> Floats:
         """For each of `named`, the mean of its items' numbers other than NaN."""

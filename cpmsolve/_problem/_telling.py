@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -21,6 +21,7 @@ from ..oracles._toolkit import (
     is_mapping,
     is_series,
     listing,
+    plain_name,
     solution_of,
 )
 from ._action import Asked
@@ -34,21 +35,16 @@ def told(
     asked: Asked, game: Callable[[], Game], y: Any, count: Any = 1, ran: Solution | None = None
 ) -> Observation:
     """The answer to an ask. Its `game` is fetched only for labels or `ran`."""
-    labels, rows = asked.outcomes.labels, asked.rows
-    named, counts = _labelled(y, "y", rows, labels, game), _labelled(count, "count", rows, labels, game)
-    groups = game().view.names if named is not None or counts is not None else None
+    rows = asked.rows
+    named, counts = _labelled(y, "y", rows, game), _labelled(count, "count", rows, game)
     if ran is not None:
         rows = _shown_by(ran, asked, game(), by_item=named is not None)
     if named is not None:
-        rows, y, keys = _by_label(named, rows, groups, labels)
+        rows, y, keys = _by_label(named, rows, game())
     elif counts is not None:
-        each = (("item", int(items[0])) if len(items) == 1 else None for items, _ in rows)
-        keys = [("group", place) for place in range(len(groups))] if groups else list(each)
+        keys = _keys_of(rows, game())
     if counts is not None:
-        by_key = {_key(name, groups, labels, "count"): (name, number) for name, number in counts.items()}
-        if stray := [name for key, (name, _) in by_key.items() if key not in keys]:
-            raise ValueError(f"count has {listing(stray, len(stray))}, for which y has no number of its own")
-        count = [by_key[key][1] if key in by_key else 1 for key in keys]
+        count = _counts_by_label(counts, keys, game())
     elif named is not None and np.ndim(count):
         raise ValueError("y goes by label, so count must be one number or go by label too")
     values, times = asked.outcomes.checked(rows, y), np.full(len(rows), asked.time)
@@ -63,7 +59,7 @@ def observed(
         raise ValueError("items is empty")
     if is_mapping(y) or (is_series(y) and len(y) != 1):
         raise TypeError("y must be one number, the sum over items: for several, observe each in turn")
-    solution = as_solution(outcomes.labels, items, "items")
+    solution = as_solution(outcomes.labels, (outcomes.items_for(items[0]), items[1]), "items")
     rows = Rows.total(solution.indices, solution.amounts)
     return Observation(outcomes, rows, outcomes.checked(rows, y), _counts(count, rows), np.full(1, time))
 
@@ -86,7 +82,9 @@ def as_amounts(items: Any, argument: str) -> tuple[list[Any], Floats]:
         raise ValueError(
             f"{argument} must map each name to one finite amount, not {listing(named.items(), len(named))}"
         )
-    return [name for name, amount in zip(named, amounts, strict=True) if amount], amounts[amounts != 0]
+    return [plain_name(name) for name, amount in zip(named, amounts, strict=True) if amount], amounts[
+        amounts != 0
+    ]
 
 
 def as_solution(labels: Labels, items: tuple[list[Any], Floats], argument: str) -> Solution:
@@ -113,6 +111,7 @@ def as_ran(ran: Any, asked: Asked, game: Callable[[], Game]) -> Solution | None:
         if len(names) > len(places):
             raise ValueError(f"ran lists {len(names)} items, but only {len(places)} places are shown")
         amounts = places[: len(names)]
+    names = oracle.labels.take(oracle.labels.positions(names, "ran"))  # it may know other spellings
     return as_solution(asked.outcomes.labels, (names, amounts), "ran")
 
 
@@ -129,46 +128,83 @@ def _shown_by(ran: Solution, asked: Asked, game: Game, *, by_item: bool) -> Rows
     return Rows.each(in_order(ran)) if view.itemised and not game.oracle.ordered else rows
 
 
-def _labelled(
-    given: Any, argument: str, rows: Rows, labels: Labels, game: Callable[[], Game]
-) -> dict[Any, Any] | None:
+def _labelled(given: Any, argument: str, rows: Rows, game: Callable[[], Game]) -> dict[Hashable, Any] | None:
+    """The numbers by label, or None if they go by position."""
     if not is_series(given):
         return by_label(given, argument)
     if (named := by_label(given.astype(object).where(given.notna(), np.nan), argument)) is None:
         return None
-    groups = game().view.names or []
-    if any(name in groups or name in labels for name in named):
+    groups, outcomes = game().view.names or [], game().outcomes
+    if any(name in groups or outcomes.knows(name) for name in named):
         return named
     # The index of a table's column may only number its rows, and that of one total may name the column.
+    examples = *groups, *outcomes.labels[:1], *outcomes.named.labels[:1]
     numbered = all(isinstance(name, Integral) for name in named) and not any(
-        isinstance(name, Real) for name in (*groups, *labels[:1])
+        isinstance(name, Real) for name in examples
     )
     one_total = len(named) == len(rows) == 1 and len(rows.indices) > 1 and isinstance(next(iter(named)), str)
     return None if numbered or (one_total and not groups) else named
 
 
+class _Key(NamedTuple):
+    """What one number is about."""
+
+    kind: Literal["group", "item", "outcome"]
+    place: int
+
+
+def _key(name: Hashable, game: Game, argument: str) -> _Key:
+    groups, labels = game.view.names or [], game.oracle.labels
+    name = plain_name(name)
+    if name in groups:
+        return _Key("group", groups.index(name))
+    if (item := labels.find(name)) is not None:
+        return _Key("item", item)
+    if (outcome := game.outcomes.named.labels.find(name)) is not None:
+        return _Key("outcome", outcome)
+    choices = [f"a group, such as {groups[0]!r}"] if groups else []
+    if game.outcomes.shared is not None:
+        choices.append(f"an outcome, such as {game.outcomes.shared.labels[0]!r}")
+    choices.append(f"an item, as in {listing(labels, len(labels), most=2)}")
+    raise ValueError(f"{argument} has the unknown label {name!r}: name {', or '.join(choices)}")
+
+
+def _keys_of(rows: Rows, game: Game) -> list[_Key | None]:
+    """None for a sum that has no name."""
+    if game.view.names:
+        return [_Key("group", place) for place in range(len(rows))]
+    return [_Key("item", int(items[0])) if len(items) == 1 else None for items, _ in rows]
+
+
 def _by_label(
-    named: dict[Any, Any], rows: Rows, groups: Sequence[Any] | None, labels: Labels
-) -> tuple[Rows, list[Any], list[Any]]:
-    """Groups and then items, each in the game's order, so that the order of the labels changes nothing."""
-    by_key = {_key(name, groups, labels, "y"): value for name, value in named.items()}
+    named: dict[Hashable, Any], rows: Rows, game: Game
+) -> tuple[Rows, list[Any], list[_Key | None]]:
+    """Groups, items and outcomes, each in the game's order, so that the order of the labels changes nothing."""
+    by_key = {_key(name, game, "y"): value for name, value in named.items()}
     if len(by_key) < len(named):
-        raise ValueError("y names one edge twice, once from each end")
+        raise ValueError("y names one item twice, such as an edge once from each end")
     keys = sorted(by_key)
-    places = np.array([place for kind, place in keys if kind == "group"], np.intp)
-    items = np.array([place for kind, place in keys if kind == "item"], np.intp)
+    groups, items, outcomes = (
+        np.array([key.place for key in keys if key.kind == kind], np.intp)
+        for kind in ("group", "item", "outcome")
+    )
+    if (naming := game.outcomes.naming) is not None:
+        items = np.append(items, naming.first_items(preferred=rows.indices)[outcomes])
     values = [np.nan if by_key[key] is None else by_key[key] for key in keys]
-    return Rows.stack([rows.take(places), Rows.each(items)]), values, keys
+    return Rows.stack([rows.take(groups), Rows.each(items)]), values, [*keys]
 
 
-def _key(name: Any, groups: Sequence[Any] | None, labels: Labels, argument: str) -> tuple[str, int]:
-    if groups and name in groups:
-        return "group", groups.index(name)
-    if (position := labels.find(name)) is None:
-        group = f"a group, such as {groups[0]!r}, or " if groups else ""
-        items = listing(labels, len(labels), most=2)
-        raise ValueError(f"{argument} has the unknown label {name!r}: name {group}an item, as in {items}")
-    return "item", position
+def _counts_by_label(counts: dict[Hashable, Any], keys: list[_Key | None], game: Game) -> list[Any]:
+    """A count for each number. That of a shared outcome holds for each of its items that has none."""
+    names = {_key(name, game, "count"): name for name in counts}
+    name_of_item, used = game.outcomes.name_of_item, []
+    for key in keys:
+        if key is not None and key.kind == "item" and key not in names and name_of_item is not None:
+            key = _Key("outcome", int(name_of_item[key.place]))
+        used.append(key)
+    if stray := [name for key, name in names.items() if key not in used]:
+        raise ValueError(f"count has {listing(stray, len(stray))}, for which y has no number of its own")
+    return [counts[names[key]] if key in names else 1 for key in used]
 
 
 def _distinct(positions: Ints, labels: Labels, argument: str) -> Ints:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,10 +10,24 @@ import numpy as np
 from .._arrays import Floats, frozen
 from .._labels import Labels, as_labels
 from .._solution import Solution, solution_of
+from .._variables import plain_name
 from ._arguments import as_columns, one_each
 from ._bounds import finite
 from ._problem import Answer
 from ._source import Index
+
+
+class VariableLabels(Labels):
+    """The labels of the unknown variables. They also answer to the variables themselves, and to their names."""
+
+    def __init__(self, labels: Sequence[Hashable], names: Labels) -> None:
+        super().__init__(labels)
+        self._variables = names
+
+    def find(self, name: Any) -> int | None:
+        name = plain_name(name)
+        position = super().find(name)
+        return self._variables.find(name) if position is None else position
 
 
 class Objective:
@@ -31,11 +45,12 @@ class Objective:
     ) -> None:
         self.names, self.indices = as_labels(names, "names"), indices or {}
         self.unknown = as_columns(unknown, self.names)
-        self.labels = self.names if unknown is None else as_labels(self.names.take(self.unknown), "unknown")
+        named = self.names if unknown is None else as_labels(self.names.take(self.unknown), "unknown")
+        self.labels = VariableLabels(list(named), named)
         if self.indices:
-            pairs = [self.indices.get(*each) for each in zip(self.unknown.tolist(), self.labels, strict=True)]
+            pairs = [self.indices.get(*each) for each in zip(self.unknown.tolist(), named, strict=True)]
             if len(set(pairs)) == len(pairs):  # else only names tell two variables apart
-                self.labels = Labels(pairs)
+                self.labels = VariableLabels(pairs, named)
         self.coefficients = one_each(
             0 if coefficients is None else coefficients, self.names, "objective", finite=True
         )

@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 import math
 import os
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
@@ -22,7 +22,8 @@ from .._restrictions import Restrictions
 from .._solution import Solution, altered, dot
 from ._arguments import as_problem
 from ._bounds import finite, in_order
-from ._imposed import impose, locate
+from ._imposed import impose
+from ._lookup import Lookup
 from ._models import read as read_model
 from ._objective import Objective
 from ._problem import Problem, Query
@@ -176,7 +177,10 @@ class MILP(Oracle):
         return altered(solution, value=dot(solution, flat), bound=finite(answer.bound))
 
     def _locate(self, names: Any) -> Restrictions:
-        return locate(names, self._program.objective)
+        return Lookup(self._program.objective).unavailable(names)
+
+    def _locate_pins(self, names: list[Hashable]) -> tuple[Ints, Ints]:
+        return Lookup(self._program.objective).pinned(names)
 
     def _restricted(self, restrictions: Restrictions) -> Self:
         if restrictions.max_changes is not None:

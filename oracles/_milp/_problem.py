@@ -160,7 +160,7 @@ class Query:
         if answer.x is None:
             return answer.proved
         value = float(self.gain @ answer.x)
-        return answer.bound - value <= self.gap * abs(value + self.constant)
+        return bool(answer.bound - value <= self.gap * abs(value + self.constant))
 
     def within(self, columns: Ints | int, lower: Floats | float, upper: Floats | float) -> Self:
         low, high = self.lower.copy(), self.upper.copy()
@@ -181,7 +181,7 @@ class Answer:
     @property
     def proved(self) -> bool:
         """The point is optimal, or there is proved to be none."""
-        return self.bound == -math.inf
+        return bool(self.bound == -math.inf)
 
 
 INFEASIBLE = Answer(None)

@@ -14,7 +14,8 @@ from ._lp import read_lp
 from ._mps import read_mps
 
 # Variables that writers add to carry the objective's constant, or to fill an empty expression.
-_STAND_INS = ["Constant", "ONE_VAR_CONSTANT", "__dummy"]
+_FIXED_BY_A_ROW = {"ONE_VAR_CONSTANT": 1, "__dummy": 0}  # Pyomo's and PuLP's
+_STAND_INS = ["Constant", *_FIXED_BY_A_ROW]
 
 
 def read(path: str | os.PathLike[str]) -> Source:
@@ -50,8 +51,8 @@ def _without_stand_ins(source: Source) -> Source:
     given = source.arguments
     (matrix, row_lower, row_upper), (lower, upper) = given["constraints"], given["bounds"]
     names, cost = np.array(given["names"], dtype=object), given["objective"]
-    pinned = names == "ONE_VAR_CONSTANT"  # Pyomo may fix it with a row
-    lower[pinned] = upper[pinned] = 1
+    for name, value in _FIXED_BY_A_ROW.items():
+        lower[names == name] = upper[names == name] = value
     real = ~(np.isin(names, _STAND_INS) & (lower == upper))
     shift = matrix[:, ~real] @ lower[~real]
     arguments = given | {

@@ -1,97 +1,257 @@
-"""CPLEX LP files, read by HiGHS, which is strict about them and says where a file is wrong."""
+"""CPLEX LP files, as people write them and as Gurobi, HiGHS, OR-Tools, PuLP and Pyomo do.
+
+No solver's reader takes the names that all of these write, so the grammar is here. Whatever it does not
+understand is an error that gives the line.
+"""
 
 from __future__ import annotations
 
+import math
 import re
-import tempfile
 from collections import Counter
-from pathlib import Path
-from typing import Any
+from typing import NoReturn
 
-import highspy
 import numpy as np
 
-from .._source import Source, from_highs
+from ..._arrays import Floats
+from .._source import RowList, Source
 from ._doubts import negative_upper_bound, warn_of_strays
+from ._lp_sections import Section, Writer, sections, writer_of
+from ._lp_tokens import NUMBER, Tokens
 
-# HiGHS takes any bracket for a quadratic term, but Gurobi and OR-Tools write names such as x[0,1]. It gets
-# such a subscript in characters that Unicode leaves for private use.
-_SUBSCRIPT = re.compile(r"(?<=[^\s+\-:])\[(?:[^][\n^*]|\[[^][\n]*\])*\]")
-_HIDE = {code: 0xE000 + code for code in range(32, 127)}
-_SHOW = {hidden: code for code, hidden in _HIDE.items()}
-_BINARIES = re.compile(
-    r"(?im)^\s*bin(?:ary|aries)?\s([^<>=]*?)(?=^\s*(?:bounds?|gen(?:erals?)?|integers?|semi\S*|sos|end)\s)"
-)
-_KEYWORD = re.compile(r"(?i)st|s\.t\.|bounds?|bin(ary|aries)?|gen(erals?)?|integers?|semis?")
-# Gurobi's sections, at which HiGHS fails with no word of the cause.
-_BEYOND = re.compile(r"(?im)^ *(general constraints|pwlobj) *$|^ *m\w+ (multi-objectives)")
+_TYPES = {"generals": 1, "binaries": 1, "semis": 2}  # the bits of `integrality`
+_INFINITY = "inf", "infinity"
+_SENSES = {"<=": "<", "=<": "<", "<": "<", ">=": ">", "=>": ">", ">": ">", "=": "=", "==": "="}
+_MIRRORED = {"<": ">", ">": "<", "=": "="}
+_PREFIX = re.compile(rf"{NUMBER.pattern}\*?|.*:")  # a coefficient, or the name of a row
+
+Terms = list[tuple[int, float]]
+"""Columns and their coefficients."""
 
 
 def read_lp(text: str) -> Source:
-    if not re.search(r"(?im)^\s*end\s*(\\.*)?$", text):
-        raise ValueError("the file is truncated, or is not in CPLEX LP format: it has no End line")
-    if beyond := _BEYOND.search(text):
-        raise ValueError(f"the model must be linear, with one objective, but has {beyond[1] or beyond[2]}")
-    # Unless asked for symbolic labels, Pyomo numbers its stand-in like any variable. It lists it first.
-    one = re.match(r"(?s)\\\* Source Pyomo.*\nbounds\s+1 <= (x\d+) <= 1\n", text)
-    text = re.sub(r"(?im)^ *lazy constraints *$", "", text)  # they hold like any others
-    source = from_highs(_parsed(_SUBSCRIPT.sub(lambda part: part[0].translate(_HIDE), text)))
-    _check(source.arguments, re.sub(r"\\.*", "", text) + "\n")
-    renamed = {one[1]: "ONE_VAR_CONSTANT"} if one else {}
-    names = [renamed.get(name, name).translate(_SHOW) for name in source.arguments["names"]]
-    rows = [
-        name.translate(_SHOW) if name and not name.startswith("HiGHS_R") else None
-        for name in source.row_names
-    ]
-    return Source(source.arguments | {"names": names}, rows)
+    writer = writer_of(text)
+    return _Reader(text, writer, sections(text, writer)).source()
 
 
-def _parsed(text: str) -> Any:
-    highs = highspy.Highs()
-    log: list[str] = []
-    highs.setOptionValue("log_to_console", False)
-    highs.setOptionValue("small_matrix_value", 1e-12)
-    highs.setOptionValue("large_matrix_value", 1e20)
-    highs.cbLogging.subscribe(lambda event: log.append(event.message))
-    with tempfile.TemporaryDirectory() as folder:
-        copy = Path(folder, "model.lp")
-        copy.write_text(text, encoding="utf-8")
-        status = highs.readModel(str(copy))
-    for message in log:
-        # HiGHS only warns when it drops part of a model.
-        if message.startswith("ERROR") or (message.startswith("WARNING") and "ignored" in message):
-            place = re.search(r"-->.*:(\d+):\d+", message)
-            cause = message.splitlines()[0].partition(":")[2].strip().translate(_SHOW)
-            cause = re.sub(r"(:| is) ignored$", "", cause).replace(str(copy), "it")
-            if place:
-                line = text.split("\n")[int(place[1]) - 1].translate(_SHOW).strip()
-                cause = f"line {place[1]}: {cause}, in {line[:60]!r}"
-            raise ValueError(cause)
-    if status == highspy.HighsStatus.kError:
-        raise ValueError("it is not a valid model")
-    return highs
+class _Reader:
+    """Variables are numbered as they first appear."""
+
+    def __init__(self, text: str, writer: Writer | None, parts: list[Section]) -> None:
+        self._text, self._writer = text, writer
+        self._columns: dict[str, int] = {}
+        self._rows, self._costs, self._constant = RowList(), Terms(), 0.0
+        self._lower: dict[int, float] = {}
+        self._upper: dict[int, float] = {}
+        self._typed: dict[str, list[int]] = {kind: [] for kind in _TYPES}
+        self._unused: Counter[str] = Counter()  # mentions of the variables that no row or objective has
+        self._multiplied: set[str] = set()  # the names that follow a coefficient somewhere
+        self._declared = {
+            word for part in parts if part.kind in _TYPES for line in part.lines for word in line.words
+        }
+        _require_supported(parts)
+        if number := next(filter(NUMBER.fullmatch, sorted(self._declared)), None):
+            raise ValueError(f"the variable {number!r} cannot be told from a number: rename it")
+        self._maximize = parts[0].kind == "maximize"
+        for part in parts:
+            self._read(part)
+
+    def source(self) -> Source:
+        if not (names := list(self._columns)):
+            raise ValueError("it has no variables")
+        self._require_plain_names(names)
+        warn_of_strays([name for name, mentions in self._unused.items() if mentions == 1])
+        costs, integrality = np.zeros(len(names)), np.zeros(len(names), int)
+        for column, cost in self._costs:
+            costs[column] += cost
+        for kind, columns in self._typed.items():
+            integrality[columns] |= _TYPES[kind]
+        bounds = self._bounds(names)
+        # Unless asked for symbolic labels, Pyomo numbers its stand-in for constants like any variable.
+        first = next(iter(self._lower), None)
+        is_one = first is not None and bounds[0][first] == bounds[1][first] == 1
+        if self._writer == "pyomo" and first is not None and is_one and re.fullmatch(r"x\d+", names[first]):
+            names[first] = "ONE_VAR_CONSTANT"
+        matrix, row_lower, row_upper = self._rows.constraints(len(names))
+        arguments = {
+            "constraints": (matrix, np.array(row_lower), np.array(row_upper)),
+            "integrality": integrality,
+            "bounds": bounds,
+            "objective": costs,
+            "constant": self._constant,
+            "maximize": self._maximize,
+            "names": names,
+        }
+        return Source(arguments, self._rows.names)
+
+    def _read(self, part: Section) -> None:
+        tokens = self._tokens = Tokens(part.lines, self._writer, self._declared)
+        if part.kind in ("maximize", "minimize"):
+            tokens.take("label")
+            self._costs, self._constant = self._expression()
+            if tokens:
+                self._expected("a sign or a section's heading")
+        while tokens:
+            if part.kind == "constraints":
+                self._row(self._rows)
+            elif part.kind == "cuts":  # hints for a solver, which rule out no solution
+                self._row(RowList())
+            elif part.kind == "bounds":
+                self._bound()
+            else:
+                self._typed[part.kind].append(self._described_variable())
+
+    def _row(self, rows: RowList) -> None:
+        """`terms <= 4`, or a range: `1 <= terms <= 4`."""
+        tokens, limits = self._tokens, {"<": math.inf, ">": -math.inf}
+        name, sides = tokens.take("label"), []
+        if self._limit_comes_first(signs_variables=True):
+            limit = self._number()
+            sides.append((_MIRRORED[self._sense()], limit))
+        terms, constant = self._expression()
+        if terms and constant:
+            self._fail("a constant on the left of a constraint is read differently by different solvers")
+        if not sides or tokens.peek().kind not in ("label", "end"):
+            sides.append((self._sense(), self._number()))
+            self._require_end_of_row()
+        if len(sides) == 2 and {sense for sense, _ in sides} != {"<", ">"}:
+            self._fail("a range needs <= on both sides, or >= on both", ahead=-1)
+        for sense, limit in sides:
+            for side in "<>" if sense == "=" else sense:
+                limits[side] = limit - constant
+        columns, coefficients = [column for column, _ in terms], [weight for _, weight in terms]
+        rows.add(name, columns, coefficients, limits[">"], limits["<"])
+
+    def _require_end_of_row(self) -> None:
+        last, following = self._tokens.peek(-1), self._tokens.peek()
+        if following.kind == "arrow":
+            self._fail("indicator constraints are not supported")
+        if following.line == last.line and following.kind not in ("label", "end"):
+            self._fail("only one number may stand on the right of a constraint")
+
+    def _bound(self) -> None:
+        """`x <= 4`, `1 <= x`, `1 <= x <= 4` or `x free`."""
+        tokens, sides = self._tokens, []
+        if self._limit_comes_first(signs_variables=False):
+            limit = self._number()
+            sides.append((_MIRRORED[self._sense()], limit))
+        column = self._described_variable()
+        if not sides and tokens.peek().text.lower() == "free":
+            tokens.take("name")
+            sides = [(">", -math.inf), ("<", math.inf)]
+        elif not sides or tokens.peek().kind == "sense":
+            sides.append((self._sense(), self._number()))
+        for sense, limit in sides:
+            if sense != "<":
+                self._lower[column] = limit
+            if sense != ">":
+                self._upper[column] = limit
+
+    def _expression(self) -> tuple[Terms, float]:
+        """A sum of terms and constants, which may be empty."""
+        tokens, terms, constant, started = self._tokens, Terms(), 0.0, False
+        while tokens.peek().kind == "sign" or (not started and tokens.peek().kind in ("number", "name")):
+            started, sign, number = True, self._sign(), tokens.take("number")
+            if number is not None and tokens.peek().text == "*" and tokens.peek(1).kind == "name":
+                tokens.take("other")
+            if (name := tokens.take("name")) is not None:
+                terms.append((self._columns.setdefault(name, len(self._columns)), sign * float(number or 1)))
+                if number is not None:
+                    self._multiplied.add(name)
+            elif number is not None:
+                constant += sign * float(number)
+            else:
+                self._expected("a number or a variable")
+        return terms, constant
+
+    def _limit_comes_first(self, *, signs_variables: bool) -> bool:
+        """A variable may be called inf. Where no variable takes a sign, -inf is a limit all the same."""
+        tokens = self._tokens
+        signed = tokens.peek().kind == "sign"
+        first, second = tokens.peek(signed), tokens.peek(signed + 1)
+        is_variable = first.text in self._columns and (signs_variables or not signed)
+        is_infinite = first.text.lower() in _INFINITY and not is_variable
+        return (first.kind == "number" or is_infinite) and second.kind == "sense"
+
+    def _described_variable(self) -> int:
+        """The column of a variable that is given a bound or a type."""
+        if (name := self._tokens.take("name")) is None:
+            self._expected("a variable")
+        if name not in self._columns or name in self._unused:
+            self._unused[name] += 1
+        return self._columns.setdefault(name, len(self._columns))
+
+    def _sign(self) -> float:
+        sign = 1.0
+        while (text := self._tokens.take("sign")) is not None:
+            if text == "-":
+                sign = -sign
+        return sign
+
+    def _number(self) -> float:
+        sign, tokens = self._sign(), self._tokens
+        if tokens.peek().text.lower() in _INFINITY and tokens.take("name"):
+            return sign * math.inf
+        if (text := tokens.take("number")) is None:
+            self._expected("a number")
+        return sign * float(text)
+
+    def _sense(self) -> str:
+        if (text := self._tokens.take("sense")) is None:
+            self._expected("a sign, <=, >= or =")
+        return _SENSES[text]
+
+    def _expected(self, what: str) -> NoReturn:
+        token = self._tokens.peek()
+        if token.text in ("[", "^", "*"):
+            self._fail("the model must be linear, but has a quadratic term")
+        if token.text.isspace():
+            self._fail(f"the format has only plain spaces, not {token.text!r}")
+        found = "the end of the section" if token.kind == "end" else repr(token.text)
+        self._fail(f"expected {what}, not {found}")
+
+    def _fail(self, cause: str, ahead: int = 0) -> NoReturn:
+        number = self._tokens.peek(ahead).line
+        line = self._text.split("\n")[number - 1].strip()
+        raise ValueError(f"line {number}: {cause}, in {line[:60]!r}")
+
+    def _bounds(self, names: list[str]) -> tuple[Floats, Floats]:
+        lower, upper = np.zeros(len(names)), np.full(len(names), math.inf)
+        lower[list(self._lower)], upper[list(self._upper)] = (
+            list(self._lower.values()),
+            list(self._upper.values()),
+        )
+        for column in self._upper.keys() - self._lower.keys():
+            if self._writer == "ortools":  # it spells out 0, and leaves out minus infinity
+                lower[column] = -math.inf
+            elif upper[column] < 0:
+                raise negative_upper_bound(names[column], upper[column])
+        binary = self._typed["binaries"]
+        lower[binary], upper[binary] = np.maximum(lower[binary], 0), np.minimum(upper[binary], 1)
+        return lower, upper
+
+    def _require_plain_names(self, names: list[str]) -> None:
+        """The format allows nearly any name, so a slip can pass for a new variable."""
+        for name in names:
+            if self._writer is None and (name.count("(") != name.count(")") or name[-1] in ",;"):
+                raise ValueError(
+                    f"{name!r} would be the name of a variable: the format has no parentheses around sums, "
+                    "and no commas between names"
+                )
+            # Programs write names such as 3x, which someone who edits their files may mean as 3 times x.
+            prefix = None if name in self._declared or name in self._multiplied else _PREFIX.match(name)
+            if prefix and (rest := name[prefix.end() :]) in self._columns:
+                raise ValueError(
+                    f"{name!r} may be a variable, or lack a space before {rest!r}: add one, or rename it"
+                )
 
 
-def _check(arguments: dict[str, Any], text: str) -> None:
-    """The format allows nearly any name, so a slip can pass for a new variable."""
-    names = [name.translate(_SHOW) for name in arguments["names"]]
-    (lower, upper), kinds = arguments["bounds"], arguments["integrality"]
-    for name in arguments["names"]:
-        if name.count("(") != name.count(")") or name[-1] in ",;" or name.split() != [name]:
-            raise ValueError(
-                f"{name.translate(_SHOW)!r} would be the name of a variable: the format has no parentheses "
-                "around sums, no commas between names, and only plain spaces"
-            )
-        if _KEYWORD.fullmatch(name) and re.search(rf"(?m)^[ \t]*{re.escape(name)}\s", text):
-            raise ValueError(
-                f"the variable {name!r} starts a line, where it is a section's heading: rename it"
-            )
-    if len(bad := np.flatnonzero((lower == 0) & (upper < 0))):
-        raise negative_upper_bound(names[bad[0]], upper[bad[0]])
-    # HiGHS lets the bounds section widen a binary variable.
-    binary = (kinds == 1) & np.isin(names, " ".join(_BINARIES.findall(text)).split())
-    lower[binary], upper[binary] = np.maximum(lower[binary], 0), np.minimum(upper[binary], 1)
-    unused = (abs(arguments["constraints"][0]).sum(axis=0) == 0) & (arguments["objective"] == 0)
-    if len(declared := np.flatnonzero(unused & ((kinds != 0) | (lower != 0) | np.isfinite(upper)))):
-        mentions = Counter(re.split(r"[\s<=>]+", text))
-        warn_of_strays([names[each] for each in declared if mentions[names[each]] == 1])
+def _require_supported(parts: list[Section]) -> None:
+    objectives = [part for part in parts if part.kind in ("maximize", "minimize")]
+    if not objectives or parts[0] is not objectives[0]:
+        raise ValueError("it must start with Maximize or Minimize")
+    if len(objectives) > 1 or any(line.words == ["multi-objectives"] for line in objectives[0].lines[:1]):
+        raise ValueError("the model must have one objective, but has several")
+    for part in parts:
+        if part.kind == "unsupported" and part.lines:
+            raise ValueError(f"the model must be linear, but has {part.heading}")

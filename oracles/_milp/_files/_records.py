@@ -56,6 +56,8 @@ def _stands_as_heading(word: str, line: str, section: str) -> bool:
     rest = line.split()[1:]
     if not rest or rest[0][0] in "*$" or section == "":
         return True
+    if word == "LAZYCONS" and rest in (["1"], ["2"], ["3"]) and not line[0].isspace():  # Gurobi's level
+        return True
     return not line[0].isspace() and word not in _TABLES and (len(rest) == 1 or section not in _TABLES)
 
 

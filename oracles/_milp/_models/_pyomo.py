@@ -14,8 +14,11 @@ from pyomo.core.expr import NumericValue, identify_variables, replace_expression
 from pyomo.repn import generate_standard_repn
 
 from .._arguments import FIXED_SLACK
+from .._problem import TOLERANCE
 from .._source import RowList, Source, distinct
 from ._unknown import Variables, with_unknown
+
+_MOST_ROUNDING = 1e-6  # as in `Problem.allowance`
 
 
 class _Columns:
@@ -44,7 +47,7 @@ def read(model: Any, unknown: Any) -> Source:
     for row in model.component_data_objects(Constraint, active=True):
         body = replace_expressions(row.body, whole) if whole else row.body
         terms = _linear(body, f"the constraint {row.name!r}")
-        limits = (None if limit is None else limit - terms.constant for limit in (row.lb, row.ub))
+        limits = (_limit(limit, terms.constant, body) for limit in (row.lb, row.ub))
         rows.add(row.name, columns.of(terms.linear_vars), terms.linear_coefs, *limits)
     costs, constant = ({}, 0.0) if goal is None else _costs(goal, columns)
     variables = columns.variables
@@ -95,19 +98,38 @@ def _linear(expression: Any, what: str) -> Any:
     return terms
 
 
+def _limit(limit: float | None, constant: float, body: Any) -> float | None:
+    """What a row's constant leaves of its limit, without the rounding error that 0.3 - (0.1 + 0.2) has."""
+    if limit is None:
+        return None
+    left = limit - constant
+    if not constant or not math.isfinite(left) or not 0 < abs(left - round(left)) <= _MOST_ROUNDING:
+        return left
+    variables, coefficients, _ = _with_fixed_variables(body, "a constraint")
+    terms = zip(variables, coefficients, strict=True)
+    size = abs(limit) + abs(constant) + sum(abs(each.value * weight) for each, weight in terms if each.fixed)
+    return round(left) if abs(left - round(left)) <= TOLERANCE * size else left
+
+
 def _costs(goal: Any, columns: _Columns) -> tuple[dict[int, float], float]:
-    """Pyomo counts a fixed variable into the constant, where its weight could no longer be changed."""
-    terms = _linear(goal.expr, f"the objective {goal.name!r}")
-    fixed = [each for each in identify_variables(goal.expr) if each.fixed]
+    """A fixed variable keeps its weight, so that it can be unknown."""
+    variables, coefficients, constant = _with_fixed_variables(goal.expr, f"the objective {goal.name!r}")
+    return dict(zip(columns.of(variables), coefficients, strict=True)), constant
+
+
+def _with_fixed_variables(expression: Any, what: str) -> tuple[list[Any], list[float], float]:
+    """Its variables, their coefficients and its constant. Pyomo itself counts fixed ones into the constant."""
+    terms = _linear(expression, what)
+    fixed = [each for each in identify_variables(expression) if each.fixed]
     twins = Var(range(len(fixed)))
     twins.construct()
     originals = {id(twins[place]): each for place, each in enumerate(fixed)}
     if fixed:
-        freed = replace_expressions(goal.expr, {id(each): twins[place] for place, each in enumerate(fixed)})
+        freed = replace_expressions(expression, {id(each): twins[place] for place, each in enumerate(fixed)})
         if (open_terms := generate_standard_repn(freed, quadratic=False)).is_linear():
             terms = open_terms
-    places = columns.of(originals.get(id(each), each) for each in terms.linear_vars)
-    return dict(zip(places, terms.linear_coefs, strict=True)), value(terms.constant)
+    variables = [originals.get(id(each), each) for each in terms.linear_vars]
+    return variables, list(terms.linear_coefs), value(terms.constant)
 
 
 def _bounds(variable: Any) -> tuple[float, float]:

@@ -28,6 +28,7 @@ def with_unknown(source: Source, unknown: Any, variables: Variables) -> Source:
     """Put names in place of the variables. One that a dict or an array holds under a pair keeps the pair."""
     if isinstance(unknown, Iterator):
         unknown = list(unknown)
+    _refuse_lists_by_name(unknown, variables)
     members = [] if isinstance(unknown, set | frozenset) else list(_members(unknown, (), variables))
     for _, member in members:
         if isinstance(member, variables.expressions) and not isinstance(member, variables.kind):
@@ -44,6 +45,21 @@ def with_unknown(source: Source, unknown: Any, variables: Variables) -> Source:
             member = names[column]
         listed.append(member)
     return replace(source, arguments=source.arguments | {"unknown": listed}, indices=indices | source.indices)
+
+
+def _refuse_lists_by_name(unknown: Any, variables: Variables) -> None:
+    """A list under a name may be a row of outcomes, or the variables that share one."""
+    if not is_mapping(unknown):
+        return
+    for name, held in unknown.items():
+        held = variables.opened(held)
+        _refuse_lists_by_name(held, variables)
+        if isinstance(held, list | tuple | set | np.ndarray):
+            raise ValueError(
+                f"unknown has a list of variables under {name!r}. If they share one outcome, pass the variables "
+                "alone as unknown, and say so with Game(outcome_of={variable.name: name, ...}) or a function of "
+                "their labels. If each has its own, put each under a key of its own"
+            )
 
 
 def _members(held: Any, index: Index, variables: Variables) -> Iterator[tuple[Index, Any]]:

@@ -82,6 +82,29 @@ READ = {
     "brackets in a row's name.lp": (LP.replace(" c:", " c[1,2]:"), 13.5),
     "an accent in a comment.lp": ("\\ Mod\udce8le\n" + LP, 13.5),
     "terse.lp": ("max\n3x+2y\nst\nx+y<=4.5\nend", 13.5),
+    **{
+        f"a row called {name}.lp": (LP.replace(" c:", f" {name}:"), 13.5)
+        for name in ("one-of-two", "1st_shift", "at_10:00", "bounds", "c ")
+    },
+    "no space after a row's name.lp": (LP.replace("c: x + y", "c:x+y"), 13.5),
+    "a range.lp": (ending(LP, " d: -3 <= x - y <= -0.5"), 11),
+    "a falling range.lp": (ending(LP, " -0.5 >= x - y >= -inf"), 11),
+    "a limit first.lp": (ending(LP, " d: 2 <= y\n e: x >= 0"), 11.5),
+    "rows with no names.lp": (ending(LP, " - y <= -2\n x >= 0"), 11.5),
+    "an empty row.lp": (ending(LP, " d: >= -1"), 13.5),
+    "a product sign.lp": (LP.replace("3 x", "3 * x").replace("2 y", "2*y"), 13.5),
+    "a tiny coefficient.lp": (ending(LP, " d: 1e-13 x <= 1e-13"), 10),
+    "lazy constraints with a level.lp": (ending(LP, "Lazy Constraints 2\n d: x <= 1"), 10),
+    "lazy constraints with a level.mps": (with_row("LAZYCONS 2", 4), -13),
+    "user cuts.lp": (ending(LP, "User Cuts\n d: x <= 40"), 13.5),
+    "a declared name with a hyphen.lp": (ending(LP.replace(" x", " x-ray"), "General\n x-ray"), 13),
+    **{
+        f"a binary called {name}.lp": (
+            ending(LP.replace(" x", f" {name}"), f"Bounds\n {name} <= 7\nBinary\n {name}"),
+            10,
+        )
+        for name in ("seminar", "semi", "end", "inf", "free")
+    },
     "a repeated term.lp": (LP.replace("c: x", "c: x + x"), 9),
     "a binary with wide bounds.lp": (ending(LP, "Bounds\n x <= 7\nBinary\n x"), 10),
     "a fixed binary.lp": (ending(LP, "Bounds\n x = 0\nBinary\n x"), 9),
@@ -103,6 +126,13 @@ REFUSED = {
     "a name in Latin-1.mps": (MPS.replace(" y ", " \udce9 "), "UTF-8"),
     "a slip in fixed columns.mps": (FIXED.replace("    y 1  ", "   y 1   "), "line 7: .*fixed columns"),
     "a variable on the right.lp": (ending(LP, " d: x <= 2 y"), "line 5: .*d: x <= 2 y"),
+    "a lopsided range.lp": (ending(LP, " d: 1 <= x >= 2"), "line 5: a range needs"),
+    "a fraction.lp": (ending(LP, " d: x/2 <= 1"), "line 5"),
+    "a missing sign.lp": (LP.replace("+ 2 y", "2 y"), "line 2: expected a sign"),
+    "a row with no limit.lp": (ending(LP, " d: x + y"), "line 5: expected"),
+    "a variable called 1.lp": (ending(LP, "Binary\n 1"), "'1' cannot be told from a number"),
+    "two objectives.lp": (LP.replace("Subject", "Minimize\n x\nSubject"), "one objective"),
+    "an ordered set.lp": (ending(LP, "SOS\n s: S1:: x:1 y:2"), "SOS"),
     "parentheses.lp": (ending(LP, " d: 2 (x + y) <= 2"), "parentheses"),
     "commas between names.lp": (ending(LP, "General\n x, y"), "commas"),
     "a space that does not break.lp": (LP.replace("3 x", "3\xa0x"), "plain spaces"),

@@ -117,7 +117,9 @@ def test_a_missing_file_is_named(tmp_path):
         ("gurobi.mps", "a         room", "a         rooom", "rooom"),
         ("gurobi.mps", "RHS1      room", "RHS1      rooom", "rooom"),
         ("gurobi.mps", "1.5", "1,5", "1,5"),
-        ("gurobi.lp", "room: 2 a", "room: 2e-13 a", "2e-13"),
+        ("gurobi.lp", "End", "End\nGenerals\n y", "after its End"),
+        ("pulp.lp", "room: 2 a", "room: 2a", "'2a' may be a variable"),
+        ("pulp.lp", "room: 2 a", "room:a", "'room:a' may be a variable"),
         ("gurobi.mps", "n         least", "a         least", "same name"),
         ("gurobi.mps", "ENDATA", "QUADOBJ\n a a 1\nENDATA", "quadratic"),
         ("gurobi.mps", "ENDATA", "SOS\n S1 s1\n  a 1\n  b 2\nENDATA", "SOS"),
@@ -133,10 +135,10 @@ def test_no_part_of_a_model_is_dropped_in_silence(edited, name, old, new, cause)
         MILP.from_file(edited(name, old, new))
 
 
-def test_a_variable_that_is_read_as_a_heading_is_refused(tmp_path):
-    text = "Maximize\n 2 bin + y\nSubject To\n c: bin + y <= 4.5\nGenerals\n y\nEnd\n"
+def test_a_variable_that_is_spelled_like_a_heading_must_be_indented(tmp_path):
+    text = "Maximize\n 2 bin + y\nSubject To\n c: bin + y <= 4.5\nGenerals\n y\n bin\nEnd\n"
     (path := tmp_path / "m.lp").write_text(text)
-    assert MILP.from_file(path).best([2, 1]).value == 9
-    path.write_text(text.replace("Generals\n", "Generals\n bin\n"))
+    assert MILP.from_file(path).best([2, 1]).value == 8
+    path.write_text(text.replace("\n bin", "\nbin"))
     with pytest.raises(ValueError, match=r"'bin' starts a line.*rename"):
         MILP.from_file(path)

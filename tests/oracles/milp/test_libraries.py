@@ -246,7 +246,97 @@ def test_an_integer_that_is_fixed_where_a_solver_left_it_counts_as_whole():
         assert oracle.best(oracle.weights).items == [("ann", "sales"), pair]
 
 
-def test_leaving_out_a_variable_in_place_of_its_name_is_refused():
-    model, x = by_pyomo()
-    with pytest.raises(TypeError, match="unavailable has something that cannot be a name"):
-        MILP.from_model(model, unknown=x).without([model.overtime])
+def by_cp_sat():
+    model = cp_model.CpModel()
+    x = {pair: model.new_bool_var("") for pair in COSTS}
+    model.minimize(stated(x, model.new_bool_var("overtime"), lambda row, _: model.add(row)))
+    return model, x
+
+
+@pytest.mark.parametrize("build", [by_pyomo, by_pulp, by_pywraplp, by_highspy, by_cp_sat])
+def test_the_models_own_variables_serve_as_names(build, tmp_path):
+    model, x = build()
+    game = cpm.Game(MILP.from_model(model, unknown=x), cpm.SemiBandit(), bounds=(0, 5))
+    with cpm.Study(tmp_path / "s.db", game, seed=0) as study:
+        for learner in cpm.Learner(game, seed=0), study:
+            action = learner.ask(pin=[x["bo", "billing"]], unavailable=[x["bo", "sales"]])
+            values = action.solution.variables
+            assert action.solution.items == [("ann", "sales"), ("bo", "billing")]
+            assert [values[x[pair]] for pair in COSTS] == [values[pair] for pair in COSTS] == [0, 1, 1, 0]
+            learner.tell(action, {("bo", "sales"): 3}, ran=[x["ann", "billing"], x["bo", "sales"]])
+
+
+def depots_by_pyomo():
+    model = pyo.ConcreteModel()
+    model.x = pyo.Var(WORKERS, TASKS, [0, 1], within=pyo.Binary)
+    model.on_call, model.open = (
+        pyo.Var(WORKERS, [0, 1], within=pyo.Binary),
+        pyo.Var(["New York"], within=pyo.Binary),
+    )
+    model.cost = pyo.Objective(expr=pyo.summation(model.on_call) + 10 * model.open["New York"])
+    return model, model.x, model.on_call, model.open
+
+
+def depots_by_pulp():
+    model = pulp.LpProblem("depots")
+    x = model.add_variable_dicts("x", list(product(WORKERS, TASKS, [0, 1])), cat="Binary")
+    on_call = model.add_variable_dicts("on_call", list(product(WORKERS, [0, 1])), cat="Binary")
+    is_open = model.add_variable_dicts("open", ["New York"], cat="Binary")
+    model += pulp.lpSum(on_call.values()) + 10 * is_open["New York"]
+    model += pulp.lpSum(x.values()) >= 0
+    return model, x, on_call, is_open
+
+
+@pytest.mark.parametrize("build", [depots_by_pyomo, depots_by_pulp])
+def test_known_variables_go_by_variable_or_by_index(build):
+    model, x, on_call, is_open = build()
+    learner = cpm.Learner(cpm.Game(MILP.from_model(model, unknown=x, maximize=True), cpm.SemiBandit()))
+    for names in [on_call["bo", 1], is_open["New York"]], [("bo", 1), "New York"]:
+        values = learner.recommend(unavailable=names).solution.variables
+        assert [values[name] for name in names] == [0, 0]
+        assert values["bo", 0] == values[on_call["ann", 1]] == 1
+    assert not [
+        item
+        for item in learner.recommend(unavailable=[("bo", "sales")]).solution.items
+        if item[:2] == ("bo", "sales")
+    ]
+
+    learner = cpm.Learner(cpm.Game(MILP.from_model(model, unknown=x), cpm.SemiBandit()))
+    for names in [on_call["bo", 1], is_open["New York"]], [("bo", 1), "New York"]:
+        assert learner.recommend(pin=names).solution.offset == 11
+        with pytest.raises(Infeasible, match="which is unavailable"):
+            learner.ask(pin=names, unavailable=names[1:])
+
+
+def test_an_index_of_two_known_variables_is_refused_where_one_is_needed():
+    model, x, *_ = depots_by_pyomo()
+    model.late = pyo.Var(WORKERS, [0, 1], within=pyo.Binary)
+    learner = cpm.Learner(cpm.Game(MILP.from_model(model, unknown=x), cpm.SemiBandit()))
+    with pytest.raises(ValueError, match=r"on_call\[bo,1\].*late\[bo,1\].*the variable itself"):
+        learner.ask(pin=[("bo", 1)])
+    with pytest.raises(KeyError, match="the variable itself"):
+        learner.ask().solution.variables["bo", 1]
+
+
+@each_library
+def test_lists_of_variables_under_a_name_are_refused_with_the_way_to_share(build):
+    model, x = build()
+    with pytest.raises(ValueError, match="outcome_of"):
+        MILP.from_model(model, unknown={worker: [x[worker, task] for task in TASKS] for worker in WORKERS})
+
+
+@pytest.mark.parametrize("values", [(0.1, 0.2, 0.3), (1000000.1, 2000000.2, 3000000.3)])
+@pytest.mark.parametrize("with_free_variable", [0, 1])
+def test_rounding_in_fixed_pyomo_variables_breaks_no_row(values, with_free_variable):
+    model = pyo.ConcreteModel()
+    model.pick, model.share = (
+        pyo.Var(within=pyo.Binary),
+        pyo.Var(range(3), initialize=dict(enumerate(values))),
+    )
+    model.share.fix()
+    excess = model.share[0] + model.share[1] - model.share[2]
+    model.fits = pyo.Constraint(expr=excess + with_free_variable * model.pick == 0)
+    assert MILP.from_model(model, unknown=[model.pick]).best([1]).value == 0
+    model.share[2].fix(values[2] - 0.01)
+    with pytest.raises(Infeasible):
+        MILP.from_model(model, unknown=[model.pick]).best([1])

@@ -126,3 +126,12 @@ def test_a_study_keeps_the_gap(tmp_path):
     cpm.Study(tmp_path / "s.db", game).close()
     with cpm.Study(tmp_path / "s.db") as study:
         assert not study.game.oracle.exact
+
+
+@pytest.mark.parametrize("solver", ["auto", "cpsat", "highs", "scip"])
+def test_a_solution_within_a_gap_holds_plain_python_values(solver):
+    rng = np.random.default_rng(0)
+    use = rng.integers(5, 60, (4, 30))
+    for found in MILP((use, -np.inf, use.sum(axis=1) / 2), gap=0.2, solver=solver).top(rng.random(30), 2):
+        fields = found.optimal, found.value, found.bound, found.offset, found.variables[0]
+        assert [type(field) for field in fields] == [bool, float, float, float, float]
