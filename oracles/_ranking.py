@@ -25,11 +25,18 @@ _MOST_ITEMS = 100_000_000
 
 
 class Ranking(Oracle):
-    """Put `items` (names, or a count) in order. `x[i]` is the discount of item i's place.
+    """Put items in order. `x[i]` is the discount of item i's place.
 
-    `discounts` has one number per place, by default 1 / log2(1 + place). A place with discount 0 is not
-    shown: its item is not in `Solution.items`. Orders that differ only among equal discounts are one
-    solution, which lists those items in their given order.
+    Orders that differ only among equal discounts are one solution, which lists those items in their given order.
+
+    Args:
+        items: Their names, or a count.
+        discounts: One number per place, by default 1 / log2(1 + place). A place with discount 0 is not shown:
+            its item is not in `Solution.items`.
+        maximize: Whether a higher value is better.
+
+    Raises:
+        ValueError: If names repeat, `discounts` does not fit, or there are more than 100 million items.
     """
 
     binary = False
@@ -43,31 +50,61 @@ class Ranking(Oracle):
         if self.n > _MOST_ITEMS:
             raise ValueError(f"items is limited to {_MOST_ITEMS:,}, by memory, not {self.n:,}")
         self.maximize = as_flag(maximize, "maximize")
-        if discounts is None:
-            discounts = 1 / np.log2(np.arange(self.n) + 2)
-        self.discounts = frozen(in_sequence(discounts, "discounts") + 0.0)
-        if self.discounts.shape != (self.n,):
+        self._pinned = NO_INDICES
+        self.max_items = self.n
+        if discounts is not None:
+            self.discounts = self._checked(discounts)
+            self.max_items = int(np.count_nonzero(self.discounts))
+
+    # The arrays wait for the first solve, so that a learner can refuse too many items at once.
+
+    @cached_property
+    def discounts(self) -> Floats:
+        """One number per place."""
+        return frozen(1 / np.log2(np.arange(self.n) + 2))
+
+    @cached_property
+    def _present(self) -> Ints:
+        return np.arange(self.n)
+
+    @cached_property
+    def _places(self) -> Ints:
+        """The places that are filled, by falling discount."""
+        return np.argsort(-self.discounts[: len(self._present)], kind="stable")
+
+    @cached_property
+    def _amounts(self) -> Floats:
+        return self.discounts[self._places]
+
+    @cached_property
+    def _shown(self) -> Ints:
+        """For each place that is shown, where its discount stands in `_amounts`."""
+        return np.argsort(self._places)[self.discounts[: len(self._present)] != 0]
+
+    @cached_property
+    def _tied(self) -> bool:
+        return bool((self._amounts[1:] == self._amounts[:-1]).any())
+
+    def _checked(self, given: ArrayLike) -> Floats:
+        discounts = frozen(in_sequence(given, "discounts") + 0.0)
+        if discounts.shape != (self.n,):
             raise ValueError(
                 f"discounts must have shape ({self.n},), one number per place (0 if it is not shown), "
-                f"not {self.discounts.shape}"
+                f"not {discounts.shape}"
             )
-        if len(bad := np.flatnonzero(~np.isfinite(self.discounts))):
-            raise ValueError(f"discounts must be finite, but place {bad[0] + 1} has {self.discounts[bad[0]]}")
-        self._rank_only(np.arange(self.n), NO_INDICES)
+        if len(bad := np.flatnonzero(~np.isfinite(discounts))):
+            raise ValueError(f"discounts must be finite, but place {bad[0] + 1} has {discounts[bad[0]]}")
+        return discounts
 
     def _rank_only(self, present: Ints, pinned: Ints) -> None:
+        """Restrict a ranking that has not solved yet."""
         self._present, self._pinned = present, pinned
-        used = self.discounts[: len(present)]
-        places = np.argsort(-used, kind="stable")
-        self._amounts = used[places]
-        # For each place that is shown, where its discount stands in `_amounts`.
-        self._shown = np.argsort(places)[used != 0]
-        self._tied = bool((self._amounts[1:] == self._amounts[:-1]).any())
+        self.max_items = len(self._shown)
         if len(gone := np.setdiff1d(pinned, present)):
             raise Infeasible(f"pin has {listing(self.labels.take(gone), len(gone))}, which is unavailable")
         if len(pinned) > len(self._shown):
             raise Infeasible(f"{len(pinned)} items are pinned, but only {len(self._shown)} places are shown")
-        if len(pinned) and len(self._shown) < len(present) and (used < 0).any():
+        if len(pinned) and len(self._shown) < len(present) and (self._amounts < 0).any():
             raise ValueError("pin needs discounts of 0 or more, where some places are not shown")
 
     def _restricted(self, restrictions: Restrictions) -> Oracle:
@@ -88,10 +125,6 @@ class Ranking(Oracle):
         low, high = np.zeros(self.n), np.zeros(self.n)
         low[self._present], high[self._present] = self._amounts[-1:], self._amounts[:1]
         return low, high
-
-    @cached_property
-    def max_items(self) -> int:
-        return len(self._shown)
 
     @cached_property
     def max_norm(self) -> float:

@@ -86,7 +86,7 @@ class Game:
         if self.n > MOST_OUTCOMES:
             raise ValueError(
                 f"a game is limited to {MOST_OUTCOMES:,} outcomes, by memory, and this has {self.n:,}: "
-                "list the pairs that matter as allowed"
+                "leave out the items that cannot matter, such as pairs that are not allowed"
             )
         self.feedback = feedback
         self.features, self.row_features, self.col_features = features, row_features, col_features

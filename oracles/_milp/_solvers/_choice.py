@@ -14,11 +14,13 @@ from ._core import core_search
 from ._cpsat import CpSat, row_factors
 from ._floating import FloatingSolver
 from ._highs import Highs
+from ._relaxation import whole_optimum
 from ._scaling import Scaling
 from ._scip import Scip
 
 _WIDEST = 2.0**16  # CP-SAT is slow on wider variables, and takes them only if asked to
 _WIDEST_ASKED = 2.0**31
+_FEW_VARIABLES = 100  # with no more, CP-SAT's whole search is as quick as HiGHS's relaxation
 _HIGHS_SPREAD = 20  # binary digits between coefficients, beyond which SCIP's relative tolerances are safer
 
 
@@ -45,6 +47,11 @@ class Solvers:
             with suppress(SolverError):
                 early = core_search(self.scaling, query)
             if query.is_met_by(early):
+                return early
+        elif self._may_be_whole(query):
+            with suppress(SolverError):
+                early = whole_optimum(self._problem, query)
+            if early.proved:
                 return early
         answer = self._complete(replace(query, start=early.x))
         return answer if answer.proved else better(early, answer, query.gain)
@@ -87,6 +94,13 @@ class Solvers:
             raise
         except SolverError:
             return (self._scip if suits else self._highs).solve(query, quick=quick)
+
+    def _may_be_whole(self, query: Query) -> bool:
+        """Whether to try the relaxation before CP-SAT. An exclusion nearly always makes it fractional."""
+        problem = self._problem
+        if self._name != "auto" or problem.logic or query.exclusions or len(query.gain) <= _FEW_VARIABLES:
+            return False
+        return bool(problem.integer.all() and problem.reach.max() <= _WIDEST)
 
     def _suits_highs(self, query: Query) -> bool:
         linear = not any(exclusion.inside(query).any() for exclusion in query.exclusions)

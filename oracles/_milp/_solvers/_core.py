@@ -21,9 +21,9 @@ def core_search(scaling: Scaling, original: Query) -> Answer:
     problem, query = scaling.problem, scaling.query(original)
     scale = gain_scale(query.gain)
     query, highs = query.scaled(scale), Highs(problem)
-    if (relaxed := highs.reduced_costs(query)) is None:
+    if (relaxed := highs.linear_optimum(query)) is None:
         return UNKNOWN
-    x, costs = relaxed
+    x, costs = relaxed.x, relaxed.reduced_costs
     bound = float(query.gain @ x + 1e-12 * np.abs(query.gain) @ np.abs(x))
     value = bound + query.constant
     target = value / (1 + np.sign(value) * query.gap) - query.constant

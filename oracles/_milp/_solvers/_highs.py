@@ -6,7 +6,7 @@ import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import highspy
 import numpy as np
@@ -34,6 +34,14 @@ _FIRST_NODES = 1000
 _QUICK_ITERATIONS = 20_000
 
 
+class LinearOptimum(NamedTuple):
+    x: Floats
+    reduced_costs: Floats
+    """What it costs to move each variable."""
+    row_prices: Floats
+    """What raising each row's limits would gain."""
+
+
 class Highs:
     def __init__(self, problem: Problem, threads: int = 1) -> None:
         self._problem, self._threads = problem, threads
@@ -53,14 +61,16 @@ class Highs:
         second = self._branched(replace(query, start=first.x), integer, options)
         return better(first, second, query.gain)
 
-    def reduced_costs(self, query: Query) -> tuple[Floats, Floats] | None:
-        """The optimum of the linear relaxation, if there is one, and what it costs to move each variable."""
+    def linear_optimum(self, query: Query) -> LinearOptimum | None:
+        """The optimum of the linear relaxation, if there is one."""
         with self._posed(query, None, {}) as highs:
             _wait(highs, highs.run)
             if highs.getModelStatus() != _Status.kOptimal:
                 return None
             solution = highs.getSolution()
-            return np.array(solution.col_value), np.abs(solution.col_dual)
+            return LinearOptimum(
+                np.array(solution.col_value), np.abs(solution.col_dual), -np.array(solution.row_dual)
+            )
 
     def look_for(self, target: float, query: Query, integer: Bools, nodes: int) -> Floats | None:
         """The best point of a short search, which stops at this gain. Presolve is safe: nothing is proved."""

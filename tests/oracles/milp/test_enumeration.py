@@ -5,7 +5,7 @@ from itertools import product
 import numpy as np
 import pytest
 
-from cpmsolve.oracles import MILP, Infeasible
+from cpmsolve.oracles import MILP, Assignment, Infeasible
 
 KINDS = ["binary", "decimal", "real", "general", "general real", "general unbounded", "mixed"]
 
@@ -113,3 +113,17 @@ def test_the_units_of_rows_and_variables_do_not_matter(solver):
         arguments["objective"] = arguments["objective"] * unit
         oracle = MILP(**arguments, solver=solver)
         assert oracle.best(oracle.weights).value == pytest.approx(expected, abs=1e-6)
+
+
+@pytest.mark.parametrize("side_row", [False, True])
+def test_a_matching_with_near_ties_is_solved_as_the_hungarian_method_does(side_row):
+    """Its relaxation is whole, unless a further row cuts off the best matching."""
+    rng, size = np.random.default_rng(0), 12
+    rows = [(np.kron(np.eye(size), np.ones(size)), 1, 1), (np.tile(np.eye(size), size), 1, 1)]
+    for _ in range(10):
+        weights = rng.integers(0, 3, size * size) + 1e-9 * rng.random(size * size)
+        first, second = Assignment(size, size).top(weights, 2)
+        limits = [*rows, (3 * first.x, 0, 3 * size - 1)] if side_row else rows
+        found = MILP(limits).best(weights)
+        assert found.optimal
+        assert found.value == pytest.approx((second if side_row else first).value, abs=2e-11, rel=0)
