@@ -36,7 +36,12 @@ class FloatingSolver:
     def solve(self, query: Query, *, quick: bool = False) -> Answer:
         """With `quick`, solve the linear relaxation, and give up early if the bounds alone give a bound."""
         answer = self._solve(self._scaling.query(query), quick=quick)
-        return Answer(None if answer.x is None else answer.x * self._scaling.units, answer.bound)
+        if answer.x is None:
+            return answer
+        # A flow of 1e-14 on a closed lane is rounding error, and must not become an item of the solution.
+        size = np.abs(answer.x)
+        x = np.where(size < min(_NOISE * size.max(initial=0), TOLERANCE), 0.0, answer.x)
+        return Answer(x * self._scaling.units, answer.bound)
 
     def _solve(self, query: Query, *, quick: bool) -> Answer:
         integer = self._problem.integer & (query.lower < query.upper) & (not quick)

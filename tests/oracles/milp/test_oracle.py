@@ -335,3 +335,21 @@ def test_ctrl_c_raises_keyboard_interrupt_during_and_after_a_solve():
         [sys.executable, "-c", INTERRUPTED], cwd=root, capture_output=True, text=True, timeout=60
     )
     assert (run.returncode, run.stdout, run.stderr) == (0, "interrupted\n" * 6, "")
+
+
+def test_rounding_error_on_a_closed_lane_is_no_item():
+    rng, to_shop, from_depot = np.random.default_rng(0), np.tile(np.eye(8), 4), np.kron(np.eye(4), np.ones(8))
+    for _ in range(40):
+        demands = rng.uniform(6, 40, 8)
+        rows = [
+            (np.hstack([to_shop, 0 * to_shop]), demands, demands),
+            (np.hstack([from_depot, 0 * from_depot]), 0, 0.4 * demands.sum()),
+            (np.hstack([np.eye(32), -np.diag(demands @ to_shop)]), -np.inf, 0),
+        ]
+        kinds, charges = np.repeat([0, 1], 32), np.append(np.zeros(32), rng.uniform(10, 40, 32))
+        limits = 0, np.where(kinds, 1, np.inf)
+        oracle = MILP(
+            rows, integrality=kinds, bounds=limits, unknown=range(32), objective=charges, maximize=False
+        )
+        plan = oracle.best(rng.normal(10, 2, 32))
+        assert all(plan.variables[32 + lane] == 1 for lane in plan.items)
