@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from ._arrays import Floats, Ints, frozen
 from ._checks import as_flag, as_floats, listing
 from ._errors import Infeasible
-from ._labelled import column_names, is_frame, rows_in_order, table_in_order
+from ._labelled import as_pandas, column_names, is_frame, rows_in_order, table_in_order
 from ._labels import as_labels
 from ._oracle import Oracle
 from ._restrictions import Restrictions, too_many_changes
@@ -29,6 +29,7 @@ class Explicit(Oracle):
     def __init__(
         self, vectors: ArrayLike, *, labels: Iterable[Any] | None = None, maximize: bool = True
     ) -> None:
+        vectors = as_pandas(vectors)
         header = column_names(vectors)
         named = None if labels is None else as_labels(labels, "labels")
         # Labels that share no name with the header rename the columns.

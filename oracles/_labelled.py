@@ -1,4 +1,4 @@
-"""Values that carry labels or a mask. Only this module recognises them, and it never imports pandas."""
+"""Values that carry labels or a mask. Only this module recognises them, and without importing pandas."""
 
 from __future__ import annotations
 
@@ -29,6 +29,31 @@ def is_sparse(values: Any) -> bool:
 def is_mapping(values: Any) -> bool:
     """One of scipy's sparse formats is a dict too, but is read as a matrix."""
     return isinstance(values, Mapping) and not is_sparse(values)
+
+
+def as_pandas(table: Any) -> Any:
+    """A DataFrame of polars, Arrow or the like as one of pandas. Anything else comes back as it is."""
+    if hasattr(type(table), "iloc") or not hasattr(type(table), "schema"):
+        return table
+    import narwhals as nw
+    import pandas as pd
+
+    frame = nw.from_native(table, pass_through=True)
+    if not isinstance(frame, nw.DataFrame | nw.LazyFrame):
+        return table
+    columns = {}
+    # `to_pandas` would need pyarrow, and turns whole numbers beside a gap into floats.
+    for column in frame.lazy().collect().iter_columns():
+        if column.dtype.is_integer() and column.null_count():
+            columns[column.name] = pd.array(column.to_list())
+        else:
+            columns[column.name] = column.to_numpy() if column.dtype.is_float() else column.to_list()
+    is_unnamed = list(columns) == [
+        f"column_{place}" for place in range(len(columns))
+    ]  # as polars heads an array
+    return (
+        pd.DataFrame(columns).set_axis(range(len(columns)), axis=1) if is_unnamed else pd.DataFrame(columns)
+    )
 
 
 def column_names(table: Any) -> list[Any] | None:
@@ -71,10 +96,18 @@ def in_order_of(labels: Labels, values: Any, argument: str) -> Any:
 
 def table_in_order(rows: Labels | None, cols: Labels | None, frame: Any, argument: str) -> Floats:
     """The numbers of a DataFrame, with NaN for a gap. A side with no labels keeps its order."""
+    if rows is not None and cols is not None and _starts_with_names(frame, cols):
+        frame = frame.set_index(frame.columns[0])
     table = _numbers(frame, argument)
     if rows is not None:
         table = table[order_in(frame.index, rows, f"the index of {argument}")]
     return table if cols is None else table[:, order_in(frame.columns, cols, f"the header of {argument}")]
+
+
+def _starts_with_names(frame: Any, cols: Labels) -> bool:
+    """A table that has no index, as it was read from a file, has the names of its rows in a column."""
+    has_one_more = frame.shape[1] == len(cols) + 1 and frame.columns[0] not in cols
+    return has_one_more and frame.index.dtype.kind == "i" and frame.index.name is None
 
 
 def rows_in_order(cols: Labels | None, rows: Any, argument: str) -> Any:
@@ -118,7 +151,7 @@ def as_list(values: Any, argument: str, what: str) -> list[Any]:
     """The members of a collection. A string, mapping, table or mask would each be misread as one."""
     if isinstance(values, str | bytes):
         raise TypeError(f"{argument} must be a list of {what}, not the string {values!r}")
-    if is_mapping(values) or is_frame(values):
+    if is_mapping(values) or is_frame(as_pandas(values)):
         raise TypeError(f"{argument} must be a list of {what}, not a {type(values).__name__}")
     if not np.iterable(values):
         raise TypeError(f"{argument} must be a list of {what}, not {values!r}")

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from datetime import date, datetime, time
 from functools import cached_property
 from typing import Any
 
@@ -24,9 +25,17 @@ class Labels(Sequence[Any]):
     def _positions(self) -> dict[Any, int]:
         return {name: position for position, name in enumerate(self._names)}
 
+    @cached_property
+    def _by_day(self) -> dict[Any, int]:
+        """A day is the same name as a date, as midnight and as numpy's datetime64."""
+        return {_day_or_name(name): position for position, name in enumerate(self._names)}
+
     def find(self, name: Any) -> int | None:
         """The position of a name, or None."""
-        return self._positions.get(name)
+        position = self._positions.get(name)
+        if position is None and _is_dated(name):
+            return self._by_day.get(_day_or_name(plain_name(name)))
+        return position
 
     def take(self, positions: Ints) -> list[Any]:
         return [self._names[position] for position in positions.tolist()]
@@ -75,6 +84,29 @@ class Labels(Sequence[Any]):
         return f"[{listing(self, len(self))}]"
 
 
+def plain_name(name: Any) -> Any:
+    """Python's own value for one of numpy's."""
+    if type(name) is tuple and np.datetime64 in map(type, name):
+        return tuple(map(plain_name, name))
+    if isinstance(name, np.datetime64 | np.timedelta64) and np.datetime_data(name.dtype)[0] == "ns":
+        name = name.astype(name.dtype.str.replace("ns", "us"))  # or `item` gives a count of nanoseconds
+    return name.item() if isinstance(name, np.generic) else name
+
+
+def _is_dated(name: Any) -> bool:
+    parts = name if isinstance(name, tuple) else (name,)
+    return any(isinstance(part, date | np.datetime64 | np.timedelta64) for part in parts)
+
+
+def _day_or_name(name: Any) -> Any:
+    if isinstance(name, tuple):
+        return tuple(map(_day_or_name, name))
+    is_midnight = (
+        isinstance(name, datetime) and name == name and name.tzinfo is None and name.time() == time()
+    )
+    return name.date() if is_midnight else name
+
+
 def as_labels(names: Any, argument: str) -> Labels:
     """Labels from names or from a count, which stands for 0, 1, 2, ..."""
     if isinstance(names, Labels):
@@ -83,7 +115,7 @@ def as_labels(names: Any, argument: str) -> Labels:
         raise TypeError(f"{argument} must be a count or a list of names in order, not {names!r}")
     if not np.iterable(names):
         return Labels(range(as_count(names, argument, least=0)))
-    plain = [name.item() if isinstance(name, np.generic) else name for name in names]
+    plain = [*map(plain_name, names)]
     try:
         repeated = [name for name, count in Counter(plain).items() if count > 1]
     except TypeError as error:

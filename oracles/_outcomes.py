@@ -11,7 +11,16 @@ from numpy.typing import ArrayLike
 
 from ._arrays import NO_INDICES, Floats, Ints
 from ._checks import as_floats, listing
-from ._labelled import as_list, filled, in_order_of, is_frame, is_mapping, is_series, table_in_order
+from ._labelled import (
+    as_list,
+    as_pandas,
+    filled,
+    in_order_of,
+    is_frame,
+    is_mapping,
+    is_series,
+    table_in_order,
+)
 from ._labels import Grid, Labels
 
 
@@ -40,7 +49,7 @@ class Outcomes:
 
     def _stack(self, weights: Any) -> Floats:
         """A row of flat weights for each solve."""
-        if is_frame(weights):
+        if is_frame(weights := as_pandas(weights)):
             weights = table_in_order(None, self.labels, weights, "weights")
         elif is_mapping(weights) or is_series(weights) or not np.iterable(weights):
             raise TypeError(f"weights must be a list or an array of weights, not a {type(weights).__name__}")

@@ -7,6 +7,7 @@ from ._custom import as_oracle
 from ._graphs import edge_kind, edge_labels, edge_order
 from ._labelled import (
     as_list,
+    as_pandas,
     by_label,
     filled,
     in_order_of,
@@ -45,6 +46,7 @@ __all__ = [
     "as_names",
     "as_number",
     "as_oracle",
+    "as_pandas",
     "as_time_limit",
     "by_label",
     "compile_ahead",

@@ -15,7 +15,7 @@ _COLUMNS = {
     "time": "the dates",
     "id": "the records' ids",
 }
-_SETTINGS = *_COLUMNS, "items", "dayfirst", "skip_blank", "source", "skip_unknown"
+_SETTINGS = *_COLUMNS, "items", "dayfirst", "zone", "skip_blank", "source", "skip_unknown"
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -26,6 +26,8 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--skip-unknown", action="store_true", help="leave out records with names that the study never had")
     add("--skip-blank", action="store_true", help="leave out records with no score")
     add("--dayfirst", action=BooleanOptionalAction, help="whether 01/02/2026 is in February")
+    add("--zone", metavar="NAME", help="the time zone of times with no offset, such as Europe/Berlin")
+    add("--no-time", dest="time", action="store_false", default=None, help="read no dates")
     add = parser.add_argument_group("the columns, where their headings do not say").add_argument
     for name, about in _COLUMNS.items():
         add(f"--{name}", metavar="COLUMN", help=about)

@@ -25,7 +25,11 @@ def add_reader_arguments(parser: ArgumentParser) -> None:
     add("--decimal", choices=".,", metavar="MARK", help="the decimal mark, where numbers leave a doubt")
     add("--encoding", metavar="NAME", help="the text encoding (default: utf-8)")
     add("--skip-rows", type=int, metavar="N", help="how many lines to pass over unread")
-    add("--sheet", metavar="NAME", help="the sheet of a workbook (default: the first with a table)")
+    add(
+        "--sheet",
+        metavar="NAME",
+        help="the sheet of a workbook (default: the first visible one with a table)",
+    )
 
 
 def check_output(path: str, source: str) -> None:

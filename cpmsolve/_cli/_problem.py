@@ -48,7 +48,7 @@ def first_game(options: Namespace) -> Game:
         raise ValueError("say what is reported: --audit S, --each or --total")
     partial = "largest" if options.largest else options.partial
     oracle = _assignment(options, None, maximize=not options.minimize, partial=partial)
-    return Game(oracle, feedback, tuple(options.bounds), **_worth(options, Names(oracle.labels)))
+    return Game(oracle, feedback, tuple(options.bounds), **_worth(options, Names(oracle.labels), None))
 
 
 def todays_game(options: Namespace, standing: Game) -> Game | None:
@@ -60,7 +60,7 @@ def todays_game(options: Namespace, standing: Game) -> Game | None:
             raise ValueError(f"these options are for an assignment, not the study's {type(oracle).__name__}")
         oracle = _assignment(options, oracle, maximize=oracle.maximize, partial=oracle.partial)
         changes["oracle"] = oracle
-    changes |= _worth(options, Names(oracle.labels))
+    changes |= _worth(options, Names(oracle.labels), standing)
     if feedback := _feedback(options, standing.feedback):
         changes["feedback"] = feedback
     return standing.replace(**changes) if changes else None
@@ -81,12 +81,13 @@ def _feedback(options: Namespace, standing: Feedback | None) -> Feedback | None:
     return AuditedItems(size) if each else AuditedSum(size)
 
 
-def _worth(options: Namespace, names: Names) -> dict[str, Any]:
+def _worth(options: Namespace, names: Names, standing: Game | None) -> dict[str, Any]:
     worth = given_options(options, ("change_cost", "max_changes"))
     for name, text in given_options(options, ("volume", "known")).items():
         worth[name] = _inputs.numbers(text, names, options)
     for name, text in given_options(options, ("row_features", "col_features")).items():
-        worth[name] = _inputs.features(text, names, options)
+        like = None if standing is None else getattr(standing.outcomes.named, name)
+        worth[name] = _inputs.features(text, names, options, like)
     return worth
 
 

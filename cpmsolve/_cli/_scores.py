@@ -5,16 +5,16 @@ from __future__ import annotations
 from argparse import ArgumentParser, Namespace
 from typing import TYPE_CHECKING
 
-from .._tables import read_table
-from .._tables._pairs import LAYOUTS
+from .._tables import LAYOUTS, read_table
 from .._wording import count
 from ..oracles import Assignment
+from ._inputs import listed
 from ._options import FILE_OPTIONS, add_reader_arguments, given_options, positive
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-_READER_OPTIONS = ("layout", "columns", *FILE_OPTIONS)
+_READER_OPTIONS = ("layout", "columns", "skip_columns", *FILE_OPTIONS)
 _MATCHING_OPTIONS = ("capacity", "demand", "partial")
 TABLE_OPTIONS = (*_READER_OPTIONS, *_MATCHING_OPTIONS)
 
@@ -31,6 +31,7 @@ def add_table_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("the table's layout").add_argument
     add("--layout", choices=LAYOUTS, help="a row per worker, a row per pair, or numbers with no names")
     add("--columns", type=_names, metavar="W,T,S", help="the worker, task and score columns of a long table")
+    add("--skip-columns", type=_names, metavar="HEADINGS", help="columns to leave out")
     add_reader_arguments(parser)
 
 
@@ -48,4 +49,4 @@ def size_of(scores: DataFrame) -> str:
 
 
 def _names(text: str) -> list[str]:
-    return [name.strip() for name in text.split(",")]
+    return listed([text])

@@ -9,8 +9,7 @@ from itertools import zip_longest
 from string import ascii_lowercase
 
 from .._problem import Action
-from .._tables import Record, folded, is_gap, read_log, write_table
-from .._tables._shape import SIDES
+from .._tables import SIDES, Record, folded, is_gap, read_log, write_table
 from ..oracles._toolkit import Grid, Labels
 from ._inputs import sheet_in
 from ._names import Names, cells_of
@@ -70,7 +69,7 @@ def scores_in(path: str, action: Action, options: Namespace) -> list[Record]:
         raise sheet.error(None, f"it needs the columns {' and '.join(_headings(labels))}")
     if sheet.headed("count") and not sheet.headed("correct"):
         given["count"] = "count"
-    log = read_log(path, labels, items=items or None, skip_blank=True, **given)
+    log = read_log(path, labels, items=items or None, time=False, skip_blank=True, **given)
     if not log.records:
         raise ValueError(f"{path} has no scores. If none will come, use --cancel")
     if notes := [note for note in log.left_out if not note.endswith("tell records apart")]:

@@ -3,7 +3,7 @@
 from ._action import Action, Asked, Choice
 from ._by_name import FeatureTable, Guesses
 from ._feature_tables import as_features
-from ._features import Features
+from ._features import ColumnType, Features
 from ._feedback import (
     AuditedItems,
     AuditedSum,
@@ -30,6 +30,7 @@ __all__ = [
     "AuditedSum",
     "Cancellation",
     "Choice",
+    "ColumnType",
     "Event",
     "FeatureTable",
     "Features",

@@ -13,15 +13,16 @@ from ..oracles._toolkit import (
     Grid,
     Labels,
     as_floats,
+    as_pandas,
     filled,
     is_frame,
-    is_positional,
     is_series,
     is_sparse,
     listing,
     table_in_order,
 )
 from ._feature_columns import CATEGORIES, as_categories, as_numbers, as_vectors, kept_type, type_of
+from ._feature_rows import has_pair_columns, rows_by_name
 from ._features import SPARSE, ColumnType, Features
 
 if TYPE_CHECKING:
@@ -46,7 +47,7 @@ def as_features(given: Any, labels: Labels, argument: str, like: Features | None
             return given
         features = _from_table(given.frame(), Labels(range(len(given))), argument, like)
     else:
-        features = _from_table(given, labels, argument, like)
+        features = _from_table(as_pandas(given), labels, argument, like)
     _require_finite(features, labels, argument)
     if like is None:
         return features
@@ -111,9 +112,24 @@ def _from_table(given: Any, labels: Labels, argument: str, like: Features | None
         given = given.to_frame()
     if not is_frame(given):
         return _from_array(as_floats(filled(given, np.nan, argument), argument), labels, argument)
-    if isinstance(labels, Grid) and len(given) != len(labels) and not isinstance(given.index[0], tuple):
+    _require_distinct(given.columns.tolist(), argument)
+    if isinstance(labels, Grid) and _is_rows_by_columns(given, labels, argument):
         return _from_array(table_in_order(labels.rows, labels.cols, given, argument), labels, argument)
-    return _from_frame(_by_name(given, labels, argument), argument, like)
+    settled = None if like is None else _headings(like)
+    return _from_frame(rows_by_name(given, labels, argument, settled), argument, like)
+
+
+def _require_distinct(headings: list[Hashable], argument: str) -> None:
+    if len(set(names := list(map(str, headings)))) < len(names):
+        twice = next(name for place, name in enumerate(names) if name in names[:place])
+        raise ValueError(f"{argument} has two columns called {twice!r}")
+
+
+def _is_rows_by_columns(frame: pd.DataFrame, grid: Grid, argument: str) -> bool:
+    """Whether it is one feature of each pair, laid out as a table of scores is."""
+    if len(frame) == len(grid) or not len(frame) or isinstance(frame.index[0], tuple):
+        return False
+    return not has_pair_columns(frame, grid, argument)
 
 
 def _from_sparse(matrix: Any, labels: Labels, argument: str) -> Features:
@@ -144,9 +160,6 @@ def _wrong_shape(shape: tuple[int, ...], labels: Labels, argument: str) -> Value
 def _from_frame(frame: pd.DataFrame, argument: str, like: Features | None) -> Features:
     headings = frame.columns.tolist()
     names = list(map(str, headings))
-    if len(set(names)) < len(names):
-        twice = next(name for place, name in enumerate(names) if name in names[:place])
-        raise ValueError(f"{argument} has two columns called {twice!r}")
     settled = {} if like is None else {str(heading): kind for heading, kind in like.columns.items()}
 
     # Plain numbers are converted in one go: a frame may have a thousand columns, and comes at every step.
@@ -187,22 +200,3 @@ def _from_frame(frame: pd.DataFrame, argument: str, like: Features | None) -> Fe
 def _sorted(names: list[str], numbers: Floats) -> tuple[list[str], Floats]:
     order = sorted(range(len(names)), key=names.__getitem__)
     return sorted(names), numbers[:, order]
-
-
-def _by_name(frame: Any, labels: Labels, argument: str) -> Any:
-    if len(labels) and isinstance(labels[0], str) and frame.index.dtype.kind in "iu":
-        for name, column in frame.items():  # a table as it was read from a file has its names in a column
-            if column.dtype.kind == "O" and set(labels) <= set(column.dropna()):
-                frame = frame.set_index(name)
-                break
-    if is_positional(frame.index, labels) and len(frame) == len(labels):
-        return frame
-    places = np.full(len(labels), -1)
-    for place, name in enumerate(frame.index.tolist()):
-        if (position := labels.find(name)) is not None:
-            if places[position] >= 0:
-                raise ValueError(f"{argument} has two rows for {name!r}")
-            places[position] = place
-    if len(missing := np.flatnonzero(places < 0)):
-        raise ValueError(f"{argument} has no row for {listing(labels.take(missing[:8]), len(missing))}")
-    return frame if np.array_equal(places, np.arange(len(frame))) else frame.take(places)

@@ -19,6 +19,7 @@ from ..oracles._toolkit import (
     Labels,
     as_count,
     as_floats,
+    as_pandas,
     in_order_of,
     is_frame,
     is_sparse,
@@ -216,7 +217,7 @@ class Linear(Feedback):
             shape, row, col, data = entries.shape, entries.row, entries.col, entries.data.astype(float)
         else:
             argument = "the result of matrix_of"
-            if is_frame(given):
+            if is_frame(given := as_pandas(given)):
                 given = table_in_order(None, labels, given, argument)
             given = rows_in_order(labels, given, argument)
             matrix = as_floats(in_order_of(labels, given, argument), argument)

@@ -15,6 +15,7 @@ from ..oracles._toolkit import (
     as_count,
     as_number,
     as_oracle,
+    as_pandas,
     frozen,
     is_frame,
     is_mapping,
@@ -271,6 +272,7 @@ def _guesses_in(objective: Floats, outcomes: Outcomes) -> Floats:
 
 def _copied(given: Any) -> Any:
     """Its owner may change a table before `replace` reads it again."""
+    given = as_pandas(given)
     return given.copy() if hasattr(given, "copy") and not callable(given) else given
 
 

@@ -12,7 +12,16 @@ from numpy.typing import ArrayLike
 from .._problem import Game, checked_means
 from .._problem._arguments import per_item
 from ..oracles import Oracle
-from ..oracles._toolkit import Floats, Labels, as_floats, as_number, is_frame, is_series, table_in_order
+from ..oracles._toolkit import (
+    Floats,
+    Labels,
+    as_floats,
+    as_number,
+    as_pandas,
+    is_frame,
+    is_series,
+    table_in_order,
+)
 from ._laws import AroundTheMeans, AtTheEnds, BetweenTheEnds, Law, Recorded
 
 Means = ArrayLike | Callable[[int], ArrayLike]
@@ -93,6 +102,7 @@ class Replay(Environment):
     """
 
     def __init__(self, samples: Any) -> None:
+        samples = as_pandas(samples)
         self.samples = as_floats(samples, "samples")
         if self.samples.ndim < 2 or not len(self.samples):
             raise ValueError(

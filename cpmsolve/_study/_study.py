@@ -170,7 +170,7 @@ class Study:
         with self._handle.transaction(write=False) as tables:
             require_adaptive(self._replica.learner, "learn from a log")
             names = Origins(tables, self._replica).every_name()
-        parsed = read_log(log, names, **layout)
+        parsed = read_log(log, names, most=float(self.game.bounds[1].max()), **layout)
         with self._handle.transaction(write=True) as tables:
             return _unasked.import_records(tables, self._replica, parsed, source, skip_unknown)
 

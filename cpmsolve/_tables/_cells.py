@@ -5,17 +5,18 @@ from __future__ import annotations
 import math
 import re
 import unicodedata
-from contextlib import suppress
 from datetime import datetime
 from numbers import Real
-from typing import Any
+from typing import Any, TypeAlias
 
+Cell: TypeAlias = Any
+"""Stripped text, a workbook's fraction, or whatever a DataFrame holds. An empty one is ""."""
+
+# The kinds of cell. A gap is written out, as in "n/a". A clock is a time of day or a duration.
+EMPTY, GAP, NUMBER, CLOCK, FLAG, WORD = range(6)
+
+FLAGS = dict.fromkeys(["true", "yes", "y", "x", "✓", "✔"], 1) | dict.fromkeys(["false", "no", "n"], 0)
 _GAPS = {"", "-", "--", "\u2013", "\u2014", "na", "n/a", "n.a", "#n/a", "<na>", "nan", "null", "none"}
-FLAGS = dict.fromkeys(["1", "true", "yes", "y", "x", "✓"], 1) | dict.fromkeys(["0", "false", "no", "n"], 0)
-_SUMMARY = re.compile(
-    r"\b((sub)?total[se]?|summe|sum|gesamt|average|avg|mean|median|overall)\b"
-    r"|^(all|(min|max)(imum)?|count|std(\W*dev)?):?$"
-)
 _PLAIN = str.maketrans("−\u2013\uff0d\uff0e\uff0c", "---.,")
 _NEGATIVE = re.compile(r"^\((.+)\)$|^(.+)-$")
 _NUMBER = {
@@ -25,10 +26,32 @@ _NUMBER = {
     )
     for decimal, group in (".,", ",.")
 }
-_DATE = re.compile(r"(?i)\d+([-/.])\d\d?\1\d\d?|\d\w*\W*[a-z]{3,}\W+\d\d+(?![\d:])|[a-z]{3}\W+\d\w*\W+\d{4}")
+_FRACTION = re.compile(r"(\d+) ?(?:/|of|out of) ?(\d+)")
+_CLOCK = re.compile(r"(?:(\d+) days?,? )?(?:(\d+):)?(\d+):([0-5]\d(?:\.\d+)?)")
+_UNIT = re.compile(r"[%$€£¥]")
+
+# A spreadsheet runs a cell that starts with one of these signs. It may split a line at a semicolon or a tab,
+# whatever the file's own separator, so a cell may start after those too. An apostrophe there keeps it text.
+CELL_START = r"(?:^|(?<=[;\r\n])|(?<=\S\t))"
+FORMULA = r"""(?=['"\s]*[-=+@])"""
+_GUARD = re.compile(f"{CELL_START}'{FORMULA}")
 
 
-def as_text(cell: Any) -> str:
+class Percent(float):
+    """A workbook's number that is shown as a percentage."""
+
+
+class Uncomputed(str):
+    """A workbook's formula that has no saved result."""
+
+
+def cleaned(text: str) -> str:
+    """A file's text, less its padding and the apostrophes that guard formulas."""
+    text = text.strip() if text.isascii() else as_text(text).strip("\u200b\ufeff").strip()
+    return _GUARD.sub("", text) if "'" in text else text
+
+
+def as_text(cell: Cell) -> str:
     """As a file would have it. Studies know imported records again by this text, so it must not change."""
     if isinstance(cell, datetime):
         return str(cell).removesuffix(" 00:00:00")
@@ -36,17 +59,34 @@ def as_text(cell: Any) -> str:
     return unicodedata.normalize("NFC", text).replace("\xa0", " ")
 
 
-def folded(cell: Any) -> str:
+def folded(cell: Cell) -> str:
     """What the spellings of a name share: no letter case, doubled space, final period or ".0"."""
     text = " ".join(unicodedata.normalize("NFKC", as_text(cell)).casefold().split())
     return re.sub(r"^(\d+)\.0+$", r"\1", text).rstrip(".") or text
 
 
-def is_gap(cell: Any) -> bool:
+def is_gap(cell: Cell) -> bool:
     return isinstance(cell, str) and folded(cell) in _GAPS
 
 
-def as_number(cell: Any, decimal: str) -> float | None:
+def is_number(cell: Cell) -> bool:
+    """With either decimal mark."""
+    return as_number(cell, ".") is not None or as_number(cell, ",") is not None
+
+
+def kind_of(cell: Cell) -> int:
+    if isinstance(cell, str) and not cell:
+        return EMPTY
+    if is_number(cell) or as_fraction(cell) or isinstance(cell, Uncomputed):
+        return NUMBER
+    if as_seconds(cell) is not None:
+        return CLOCK
+    if is_gap(cell):
+        return GAP
+    return FLAG if folded(cell) in FLAGS else WORD
+
+
+def as_number(cell: Cell, decimal: str) -> float | None:
     """91% is 0.91 and (5) is -5, as in a spreadsheet."""
     if isinstance(cell, str) and cell.replace(decimal, "", 1).isdecimal():  # the usual case, kept quick
         value = float(cell.replace(",", "."))
@@ -61,24 +101,37 @@ def as_number(cell: Any, decimal: str) -> float | None:
     return value if math.isfinite(value) else None
 
 
-def is_number(cell: Any) -> bool:
-    return as_number(cell, ".") is not None or as_number(cell, ",") is not None
+def as_fraction(cell: Cell) -> tuple[int, int] | None:
+    """The two numbers of "41/50" or "41 of 50"."""
+    parts = _FRACTION.fullmatch(cell) if isinstance(cell, str) else None
+    return (int(parts[1]), int(parts[2])) if parts else None
 
 
-def is_flag(cell: Any) -> bool:
-    return folded(cell) in FLAGS
+def as_seconds(cell: Cell) -> float | None:
+    """Of a duration, which is h:mm:ss or m:ss."""
+    if not (parts := _CLOCK.fullmatch(str(cell))):
+        return None
+    days, hours, minutes, seconds = map(float, parts.groups("0"))
+    return ((days * 24 + hours) * 60 + minutes) * 60 + seconds
 
 
-def is_summary(cell: Any) -> bool:
-    return bool(_SUMMARY.search(folded(cell)))
+def as_value(cell: Cell, decimal: str) -> float | None:
+    """Of a number, a fraction or a duration. "0/0" is NaN, as it says that nothing was scored."""
+    if (number := as_number(cell, decimal)) is not None:
+        return number
+    if (fraction := as_fraction(cell)) is None:
+        return as_seconds(cell)
+    if fraction[1] == 0:
+        return math.nan if fraction[0] == 0 else None
+    return fraction[0] / fraction[1]
 
 
-def as_time(text: str, dayfirst: bool) -> datetime | None:
-    """A whole date, with or without a time of day. `dayfirst` settles only such as 01/02/2026."""
-    with suppress(ValueError):
-        return datetime.fromisoformat(text)
-    from dateutil.parser import parse
-
-    with suppress(ValueError, OverflowError):
-        return parse(text, dayfirst=dayfirst and not text[:4].isdigit()) if _DATE.search(text) else None
-    return None
+def unit_of(cell: Cell) -> str:
+    """The sign of a percentage or a currency, or the form of a duration. A bare number has ""."""
+    if isinstance(cell, Percent):
+        return "%"
+    if isinstance(cell, float):
+        return ""
+    if ":" in (text := str(cell)):
+        return "h:mm:ss" if text.count(":") == 2 else "m:ss"
+    return sign[0] if (sign := _UNIT.search(text)) else ""

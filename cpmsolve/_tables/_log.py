@@ -3,24 +3,39 @@
 from __future__ import annotations
 
 import math
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
-from functools import cache
-from itertools import chain, repeat
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..oracles._toolkit import Grid, Labels, is_frame
-from ._cells import as_text, folded, is_gap
-from ._log_columns import item_columns, one_column, score_columns, time_column
-from ._shape import REMARKS, read_sheet, without_totals
-from ._sheet import Sheet
+from .._problem import Features
+from ..oracles._toolkit import Labels
+from ._cells import Cell, as_fraction
+from ._headings import REMARKS
+from ._log_columns import (
+    Scores,
+    item_columns,
+    one_column,
+    score_columns,
+    time_column,
+    unheaded_time_column,
+    with_count_beside,
+)
+from ._log_features import Columns, feature_columns, logged_features, request_names
+from ._log_items import in_order_of_sides, items_by_row, spellings_by_side
+from ._numbers import numbers
+from ._source import Source, open_table
+from ._spellings import Spellings
+from ._summaries import lone_cells, without_totals
+from ._table import Table
+from ._times import times
+
+_DAY_OR_MONTH = "Use dayfirst=True or dayfirst=False, or read no dates with time=False"
 
 
 class Record(NamedTuple):
-    items: list[Any]
+    items: list[Cell]
     """The game's labels. A name that it lacks stays as it was written."""
     y: float
     id: str | None
@@ -32,151 +47,201 @@ class Record(NamedTuple):
     """`y` is the mean of so many draws."""
     time: datetime | None = None
     date: str = ""
-    """The time as it was written, even where day and month are in doubt."""
+    """The time as it was written."""
     is_share: bool = False
     """Whether `y` was given as a number correct among `count`."""
+    rows: tuple[int, ...] = ()
+    """For each item, its row in the log's `features`."""
 
 
 class ParsedLog(NamedTuple):
     records: list[Record]
     left_out: list[str]
     """A sentence for each part of the file that was not used, such as a title or a row of totals."""
+    features: dict[str, Features]
+    """For each of the game's feature tables whose columns the log has, a row for each of its lines."""
 
 
 def read_log(
-    source: Any,
+    log: Source,
     labels: Labels,
     *,
-    id: Any = None,
-    y: Any = None,
-    items: Sequence[Any] | None = None,
-    correct: Any = None,
-    count: Any = None,
-    time: Any = None,
+    most: float = 1,
+    described: Mapping[str, Features] | None = None,
+    id: Cell = None,
+    y: Cell = None,
+    items: str | Sequence[Cell] | None = None,
+    correct: Cell = None,
+    count: Cell = None,
+    time: Cell = None,
     dayfirst: bool | None = None,
+    zone: str | None = None,
     decimal: str | None = None,
     skip_blank: bool = False,
     **options: Any,
 ) -> ParsedLog:
-    """Read a log from a file or a DataFrame. docs/tables.md has the layouts and what each option names."""
-    sheet = read_sheet(source, with_index=is_frame(source) and any(source.index.names), **options)
-    ids = one_column(sheet, id, "id", "id|record")
-    scores, counts, is_share = score_columns(sheet, y, correct, count)
-    items = "items" if items is None and "items" in sheet.header else items
-    timed = None if time is None else sheet.column(time, "time")
-    named, sides = item_columns(sheet, items, [ids, scores, counts, timed]), _spellings(labels)
-    sheet = without_totals(sheet, named, set(chain(*sides)))
-    dates, times = time_column(sheet, time, dayfirst)
-    others = _other_columns(sheet, [ids, scores, *named])
-    if unused := [j for j in others if j not in (counts, dates)]:
-        sheet.left_out.append(f"the columns {sheet.take(unused).header} only serve to tell records apart")
+    """Read a log from a file or a DataFrame. docs/tables.md has the layouts, and what each option names.
 
-    listed = _items_by_row(sheet.take(named), labels, sides)
-    means, sizes = _means_and_counts(sheet, scores, counts, is_share, decimal)
-    if all(len(row) <= 1 for row in listed) and (ids, counts) == (None, None) and items is None:
-        _refuse_shared_sums(sheet, others, means, named)
-    names = [None] * len(listed) if ids is None else sheet.texts(ids)
-    places, days = map(sheet.place, range(len(listed))), sheet.texts(dates)
-    notes = [tuple(sorted(filter(None, row))) for row in sheet.take(others).each(as_text, object).tolist()]
-    fields = listed, means, names, places, notes, sizes, map(times.get, days), days, repeat(is_share)
-    records = _joined([*map(Record, *fields)])
-    return ParsedLog(_scored(records, skip_blank, sheet.left_out), sheet.left_out)
+    Args:
+        labels: The game's.
+        most: The most that one of its outcomes can be.
+        described: Its feature tables, by argument.
+    """
+    table, sides = open_table(log, **options), spellings_by_side(labels)
+    ids = one_column(table, id, "id", "id|record")
+    scores = score_columns(table, y, correct, count)
+    featured = feature_columns(table, described or {})
+    features = [column for columns in featured.values() for column in columns.values()]
+    dates = time_column(table, time, [ids, scores.y, scores.count])
+    items = "items" if items is None and "items" in table.header else items
+    named = item_columns(table, items, [ids, scores.y, scores.count, dates, *features])
+    if items is None and not table.headed("worker"):
+        named = in_order_of_sides(table, named, sides)
+    if dates is None and time is None:
+        dates = unheaded_time_column(table, [ids, scores.y, *named, *features])
+
+    table = _only_records(table, named, sides)
+    if y is None and table.headings[scores.y] not in table.take(features).headings:
+        scores = with_count_beside(table, scores, decimal, most)
+    others = _other_columns(table, [ids, scores.y, *named])
+    if unused := [j for j in others if j not in (scores.count, dates, *features)]:
+        table.page.left_out.append(
+            f"the columns {table.take(unused).header} only serve to tell records apart"
+        )
+
+    listed = _items(table, named, labels, sides, ids, featured)
+    means, sizes = _means_and_counts(table, scores, decimal)
+    is_long = all(len(row) <= 1 for row in listed)
+    if is_long and ids is None:
+        _refuse_merged_sums(table, scores.y)
+        if scores.count is None and items is None and not featured:
+            _refuse_shared_sums(table, others, means, named)
+
+    blank = [""] * len(listed)
+    names = [None] * len(listed) if ids is None else table.texts(ids)
+    days = blank if dates is None else table.texts(dates)
+    moments = [None] * len(listed) if dates is None else times(table, dates, dayfirst, zone, _DAY_OR_MONTH)
+    notes = [tuple(sorted(filter(None, row))) for row in zip(blank, *map(table.texts, others), strict=True)]
+    rows = [
+        Record(
+            listed[row], means[row], names[row], table.place(row), notes[row], sizes[row], moments[row],
+            days[row], scores.is_share, (row,) * len(listed[row]),
+        )
+        for row in range(len(listed))
+    ]  # fmt: skip
+    records = _scored(_joined(rows, is_long), skip_blank, table.page.left_out)
+    _require_times(records)
+    logged = logged_features(table, featured, described or {}, decimal) if is_long else {}
+    return ParsedLog(records, table.page.left_out, logged)
 
 
-def _other_columns(sheet: Sheet, taken: list[int | None]) -> list[int]:
+def _only_records(table: Table, named: list[int], sides: list[Spellings]) -> Table:
+    """A file's rows, less its totals and the headings of its sections."""
+    if not table.page.is_file:
+        return table
+
+    def is_known(cell: Cell) -> bool:
+        return any(side.knows(cell) for side in sides)
+
+    table = without_totals(table, named, is_known)
+    headings = lone_cells(table)
+    headings[headings] = [not is_known(table.cell(row, 0)) for row in np.flatnonzero(headings).tolist()]
+    return table.without_rows(headings)
+
+
+def _other_columns(table: Table, taken: list[int | None]) -> list[int]:
     """All but the row numbers that pandas writes, which change with the order of the rows."""
-    index = [j for j in sheet.headed("|unnamed: 0") if all(map(str.isdigit, sheet.texts(j)))]
-    return [j for j in range(len(sheet.header)) if j not in taken + index]
+    index = [j for j in table.headed("|unnamed: 0") if all(map(str.isdigit, table.texts(j)))]
+    return [j for j in range(len(table.header)) if j not in taken + index]
 
 
-def _means_and_counts(
-    sheet: Sheet, scores: int, counts: int | None, is_share: bool, decimal: str | None
-) -> tuple[list[float], list[float]]:
-    sums = sheet.take([scores]).numbers(decimal, flags=True)[:, 0]
-    sizes = np.ones(len(sums)) if counts is None else sheet.take([counts]).numbers(decimal)[:, 0]
-    for row in np.flatnonzero(~(sizes > 0) & ~np.isnan(sums)).tolist():
-        raise sheet.error(row, f"the count must be above 0, not {sheet.cells[row, counts]!r}")
-    return (sums / sizes if is_share else sums).tolist(), sizes.tolist()
+def _items(
+    table: Table, named: list[int], labels: Labels, sides: list[Spellings], ids: int | None, featured: Columns
+) -> list[list[Cell]]:
+    """Each row's. A log of past requests may have their features in place of their names."""
+    if len(sides) == 2 and len(named) == 1:
+        cells = table.cells(named[0])
+        for side, argument in enumerate(["row_features", "col_features"]):
+            others = sides[1 - side]
+            if argument in featured and any(map(others.knows, cells)):
+                requests = request_names(table, ids, featured[argument])
+                pairs = zip(requests, map(others, table.names(named[0])), strict=True)
+                return [[pair[::-1] if side else pair] for pair in pairs]
+    return items_by_row(table.take(named), labels, sides)
 
 
-def _joined(rows: list[Record]) -> list[Record]:
+def _means_and_counts(table: Table, scores: Scores, decimal: str | None) -> tuple[list[float], list[float]]:
+    """A mean of no draws, such as 0 of 0, is NaN."""
+    means = numbers(table.take([scores.y]), decimal, flags=True)[:, 0]
+    sizes = (
+        np.ones(len(means)) if scores.count is None else numbers(table.take([scores.count]), decimal)[:, 0]
+    )
+    is_share = np.full(len(means), scores.is_share)
+    for row, fraction in enumerate(map(as_fraction, table.cells(scores.y))):
+        if fraction is not None:
+            if sizes[row] not in (1, fraction[1]) and not math.isnan(sizes[row]):
+                raise table.cell_error(row, scores.y, f"has another count than the {sizes[row]:g} beside it")
+            sizes[row], is_share[row] = fraction[1], False
+    means[(sizes == 0) & (means == 0)] = np.nan
+    if len(bad := np.flatnonzero(~(sizes > 0) & ~np.isnan(means))):
+        assert scores.count is not None
+        raise table.error(bad[0], f"the count must be above 0, not {table.cell(bad[0], scores.count)!r}")
+    return np.divide(means, sizes, out=means, where=is_share & (sizes > 0)).tolist(), sizes.tolist()
+
+
+def _refuse_merged_sums(table: Table, column: int) -> None:
+    for row, place in enumerate(table.rows if table.page.merged else []):
+        if (place, table.columns[column]) in table.page.merged:
+            problem = (
+                "is merged with the cell above. If it is the sum of those rows, tie them together with id=..."
+            )
+            raise table.cell_error(row, column, problem)
+
+
+def _refuse_shared_sums(table: Table, others: list[int], sums: list[float], named: list[int]) -> None:
+    """Rows of one item each may be the parts of a sum, if some column groups them with one sum a group."""
+    for column in sorted(set(others) - set(table.headed(REMARKS))):
+        groups, name = table.texts(column), table.header[column]
+        scored = {pair for pair in zip(groups, sums, strict=True) if not math.isnan(pair[1])}
+        if len(scored) == len(set(groups)) < len(groups):
+            advice = f"If so, use id={name!r}; if not, items={table.take(named).header}"
+            raise table.error(None, f"rows with the same {name!r} may share one sum. {advice}")
+
+
+def _joined(rows: list[Record], is_long: bool) -> list[Record]:
     """In a long log, the rows with one id are one record."""
-    records: dict[Any, Record] = {}
-    long = all(len(row.items) <= 1 for row in rows)
+    records: dict[str | int, Record] = {}
     for number, row in enumerate(rows):
         if row.id == "" or not row.items:
             raise ValueError(f"{row.place}: {'the id is empty' if row.items else 'no item is named'}")
-        if (first := records.setdefault(row.id or number, row)) is row:
+        key = row.id or number
+        if (first := records.setdefault(key, row)) is row:
             continue
-        if not long:
+        if not is_long:
             raise ValueError(f"{row.place}: the id {row.id!r} was used before, at {first.place}")
         if math.isnan(first.y):
-            records[row.id] = first._replace(y=row.y, count=row.count)
+            first = first._replace(y=row.y, count=row.count)
         elif (row.y, row.count) != (first.y, first.count) and not math.isnan(row.y):
             raise ValueError(f"{row.place}: record {row.id!r} has one sum and count, but others above")
         first.items.extend(row.items)
+        records[key] = first._replace(rows=first.rows + row.rows, time=first.time or row.time)
     return list(records.values())
 
 
 def _scored(records: list[Record], skip_blank: bool, left_out: list[str]) -> list[Record]:
-    blank = [record.place for record in records if math.isnan(record.y)]
-    if blank and not skip_blank:
-        raise ValueError(f"{blank[0]}: the sum is empty. Fill it in, or use skip_blank=True")
-    left_out += [f"{place}: left out a record with no score" for place in blank]
+    """A record of no draws says that nothing was scored, so it needs no leave to be left out."""
+    blank = [record for record in records if math.isnan(record.y)]
+    for record in blank:
+        if not skip_blank and record.count != 0:
+            raise ValueError(f"{record.place}: the sum is empty. Fill it in, or use skip_blank=True")
+        left_out.append(f"{record.place}: left out a record with no score")
     return [record for record in records if not math.isnan(record.y)]
 
 
-def _refuse_shared_sums(sheet: Sheet, others: list[int], sums: list[float], named: list[int]) -> None:
-    """Rows of one item each may be the parts of a sum, if some column groups them with one sum a group."""
-    for column in sorted(set(others) - set(sheet.headed(REMARKS))):
-        groups, name = sheet.texts(column), sheet.header[column]
-        scored = {pair for pair in zip(groups, sums, strict=True) if not math.isnan(pair[1])}
-        if len(scored) == len(set(groups)) < len(groups):
-            advice = f"If so, use id={name!r}; if not, items={sheet.take(named).header}"
-            raise sheet.error(None, f"rows with the same {name!r} may share one sum. {advice}")
-
-
-def _spellings(labels: Labels) -> list[dict[str, Any]]:
-    """For each cell of an item, the names by their text; and by their folded text, where that is clear."""
-    sides: list[Any] = [labels]
-    if isinstance(labels, Grid):
-        sides = [labels.rows, labels.cols]
-    elif all(isinstance(name, tuple) for name in labels) and len(set(map(len, labels))) == 1:
-        sides = [{part for name in labels for part in name}] * len(labels[0])
-    return [*map(_by_spelling, sides)]
-
-
-def _by_spelling(names: Any) -> dict[str, Any]:
-    exact = {as_text(name): name for name in names}
-    alike = Counter(plain := [*map(folded, exact)])
-    return {text: name for text, name in zip(plain, exact.values(), strict=True) if alike[text] == 1} | exact
-
-
-def _items_by_row(sheet: Sheet, labels: Labels, sides: list[dict[str, Any]]) -> list[list[Any]]:
-    columns = sheet.cells.T.tolist()
-    if len(columns) == 1 and all(_lists_items(cell, labels) for cell in columns[0]):
-        return [[tuple(i) if isinstance(i, list | np.ndarray) else i for i in cell] for cell in columns[0]]
-    if not sheet.header or len(sheet.header) % (width := len(sides)):
-        advice = f"pick them from {sheet.header} with items=[...]"
-        raise sheet.error(None, f"an item takes {len(sides)} columns: {advice}")
-
-    @cache
-    def label(*cells: Any) -> list[Any]:
-        """A list of it, or an empty one for gaps."""
-        found = [side.get(as_text(c), side.get(folded(c))) for side, c in zip(sides, cells, strict=True)]
-        if all(map(is_gap, cells)) and found.count(None) == width:
-            return []
-        parts = [cell if name is None else name for name, cell in zip(found, cells, strict=True)]
-        return [tuple(parts) if width > 1 else parts[0]]
-
-    blank = (sheet.cells == "").reshape(len(sheet.cells), -1, width)
-    for row, item in np.argwhere(blank.any(axis=2) & ~blank.all(axis=2)).tolist():
-        raise sheet.error(row, f"the item {tuple(sheet.cells[row, item * width :][:width])!r} lacks a name")
-    by_item = [map(label, *columns[start : start + width]) for start in range(0, len(columns), width)]
-    return [[*chain(*row)] for row in zip(*by_item, strict=True)]
-
-
-def _lists_items(cell: Any, labels: Labels) -> bool:
-    if isinstance(cell, tuple):  # which may be one label
-        return any(isinstance(part, list) for part in cell) or cell not in labels
-    return isinstance(cell, list | set | np.ndarray)
+def _require_times(records: list[Record]) -> None:
+    """Among dated records, one with no date would count as the latest."""
+    undated = [record for record in records if record.time is None]
+    if 0 < len(undated) < len(records):
+        raise ValueError(
+            f"{undated[0].place}: the date is empty. Fill it in, or read no dates with time=False"
+        )

@@ -1,95 +1,140 @@
-"""Which columns of a log hold its scores, counts, times and items."""
+"""Which columns of a log hold its ids, scores, counts, times and items."""
 
 from __future__ import annotations
 
 import re
-from datetime import datetime, timedelta
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass
 
-from ._cells import as_time, is_gap, is_number
-from ._shape import REMARKS, ROW_NUMBERS, SIDES
-from ._sheet import Sheet
+import numpy as np
+
+from ._cells import GAP, NUMBER, Cell, as_text
+from ._headings import REMARKS, ROW_NUMBERS, SIDES
+from ._numbers import numbers
+from ._table import Table
+from ._times import looks_like_time
 
 _CORRECT = r"((n|no|num|number|#)[\W_]*)?(correct|passed|successes|hits|right|good)"
-_COUNT = r"total|count|n|trials|attempts|audited|checked|(out )?of"
-_TIME = r"(.*[\W_])?(date|day|time|datetime|timestamp|when)"
+_DRAWS = r"count|n|trials|attempts|audited|checked"
+_FULL_MARKS = r"total|(out[ _])?of"
+_TIME = r"(.*[\W_])?(date|day|time|datetime|timestamp|when)|ts|.*ed[ _]?at"
+_SURELY_TIME = r".*(date|stamp|unix|epoch).*|time|when|ts|.*ed[ _]?at"  # as against a "handling time"
+_SAMPLE = 50
 
 
-def one_column(sheet: Sheet, given: Any, argument: str, usual: str) -> int | None:
-    found = sheet.headed(usual) if given is None else [sheet.column(given, argument)]
+@dataclass(frozen=True)
+class Scores:
+    """The columns of a log's results."""
+
+    y: int
+    count: int | None
+    is_share: bool
+    """Whether `y` is the number correct among `count`, and not a mean."""
+
+
+def one_column(table: Table, given: Cell, argument: str, usual: str) -> int | None:
+    """The column that the argument names, or else the one with a usual heading, if any."""
+    found = table.headed(usual) if given is None else [table.column(given, argument)]
     if len(found) > 1:
-        raise sheet.error(None, f"pick one of the columns {sheet.take(found).header} with {argument}=...")
+        raise table.error(None, f"pick one of the columns {table.take(found).header} with {argument}=...")
     return found[0] if found else None
 
 
-def score_columns(sheet: Sheet, y: Any, correct: Any, count: Any) -> tuple[int, int | None, bool]:
-    """The columns of scores and of counts, and whether a score is the number correct among its count."""
+def score_columns(table: Table, y: Cell, correct: Cell, count: Cell) -> Scores:
+    """By the arguments of `read_log` and the headings. `with_count_beside` completes it."""
     if y is not None and correct is not None:
         raise ValueError("give y for a sum or mean, or correct for a number correct, but not both")
-    hits = [j for j in sheet.headed(_CORRECT) if any(map(is_number, sheet.cells[:, j]))]
-    hits = hits if correct is None else [sheet.column(correct, "correct")]
-    if correct is not None or (y is None and len(hits) == 1 and not sheet.headed("y|sum")):
-        return hits[0], one_column(sheet, count, "count", _COUNT), True
-    counts = None if count is None else sheet.column(count, "count")
-    usual = "y|sum" if counts in sheet.headed("total") else "y|sum|total"
-    if (scores := one_column(sheet, y, "y", usual if sheet.headed(usual) else "score")) is None:
-        raise sheet.error(None, f"none of {sheet.header} is called y, sum or total: name the sums with y=...")
-    return scores, counts, scores in hits
+    hits = [j for j in table.headed(_CORRECT) if (table.kinds[:, j] == NUMBER).any()]
+    hits = hits if correct is None else [table.column(correct, "correct")]
+    if correct is not None or (y is None and len(hits) == 1 and not table.headed("y|sum")):
+        return Scores(hits[0], one_column(table, count, "count", f"{_DRAWS}|{_FULL_MARKS}"), True)
+    counts = None if count is None else table.column(count, "count")
+    if table.headed("y|sum"):
+        usual = "y|sum" if counts in table.headed("total") else "y|sum|total"
+    else:
+        usual = "score" if table.headed("score") else "total"
+    if (scores := one_column(table, y, "y", usual)) is None:
+        raise table.error(None, f"none of {table.header} is called y, sum or total: name the sums with y=...")
+    return Scores(scores, counts, scores in hits)
 
 
-def time_column(sheet: Sheet, time: Any, dayfirst: bool | None) -> tuple[int | None, dict[str, Any]]:
-    """The first column of dates, and the time that each text there stands for, if that is sure."""
-    for column in sheet.headed(_TIME) if time is None else [sheet.column(time, "time")]:
-        texts, heading = sheet.texts(column), sheet.header[column]
-        order = _day_comes_first(set(texts)) if dayfirst is None else dayfirst
-        read = _as_date if time is not None or "date" in sheet.headings[column] else as_time
-        times = {text: read(text, bool(order)) for text in dict.fromkeys(texts) if not is_gap(text)}
-        if time is None and not any(times.values()):
+def with_count_beside(table: Table, scores: Scores, decimal: str | None, most: float) -> Scores:
+    """A column headed "score" or "y" goes with the count or the full marks beside it.
+
+    Whether 8 beside 10 is a mean, or 8 right of 10, depends on the `most` that an outcome can be.
+    """
+    if scores.count is not None or table.headings[scores.y] not in ("score", "y"):
+        return scores
+    if (column := one_column(table, None, "count", f"{_DRAWS}|{_FULL_MARKS}")) is None:
+        return scores
+    y, sizes = (numbers(table.take([j]), decimal, flags=True)[:, 0] for j in (scores.y, column))
+    y, sizes = y[~np.isnan(y)], sizes[~np.isnan(y)]
+    could_be_correct = (y % 1 == 0).all() and (y <= sizes).all()
+    if column not in table.headed(_FULL_MARKS):
+        return Scores(scores.y, column, bool(could_be_correct and most <= 1 < y.max(initial=0)))
+    if most <= 1 and (could_be_correct or (y <= most).all()):
+        return Scores(scores.y, column, bool(could_be_correct))
+    if most > 1 and (sizes == sizes[:1]).all() and (y <= sizes).all():
+        return scores  # marks out of the same total
+    heading = table.header[scores.y]
+    raise table.error(
+        None,
+        f"{heading!r} stands beside {table.header[column]!r}. If it is the number right among those, use "
+        f"correct={heading!r}; or else name the scores, as in y={heading!r}",
+    )
+
+
+def time_column(table: Table, given: Cell, taken: Sequence[int | None]) -> int | None:
+    """The first one that is headed as a time and holds any. With `given=False`, there is none."""
+    if given is not None:
+        return None if given is False else table.column(given, "time")
+    for column in table.headed(_TIME):
+        is_sure = bool(re.fullmatch(_SURELY_TIME, table.headings[column]))
+        texts = _filled(table, column)
+        if column in taken or not texts:
             continue
-        if order is None:
-            row, times = None, {}
-            problem = f"{heading!r} may have days or months first. Use dayfirst=True or dayfirst=False"
-        elif unread := [text for text in times if times[text] is None]:
-            row, problem = texts.index(unread[0]), f"{unread[0]!r} under {heading!r} is not a date"
-        else:
-            return column, times
-        if time is not None:
-            raise sheet.error(row, problem)
-        sheet.left_out.append(f"left out times: {problem}")
-        return column, times
-    return None, {}
+        if "date" in table.headings[column] or any(_is_time(text, table, column, is_sure) for text in texts):
+            return column
+    return None
 
 
-def _day_comes_first(dates: set[str]) -> bool | None:
-    """As a number above 12 shows, or the periods in 1.2.2026. None if it matters and nothing shows it."""
-    starts = [found for date in dates if (found := re.match(r"(\d\d?)([-/.])(\d\d?)\2", date))]
-    day = any(int(start[1]) > 12 or start[2] == "." for start in starts)
-    month = any(int(start[3]) > 12 for start in starts)
-    return day if day != month or all(int(start[1]) == int(start[3]) for start in starts) else None
+def _is_time(text: str, table: Table, column: int, is_sure: bool) -> bool:
+    """Under "time", five digits are more likely a duration than a spreadsheet's count of days."""
+    is_short_number = table.headings[column] == "time" and len(text.partition(".")[0]) == 5
+    return looks_like_time(text, numbers=is_sure and not is_short_number)
 
 
-def _as_date(text: str, dayfirst: bool) -> datetime | None:
-    """Where a date is expected, a number is a spreadsheet's count of days."""
-    if re.fullmatch(r"[2-6]\d{4}(\.\d+)?", text):
-        return datetime(1899, 12, 30) + timedelta(seconds=round(float(text) * 86400))
-    return as_time(text, dayfirst)
+def unheaded_time_column(table: Table, taken: Sequence[int | None]) -> int | None:
+    """The first other one that holds nothing but dates, whatever its heading."""
+    for column in range(len(table.header)):
+        is_full = column not in taken and (table.kinds[:, column] > GAP).all()
+        if is_full and all(map(looks_like_time, _filled(table, column))):
+            return column
+    return None
 
 
-def item_columns(sheet: Sheet, names: Any, taken: list[int | None]) -> list[int]:
-    if names is not None:
-        return [sheet.column(name, "items") for name in ([names] if isinstance(names, str) else names)]
-    others = [j for j in range(len(sheet.header)) if j not in taken]
-    workers, tasks = ([j for j in _numbered(sheet, side) if j in others] for side in SIDES)
+def _filled(table: Table, column: int) -> list[str]:
+    rows = np.flatnonzero(table.kinds[:, column] > GAP)[:_SAMPLE].tolist()
+    return [as_text(table.cell(row, column)) for row in rows]
+
+
+def item_columns(table: Table, given: str | Sequence[Cell] | None, taken: Sequence[int | None]) -> list[int]:
+    """Those that are named, or those headed worker and task, or else all that serve no other purpose."""
+    if given is not None:
+        return [table.column(name, "items") for name in ([given] if isinstance(given, str) else given)]
+    others = [j for j in range(len(table.header)) if j not in taken]
+    workers, tasks = ([j for j in _numbered(table, side) if j in others] for side in SIDES)
     if not len(workers) == len(tasks) > 0:
-        spare = sheet.headed(f"date|day|time|timestamp|when|.*[ _]date|{REMARKS}|{ROW_NUMBERS}")
+        spare = table.headed("date|day|time|timestamp|when|.*[ _]date") + table.headed(REMARKS)
+        spare += table.headed(ROW_NUMBERS) + table.headed(f"{_DRAWS}|{_FULL_MARKS}")
         return [j for j in others if j not in spare] or others
-    rest = [sheet.headings[j] for j in others if j not in workers + tasks]
+    rest = [table.headings[j] for j in others if j not in workers + tasks]
     if all(any(side in heading for heading in rest) for side in SIDES):
-        raise sheet.error(None, f"the columns {rest} may name more pairs: list all that do with items=[...]")
+        raise table.error(None, f"the columns {rest} may name more pairs: list all that do with items=[...]")
     return [column for pair in zip(workers, tasks, strict=True) for column in pair]
 
 
-def _numbered(sheet: Sheet, side: str) -> list[int]:
+def _numbered(table: Table, side: str) -> list[int]:
     """The columns with headings such as "task", "task 2" or "task.3", in the order of their numbers."""
-    columns, headings = sheet.headed(rf"{side}[\W_]*\d*"), sheet.headings
+    columns, headings = table.headed(rf"{side}[\W_]*\d*"), table.headings
     return sorted(columns, key=lambda j: int(re.sub(r"\D", "", headings[j]) or -1))

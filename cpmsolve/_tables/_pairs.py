@@ -2,69 +2,106 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Sequence
+from inspect import signature
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..oracles._toolkit import is_frame
-from ._cells import folded
-from ._layouts import long_table, names_first, wide_table
-from ._shape import SIDES, read_sheet
-from ._sheet import Source
+from ..oracles._toolkit import as_pandas, is_frame
+from ._cells import Cell, folded
+from ._frame import frame_table
+from ._headings import SIDES, heads_names
+from ._layout import LAYOUTS, propose
+from ._locate import locate, locate_matrix
+from ._long import long_frame
+from ._numbers import numbers
+from ._source import Source, open_page
+from ._table import Table
+from ._wide import wide_frame
 
 if TYPE_CHECKING:
     from pandas import DataFrame
-
-LAYOUTS = ("wide", "long", "matrix")
 
 
 def read_table(
     source: Source,
     *,
     layout: str | None = None,
-    columns: Sequence[Any] | None = None,
+    columns: Sequence[Cell] | None = None,
+    skip_columns: str | Sequence[Cell] = (),
     sep: str | None = None,
     decimal: str | None = None,
     encoding: str = "utf-8",
     skip_rows: int = 0,
     sheet: str | None = None,
 ) -> DataFrame:
-    """Scores from a CSV file, a workbook or a DataFrame, as workers by tasks, with NaN for a forbidden pair.
+    """Read scores from a CSV file, a workbook or a DataFrame.
 
     A file's title, notes, units and totals are left out, with a warning. Its names stay text, `NA` and
-    `007` too. What cannot be read for sure is a `ValueError` that names the line and the remedy.
+    `007` too.
 
     Args:
+        source: A path, or a DataFrame of pandas, polars or Arrow.
         layout: "wide" has a row per worker and a column per task, with forbidden pairs left empty. "long"
             has a row of worker, task and score per allowed pair. "matrix" is numbers with no names.
+            Stating it also says that a row or column which may be no data, such as a footer, is data.
         columns: The worker, task and score columns of a long table that has others, or another order.
+        skip_columns: The headings of columns to leave out.
         sep: The separator. By default a comma, semicolon, tab or bar.
         decimal: "." or ",". It is needed only where numbers such as 1,234 leave a doubt.
         encoding: The file's text encoding.
         skip_rows: How many lines to pass over unread.
-        sheet: The name of a workbook's sheet. By default the first that holds a table.
+        sheet: The name of a workbook's sheet. By default the first visible one that holds a table.
+
+    Returns:
+        Workers by tasks, with NaN for a forbidden pair.
+
+    Raises:
+        ValueError: If the table cannot be read for sure. It names the line, the cell and the remedy.
     """
     options = {"sep": sep, "encoding": encoding, "skip_rows": skip_rows, "sheet": sheet}
-    return _read(source, False, layout, columns, decimal, **options)
+    return _read(source, False, layout, columns, skip_columns, decimal, **options)
 
 
 def read_allowed(source: Source, **options: Any) -> DataFrame:
-    """Allowed pairs as a boolean table of workers by tasks, for `Assignment(allowed=...)`.
+    """Read which pairs are allowed, for `Assignment(allowed=...)`.
 
     A cell says 1, yes, true or x if its pair is allowed, and 0, no, false or nothing if not. A long table
-    may leave that column out and list the allowed pairs. The options are those of `read_table`.
+    may leave that column out and list the allowed pairs.
+
+    Args:
+        source: A path, or a DataFrame of pandas, polars or Arrow.
+        options: Those of `read_table`.
+
+    Returns:
+        A boolean table of workers by tasks.
+
+    Raises:
+        ValueError: If the table cannot be read for sure, or a cell is neither yes nor no.
     """
-    table = _read(source, True, **options).fillna(0)
-    for row, col in np.argwhere(~np.isin(table, (0, 1))).tolist():
-        pair = table.index[row], table.columns[col]
-        raise ValueError(f"the pair {pair} has {table.iat[row, col]:g}, which is neither yes (1) nor no (0)")
-    return table == 1
+    return as_allowed(_read(source, True, **options))
+
+
+def as_allowed(answers: DataFrame) -> DataFrame:
+    answers = answers.fillna(0)
+    if len(others := np.argwhere(~np.isin(answers, (0, 1)))):
+        row, col = others[0]
+        pair = answers.index[row], answers.columns[col]
+        raise ValueError(
+            f"the pair {pair} has {answers.iat[row, col]:g}, which is neither yes (1) nor no (0)"
+        )
+    return answers == 1
 
 
 def _read(
-    source: Any, flags: bool, layout: Any = None, columns: Any = None, decimal: Any = None, **options: Any
+    source: Source,
+    flags: bool,
+    layout: str | None = None,
+    columns: Sequence[Cell] | None = None,
+    skip_columns: str | Sequence[Cell] = (),
+    decimal: str | None = None,
+    **options: Any,
 ) -> DataFrame:
     import pandas as pd
 
@@ -72,23 +109,51 @@ def _read(
         raise ValueError(f"layout must be one of {LAYOUTS}, not {layout!r}")
     if columns is not None and (isinstance(columns, str) or layout not in (None, "long")):
         raise ValueError(f"columns must list a long table's worker, task and value columns, not {columns!r}")
-    with_index = is_frame(source) and layout != "matrix" and _index_holds_names(source, layout, columns)
-    sheet = read_sheet(source, flags=flags, with_index=with_index, header=layout != "matrix", **options)
+    layout = layout if columns is None else "long"
+    table = _table_in(source, layout, options)
+    headings = [skip_columns] if isinstance(skip_columns, str) else skip_columns
+    skipped = {table.column(heading, "skip_columns") for heading in headings}
+    table = table.take(column for column in range(len(table.header)) if column not in skipped)
+
     if layout == "matrix":
-        table = pd.DataFrame(sheet.numbers(decimal, flags=flags))
+        frame = pd.DataFrame(numbers(table, decimal, flags=flags))
     elif columns is not None:
-        sheet = sheet.take([sheet.column(name, "columns") for name in columns])
-        table = long_table(sheet, decimal, flags, "long")
+        if len(columns) not in ((2, 3) if flags else (3,)):
+            raise ValueError(
+                f"columns must list a long table's worker, task and value columns, not {columns!r}"
+            )
+        chosen = table.take(table.column(heading, "columns") for heading in columns)
+        frame = long_frame(chosen, decimal, flags=flags, stated=True)
     else:
-        sheet, long = names_first(sheet, layout, flags)
-        table = (long_table if long else wide_table)(sheet, decimal, flags, layout)
-    if sheet.left_out:
-        warnings.warn("\n".join(sheet.left_out), stacklevel=3)
-    return table
+        frame = pairs_frame(table, decimal, flags=flags, stated=layout)
+    table.warn_of_left_out(stacklevel=3)
+    return frame
 
 
-def _index_holds_names(frame: DataFrame, layout: str | None, columns: Any) -> bool:
+def pairs_frame(table: Table, decimal: str | None, *, flags: bool, stated: str | None = None) -> DataFrame:
+    """Workers by tasks, from a table in the layout that is proposed for it."""
+    layout = propose(table, stated, flags)
+    used = layout.names + layout.values
+    if table.page.is_file:
+        table.report_columns(sorted({*range(len(table.header))} - {*used}))
+    read = long_frame if layout.is_long else wide_frame
+    return read(table.take(used), decimal, flags=flags, stated=stated is not None)
+
+
+def _table_in(source: Source, layout: str | None, options: dict[str, Any]) -> Table:
+    if is_frame(frame := as_pandas(source)):
+        signature(open_page).bind(source, **options)  # refuses a mistyped option
+        return frame_table(frame, with_index=layout != "matrix" and _index_holds_names(frame, layout))
+    page = open_page(source, **options)
+    return locate_matrix(page) if layout == "matrix" else locate(page)
+
+
+def _index_holds_names(frame: DataFrame, layout: str | None) -> bool:
     """Row numbers stand for the workers only where no column can name them."""
-    is_long = layout == "long" or columns or set(SIDES) <= set(map(folded, frame.columns))
-    is_numeric = not is_long and all(dtype.kind in "biuf" for dtype in frame.dtypes.iloc[:2])
-    return is_numeric or frame.index.name is not None or frame.index.dtype.kind != "i"
+    if frame.index.name is not None or frame.index.dtype.kind != "i":
+        return True
+    is_long = layout == "long" or set(SIDES) <= set(map(folded, frame.columns))
+    starts_with_names = (
+        frame.shape[1] > 1 and heads_names(frame.columns[0]) and frame.dtypes.iloc[0].kind != "f"
+    )
+    return not (is_long or starts_with_names) and all(dtype.kind in "biuf" for dtype in frame.dtypes.iloc[:2])

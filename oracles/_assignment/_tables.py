@@ -10,6 +10,7 @@ from .._arrays import NO_INDICES, Floats, Ints, frozen, union
 from .._checks import as_floats
 from .._errors import Infeasible
 from .._labelled import (
+    as_pandas,
     by_label,
     filled,
     in_order_of,
@@ -146,7 +147,7 @@ def flat_weights(weights: Any, grid: Grid, argument: str) -> Floats:
         if is_sparse(weights):
             _check_shape(weights, grid, argument)
             return as_floats(weights.tocsr()[grid.coordinates()] if len(grid) else (), argument).ravel()
-        if is_frame(weights):
+        if is_frame(weights := as_pandas(weights)):
             weights = table_in_order(grid.rows, grid.cols, weights, argument)
         weights = rows_in_order(grid.cols, weights, argument)
     array = as_floats(weights, argument)
@@ -161,7 +162,7 @@ def flat_weights(weights: Any, grid: Grid, argument: str) -> Floats:
 
 
 def _as_table(values: Any, grid: Grid, argument: str) -> Any:
-    if is_frame(values):
+    if is_frame(values := as_pandas(values)):
         return table_in_order(grid.rows, grid.cols, values, argument)
     if (flat := in_order_of(grid, values, argument)) is values:
         return rows_in_order(grid.cols, values, argument)

@@ -10,7 +10,7 @@ import numpy as np
 
 from .._arrays import NO_INDICES, Floats, Ints
 from .._checks import as_floats
-from .._labelled import is_frame, is_mapping, is_series, is_sparse
+from .._labelled import as_pandas, is_frame, is_mapping, is_series, is_sparse
 from .._labels import Labels, as_labels
 from ._alignment import Alignment
 from ._problem import Problem
@@ -124,7 +124,7 @@ def _block(constraint: Any, order: Alignment) -> tuple[Any, Floats, Floats]:
         )
     matrix, *limits = constraint
     name, down = "the matrix in constraints", Alignment(None)
-    if is_frame(matrix):
+    if is_frame(matrix := as_pandas(matrix)):
         down = Alignment.of_index(matrix.index)
         matrix = order.columns(matrix, name)
     elif isinstance(matrix, list | tuple) and any(is_series(row) or is_mapping(row) for row in matrix):

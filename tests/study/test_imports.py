@@ -81,7 +81,8 @@ def test_a_log_that_a_spreadsheet_saved_again_counts_once(study, tmp_path, days,
         worker="Ann ", site="NORTH", lot="7,00", Remarks="seen"
     )
     again[::-1].to_csv(file := tmp_path / "log.csv", sep=";", decimal=",", float_format="%.9f")
-    assert [study.import_log(file).added for _ in range(2)] == [2, 0]
+    dayfirst = spelled.startswith("{:%d") if days == 5 else None
+    assert [study.import_log(file, dayfirst=dayfirst).added for _ in range(2)] == [2, 0]
     assert study.import_log(audits(range(1, days + 3))).added == 1
 
 
@@ -93,7 +94,7 @@ def test_seconds_that_a_spreadsheet_drops_make_no_new_record(study):
 def test_equal_records_of_other_days_sites_or_counts_all_count(study):
     logs = [audits([1]).assign(date=date) for date in ("01/02/2026", "02/01/2026", "03/01/2026")]
     logs += [audits([20]), audits([20]).assign(site="south")]
-    assert [study.import_log(log).added for log in logs] == [1] * 5
+    assert [study.import_log(log, dayfirst=True).added for log in logs] == [1] * 5
     counted = [audits([21]).assign(n=n) for n in (3, 6)]
     assert [study.import_log(log, count="n").added for log in counted] == [1, 1]
 
@@ -117,7 +118,7 @@ def test_the_identities_of_format_1_stop_a_log_that_was_saved_again():
     (old,) = format_1_identities(read_log(frame, labels).records)
     for date in "2026-01-03", "3 Jan 2026", "1/3/2026":
         again = frame.assign(date=date, site="North", Remarks="seen")
-        assert new_records(read_log(again, labels).records, [old], False) == {}
+        assert new_records(read_log(again, labels, dayfirst=False).records, [old], False) == {}
     assert new_records(read_log(frame.assign(y=1), labels).records, [old], False)
     assert new_records(read_log(frame.assign(date="2026-01-04"), labels).records, [old], False)
 

@@ -1,9 +1,10 @@
-from datetime import datetime
+from datetime import UTC, datetime
 
 import numpy as np
 import pandas as pd
 import pytest
 
+import cpmsolve as cpm
 from cpmsolve._tables import read_log
 from cpmsolve.oracles import Assignment, Subset
 
@@ -72,7 +73,7 @@ def test_without_ids_each_row_is_a_record(file):
     ],
 )
 def test_what_is_no_record_is_left_out_and_listed(file, text, told):
-    records, left_out = read_log(file(text), PAIRS.labels)
+    records, left_out, _ = read_log(file(text), PAIRS.labels)
     assert [record[:3] for record in records] == [([("NA", 0)], 1, "a")]
     assert told in " ".join(left_out)
 
@@ -89,7 +90,17 @@ def test_an_item_called_total_is_no_summary(file):
         ({"correct": 41, "size": 50}, {"y": "correct", "count": "size"}, 0.82, 50),
         ({"fine": 41, "size": 50}, {"correct": "fine", "count": "size"}, 0.82, 50),
         ({"y": 0.82, "total": 50}, {"count": "total"}, 0.82, 50),
-        ({"y": 0.82, "count": 50}, {}, 0.82, 1),
+        ({"y": 0.82, "count": 50}, {}, 0.82, 50),
+        ({"y": 0.82, "count": 50}, {"y": "y"}, 0.82, 1),
+        ({"score": 41, "total": 50}, {}, 0.82, 50),
+        ({"score": 41, "attempts": 50}, {}, 0.82, 50),
+        ({"score": 0.82, "Out of": 50}, {}, 0.82, 50),
+        ({"score": 8, "total": 10}, {"most": 10}, 8, 1),
+        ({"score": 8, "n": 20}, {"most": 10}, 8, 20),
+        ({"score": "41/50"}, {}, 0.82, 50),
+        ({"correct": "41 of 50", "count": 1}, {}, 0.82, 50),
+        ({"score": pd.Timedelta(days=1, seconds=5)}, {}, 86405, 1),
+        ({"score": "2:30"}, {}, 150, 1),
         ({"total": 2, "passed": "mostly"}, {}, 2, 1),
     ],
 )
@@ -116,25 +127,90 @@ def dated(file, *dates, **options):
     ],
 )
 def test_a_column_of_dates_gives_the_times(file, dates):
-    records, left_out = dated(file, *dates)
+    records, left_out, _ = dated(file, *dates)
     assert [record.time for record in records] == [datetime(2026, 2, 1), datetime(2026, 2, 13)]
     assert not left_out
 
 
-def test_doubtful_dates_stay_unknown_until_their_order_is_given(file):
-    (record,), (told,) = dated(file, "01/02/2026")
-    assert record.time is None
-    assert "dayfirst=" in told
-    with pytest.raises(ValueError, match="dayfirst="):
-        dated(file, "01/02/2026", time="Audit date")
+def test_doubtful_dates_are_refused_until_their_order_is_given(file):
+    with pytest.raises(ValueError, match=r"line 2: '01/02/2026'.*dayfirst="):
+        dated(file, "01/02/2026")
     assert dated(file, "01/02/2026", dayfirst=True).records[0].time == datetime(2026, 2, 1)
     assert dated(file, "01/02/2026", dayfirst=False).records[0].time == datetime(2026, 1, 2)
+    assert dated(file, "01/02/2026", time=False).records[0].time is None
 
 
-def test_what_is_no_date_is_reported_or_if_asked_for_refused(file):
-    assert "'soon'" in dated(file, "2026-02-01", "soon").left_out[0]
-    with pytest.raises(ValueError, match="line 3: 'soon'"):
-        dated(file, "2026-02-01", "soon", time="Audit date")
+@pytest.mark.parametrize(
+    ("date", "message"),
+    [
+        ("soon", "'soon'.*not a date"),
+        ("March 2026", "not a date"),
+        ("5 Jan", "not a date"),
+        ("2026-02-30", "not a date"),
+        ("", "the date is empty"),
+        ("02/14/2026", "does not have its day first"),
+        ("2026-01-12 21:30 PST", "PST.*zone="),
+    ],
+)
+def test_a_date_that_cannot_be_read_is_refused(file, date, message):
+    with pytest.raises(ValueError, match=f"line 4: .*{message}"):
+        dated(file, "13/02/2026", "15/02/2026", date)
+
+
+@pytest.mark.parametrize(
+    ("stamp", "zone"),
+    [
+        ("2026/03/02 9:15:00 AM GMT+9", None),
+        ("2026-03-01 19:15 UTC-05:00", None),
+        ("Mon Mar 02 2026 09:15:00 GMT+0900 (Japan Standard Time)", None),
+        ("Mon, 02 Mar 2026 00:15:00 GMT", None),
+        ("Mon Mar  2 00:15:00 UTC 2026", None),
+        ("1772410500", None),
+        ("1772410500000", None),
+        ("1772410500000000000", None),
+        ("2026-03-01 16:15 PST", "America/Los_Angeles"),
+        ("2026-03-02 01:15", "Europe/Berlin"),
+    ],
+)
+def test_one_moment_is_read_in_each_of_its_spellings(file, stamp, zone):
+    (record,) = dated(file, stamp, zone=zone).records
+    assert record.time == datetime(2026, 3, 2, 0, 15, tzinfo=UTC)
+
+
+@pytest.mark.parametrize("heading", ["timestamp", "created_at", "Datum"])
+def test_dates_are_found_under_any_heading(file, heading):
+    (record,) = read_log(file(f"worker,task,y,{heading}\nNA,0,1,2026-01-05\n"), PAIRS.labels).records
+    assert record.time == datetime(2026, 1, 5)
+
+
+@pytest.mark.parametrize("cells", ["correct,total\nNA,0,0,0\nNA,1,3,4", "score\nNA,0,0/0\nNA,1,3/4"])
+def test_none_of_none_is_left_out(file, cells):
+    assert read(file(f"worker,task,{cells}\n")) == [([("NA", 1)], 0.75, None)]
+
+
+def test_a_log_may_have_its_tasks_first(file):
+    assert read(file("desk,name,y\n1,NA,1\n")) == [([("NA", 1)], 1, None)]
+
+
+REQUESTS = pd.DataFrame({"Words": [5.0, 9], "Language": ["DE", "FR"]}, index=["r1", "r2"])
+
+
+@pytest.mark.parametrize("source", [str, pd.read_csv])
+@pytest.mark.parametrize(
+    ("header", "names"), [("request", ["q1", "q2"]), ("id", ["q1", "q2"]), ("Remarks", None)]
+)
+def test_past_requests_come_with_their_features(file, source, header, names):
+    game = cpm.Game(Assignment(["big", "small"], REQUESTS.index), cpm.SemiBandit(), col_features=REQUESTS)
+    log = source(file(f"language,{header},provider,score,words\nFR,q1,big,1,120\nES,q2,small,0,\n"))
+    records, _, features = read_log(
+        log, game.oracle.labels, described={"col_features": game.outcomes.col_features}
+    )
+    providers, requests = zip(*(record.items[0] for record in records), strict=True)
+    assert providers == ("big", "small")
+    assert [*requests] == names or (names is None and len(set(requests)) == 2)
+    assert [record.rows for record in records] == [(0,), (1,)]
+    assert features["col_features"].categories == {"Language": ["FR", "ES"]}
+    np.testing.assert_equal(features["col_features"].numbers, [[120], [np.nan]])
 
 
 @pytest.mark.parametrize(
@@ -162,7 +238,10 @@ def test_a_mistyped_option_is_refused():
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("worker,task,correct,total\nNA,0,0,0\n", "line 2: the count must be above 0"),
+        ("worker,task,correct,total\nNA,0,1,0\n", "line 2: the count must be above 0"),
+        ("worker,task,score,count\nNA,0,3/4,5\n", "another count"),
+        ("worker,task,score,total\nNA,0,7.5,10\n", "correct='score'"),
+        ("worker,task,score\nNA,0,1:00:00\nNA,1,5\n", "line 3: '5'.*unit"),
         ("id,worker,task,other worker,other task,y\na,NA,0,007,1,1\n", "more pairs.*items="),
         ('id,worker,task,y,note\na,NA,0,1,"late\nb,NA,1,1,\n', "line 2: .*quote left open"),
         ("site,who,what,y\nx,NA,0,1\n", "takes 2 columns.*items="),

@@ -48,7 +48,7 @@ def test_a_file_as_a_spreadsheet_saves_it_needs_no_option(file, text):
         ("v,0.1,0.2\nw,0.3,0.4\n", "where names belong"),
         ("a,b\n0.1,0.2\n0.3,0.4\n", "where names belong"),
         ("worker,a,b\n,1,2\nw,3,4\n", "line 2: column 1 needs a name"),
-        ("worker,a,b\nv,1,2\n,3,4\n", "last row or column needs a name"),
+        ("worker,a,b\nv,1,2\n,3,4\n", "line 3: column 1 needs a name"),
         ("worker,a,,c\nv,1,2,3\n", "line 1: column 3 has no name"),
         ("who,a,b\nv,ill,away\nw,1,2\n", "line 2: 'ill'"),
         ("who,a,b\nv,1,12 kg\nw,1,5 kg\n", "line 2: '12 kg'"),

@@ -34,7 +34,7 @@ TRIMMED = {
     "source in two cells": (f"name,x,y\n{WIDE}Source:,HR,\n", "'HR'"),
     "row numbers and ids": ("#,id,name,x,y\n1,17,a,1,2\n2,35,b,3,4\n", "'#', 'id'"),
     "header on each page": ("Skills,,\nname,x,y\na,1,2\n\nname,x,y\nb,3,4\n", "line 5"),
-    "totals with no name": (f"name,x,y\n{WIDE},4,6\n", "sums up"),
+    "totals with no name": (f"name,x,y\n{WIDE},4,6\n", "line 4: left out '4', '6'"),
     "totals both ways": ("name,x,y,Total score\na,1,2,3\nb,3,4,7\nSum,4,6,10\n", "'Total score'"),
     "long totals": ("who,what,cost\na,x,1\na,y,2\na Total,,3\nb,x,3\nb,y,4\nTotal,,10\n", "'a Total'"),
     "remarks": ("name,x,y,Remarks\na,1,2,5\nb,3,4,see above\n", "'Remarks'"),
@@ -162,58 +162,97 @@ def test_a_first_pair_with_no_remark_is_no_line_of_units(file):
         assert cpm.read_allowed(file("name,job,Remarks\n101,1A,\n101,2B,ok\n")).to_numpy().sum() == 2
 
 
-def test_whole_scores_that_are_taken_for_the_header_are_reported(file):
-    with pytest.warns(UserWarning, match="next to 'a' are taken as names. Add names"):
-        cpm.read_table(file("a,5,2\nb,3,4\n"))
-    with warnings.catch_warnings(action="error"):
-        assert cpm.read_table(file("press,2,10\nb,3,4\n")).shape == (1, 2)
+SHARES = "worker,chat,mail,phone\nida,0.9,0.4,0.5\nmax,0.3,0.8,0.6\nnoa,0.5,0.6,0.7\n"
 
 
-def test_a_last_line_that_stands_apart_is_kept_but_named(file):
-    with pytest.warns(UserWarning, match="line 5 stands apart"):
-        assert list(cpm.read_table(file(f"name,x,y\n{WIDE}\nYear,2026,\n")).index) == ["a", "b", "Year"]
-    with pytest.warns(UserWarning, match="line 5 stands apart"):
-        assert cpm.read_allowed(file("worker,task\nv,a\nw,b\n\nSigned,Bo\n")).shape == (3, 3)
+def with_column(heading, cells, text=SHARES):
+    return "".join(
+        f"{line},{cell}\n" for line, cell in zip(text.splitlines(), [heading, *cells], strict=True)
+    )
 
 
-def test_a_row_with_no_value_is_kept_but_named_as_it_may_be_a_heading(file):
-    with pytest.warns(UserWarning, match="'Team A'.*heading"):
-        assert list(cpm.read_table(file(f"name,x,y\nTeam A,,\n{WIDE}")).index) == ["Team A", "a", "b"]
+@pytest.mark.parametrize(
+    ("text", "cause", "shape"),
+    [
+        (SHARES + "Year,2026,,\n", "line 5: 'Year'.*footer", (4, 3)),
+        (SHARES + "Jahr,2026,,\nSeite,1,,\n", "line 5: 'Jahr'.*footer", (5, 3)),
+        (SHARES + "Target,0.8,0.8,0.8\n", "'Target'.*footer", (4, 3)),
+        (SHARES + "\nPass mark,0.5,,\n", "line 6: .*stands apart", (4, 3)),
+        (SHARES + "Confidential,,,\n", "'Confidential' has no values", (4, 3)),
+        (SHARES + "Razem,1.7,1.8,1.8\n", "'Razem'.*summary", (4, 3)),
+        (SHARES + "Team average,0.1,0.1,0.1\n", "'Team average'.*summary", (4, 3)),
+        (SHARES.replace("ida", "Team A,,,\nida"), "line 2: 'Team A'.*heading", (4, 3)),
+        (SHARES.replace("noa", "Ida"), "line 4: 'Ida' has a second row", (3, 3)),
+        (with_column("Employee ID", [1, 0, 1]), "'Employee ID'.*skip_columns=", (3, 4)),
+        (with_column("Personalnummer", [17, 4, 23]), "'Personalnummer'.*skip_columns=", (3, 4)),
+        (with_column("Wage", [0.2, 0.3, 0.4]), "'Wage'.*skip_columns=", (3, 4)),
+        (with_column("Sign-off", ["", "", ""]), "'Sign-off' is empty", (3, 4)),
+        (with_column("Razem", [1.8, 1.7, 1.8]), "'Razem'.*summary", (3, 4)),
+        (with_column("Hired", [2019, 2021], f"name,x,y\n{WIDE}"), "'Hired'.*skip_columns=", (2, 3)),
+        ("a,5,2\nb,3,4\n", "line 1: scores may stand where names belong", (1, 2)),
+        ("a,2,7\nb,3,8\n", "line 1: scores may stand where names belong", (1, 2)),
+    ],
+)
+def test_a_row_or_column_that_does_not_fit_is_refused_until_the_layout_is_stated(file, text, cause, shape):
+    with pytest.raises(ValueError, match=f"{cause}.*layout='wide'"):
+        cpm.read_table(file(text))
+    assert cpm.read_table(file(text), layout="wide").shape == shape
 
 
-def test_a_first_pair_that_is_taken_for_the_header_is_reported(file):
-    with pytest.warns(UserWarning, match="line 1: .*put worker,task above it"):
-        cpm.read_allowed(file("ann,x\nbo,sales\n"))
-    with warnings.catch_warnings(action="error"):
-        assert cpm.read_allowed(file("worker,task\nann,x\nbo,sales\n")).to_numpy().sum() == 2
+def test_a_column_that_is_no_task_can_be_skipped_in_a_file_and_in_a_dataframe(file):
+    path = file(with_column("Badge", [40117, 40562, 41208]))
+    for source in path, pd.read_csv(path):
+        with pytest.raises(ValueError, match="skip_columns='Badge'"):
+            cpm.read_table(source)
+        assert [*cpm.read_table(source, skip_columns="Badge")] == ["chat", "mail", "phone"]
 
 
-def test_a_workbook_has_no_usual_decimal_mark_for_numbers_stored_as_text(tmp_path):
-    pd.DataFrame({"x": ["1.200", 81]}, index=["a", "b"]).to_excel(path := tmp_path / "t.xlsx")
-    with pytest.raises(ValueError, match="decimal=','"):
-        cpm.read_table(path)
-    assert cpm.read_table(path, decimal=",")["x"].tolist() == [1200, 81]
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("worker,task\nv,a\nw,b\nw,a\n\nOK,Bo\n", "line 6: .*footer"),
+        ("worker,task\nv,a\nw,b\nJahr,2026\n", "line 4: .*footer"),
+        ("worker,task\nv,a\nidle,\nw,b\n", "line 3: column 2 needs a name"),
+        ("ann,x\nbo,sales\n", "line 1: .*put worker,task above it"),
+    ],
+)
+def test_a_line_that_may_be_no_pair_is_refused(file, text, cause):
+    with pytest.raises(ValueError, match=cause):
+        cpm.read_allowed(file(text))
 
 
-def test_a_formula_that_was_never_computed_is_reported(tmp_path):
-    pd.DataFrame({"x": [1, 3], "y": [2, "=B3+1"]}, index=["a", "b"]).to_excel(path := tmp_path / "t.xlsx")
-    with pytest.warns(UserWarning, match="'C3' were never computed"):
-        assert cpm.read_table(path).count().sum() == 3
+@pytest.mark.parametrize(
+    "text",
+    [
+        '"x","y"\n"a",1,2\n"b",3,4\n',
+        '"name","x","y"\n"1","a",1,2\n"2","b",3,4\n',
+        "Team,Name,x,y\neast,a,1,2\nwest,b,3,4\n",
+        "name,x,y,Status\na,1,2,\nb,3,4,\n",
+        "name,x,y\na,0:00:01,0:00:02\nb,0:00:03,0:00:04\n",
+        "name,x,y\na,2/2,4/2\nb,3,4\n",
+        "name,x,y\n\u200ba,1,2\nb,3,4\n",
+    ],
+)
+@pytest.mark.filterwarnings("ignore:left out the columns")
+def test_other_programs_files_need_no_option(file, text):
+    assert cpm.read_table(file(text)).to_dict("index") == CLEAN
 
 
-def test_a_workbook_reads_as_its_csv_would(tmp_path):
-    with pd.ExcelWriter(path := tmp_path / "skills.xlsx") as book:
-        pd.DataFrame({"Read me": ["Scores of March"]}).to_excel(book, sheet_name="Notes", index=False)
-        pd.DataFrame({7: [1.234, 0]}, index=["NA", 12]).to_excel(
-            book, sheet_name="March", startrow=2, startcol=1
-        )
-        pd.DataFrame({"x": ["#DIV/0!", 1]}, index=["a", "b"]).to_excel(book, sheet_name="April")
-    with pytest.warns(UserWarning, match="sheet='April'"):
-        assert cpm.read_table(path).to_dict() == {"7": {"NA": 1.234, "12": 0}}
-    with pytest.raises(ValueError, match="sheet 'April', row 2: '#DIV/0!'"):
-        cpm.read_table(path, sheet="April")
-    with pytest.raises(ValueError, match="no sheet 'May'"):
-        cpm.read_table(path, sheet="May")
-    path.write_text("worker,x\na,1\n")
-    with pytest.raises(ValueError, match=r"not an \.xlsx workbook"):
-        cpm.read_table(path)
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "a,91%,84%\nb,70,88%",
+        "a,91%,84%\nb,1,88%",
+        "a,91%,84%\nb,$5,8%",
+        "a,$5,1\nb,5 €,1",
+        "a,1:00:00,\nb,2:30,",
+    ],
+)
+def test_a_cell_in_another_unit_is_refused(file, rows):
+    with pytest.raises(ValueError, match=r"line 3: .* under 'x' lacks the unit"):
+        cpm.read_table(file(f"name,x,y\n{rows}\n"))
+
+
+def test_a_first_table_is_no_title_of_a_second(file):
+    with pytest.raises(ValueError, match="line 2: this looks like data"):
+        cpm.read_table(file(f"who,x,y\n{WIDE}\nname,u,v\nc,5,6\n"))

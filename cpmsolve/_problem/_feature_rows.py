@@ -1,0 +1,159 @@
+"""Which row of a feature table describes which name. Position counts only where the table has no names."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Container, Hashable, Sequence
+from datetime import datetime
+from itertools import permutations
+from numbers import Real
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ..oracles._toolkit import Grid, Ints, Labels, is_positional, listing
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_HEADS_NAMES = re.compile(r"(?i)(.*[\W_])?(id|name|no|nr|number|key|label|item|worker|task)")
+_HEADS_ENDS = re.compile(r"(?i)(.*[\W_])?(to|target|dest|destination|dst|head|end|term)([\W_].*)?")
+_SMALL = 100  # numbers below it are common in any column
+_MOST_CANDIDATES = 6  # columns that may hold names
+
+
+def rows_by_name(
+    frame: pd.DataFrame, labels: Labels, argument: str, features: Container[str] | None
+) -> pd.DataFrame:
+    """A row for each label, in their order, less the columns that hold the names.
+
+    Args:
+        features: The headings that the standing game has settled as features, if there is one.
+    """
+    places = _places(frame.index.tolist(), labels) if not is_positional(frame.index, labels) else None
+    if places is None or _count(places) < len(labels) or _only_numbers_rows(frame.index):
+        columns, by_columns = _name_columns(frame, labels, argument, features)
+        if columns and (places is None or _count(by_columns) >= _count(places)):
+            return _ordered(frame.drop(columns=columns), by_columns, labels, argument)
+    if places is None:
+        if len(frame) == len(labels):
+            return frame
+        places = _places(frame.index.tolist(), labels)
+    return _ordered(frame, places, labels, argument)
+
+
+def has_pair_columns(frame: pd.DataFrame, labels: Labels, argument: str) -> bool:
+    return bool(_name_columns(frame, labels, argument, None)[0])
+
+
+def _only_numbers_rows(index: pd.Index) -> bool:
+    """An index of whole numbers with no name may be what is left of a table's row numbers."""
+    return index.dtype.kind in "iu" and index.name is None
+
+
+def _ordered(frame: pd.DataFrame, places: Ints, labels: Labels, argument: str) -> pd.DataFrame:
+    """`places` has the position among the labels of each row's name, or -1."""
+    rows = np.flatnonzero(places >= 0)
+    counts = np.bincount(places[rows], minlength=len(labels))
+    if (counts > 1).any():
+        raise ValueError(f"{argument} has two rows for {labels[int(counts.argmax())]!r}")
+    if len(missing := np.flatnonzero(counts == 0)):
+        raise ValueError(f"{argument} has no row for {listing(labels.take(missing[:8]), len(missing))}")
+    order = rows[np.argsort(places[rows])]
+    return frame if np.array_equal(order, np.arange(len(frame))) else frame.take(order)
+
+
+def _places(names: Sequence[object], labels: Labels) -> Ints:
+    """The position of each name, or -1. Where some labels are not found, 101 also finds "101", and Ida ida."""
+    found = (labels.find(name) if isinstance(name, Hashable) else None for name in names)
+    places = np.array([-1 if place is None else place for place in found], dtype=np.intp)
+    if _count(places) == len(labels) or len(names) < len(labels):
+        return places
+    spelled = {_spelling(label): place for place, label in enumerate(labels)}
+    if len(spelled) == len(labels):
+        for row in np.flatnonzero(places < 0).tolist():
+            places[row] = spelled.get(_spelling(names[row]), -1)
+    return places
+
+
+def _spelling(name: object) -> Hashable:
+    if isinstance(name, tuple):
+        return tuple(map(_spelling, name))
+    if isinstance(name, float) and name.is_integer():
+        name = int(name)
+    text = str(name).removesuffix(" 00:00:00") if isinstance(name, datetime) else str(name).strip().casefold()
+    return text.lstrip("0") if text.isdecimal() else text
+
+
+def _count(places: Ints) -> int:
+    """Of the distinct labels that were found."""
+    return len(set(places.tolist()) - {-1})
+
+
+def _name_columns(
+    frame: pd.DataFrame, labels: Labels, argument: str, features: Container[str] | None
+) -> tuple[list[Hashable], Ints]:
+    """The column that holds the most labels, or the columns that hold their parts; and each row's place."""
+    best: tuple[list[Hashable], Ints] = [], np.empty(0, np.intp)
+    if not len(labels):
+        return best
+    cells = {heading: frame[heading].tolist() for heading in _candidates(frame, features)}
+    choices = [[heading] for heading in cells]
+    if isinstance(first := labels[0], tuple):
+        starts_first = sorted(cells, key=lambda heading: bool(_HEADS_ENDS.fullmatch(str(heading))))
+        choices += map(list, permutations(starts_first, len(first)))
+    for columns in choices:
+        names = cells[columns[0]] if len(columns) == 1 else [*zip(*map(cells.get, columns), strict=True)]
+        places = _places(names, labels)
+        is_better = _count(places) > _count(best[1]) and len(columns) < frame.shape[1]
+        if is_better and _are_names(columns, names, places, labels, argument, settled=features is not None):
+            best = columns, places
+        if _count(best[1]) == len(labels):
+            break
+    return best
+
+
+def _candidates(frame: pd.DataFrame, features: Container[str] | None) -> list[Hashable]:
+    """The first columns, and others that hold no fractions. Those that are headed as names come first."""
+    headings = frame.columns.tolist()
+    if features is not None:
+        return [heading for heading in headings if str(heading) not in features][:_MOST_CANDIDATES]
+    kinds = [dtype.kind for dtype in frame.dtypes.tolist()]
+    words = [heading for heading, kind in zip(headings, kinds, strict=True) if kind not in "biuf"]
+    whole = [heading for heading, kind in zip(headings, kinds, strict=True) if kind in "iu"]
+    others = [*words[:_MOST_CANDIDATES], *whole[:_MOST_CANDIDATES], *whole[-1:], *headings[:1]]
+    return sorted(dict.fromkeys(others), key=lambda heading: not _HEADS_NAMES.fullmatch(str(heading)))
+
+
+def _are_names(
+    columns: list[Hashable],
+    names: list[Hashable],
+    places: Ints,
+    labels: Labels,
+    argument: str,
+    *,
+    settled: bool,
+) -> bool:
+    """Whether it is no accident that these cells hold labels. Small numbers are features as often as names."""
+    found, is_headed = _count(places), any(_HEADS_NAMES.fullmatch(str(heading)) for heading in columns)
+    if np.count_nonzero(places >= 0) > found + len(labels) // 4:  # such as each worker's manager
+        return False
+    if settled or is_headed:
+        return True
+    if 2 * found < len(labels):
+        return False
+    parts = [
+        part for row in np.flatnonzero(places >= 0) for part in np.atleast_1d(np.array(names[row], object))
+    ]
+    if not all(isinstance(part, Real) and abs(float(part)) < _SMALL for part in parts):
+        return True
+    if found < len(labels) or len(names) < 3:
+        return False
+    if isinstance(labels, Grid) or labels != range(len(labels)):
+        return True
+    if np.array_equal(places, np.arange(len(labels))):  # both readings agree
+        return False
+    raise ValueError(
+        f"column {columns[0]!r} of {argument} may hold the names, or be a feature: pass .set_index({columns[0]!r}) "
+        "if it holds the names, or .rename_axis('name') if the index does"
+    )

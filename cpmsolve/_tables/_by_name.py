@@ -1,0 +1,98 @@
+"""Lists in files: of names, of pairs and of numbers by name. The names that a game has show their columns."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from ._cells import FLAG, GAP, NUMBER, Cell, folded, is_gap
+from ._numbers import numbers
+from ._pairs import as_allowed, pairs_frame
+from ._spellings import Spellings
+from ._summaries import without_totals
+from ._table import Table
+
+
+def read_names(table: Table, column: int) -> list[str]:
+    """The distinct names in a column, each as it is first spelled."""
+    table = without_totals(table, [column]) if len(table.header) > 1 else table
+    names: dict[str, str] = {}
+    for text in filter(None, table.texts(column)):
+        names.setdefault(folded(text), text)
+    table.warn_of_left_out()
+    return list(names.values())
+
+
+def read_pairs(table: Table, known: Spellings, decimal: str | None) -> list[tuple[Cell, Cell]]:
+    """A list of pairs may stand among other columns, and someone in it may have no task."""
+    columns = range(len(table.header))
+    named = [0, 1] if len(columns) == 2 else [j for j in columns if any(map(known.knows, table.cells(j)))]
+    is_ticked = any(_holds_ticks(table, j) for j in columns if j not in named)
+    if _is_wide(table, 0, known) or is_ticked or len(named) != 2:
+        allowed = as_allowed(pairs_frame(table, decimal, flags=True))
+        pairs = [(allowed.index[row], allowed.columns[col]) for row, col in np.argwhere(allowed)]
+    else:
+        if table.take(named).headings == ["task", "worker"]:
+            named.reverse()
+        table = _named_rows(table, named, known)
+        listed = zip(*map(table.texts, named), strict=True)
+        pairs = [pair for pair in listed if not _is_idle(pair, known)]
+    table.warn_of_left_out()
+    return pairs
+
+
+def read_numbers(table: Table, known: Spellings, decimal: str | None, path: str) -> list[tuple[Cell, float]]:
+    """By name from a list of names and numbers, or by pair from a table of scores."""
+    columns, key = range(len(table.header)), name_column(table, known)
+    named = [j for j in columns if j == key or any(map(known.knows, _words(table, j)))]
+    valued = [j for j in columns if j not in named and (table.kinds[:, j] == NUMBER).any()]
+    if _is_wide(table, key, known) or (len(named), len(valued)) == (2, 1):
+        cells = pairs_frame(table, decimal, flags=False).stack().items()
+        entries = [((known(row), known(col)), value) for (row, col), value in cells]
+    elif len(valued) == 1:
+        table = _named_rows(table, [key], known)
+        values = numbers(table.take(valued), decimal)[:, 0].tolist()
+        entries = [*zip(map(known, table.texts(key)), values, strict=True)]
+    else:
+        example = f"{path}:{table.header[key]},{table.header[-1]}"
+        raise table.error(None, f"it needs one column of numbers. Choose the columns as in {example}")
+    table.warn_of_left_out()
+    return [(name, value) for name, value in entries if not math.isnan(value)]
+
+
+def name_column(table: Table, known: Spellings) -> int:
+    """The first one with the most of the game's names."""
+    return max(range(len(table.header)), key=lambda j: len({*filter(known.knows, table.cells(j))}))
+
+
+def _named_rows(table: Table, columns: list[int], known: Spellings) -> Table:
+    """Less its totals. It has no header if one of the game's names stands in its place."""
+    if any(known.knows(table.header[j]) for j in columns):
+        table = table.with_header_as_data(table.header)
+    return without_totals(table, columns, known.knows)
+
+
+def _is_wide(table: Table, key: int, known: Spellings) -> bool:
+    """Whether the header has names, and they do not stand above more names as in a list with no header."""
+    headed = [j for j, heading in enumerate(table.header) if j != key and known.knows(heading)]
+    above_values = [j for j in headed if not any(map(known.knows, _words(table, j)))]
+    return not known.knows(table.header[key]) and bool(above_values)
+
+
+def _is_idle(pair: tuple[str, ...], known: Spellings) -> bool:
+    """Whether one of the two is a gap: a worker with no task, or a task with no worker."""
+    return any(is_gap(name) and not known.knows(name) for name in pair)
+
+
+def _holds_ticks(table: Table, column: int) -> bool:
+    filled = np.flatnonzero(table.kinds[:, column] > GAP).tolist()
+    ticks = (table.kinds[row, column] == FLAG or table.cell(row, column) in ("0", "1") for row in filled)
+    return bool(filled) and all(ticks)
+
+
+def _words(table: Table, column: int) -> Iterator[Cell]:
+    return (
+        cell for cell, kind in zip(table.cells(column), table.kinds[:, column], strict=True) if kind > NUMBER
+    )

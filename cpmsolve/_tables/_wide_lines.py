@@ -1,0 +1,77 @@
+"""Long runs of plain numbers, which pandas parses many times faster than Python can split them."""
+
+from __future__ import annotations
+
+import io
+from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from ..oracles._toolkit import Floats
+from ._cells import Cell
+
+_LEADING_CELLS = 4  # where the names are
+_SHORTEST_RUN = 10
+_FEWEST_CELLS = 20_000  # in all, or the time goes into importing pandas
+
+
+class Run(NamedTuple):
+    """The end of a line, where each cell is empty or a number with no more than a sign and an exponent."""
+
+    text: bytes
+    sep: str
+    numbers: Floats
+
+
+class WideRow(Sequence[Cell]):
+    """A row that ends in a run. The run is split only if somebody asks how a number was written."""
+
+    def __init__(self, start: list[Cell], run: Run) -> None:
+        self.start, self.run = start or [""], run
+
+    @cached_property
+    def _cells(self) -> list[Cell]:
+        return self.start + self.run.text.decode().split(self.run.sep)
+
+    def __getitem__(self, column: int) -> Cell:  # type: ignore[override]
+        return self.start[column] if 0 <= column < len(self.start) else self._cells[column]
+
+    def __len__(self) -> int:
+        return len(self.start) + len(self.run.numbers)
+
+
+def cut_numbers(lines: list[str], sep: str, decimal: str) -> tuple[list[str], dict[int, Run]]:
+    """The lines less their runs, and the runs by line. All have one length."""
+    length = lines[len(lines) // 2].count(sep) + 1 - _LEADING_CELLS if lines else 0
+    if length < _SHORTEST_RUN or length * len(lines) < _FEWEST_CELLS or sep not in ",;\t|":
+        return lines, {}
+    if any('"' in line and line.count('"') % 2 for line in lines):  # a cell spans several lines
+        return lines, {}
+
+    starts, texts, mark = [*lines], {}, sep.encode()
+    for place, line in enumerate(lines):
+        raw = line.encode().rstrip(b"\r\n")
+        others = raw.translate(None, f"0123456789+-eE{decimal}".encode())
+        if others.endswith(mark * length):
+            texts[place] = raw.split(mark, others.count(mark) + 1 - length)[-1]
+            starts[place] = raw[: -len(texts[place]) - 1].decode() + "\n"
+    if not texts or (numbers := _parsed(mark.join([*texts.values(), b""]), sep, decimal)) is None:
+        return lines, {}
+    rows = numbers.reshape(len(texts), length)
+    return starts, {
+        place: Run(text, sep, row) for (place, text), row in zip(texts.items(), rows, strict=True)
+    }
+
+
+def _parsed(cells: bytes, sep: str, decimal: str) -> Floats | None:
+    """None if a cell only looks like a number, as "-" or a date does."""
+    import pandas as pd
+
+    column = {"sep": "\0", "lineterminator": sep, "header": None, "names": [0], "skip_blank_lines": False}
+    try:
+        numbers: Floats = pd.read_csv(io.BytesIO(cells), decimal=decimal, dtype=float, **column).to_numpy()
+    except ValueError:
+        return None
+    return None if np.isinf(numbers).any() else numbers
