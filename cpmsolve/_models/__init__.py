@@ -1,5 +1,7 @@
 """Statistical models of the outcomes' means: the protocol, and the default sum of terms."""
 
+from ._additive import Additive
 from ._protocol import Change, Model, Outlier, Posterior
+from ._threads import one_thread
 
-__all__ = ["Change", "Model", "Outlier", "Posterior"]
+__all__ = ["Additive", "Change", "Model", "Outlier", "Posterior", "one_thread"]

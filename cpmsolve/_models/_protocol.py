@@ -63,6 +63,14 @@ class Posterior:
         """Each mean's quantile at the standard normal score `z`, which is one number or one for each item."""
         return self.mean + z * np.sqrt(self.variance)
 
+    def interval(self, z: float) -> tuple[Floats, Floats]:
+        """A lower and an upper end for each mean, at `z` standard deviations."""
+        return self.quantile(-z), self.quantile(z)
+
+    def lasting(self) -> Posterior:
+        """The same without what no later step will meet again, and so is not worth exploring."""
+        return self
+
 
 @dataclass(frozen=True)
 class Change:

@@ -1,10 +1,12 @@
 """Policies, which turn a posterior into a decision, and guards, which wrap a policy to keep a promise."""
 
 from ._budget import Budget, Purse, Spending, spend_of
+from ._default import default_policy
 from ._holdout import Holdout, require_testable
 from ._loss_limit import LossLimit
 from ._pacing import Paced, still_affordable
 from ._protocol import Outlook, Policy, audited
+from ._thompson import ThompsonSampling
 
 __all__ = [
     "Budget",
@@ -15,7 +17,9 @@ __all__ = [
     "Policy",
     "Purse",
     "Spending",
+    "ThompsonSampling",
     "audited",
+    "default_policy",
     "require_testable",
     "spend_of",
     "still_affordable",

@@ -23,6 +23,8 @@ class Outlook:
     """After this one. With no horizon it is how far ahead the learner plans."""
     pending: Ints
     """The step's items that recent asks still await feedback on, sorted, with repeats."""
+    observations: int = 0
+    """How many the model has taken in."""
 
     def times_pending(self, items: Ints) -> Ints:
         """How many reports are awaited on each of these items."""

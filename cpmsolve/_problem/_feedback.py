@@ -40,6 +40,8 @@ class View:
     """The learner picks this many of the chosen items."""
     itemised: bool = False
     """Each item is seen apart from the others."""
+    covers_solution: bool = False
+    """Its rows are meant to take in all the chosen items."""
     informative: Floats | None = None
     """Solutions that the user knows to show something, one a row."""
     searchable: bool = True
@@ -126,7 +128,7 @@ class SemiBandit(Feedback):
     """Each chosen item's outcome, in `solution.indices` order."""
 
     def _bind(self, oracle: Oracle, volume: Floats, naming: Naming | None) -> View:
-        return View(_each_item, itemised=True)
+        return View(_each_item, itemised=True, covers_solution=True)
 
 
 def _each_item(solution: Solution) -> Rows:
@@ -138,7 +140,7 @@ class TotalReward(Feedback):
     """One number: `x @ (volume * v)`. Known parts, of the game or of a MILP's objective, are not in it."""
 
     def _bind(self, oracle: Oracle, volume: Floats, naming: Naming | None) -> View:
-        return View(partial(_total, volume))
+        return View(partial(_total, volume), covers_solution=True)
 
 
 def _total(volume: Floats, solution: Solution) -> Rows:

@@ -78,7 +78,7 @@ class GroupSums(Feedback):
             _require_known_members(groups, oracle, naming)
         plain = GroupSums(groups, amounts=bool(self.amounts))
         rows = partial(_sums, len(groups), groups_of, grid, bool(self.amounts))
-        return View(rows, names=list(groups), groups=plain, ungrouped=ungrouped)
+        return View(rows, covers_solution=True, names=list(groups), groups=plain, ungrouped=ungrouped)
 
     def _listed(self, items: Labels) -> Groups:
         if not callable(self.groups):

@@ -1,0 +1,248 @@
+"""The default model: a sum of terms, kept fitted as reports come in."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+
+from .._problem import FeatureTable, Guesses, Observation, Outcomes, Step
+from ..oracles._toolkit import Floats
+from . import _findings
+from ._archive import Archive
+from ._calibration import Calibration
+from ._catalogue import Catalogue
+from ._empirical_bayes import refitted
+from ._fit import Fit
+from ._items import Items
+from ._likelihood import Bernoulli, PowerVariance
+from ._linearised import Layout
+from ._part import Part, packed, unpacked
+from ._posterior import Belief, LatentPosterior
+from ._protocol import Change, Model, Outlier, Posterior
+from ._reports import Reports
+from ._schedule import Schedule
+from ._solvers import DenseSolver
+from ._terms import Term, default_terms
+from ._threads import one_thread
+from ._tuning import TUNING
+
+DENSE_LIMIT = 2500  # weights: 50 MB, and some 10 ms a step
+_BATCH = 150  # entries that may wait to be taken in together,
+_WAITING = 0.01  # or this share of the reports so far
+_LARGEST_UPDATE = 500  # entries, beyond which the dense solver is quicker to start again
+_FADED = 0.07  # the share of its weight that a report may lose before the fit allows for that
+_ROUNDS = 4, 8  # of a refit from far off; and the most, while each finds a change point
+
+
+@dataclass(frozen=True, eq=False)
+class Progress(Part):
+    """All that the model has learned."""
+
+    fit: Fit
+    archive: Archive
+    schedule: Schedule
+    waiting: tuple[Reports, ...] = ()
+    """Reports that neither the fit nor the archive has yet. One update for several costs what one does."""
+
+    @cached_property
+    def updated(self) -> tuple[Fit, bool]:
+        """The fit given the waiting reports too, and whether one of them is wild."""
+        if not self.waiting:
+            return self.fit, False
+        return self.fit.updated(self.waiting[0] if len(self.waiting) == 1 else Reports.stack(self.waiting))
+
+    @cached_property
+    def reports(self) -> Reports:
+        """All that are kept."""
+        return Archive((*self.archive.parts, *self.waiting)).joined().parts[0]
+
+
+class Additive(Model):
+    """A generalised linear mixed model. Its terms add up on a latent scale, and the data decide how large each is.
+
+    Args:
+        standing: The standing game's outcomes.
+        prior: Guesses at the means.
+        features: More features of the outcomes, besides their games'.
+        baseline: By item, how much use the baseline makes of it; negative where less is better.
+        half_life: Of a report's weight. None fits it, and `math.inf` says that the means never move.
+        horizon: The number of steps planned, if it is known.
+        terms: Gives the terms for the standing game's items.
+        dense_limit: The most weights for which the exact solver is used.
+    """
+
+    def __init__(
+        self,
+        standing: Outcomes,
+        *,
+        prior: Guesses | None = None,
+        features: FeatureTable | None = None,
+        baseline: Floats | None = None,
+        half_life: float | None = None,
+        horizon: int | None = None,
+        terms: Callable[..., tuple[Term, ...]] = default_terms,
+        dense_limit: int = DENSE_LIMIT,
+    ) -> None:
+        self._catalogue, self._half_life = Catalogue(standing, prior, features, baseline), half_life
+        named, items = standing.named, self._catalogue.standing
+        self._patience = max(TUNING.patience * (named.n + 5), TUNING.patience_of_horizon * (horizon or 0))
+        with one_thread:
+            self._terms = terms(items, pairs=named.lines is not None, moving=half_life != math.inf)
+        likelihood = Bernoulli.first() if np.isfinite(named.high - named.low).all() else PowerVariance.first()
+        calibration = Calibration.before_data(named.low, named.high, items)
+        fit = Fit.prior(
+            calibration, likelihood, self._terms, dense_limit, math.log(2) / (half_life or math.inf)
+        )
+        self._progress = Progress(fit, Archive(), Schedule())
+        self._laid_out: tuple[Items, Fit, Layout] | None = None
+        self._faded: tuple[Progress, Fit] | None = None
+
+    def learn(self, observation: Observation) -> None:
+        self.relearn([observation])
+
+    def relearn(self, observations: Sequence[Observation]) -> None:
+        parts = [Reports.of(each, self._catalogue.describe(each.outcomes)) for each in observations]
+        if parts := [part for part in parts if len(part)]:
+            with one_thread:
+                self._progress = self._taking(parts[0] if len(parts) == 1 else Reports.stack(parts))
+
+    def posterior(self, step: Step) -> Posterior:
+        progress, items = self._progress, self._catalogue.describe(step.outcomes)
+        posterior = LatentPosterior(partial(self._belief, progress, items, step.time))
+        if progress.fit.rate:
+            posterior.memory = TUNING.memory / progress.fit.rate
+        if not progress.fit.seen:
+            posterior.has_scale = bool(
+                np.isfinite(items.high - items.low).all() or not np.isnan(items.guess).all()
+            )
+        return posterior
+
+    def drift(self, steps: Sequence[Step]) -> list[Change]:
+        if not self._progress.fit.seen:
+            return []
+        with one_thread:
+            return _findings.changes(
+                self._progress.updated[0], self._progress.reports, [step.outcomes for step in steps]
+            )
+
+    def outliers(self) -> list[Outlier]:
+        if not self._progress.fit.seen:
+            return []
+        with one_thread:
+            return _findings.outliers(
+                self._progress.updated[0], self._progress.reports, [self._catalogue.outcomes]
+            )
+
+    def likeness(self, step: Step) -> tuple[Floats, Floats] | None:
+        return _findings.likeness(self._progress.fit, step.outcomes)
+
+    def state(self) -> dict[str, Any]:
+        return {"progress": packed(replace(self._progress, archive=self._progress.archive.joined()))}
+
+    def restore(self, state: dict[str, Any]) -> None:
+        self._progress = unpacked(state["progress"])
+
+    def _taking(self, new: Reports) -> Progress:
+        """It does the least work that these reports call for: none yet, an update, a refit, or a new start."""
+        progress = replace(self._progress, waiting=(*self._progress.waiting, new))
+        fit, schedule = progress.fit, progress.schedule
+        seen, entries = (
+            fit.seen + sum(map(len, progress.waiting)),
+            sum(len(each.amounts) for each in progress.waiting),
+        )
+        now = max(float(each.time.max()) for each in progress.waiting)
+        now = max(now, fit.time) if fit.seen else now
+
+        calibration = fit.calibration.widened(new.items)
+        was_flips = isinstance(fit.likelihood, Bernoulli)
+        flips = was_flips and Bernoulli.explains(new)
+        if (
+            not fit.seen
+            or calibration is not fit.calibration
+            or flips != was_flips
+            or (not flips and seen >= schedule.calibration)
+        ):
+            return self._started(
+                progress.reports, replace(fit, calibration=calibration, seen=seen, time=now), flips=flips
+            )
+
+        due = seen >= schedule.refit or fit.rate * (now - fit.time) > _FADED
+        if not due and entries < _BATCH and seen - fit.seen < _WAITING * seen:
+            return progress
+        archive = Archive((*progress.archive.parts, *progress.waiting), progress.archive.pooled_size)
+        if entries > _LARGEST_UPDATE and isinstance(fit.solver, DenseSolver):
+            fit, wild = replace(fit, seen=seen, time=now), False
+            fit = fit.solved(fit.linearised(progress.reports), self._catalogue.standing)
+        else:
+            fit, wild = progress.updated
+        if due or wild:
+            return self._refitted(replace(fit, time=now), archive, schedule)
+        return Progress(fit, archive, schedule)
+
+    def _started(self, reports: Reports, old: Fit, *, flips: bool) -> Progress:
+        """A fit from the prior, on a latent scale that suits these reports."""
+        standing, schedule = self._catalogue.standing, Schedule()
+        if flips:
+            fit = Fit.prior(old.calibration, Bernoulli.first(), self._terms, old.dense_limit, old.rate)
+        else:
+            calibration, schedule = (
+                old.calibration.fitted(reports, standing),
+                schedule.after_calibration(old.seen),
+            )
+            fit = Fit.prior(calibration, PowerVariance.first(), self._terms, old.dense_limit, old.rate)
+        fit = replace(fit, seen=old.seen, time=old.time)
+        return self._refitted(fit.solved(fit.linearised(reports), standing), Archive((reports,)), schedule)
+
+    def _refitted(self, fit: Fit, archive: Archive, schedule: Schedule) -> Progress:
+        standing, rng = self._catalogue.standing, np.random.default_rng(fit.seen)
+        archive = archive.tidied(fit, len(standing))
+        (reports,), done = archive.parts, 0
+        rounds = _ROUNDS[0] if fit.seen >= schedule.rounds else 1
+        while done < rounds:
+            done, changes = done + 1, len(fit.change_points)
+            fits_rate = self._half_life is None and fit.seen >= schedule.rate and done == rounds
+            fit = refitted(
+                fit, reports, standing, rng, thorough=fit.seen >= schedule.thorough, fits_rate=fits_rate
+            )
+            if len(fit.change_points) > changes:
+                rounds = min(rounds + 1, _ROUNDS[1])
+        return Progress(fit, archive, schedule.after_refit(fit, reports))
+
+    def _belief(self, progress: Progress, items: Items, time: float) -> Belief:
+        fit = self._fit_at(progress, time)
+        laid_out = self._laid_out
+        if laid_out is None or laid_out[0] is not items or laid_out[1].rosters is not fit.rosters:
+            self._laid_out = laid_out = items, fit, fit.layout(items)
+        layout = laid_out[2]
+        latent = fit.latent(layout)
+        return Belief(
+            fit, items, layout, latent, layout.link.moments(*latent), self._staleness(fit, layout, time)
+        )
+
+    def _fit_at(self, progress: Progress, time: float) -> Fit:
+        """If much has faded since the last report, the same reports are solved again with less weight."""
+        fit = progress.updated[0]
+        lapses = math.floor(fit.rate * (time - fit.time) / (2 * _FADED))
+        if lapses < 1 or not fit.seen:
+            return fit
+        fit, faded = replace(fit, time=fit.time + lapses * 2 * _FADED / fit.rate), self._faded
+        if faded is None or faded[0] is not progress or faded[1].time != fit.time:
+            self._faded = faded = (
+                progress,
+                fit.solved(fit.linearised(progress.reports), self._catalogue.standing),
+            )
+        return faded[1]
+
+    def _staleness(self, fit: Fit, layout: Layout, time: float) -> Floats:
+        """An outcome may have moved unseen. Its own effect's variance comes back each time the run doubles."""
+        own = layout.design.blocks[0]
+        if self._half_life == math.inf:
+            return np.zeros(len(own.name))
+        last = np.minimum(fit.last_seen, time)
+        doublings = (time - last) / (np.maximum(last, 0) + self._patience)
+        return own.variance * np.minimum(doublings, TUNING.stalest)[own.slots[:, 0]][own.name]

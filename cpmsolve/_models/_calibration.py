@@ -1,0 +1,156 @@
+"""Where the latent scale lies, and how long its unit is. The reports say, so the width of bounds hardly matters."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..oracles._toolkit import Bools, Floats
+from ._items import Items
+from ._link import Link
+from ._part import Part
+from ._reports import Reports
+from ._tuning import TUNING
+
+_COIN = 2  # a fair coin's standard deviation, over its slope in the log-odds
+
+
+@dataclass(frozen=True, eq=False)
+class Calibration(Part):
+    """It gives any items their link, and their guesses on the latent scale."""
+
+    low: Floats
+    high: Floats
+    """By standing outcome, the widest bounds that it has had. A name keeps its link when a game's bounds differ."""
+    typical: float = 0.0
+    unit: float = 1.0
+    """Of one outcome, for those whose bounds say nothing of their size."""
+    guess_level: float = 0.0
+    """How far the typical guess lies from what the bounds suggest, in log-odds."""
+    shift: float = 0.0
+    """The same for the reports, beyond the guesses."""
+    spread: float = 1.0
+    """How widely the reports scatter in log-odds, as a share of a coin's scatter."""
+
+    @classmethod
+    def before_data(cls, low: Floats, high: Floats, standing: Items) -> Calibration:
+        """From the guesses alone."""
+        guessed = ~np.isnan(standing.guess) & (standing.low < standing.high)
+        if not guessed.any():
+            return cls(low, high)
+        guesses = standing.guess[guessed]
+        return cls(low, high, float(guesses.mean()), _size(guesses))._centred_on_guesses(standing)
+
+    def fitted(self, reports: Reports, standing: Items) -> Calibration:
+        """From reports that are not coin flips. Those that lie far from all others count as if they were nearer."""
+        amounts, items = reports.amounts, reports.items
+        unknown = items.low < items.high
+        sizes = reports.add_up(np.abs(amounts) * unknown)
+        each = _winsorised((reports.y - reports.add_up(amounts * np.where(unknown, 0, items.low))) / sizes)
+        signs = reports.add_up(amounts * unknown) / sizes
+        typical = float(each @ signs / (signs @ signs or 1))
+        sized = Calibration(self.low, self.high, typical, _size(each))._centred_on_guesses(standing)
+
+        link, guesses = sized.link(items), sized.guesses(items, items.guess)
+        first = link.moments(guesses, 0 * guesses)
+        slopes = np.sqrt(reports.add_up((amounts * first.slope) ** 2))
+        expected = reports.add_up(amounts * first.mean)
+        y = expected + slopes * _winsorised((reports.y - expected) / slopes)
+        shift = _shift(reports, y, link, guesses)
+        return replace(sized, shift=shift, spread=_spread(reports, y, link, guesses + shift))
+
+    def link(self, items: Items) -> Link:
+        low, high = self._bounds(items)
+        centre = self._first_means(low, high)
+        if move := self.guess_level + self.shift:
+            centre = Link.between(low, high, centre, self.unit).value(np.array(move))
+            centre = centre.clip(np.nextafter(low, high), np.nextafter(high, low))
+        return Link.between(low, high, centre, self.unit, self.spread)
+
+    def guesses(self, items: Items, guesses: Floats) -> Floats:
+        """How far each of some guesses lies from the typical one on the latent scale. 0 where there is none."""
+        missing = np.isnan(guesses)
+        if missing.all():
+            return np.zeros(len(items))
+        odds = self._log_odds(items, guesses) - self.guess_level
+        # A guess on a bound, such as a forest's 0, is taken to be merely a confident one.
+        odds = odds.clip(-TUNING.sure_guess, TUNING.sure_guess)
+        return np.where(missing | (items.low == items.high), 0, odds) / self.spread
+
+    def widened(self, items: Items) -> Calibration:
+        """With bounds that also hold those of these items. It is the same object if they already do."""
+        standing = np.flatnonzero((items.place >= 0) & (items.low < items.high))
+        place, low, high = items.place[standing], items.low[standing], items.high[standing]
+        if (low >= self.low[place]).all() and (high <= self.high[place]).all():
+            return self
+        lows, highs = self.low.copy(), self.high.copy()
+        np.minimum.at(lows, place, low)
+        np.maximum.at(highs, place, high)
+        return replace(self, low=lows, high=highs)
+
+    def _bounds(self, items: Items) -> tuple[Floats, Floats]:
+        if not len(self.low):
+            return items.low, items.high
+        low, high = self.low[items.place], self.high[items.place]
+        kept: Bools = (items.place >= 0) & (items.low < items.high) & (low < high)
+        return np.where(kept, low, items.low), np.where(kept, high, items.high)
+
+    def _first_means(self, low: Floats, high: Floats) -> Floats:
+        """The middle of the bounds. A long road is likely to exceed its least time by more than a short one."""
+        has_low, has_high = np.isfinite(low), np.isfinite(high)
+        bound = np.where(has_low, low, np.where(has_high, high, 0))
+        inwards = has_low - 1.0 * has_high
+        beyond = bound + inwards * np.where(bound != 0, np.abs(bound), abs(self.typical) or self.unit)
+        middle = (bound + np.where(has_high, high, 0)) / 2
+        means: Floats = np.select([has_low & has_high, has_low | has_high], [middle, beyond], self.typical)
+        return means
+
+    def _log_odds(self, items: Items, guesses: Floats) -> Floats:
+        low, high = self._bounds(items)
+        return Link.between(low, high, self._first_means(low, high), self.unit).latent(guesses)
+
+    def _centred_on_guesses(self, standing: Items) -> Calibration:
+        odds = self._log_odds(standing, standing.guess)
+        inside = odds[np.isfinite(odds) & (standing.low < standing.high)]
+        return replace(self, guess_level=float(inside.mean()) if len(inside) else 0.0)
+
+
+def _size(values: Floats) -> float:
+    return float(np.sqrt(np.mean(values**2))) or 1.0
+
+
+def _winsorised(values: Floats) -> Floats:
+    """The fences come from the distinct values, so that a rare success among many zeros is not cut off."""
+    distinct = np.unique(values)
+    median = np.median(distinct)
+    reach = TUNING.fence * np.median(np.abs(distinct - median))
+    return values.clip(median - reach, median + reach)
+
+
+def _shift(reports: Reports, y: Floats, link: Link, latent: Floats) -> float:
+    """The move of all latent values under which the reports add up. It is 0 if no move does that."""
+    from scipy.optimize import brentq
+
+    slopes = reports.amounts * link.scale
+    weights = reports.add_up(slopes) / reports.add_up(slopes**2)
+
+    def excess(shift: float) -> float:
+        return float(weights @ (reports.add_up(reports.amounts * link.value(latent + shift)) - y))
+
+    if excess(-29) < 0 < excess(29):
+        return float(brentq(excess, -29, 29, xtol=1e-14))
+    return 0.0
+
+
+def _spread(reports: Reports, y: Floats, link: Link, latent: Floats) -> float:
+    """An upper confidence limit: a few sums that happen to be alike must not say that all outcomes are."""
+    from scipy.special import chdtri
+
+    moments = link.moments(latent, 0 * latent)
+    errors = y - reports.add_up(reports.amounts * moments.mean)
+    squares = errors**2 / reports.add_up((reports.amounts * moments.slope) ** 2)
+    sums = len(np.unique(reports.sums))
+    if sums < 2 or np.abs(errors).max() <= 1e-9 * np.abs(y).max():
+        return 1.0
+    return min(float(np.sqrt(squares.mean() * sums / chdtri(sums - 1, 0.95))) / _COIN, 1.0)

@@ -1,0 +1,66 @@
+"""Let the data decide how large each term and the noise are, and how fast the past fades."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from ._design import NO_WEIGHT
+from ._fit import Fit
+from ._forgetting import fitted_rate
+from ._items import Items
+from ._likelihood import Likelihood, wild_limit
+from ._linearised import Layout, Linearised
+from ._reports import Reports
+from ._terms import Evidence, Sites, Weights
+
+
+def refitted(
+    fit: Fit, reports: Reports, standing: Items, rng: np.random.Generator, *, thorough: bool, fits_rate: bool
+) -> Fit:
+    """One round: refit everything to the present posterior, as the EM algorithm does, and solve again.
+
+    Args:
+        fit: One that has seen all the reports.
+        reports: In order of time.
+        standing: The standing game's items.
+        rng: For the terms that sample.
+        thorough: Whether the terms should choose their bases anew.
+        fits_rate: Whether to choose the rate of forgetting anew.
+    """
+    linear = fit.linearised(reports)
+    root = np.sqrt(linear.precision)
+    loads, residuals = linear.slopes * root[reports.report], linear.residuals * root
+    evidence = Evidence(reports, standing, loads, residuals, _sites(fit, linear.layout), thorough, rng)
+    terms, determined = [], 0.0
+    for term, roster in zip(fit.terms, fit.rosters, strict=True):
+        weights = Weights(roster.names, roster.slots, fit.solver)
+        terms.append(term.refitted(weights, evidence))
+        determined += term.determined(weights)
+
+    rate = fit.rate
+    if fits_rate:
+        data = linear.regression()._replace(precision=linear.robust / linear.noise)
+        rate = fitted_rate(data, reports.time, fit.solver.mean, fit.precision().diagonal(), rate)
+    likelihood = _refitted_noise(fit, linear, determined)
+    return replace(fit, terms=tuple(terms), likelihood=likelihood, rate=rate).solved(linear, standing)
+
+
+def _refitted_noise(fit: Fit, linear: Linearised, determined: float) -> Likelihood:
+    """Each weight that the data have measured takes a degree of freedom from the residuals."""
+    shares = fit.likelihood.dispersion[:, None] * linear.components / linear.noise * linear.discount
+    squares = np.minimum(linear.residuals**2 / linear.noise, wild_limit(fit.seen) ** 2)
+    freedom = max(1 - determined / (linear.discount.sum() + 1e-300), 0.05)
+    return fit.likelihood.refitted(shares @ squares, freedom * shares.sum(axis=1))
+
+
+def _sites(fit: Fit, layout: Layout) -> Sites:
+    """Each own effect's posterior, divided by its prior."""
+    own = layout.design.blocks[0]
+    entry, slots = np.empty(len(own.slots), np.intp), own.slots[:, 0]
+    entry[own.name] = np.arange(len(own.name))
+    settled = 1 - fit.solver.covariance(slots, slots) / own.variance
+    kept = (slots != NO_WEIGHT) & (settled > 1e-9)
+    residual = fit.solver.mean[slots[kept]] / settled[kept]
+    return Sites(entry[kept], residual, settled[kept] / own.variance, layout.offset_variance[entry[kept]])

@@ -1,0 +1,93 @@
+"""What the default model has found, in the user's terms: changes, wild reports, and like rows and columns."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Sequence
+from typing import Literal
+
+import numpy as np
+
+from .._problem import Outcomes, offsets
+from ..oracles._toolkit import Floats
+from ._catalogue import keys_by_side
+from ._fit import Fit
+from ._items import ALL, COLUMN, OWN, ROW
+from ._protocol import Change, Outlier
+from ._reports import Reports
+from ._terms import ChangePoint, ChangePoints, LowRank
+
+_CLEAR = 4  # standard deviations of a jump, from which it is worth telling
+_KINDS: dict[int, Literal["row", "column", "outcome"]] = {OWN: "outcome", ROW: "row", COLUMN: "column"}
+
+
+def changes(fit: Fit, reports: Reports, games: Sequence[Outcomes]) -> list[Change]:
+    """Clearest first. A name that none of these games has is left out."""
+    scored: list[tuple[float, ChangePoint]] = []
+    for term, roster in zip(fit.terms, fit.rosters, strict=True):
+        if isinstance(term, ChangePoints):
+            slots = roster.slots.ravel()
+            scores = np.abs(fit.solver.mean[slots]) / np.sqrt(fit.solver.covariance(slots, slots))
+            scored += zip(scores, term.points, strict=False)
+    found = []
+    for score, point in sorted(scored, key=lambda each: -each[0]):
+        if score < _CLEAR:
+            break
+        if point.side == ALL:
+            found.append(Change("all", None, point.time, *_means_around(point, fit, reports)))
+        elif (label := _label(point.name, point.side, games)) is not None:
+            name = label if point.side == OWN else label[point.side - ROW]  # type: ignore[index]
+            found.append(Change(_KINDS[point.side], name, point.time, *_means_around(point, fit, reports)))
+    return found
+
+
+def outliers(fit: Fit, reports: Reports, games: Sequence[Outcomes]) -> list[Outlier]:
+    """Wildest first. A name that none of these games has is left out of its report's `items`."""
+    linear, starts = fit.linearised(reports), offsets(reports.sizes)
+    wild = np.flatnonzero(linear.robust < 1)
+    found = []
+    for report in wild[linear.robust[wild].argsort()][:100]:
+        labels = [
+            _label(key, OWN, games) for key in reports.items.keys[OWN][starts[report] : starts[report + 1]]
+        ]
+        y, time = float(reports.y[report]), float(reports.time[report])
+        found.append(
+            Outlier([each for each in labels if each is not None], y, y - linear.residuals[report], time)
+        )
+    return found
+
+
+def likeness(fit: Fit, outcomes: Outcomes) -> tuple[Floats, Floats] | None:
+    """The hidden traits of each row and each column, each scaled by how much it matters."""
+    lines = outcomes.named.lines
+    for term in fit.terms:
+        if isinstance(term, LowRank) and term.rows and term.cols and lines:
+            traits = []
+            for factors, keys, line in zip(
+                (term.rows, term.cols), keys_by_side(outcomes.named)[ROW:], lines[2:], strict=True
+            ):
+                names, name = np.unique(keys, return_inverse=True)
+                traits.append(np.zeros((line.max() + 1, len(factors.prior))))
+                traits[-1][line] = factors.of(names).mean[name]
+            return traits[0] * traits[1].std(axis=0), traits[1] * traits[0].std(axis=0)
+    return None
+
+
+def _means_around(point: ChangePoint, fit: Fit, reports: Reports) -> tuple[float, float]:
+    """The mean of the outcomes that the point concerns, just before it and just after."""
+    from dataclasses import replace
+
+    items = reports.items.take(np.flatnonzero(point.concerns(reports.items))[-1000:])
+    means = []
+    for time in np.nextafter(point.time, -np.inf), point.time:
+        layout = fit.layout(replace(items, time=np.full(len(items), time)))
+        means.append(float(layout.link.moments(*fit.latent(layout)).mean.mean()))
+    return means[0], means[1]
+
+
+def _label(key: int, side: int, games: Sequence[Outcomes]) -> Hashable | None:
+    """Of some outcome that has this name on this side."""
+    for outcomes in games:
+        for position in np.flatnonzero(keys_by_side(outcomes.named)[side] == np.uint64(key))[:1]:
+            label: Hashable = outcomes.named.labels[position]
+            return label
+    return None

@@ -1,0 +1,197 @@
+"""A generalised linear mixed model, fitted to some reports."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ..oracles._toolkit import NO_INDICES, Floats
+from ._calibration import Calibration
+from ._design import NO_WEIGHT, Block, Design
+from ._items import OWN, Items
+from ._likelihood import Likelihood, wild_limit
+from ._linearised import Latent, Layout, Linearised
+from ._link import Link
+from ._part import Part
+from ._reports import Reports
+from ._roster import Roster
+from ._solvers import DenseSolver, Regression, Solver, SparseSolver
+from ._terms import ChangePoint, ChangePoints, Term
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+_MOST_ITERATIONS = 10
+_LONGEST_STEP = 2.0  # in log-odds, from one point of linearisation to the next
+_CERTAIN = 1e30  # the precision of the slot that is always 0
+
+
+@dataclass(frozen=True, eq=False)
+class Fit(Part):
+    """Each method that learns gives a new fit, so a posterior that holds one stays as it is."""
+
+    calibration: Calibration
+    likelihood: Likelihood
+    terms: tuple[Term, ...]
+    rosters: tuple[Roster, ...]
+    """One for each term."""
+    solver: Solver
+    last_seen: Floats
+    """By slot, for the own effects: the time of the latest report."""
+    dense_limit: int
+    """The most weights that may come, for which the exact solver is used."""
+    rate: float
+    """Of forgetting, by unit of time."""
+    time: float = 0.0
+    """From which the reports' ages are counted."""
+    seen: int = 0
+    """The number of reports so far."""
+
+    @classmethod
+    def prior(
+        cls,
+        calibration: Calibration,
+        likelihood: Likelihood,
+        terms: tuple[Term, ...],
+        dense_limit: int,
+        rate: float,
+    ) -> Fit:
+        rosters = tuple(Roster(np.empty(0, np.uint64), NO_INDICES, term.width, True) for term in terms)
+        return cls(
+            calibration,
+            likelihood,
+            terms,
+            rosters,
+            DenseSolver.empty(),
+            np.full(1, np.inf),
+            dense_limit,
+            rate,
+        )
+
+    @property
+    def change_points(self) -> list[ChangePoint]:
+        return [point for term in self.terms if isinstance(term, ChangePoints) for point in term.points]
+
+    def layout(self, items: Items, link: Link | None = None) -> Layout:
+        blocks, offset, offset_variance = [], np.zeros(len(items)), np.zeros(len(items))
+        for term, roster in zip(self.terms, self.rosters, strict=True):
+            if term.width and (basis := term.basis(items, self.calibration)):
+                names, name = items.names(term.side)
+                blocks.append(Block(name, roster.slots_of(names), *basis, term.variance, roster.recurring))
+            if part := term.offset(items, self.calibration):
+                offset += part.mean
+                offset_variance += part.variance
+        design = Design(tuple(blocks), len(self.solver.mean))
+        return Layout(link or self.calibration.link(items), design, offset, offset_variance)
+
+    def latent(self, layout: Layout) -> Latent:
+        """It leaves out the effects of names that come once and go, which are noise."""
+        design = layout.design
+        variance = self.solver.variances(design) + self.unsettled_offsets(layout)
+        for block in design.blocks:
+            if block.recurring and not block.slots.all():
+                variance += block.unlearned_variances()
+        return Latent(design @ self.solver.mean + layout.offset, variance)
+
+    def unsettled_offsets(self, layout: Layout) -> Floats:
+        """The variance that offsets leave. An item's own reports make up for their error."""
+        if not layout.offset_variance.any():
+            return layout.offset_variance
+        own = layout.design.blocks[0]
+        learned = np.flatnonzero(own.slots)
+        left, slots = np.ones(len(own.slots)), own.slots[learned, 0]
+        left[learned] = (self.solver.covariance(slots, slots) / own.variance) ** 2
+        return left[own.name] * layout.offset_variance
+
+    def linearised(
+        self, reports: Reports, layout: Layout | None = None, point: Latent | None = None
+    ) -> Linearised:
+        """By default under this fit's own belief."""
+        layout = layout or self.layout(reports.items)
+        discount = np.exp(-self.rate * np.maximum(self.time - reports.time, 0))
+        return Linearised(
+            reports, layout, point or self.latent(layout), self.likelihood, discount, wild_limit(self.seen)
+        )
+
+    def updated(self, reports: Reports) -> tuple[Fit, bool]:
+        """Given a few more reports, with all variances as they are. Also whether one of those reports is wild."""
+        fit = replace(self, seen=self.seen + len(reports))
+        layout = fit.layout(reports.items)
+        standing = (reports.items.place >= 0).any()
+        if any((block.recurring or standing) and not block.slots.all() for block in layout.design.blocks):
+            fit = fit._admitting(reports.items)
+            layout = fit.layout(reports.items, layout.link)
+        first = fit.linearised(reports, layout)
+        # A precise report narrows the belief, and the line under that narrower belief is another.
+        least = 3 if (2 * first.curved > first.noise).any() else 1
+        updated = fit._iterated(first, lambda data: fit.solver.updated(data, fit.seen), least)
+        return updated, bool((first.robust < 1).any())
+
+    def solved(self, before: Linearised, standing: Items) -> Fit:
+        """Given those reports, and no others. It starts from their point, and may have other terms than they did."""
+        reports, rosters, size, possible = before.reports, [], 1, 1
+        for term in self.terms:
+            rosters.append(roster := Roster.of(reports.items, standing, term.side, term.width, size))
+            size += len(roster.names) * term.width
+            possible += max(len(roster.names), len(standing.names(term.side)[0])) * term.width
+        start = np.zeros(size)
+        for old, new in zip(self.rosters, rosters, strict=True):
+            if old.width == new.width > 0:
+                start[new.slots] = self.solver.mean[old.slots_of(new.names)]
+        fit = replace(
+            self,
+            rosters=tuple(rosters),
+            solver=replace(self.solver, mean=start),
+            last_seen=np.full(size, -np.inf),
+        )
+
+        kind = DenseSolver if possible <= self.dense_limit else SparseSolver
+        prior, own = fit.precision(), rosters[0].first
+        first = fit.linearised(reports, fit.layout(reports.items, before.layout.link), before.point)
+        return fit._iterated(first, lambda data: kind.solved(prior, data, own, start, fit.seen))
+
+    def precision(self) -> csr_array:
+        """Of the weights' prior."""
+        from scipy.sparse import csr_array
+
+        parts = [(np.full(1, _CERTAIN), np.full(1, NO_WEIGHT), np.full(1, NO_WEIGHT))]
+        for term, roster in zip(self.terms, self.rosters, strict=True):
+            precision, slots = term.precision(roster.names), roster.slots.ravel()
+            if isinstance(precision, np.ndarray):
+                parts.append((precision, slots, slots))
+            else:
+                parts.append((precision.data, slots[precision.row], slots[precision.col]))
+        data, row, col = map(np.concatenate, zip(*parts, strict=True))
+        return csr_array((data, (row, col)))
+
+    def _iterated(self, linear: Linearised, solve: Callable[[Regression], Solver], least: int = 1) -> Fit:
+        """Solve, and linearise again at the answer for as long as the straight lines do not hold there."""
+        layout, reports = linear.layout, linear.reports
+        own, last_seen = layout.design.blocks[0], self.last_seen.copy()
+        np.maximum.at(last_seen, own.slots[own.name, 0], reports.items.time)
+        last_seen[NO_WEIGHT] = np.inf
+        for iteration in range(1, _MOST_ITERATIONS + 1):
+            fit = replace(self, solver=solve(linear.regression()), last_seen=last_seen)
+            if iteration >= least and linear.holds_at(layout.design @ fit.solver.mean + layout.offset):
+                break
+            centre, variance = fit.latent(layout)
+            reach = _LONGEST_STEP / (layout.link.curvature + 1e-300)
+            centre = linear.point.centre + (centre - linear.point.centre).clip(-reach, reach)
+            linear = self.linearised(reports, layout, Latent(centre, variance))
+        return fit
+
+    def _admitting(self, items: Items) -> Fit:
+        """With weights for the new names among these items."""
+        rosters, variances, size = [], np.empty(0), len(self.solver.mean)
+        for term, roster in zip(self.terms, self.rosters, strict=True):
+            rosters.append(
+                roster.admitting(items, term.side, size + len(variances)) if term.width else roster
+            )
+            more = (len(rosters[-1].names) - len(roster.names)) * term.width
+            variances = np.append(variances, np.full(more, term.variance))
+        solver = self.solver.extended(variances, rosters[OWN].first, self.seen)
+        last_seen = np.append(self.last_seen, np.full(len(variances), -np.inf))
+        return replace(self, rosters=tuple(rosters), solver=solver, last_seen=last_seen)

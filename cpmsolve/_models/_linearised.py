@@ -1,0 +1,87 @@
+"""Reports as a linear regression on the latent values."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..oracles._toolkit import Floats
+from ._design import Design
+from ._likelihood import Likelihood, robust_weights
+from ._link import Link
+from ._reports import Reports
+from ._solvers import Regression
+
+
+class Layout(NamedTuple):
+    """All that a fit says of some items, but for the solver's weights."""
+
+    link: Link
+    design: Design
+    offset: Floats
+    offset_variance: Floats
+
+
+class Latent(NamedTuple):
+    """The Gaussian marginals of some latent values."""
+
+    centre: Floats
+    variance: Floats
+
+
+class Linearised:
+    """Each mean is replaced by its regression on its latent value, under the belief `point` about that value.
+
+    This is posterior linearisation (García-Fernández, Svensson, Morelande and Särkkä, 2015).
+
+    Args:
+        reports: The reports.
+        layout: Of their entries.
+        point: By entry.
+        likelihood: Of the reports.
+        discount: The weight that is left to each report at its age.
+        wild: The standard score from which a report is wild.
+    """
+
+    def __init__(
+        self,
+        reports: Reports,
+        layout: Layout,
+        point: Latent,
+        likelihood: Likelihood,
+        discount: Floats,
+        wild: float,
+    ) -> None:
+        self.reports, self.layout, self.point, self.discount = reports, layout, point, discount
+        moments, squares = layout.link.moments(*point), reports.amounts**2
+        self.slopes = reports.amounts * moments.slope
+        self.residuals = reports.y - reports.add_up(reports.amounts * moments.mean)
+
+        components = likelihood.components(layout.link, moments) * squares
+        self.components = np.array([reports.add_up(each) for each in components]) / reports.count
+        # What the straight line misses of the curve counts as noise.
+        self.curved = reports.add_up(squares * point.variance * np.abs(moments.square - moments.slope**2) / 2)
+        self.noise = likelihood.dispersion @ self.components + self.curved + 1e-280
+
+        # As in Bernstein's inequality, one rare success is no surprise, however small its variance.
+        spread = self.noise + likelihood.granule(reports, layout.link) * np.abs(self.residuals)
+        self.scores = self.residuals / np.sqrt(spread + reports.add_up(self.slopes**2 * point.variance))
+        self.robust = robust_weights(reports, self.scores, wild)
+
+    @property
+    def precision(self) -> Floats:
+        return self.robust * self.discount / self.noise
+
+    def regression(self) -> Regression:
+        target = self.residuals + self.reports.add_up(self.slopes * (self.point.centre - self.layout.offset))
+        return Regression(self.layout.design.sums(self.reports.sizes, self.slopes), target, self.precision)
+
+    def holds_at(self, centre: Floats) -> bool:
+        """Whether the straight lines are still within the noise of the curves at other latent values."""
+        reports, link, step = self.reports, self.layout.link, centre - self.point.centre
+        if (np.abs(step) * link.curvature).max() < 0.2:
+            return True
+        curve = reports.add_up(reports.amounts * link.moments(centre, self.point.variance).mean)
+        line = reports.y - self.residuals + reports.add_up(self.slopes * step)
+        return bool(((curve - line) ** 2 * self.precision <= 1).all())

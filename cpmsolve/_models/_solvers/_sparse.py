@@ -1,0 +1,187 @@
+"""The iterative solver, whose time and memory follow the number of entries in the data."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ...oracles._toolkit import Floats, Ints
+from .._design import Design
+from .._items import fingerprints
+from ._base import Regression, Solver
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+_TOLERANCE = 0.02  # of a solve, in standard deviations of the typical weight given all the others
+_MOST_ITERATIONS = 200
+_ROUNDS = 3  # of message passing
+
+
+@dataclass(frozen=True, eq=False)
+class SparseSolver(Solver):
+    """Means, covariances and draws come from conjugate gradients (Hestenes and Stiefel, 1952).
+
+    One solve for each variance would cost too much, so those come from belief propagation (Weiss and Freeman,
+    2001). They are close where each report is on one item, and can be too small under sums.
+    """
+
+    prior: csr_array
+    matrix: csr_array
+    """With each row divided by the standard deviation of its noise, as is `target`."""
+    target: Floats
+    own: Ints
+
+    @classmethod
+    def solved(cls, prior: csr_array, data: Regression, own: Ints, start: Floats, seed: int) -> SparseSolver:
+        return cls(start, prior, *_whitened(data), own)._converged()
+
+    def updated(self, data: Regression, seed: int) -> SparseSolver:
+        from scipy.sparse import vstack
+
+        matrix, target = _whitened(data)
+        matrix, target = vstack([self.matrix, matrix], format="csr"), np.append(self.target, target)
+        return replace(self, matrix=matrix, target=target)._converged()
+
+    def extended(self, variances: Floats, own: Ints, seed: int) -> SparseSolver:
+        from scipy.sparse import csr_array
+
+        size, more, old, rows = len(self.mean), np.arange(len(variances)), self.prior, self.matrix
+        prior = np.append(old.data, 1 / variances), np.append(old.indices, size + more)
+        return SparseSolver(
+            np.append(self.mean, 0 * variances),
+            csr_array((*prior, np.append(old.indptr, old.nnz + 1 + more))),
+            csr_array((rows.data, rows.indices, rows.indptr), shape=(rows.shape[0], size + len(more))),
+            self.target,
+            own,
+        )
+
+    def covariance(self, first: Ints, second: Ints) -> Floats:
+        covariance: Floats = self._variances[first] * (first == second)
+        return covariance
+
+    def variances(self, design: Design) -> Floats:
+        own, *shared = design.blocks
+        slots = own.slots[:, 0]
+        # What an item's own reports have settled makes up for the error of the effects that it shares.
+        unsettled = (self._variances * self._prior_diagonal)[slots][own.name]
+        through_shared = sum(block.variances(self._variances[block.slots]) for block in shared)
+        return self._variances[slots][own.name] + unsettled**2 * through_shared
+
+    def covariances(self, design: Design, sums: Floats) -> Floats:
+        matrix = design.matrix()
+        pulls = matrix.T @ sums.T
+        sizes = np.sqrt((pulls**2 / self._diagonal[:, None]).mean(axis=0)) + 1e-300
+        covariances: Floats = (matrix @ self._solve(pulls / sizes, np.zeros_like(pulls)) * sizes).T
+        return covariances
+
+    def error(self, rng: np.random.Generator) -> Floats:
+        """By solving with the prior and the data perturbed (Papandreou and Yuille, 2010)."""
+        pull = self._prior_root @ rng.standard_normal(len(self.mean))
+        pull += self._transposed @ rng.standard_normal(len(self.target))
+        return self._solve(pull[:, None], np.zeros((len(pull), 1)))[:, 0]
+
+    @property
+    def exact_variances(self) -> bool:
+        return bool(np.diff(self._own_loads.indptr).max(initial=0) <= 1)
+
+    def _converged(self) -> SparseSolver:
+        mean = self._solve((self._transposed @ self.target)[:, None], self.mean[:, None])[:, 0]
+        solver = replace(self, mean=mean)
+        vars(solver).update(vars(self), mean=mean)  # all that is cached holds for both
+        return solver
+
+    def _solve(self, pulls: Floats, start: Floats) -> Floats:
+        """Conjugate gradients on each column, with the diagonal as the preconditioner."""
+
+        def precision_times(columns: Floats) -> Floats:
+            product: Floats = self.prior @ columns + self._transposed @ (self.matrix @ columns)
+            return product
+
+        solution, inverse = start.copy(), 1 / self._diagonal[:, None]
+        residual = pulls - precision_times(solution)
+        direction = inverse * residual
+        size = np.einsum("ik,ik->k", residual, direction)
+        for _ in range(_MOST_ITERATIONS):
+            if size.max() <= _TOLERANCE**2 * len(solution):
+                break
+            image = precision_times(direction)
+            step = size / (np.einsum("ik,ik->k", direction, image) + 1e-300)
+            solution += step * direction
+            residual -= step * image
+            scaled, last = inverse * residual, size
+            size = np.einsum("ik,ik->k", residual, scaled)
+            direction = scaled + size / (last + 1e-300) * direction
+        return solution
+
+    @cached_property
+    def _transposed(self) -> csr_array:
+        return self.matrix.T
+
+    @cached_property
+    def _squares(self) -> csr_array:
+        from scipy.sparse import csr_array
+
+        return csr_array((self.matrix.data**2, self.matrix.indices, self.matrix.indptr), self.matrix.shape)
+
+    @cached_property
+    def _prior_diagonal(self) -> Floats:
+        diagonal: Floats = self.prior.diagonal()
+        return diagonal
+
+    @cached_property
+    def _diagonal(self) -> Floats:
+        return self._prior_diagonal + np.bincount(self.matrix.indices, self._squares.data, len(self.mean))
+
+    @cached_property
+    def _prior_root(self) -> csr_array:
+        """A Cholesky factor. Few weights are tied to others, and they can be factorised densely."""
+        from scipy.sparse import coo_array, diags_array
+
+        alone = np.diff(self.prior.indptr) == 1
+        tied = np.flatnonzero(~alone)
+        root = coo_array(np.linalg.cholesky(self.prior[tied][:, tied].toarray()))
+        spread = coo_array((root.data, (tied[root.row], tied[root.col])), self.prior.shape)
+        return (diags_array(np.sqrt(self._prior_diagonal) * alone) + spread).tocsr()
+
+    @cached_property
+    def _own_loads(self) -> csr_array:
+        """The squared entries of the own effects' columns."""
+        return self._squares[:, self.own]
+
+    @cached_property
+    def _variances(self) -> Floats:
+        """Of each weight. An own effect's is that given the shared effects."""
+        loads, prior = self._own_loads, self._prior_diagonal[self.own]
+        sizes, rows = np.diff(loads.indptr), loads.shape[0]
+        row, own = np.arange(rows).repeat(sizes), loads.indices
+        # A report tells of one item through its noise and the other items' errors, which its repeats share.
+        messages, others = loads.data, np.zeros(len(row))
+        if not self.exact_variances:
+            keys = np.zeros(rows, np.uint64)
+            np.add.at(keys, row, fingerprints(own[:, None] + 0.5))
+            _, same, repeats = np.unique(keys, return_inverse=True, return_counts=True)
+            copies = repeats[same][row]
+            for _ in range(_ROUNDS):
+                cavity = 1 / np.maximum(
+                    (prior + np.bincount(own, messages, len(prior)))[own] - copies * messages, prior[own]
+                )
+                others = copies * (np.bincount(row, loads.data * cavity, rows)[row] - loads.data * cavity)
+                messages = loads.data / (1 + others)
+        own_variances = 1 / (prior + np.bincount(own, messages, len(prior)))
+        # It tells of a shared effect through all that, and through the own effect too.
+        shares = np.bincount(row, (own_variances * prior)[own] / (1 + others), rows) / sizes.clip(min=1)
+        variances: Floats = 1 / (self._prior_diagonal + self._squares.T @ np.where(sizes > 0, shares, 1))
+        variances[self.own] = own_variances
+        return variances
+
+
+def _whitened(data: Regression) -> tuple[csr_array, Floats]:
+    matrix, root = data.matrix.copy(), np.sqrt(data.precision)
+    matrix.data *= root.repeat(np.diff(matrix.indptr))
+    if matrix.nnz > 8 * len(root):  # the items of a sum share effects
+        matrix.sum_duplicates()
+    return matrix, root * data.target

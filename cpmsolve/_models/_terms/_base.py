@@ -1,0 +1,119 @@
+"""What a term is: basis functions of the items, with a weight on each for every name on one side."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, NamedTuple, Self
+
+import numpy as np
+
+from ...oracles._toolkit import Floats, Ints
+from .._calibration import Calibration
+from .._items import ALL, Items
+from .._keys import Keys
+from .._part import Part
+from .._reports import Reports
+from .._solvers import Solver
+from .._tuning import TUNING
+
+if TYPE_CHECKING:
+    from scipy.sparse import coo_array
+
+
+class Offset(NamedTuple):
+    """A part of the items' latent values that is not linear in the solver's weights."""
+
+    mean: Floats
+    variance: Floats | float = 0.0
+
+
+class Weights(NamedTuple):
+    """The posterior of one term's weights. Arrays have a row for each name and a column for each basis function."""
+
+    names: Keys
+    slots: Ints
+    solver: Solver
+
+    @property
+    def mean(self) -> Floats:
+        return self.solver.mean[self.slots]
+
+    @property
+    def variance(self) -> Floats:
+        return self.solver.covariance(self.slots, self.slots)
+
+
+class Sites(NamedTuple):
+    """What the reports say of each outcome that has an own effect, as one Gaussian measurement of its latent value."""
+
+    entry: Ints
+    """One of its entries in the reports."""
+    residual: Floats
+    """The measurement, less what all the other terms predict."""
+    precision: Floats
+    """Of the residual, in which the own effect counts as noise."""
+    offset_variance: Floats
+
+
+class Evidence(NamedTuple):
+    """The reports, and what the present fit leaves unexplained in them."""
+
+    reports: Reports
+    standing: Items
+    loads: Floats
+    """By entry: how far its latent value moves its report, in standard deviations of the noise."""
+    residuals: Floats
+    """By report, in the same unit."""
+    sites: Sites
+    thorough: bool
+    """The data have grown enough to be worth a new basis."""
+    rng: np.random.Generator
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Term(Part):
+    """A random effect of a mixed model (Laird and Ware, 1982). Its weights are Gaussian, with a fitted variance.
+
+    A new linear term overrides `basis`, and takes a line in `default_terms`.
+    """
+
+    size: float
+    """The first guess at the standard deviation of a weight."""
+    side: int = ALL
+    fitted: float | None = None
+    """The variance of a weight, once the data have had their say."""
+
+    @property
+    def variance(self) -> float:
+        return self.size**2 if self.fitted is None else self.fitted
+
+    @property
+    def width(self) -> int:
+        """The number of basis functions."""
+        return 1
+
+    def basis(self, items: Items, calibration: Calibration) -> tuple[Ints, Floats] | None:
+        """Each item's row in a table of the basis functions' values, and that table. None if they are all 0."""
+        return np.broadcast_to(np.intp(0), len(items)), np.ones((1, 1))
+
+    def offset(self, items: Items, calibration: Calibration) -> Offset | None:
+        return None
+
+    def precision(self, names: Keys) -> Floats | coo_array:
+        """Of the weights of these names, one name after another: a diagonal, or a sparse matrix."""
+        return np.full(len(names) * self.width, 1 / self.variance)
+
+    def refitted(self, weights: Weights, evidence: Evidence) -> Self:
+        return self.with_evidence(float((weights.mean**2).sum()), self.determined(weights))
+
+    def determined(self, weights: Weights) -> float:
+        """How many of its weights the data have in effect measured."""
+        return float((1 - weights.variance / self.variance).clip(0, 1).sum())
+
+    def with_evidence(self, squares: float, determined: float) -> Self:
+        """MacKay's (1992) step towards the most likely variance: the weights' squares over their number.
+
+        The first guess counts as a few weights. It meets the fit halfway, as it may be far off.
+        """
+        guess = TUNING.guessed_weights * self.size * self.variance**0.5
+        return replace(self, fitted=(guess + squares) / (TUNING.guessed_weights + determined))

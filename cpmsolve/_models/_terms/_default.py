@@ -1,0 +1,52 @@
+"""The default sum of terms."""
+
+from __future__ import annotations
+
+import math
+
+from .._items import COLUMN, OWN, ROW, Items
+from .._tuning import TUNING
+from ._base import Term
+from ._change_points import ChangePoints
+from ._effects import Effect, OwnEffect
+from ._kernel import Kernel
+from ._low_rank import LowRank
+from ._slopes import Baseline, Forecast, Guess
+
+
+def default_terms(standing: Items, *, pairs: bool, moving: bool) -> tuple[Term, ...]:
+    """For outcomes like those of the standing game. The own effect comes first.
+
+    Args:
+        standing: The standing game's items.
+        pairs: Whether they have rows and columns.
+        moving: Whether their means may change.
+    """
+    # Outcomes differ as much where there are no rows and columns to explain it.
+    own = TUNING.own if pairs else math.hypot(TUNING.own, TUNING.line, TUNING.line)
+    terms: list[Term] = [
+        OwnEffect(size=own),
+        Effect(size=TUNING.level),
+        Guess(size=TUNING.slope, first=1),
+        Forecast(size=TUNING.slope),
+        Baseline(size=TUNING.baseline, first=TUNING.baseline_lead),
+    ]
+    if pairs:
+        terms += [Effect(size=TUNING.line, side=ROW), Effect(size=TUNING.line, side=COLUMN)]
+        terms.append(LowRank(size=TUNING.factor))
+    if moving:
+        terms.append(ChangePoints(size=TUNING.jump))
+    return (*terms, *_kernels(standing))
+
+
+def _kernels(standing: Items) -> list[Kernel]:
+    """One on all the features. Each row also has its own response to the columns' features, and the reverse."""
+    described = tuple(side for side in (OWN, ROW, COLUMN) if standing.tables[side])
+    if not described:
+        return []
+    responses = [(side, other) for side, other in ((ROW, COLUMN), (COLUMN, ROW)) if other in described]
+    names = 1 + sum(len(standing.names(side)[0]) for side, _ in responses)
+    rank = max(TUNING.kernel_weights // names, 8)
+    kernels = [Kernel(size=TUNING.kernel, reads=described, most=max(rank, 64))]
+    kernels += [Kernel(size=TUNING.kernel, side=side, reads=(other,), most=rank) for side, other in responses]
+    return [kernel.on(standing, standing) for kernel in kernels]

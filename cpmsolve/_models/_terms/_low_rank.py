@@ -1,0 +1,135 @@
+"""A few hidden traits of rows and of columns, whose products add to the latent values of pairs."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Self
+
+import numpy as np
+
+from ...oracles._toolkit import Floats, Ints
+from .._calibration import Calibration
+from .._design import products
+from .._items import COLUMN, ROW, Items
+from .._keys import Keys, find
+from .._part import Part
+from .._tuning import TUNING
+from ._base import Evidence, Offset, Term, Weights
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+_LEAST_LINES = 8  # on either side: in a smaller table, traits are no simpler than the own effects
+_SWEEPS = 2, 12  # the fewest and the most in one refit,
+_SWEPT = 30_000  # which aims to visit this many outcomes
+
+
+@dataclass(frozen=True, eq=False)
+class Factors(Part):
+    """The traits of one side. Arrays have a row for each name."""
+
+    names: Keys
+    draw: Floats
+    mean: Floats
+    variance: Floats
+    """Running moments of the draws."""
+    prior: Floats
+    """The variance of each trait. That of a trait that the data do not need falls away."""
+
+    @classmethod
+    def first(cls, size: float) -> Factors:
+        nothing = np.empty((0, TUNING.rank))
+        return cls(np.empty(0, np.uint64), nothing, nothing, nothing, np.full(TUNING.rank, size**2))
+
+    def of(self, names: Keys) -> Factors:
+        """For other names. A newcomer's traits are as the prior has them."""
+        place, zero = find(names, self.names), np.zeros_like(self.prior)
+        pairs = (self.draw, zero), (self.mean, zero), (self.variance, self.prior)
+        draw, mean, variance = (np.vstack(pair)[place] for pair in pairs)
+        return Factors(names, draw, mean, variance, self.prior)
+
+    def sampled(
+        self, other: Floats, precisions: csr_array, pulls: csr_array, size: float, rng: np.random.Generator
+    ) -> Factors:
+        """Given the other side's traits, each name's are a Gaussian regression."""
+        count, rank = self.draw.shape
+        squares = (other[:, :, None] * other[:, None]).reshape(len(other), -1)
+        precision = (precisions @ squares).reshape(count, rank, rank) + np.diag(1 / self.prior)
+        root = _inverse_root(precision)
+        whitened = np.einsum("ijk,ik->ij", root, pulls @ other)
+        centre = np.einsum("ij,ijk->ik", whitened, root)
+        draw = centre + np.einsum("ij,ijk->ik", rng.standard_normal((count, rank)), root)
+
+        rate = TUNING.averaging
+        spread = np.einsum("ijk,ijk->ik", root, root) + (1 - rate) * (centre - self.mean) ** 2
+        guessed = TUNING.guessed_factors
+        squared = guessed * size * np.sqrt(self.prior) + (draw**2).sum(axis=0)
+        return Factors(
+            self.names,
+            draw,
+            self.mean + rate * (centre - self.mean),
+            self.variance + rate * (spread - self.variance),
+            squared / rng.chisquare(guessed + count, rank),
+        )
+
+
+def _inverse_root(precision: Floats) -> Floats:
+    """The inverse of each matrix's Cholesky factor, by forward substitution on all at once."""
+    lower = np.linalg.cholesky(precision)
+    inverse = np.zeros_like(lower)
+    for row in range(lower.shape[1]):
+        inverse[:, row] = -np.einsum("ij,ijk->ik", lower[:, row, :row], inverse[:, :row])
+        inverse[:, row, row] = 1
+        inverse[:, row] /= lower[:, row, row, None]
+    return inverse
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class LowRank(Term):
+    """Bayesian matrix factorisation by Gibbs sampling (Salakhutdinov and Mnih, 2008).
+
+    It is not linear in its traits, so it fits them itself, to what the other terms leave, and gives an offset.
+    """
+
+    rows: Factors | None = None
+    cols: Factors | None = None
+
+    @property
+    def width(self) -> int:
+        return 0
+
+    def offset(self, items: Items, calibration: Calibration) -> Offset | None:
+        if self.rows is None or self.cols is None:
+            return None
+        (row_names, row), (col_names, col) = items.names(ROW), items.names(COLUMN)
+        rows, cols = self.rows.of(row_names), self.cols.of(col_names)
+        # To first order. What is unknown on both sides at once, the own effects stand for.
+        left, right = np.hstack([rows.variance, rows.mean**2]), np.hstack([cols.mean**2, cols.variance])
+        return Offset(products(rows.mean, cols.mean, row, col), products(left, right, row, col))
+
+    def refitted(self, weights: Weights, evidence: Evidence) -> Self:
+        from scipy.sparse import csr_array
+
+        items, sites, rng = evidence.reports.items, evidence.sites, evidence.rng
+        (row_names, row), (col_names, col) = (_sited(items, side, sites.entry) for side in (ROW, COLUMN))
+        if min(len(row_names), len(col_names)) < _LEAST_LINES:
+            return replace(self, rows=None, cols=None)
+        rows = (self.rows or Factors.first(self.size)).of(row_names)
+        cols = (self.cols or Factors.first(self.size)).of(col_names)
+        targets = sites.residual + products(rows.mean, cols.mean, row, col)
+        order = row.argsort()
+        layout = col[order], np.append(0, np.bincount(row).cumsum())
+        precisions = csr_array((sites.precision[order], *layout))
+        pulls = csr_array(((sites.precision * targets)[order], *layout))
+        by_column = precisions.T, pulls.T
+        for _ in range(int(np.clip(_SWEPT // len(row), *_SWEEPS))):
+            rows = rows.sampled(cols.draw, precisions, pulls, self.size, rng)
+            cols = cols.sampled(rows.draw, *by_column, self.size, rng)
+        return replace(self, rows=rows, cols=cols)
+
+
+def _sited(items: Items, side: int, entries: Ints) -> tuple[Keys, Ints]:
+    """The names on one side of some entries, and each entry's position among them."""
+    names, name = items.names(side)
+    used = np.bincount(name[entries], minlength=len(names)) > 0
+    return names[used], (used.cumsum() - 1)[name[entries]]

@@ -1,0 +1,58 @@
+"""Every number of the default model that was chosen by trial, with its reason."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Tuning:
+    """Sizes are standard deviations in log-odds, for outcomes that scatter as widely as a coin."""
+
+    # The first size of each term. The data then refit it.
+    level: float = 1.0  # lets the typical mean lie between a tenth and nine tenths of the range
+    line: float = 0.5  # of a row or a column
+    own: float = 0.8  # with `line`, halfway between real tables and uniform means
+    kernel: float = 1.0
+    largest_kernel: float = 3.0
+    factor: float = 0.3  # of one hidden trait, on either side
+    jump: float = 1.5  # at a change point
+    slope: float = 0.4  # the data may double or flatten the differences in a guess
+    baseline_lead: float = 0.28  # whoever chose the baseline probably knew something,
+    baseline: float = 0.36  # but the data can undo that
+    guessed_weights: float = 2  # how many well measured weights those sizes count for
+    sure_guess: float = 6  # the furthest that a guess can lie from the typical one
+
+    # The noise.
+    noise: tuple[float, float, float] = (0.3, 0.5, 1.2)  # half a coin's, and mostly that of a duration
+    guessed_reports: float = 4  # how many reports that counts for,
+    guessed_flips: float = 30  # or for outcomes of 0 or 1, whose noise follows from their means
+    wild: float = 4  # standard deviations from which one of a few reports is likelier a slip than chance
+    fence: float = 5  # the same in median deviations, before there is a model
+
+    # The kernel.
+    kernel_weights: int = 1200  # shared out among the rows; a step costs the square of it
+    kernel_rank: int = 200  # the most for one row
+    inducing_points: int = 300
+    sharpness: float = 1.0  # the squared distance of two typical items, in length scales, over 2
+    guessed_relevance: float = 1
+    guessed_likeness: float = 1
+
+    # The low-rank term.
+    rank: int = 8
+    averaging: float = 0.15  # the weight of each Gibbs sweep in the running means
+    guessed_factors: float = 5
+
+    # Time.
+    change_evidence: float = 4.0  # the log Bayes factor that a change point needs, beyond that of its name
+    drift_evidence: float = (
+        3.0  # the gain in log-likelihood that forgetting needs, as most problems are still
+    )
+    memory: float = 1.5  # times the mean life of a report's weight, for which what is learned stays of use
+    patience: float = 10  # steps for each outcome, before which going unseen means little,
+    patience_of_horizon: float = (
+        5  # or so many horizons, as a run that ends has less to gain from looking again
+    )
+    stalest: float = 9  # times the own effects' variance
+    refit_growth: float = 0.2  # variances change little until the data have grown by this share
+
+
+TUNING = Tuning()

@@ -1,0 +1,58 @@
+"""The policy of `Learner`: the one that suits each step's feedback, inside the guards on changes."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from .._models import Posterior
+from .._problem import Choice, Played, Step
+from ._changes import Amortised, Gradual
+from ._information_directed import InformationDirected
+from ._optimistic import Optimistic
+from ._protocol import Outlook, Policy
+from ._repeating import Repeating
+from ._standing import recurs
+from ._thompson import ThompsonSampling
+from ._tuning import TUNING
+
+
+def default_policy(standing: Step, solves: int | None) -> Policy:
+    """With at most `solves` calls of the oracle in one ask, or with about three if that is None."""
+    policy: Policy
+    if solves is not None and solves <= 3:
+        policy = ByFeedback(standing, solves)
+    else:
+        policy = Gradual(ByFeedback(standing, solves or math.inf))
+    return Repeating(Amortised(policy, standing, searches=solves is None or solves > 4), standing)
+
+
+class ByFeedback(Policy):
+    """Information-directed sampling weighs a few changes at a time, which suits feedback on a part of the solution.
+
+    Where all of it shows, many items are worth trying at once: by optimism if each shows by itself, and by
+    Thompson sampling if they show in sums.
+    """
+
+    _remembered = ("_directed", "_optimistic", "_sampling", "_one_off_sampling")
+
+    def __init__(self, standing: Step, solves: float) -> None:
+        self._standing = standing
+        self._directed, self._optimistic = InformationDirected(standing, solves), Optimistic(solves)
+        self._sampling = ThompsonSampling(solves, TUNING.tempering)
+        self._one_off_sampling = ThompsonSampling(solves, TUNING.one_off_tempering)
+
+    def choose(self, step: Step, posterior: Posterior, outlook: Outlook, rng: np.random.Generator) -> Choice:
+        return self._policy_for(step, posterior).choose(step, posterior.lasting(), outlook, rng)
+
+    def record(self, played: Played) -> None:
+        for policy in self._directed, self._optimistic, self._sampling, self._one_off_sampling:
+            policy.record(played)
+
+    def _policy_for(self, step: Step, posterior: Posterior) -> Policy:
+        if not step.view.covers_solution or not posterior.has_scale:
+            return self._directed
+        if step.view.itemised and step.game.oracle.binary:
+            return self._optimistic
+        return self._sampling if recurs(self._standing, step) else self._one_off_sampling

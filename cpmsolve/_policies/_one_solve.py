@@ -1,0 +1,49 @@
+"""The base of the policies that play the best solution under some imagined means."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+
+import numpy as np
+
+from .._models import Posterior
+from .._problem import Choice, Played, Step
+from ..oracles import Solution
+from ..oracles._toolkit import Floats
+from ._protocol import Outlook, Policy, audited
+
+
+class OneSolve(Policy):
+    """It says that it is exploring if another solution looks better under the posterior's own means.
+
+    Args:
+        solves: The most calls of the oracle in one ask. With one, that other is the best that it has played.
+    """
+
+    _remembered = ("_leader",)
+
+    def __init__(self, solves: float) -> None:
+        self._solves = solves
+        self._leader: Solution | None = None
+
+    @abstractmethod
+    def imagined(
+        self, step: Step, posterior: Posterior, outlook: Outlook, rng: np.random.Generator
+    ) -> Floats:
+        """The means to solve under."""
+
+    def choose(self, step: Step, posterior: Posterior, outlook: Outlook, rng: np.random.Generator) -> Choice:
+        solution, means = step.solve(self.imagined(step, posterior, outlook, rng)), posterior.mean
+        if self._solves > 1:
+            leader = step.solve(means)
+        elif self._leader is None:
+            leader = solution
+        else:
+            leader = step.named_alike(self._leader)
+        behind = step.sign * (step.value(leader, means) - step.value(solution, means)) > 0
+        choice = audited(step, posterior, outlook, solution, exploring=behind)
+        return choice if behind or self._solves > 1 else choice._replace(notes={"leads": True})
+
+    def record(self, played: Played) -> None:
+        if played.notes.get("leads"):
+            self._leader = played.solution

@@ -1,0 +1,30 @@
+"""Optimism in the face of uncertainty, for steps that show each chosen item by itself."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from .._models import Posterior
+from .._problem import Step
+from ..oracles._toolkit import Floats
+from ._one_solve import OneSolve
+from ._protocol import Outlook
+from ._tuning import TUNING
+
+
+class Optimistic(OneSolve):
+    """Plays the best solution under an upper quantile of each mean, as in Bayes-UCB (Kaufmann et al., 2012).
+
+    The quantile is Lai's (1987) for a finite horizon: about √(2 ln(steps left / draws seen)) standard deviations.
+    It is lower for an item on which feedback is still to come.
+    """
+
+    def imagined(
+        self, step: Step, posterior: Posterior, outlook: Outlook, rng: np.random.Generator
+    ) -> Floats:
+        draws = 1 + posterior.noise / (posterior.variance + 1e-200)
+        z = TUNING.bonus * np.sqrt(2 * np.log1p(TUNING.bonus_steps * outlook.steps_left / draws))
+        if len(outlook.pending):
+            z /= np.sqrt(1 + np.bincount(outlook.pending, minlength=len(z)) / draws)
+        ties = 1 + 1e-3 * rng.random(len(z))
+        return posterior.quantile(step.sign * z * ties)

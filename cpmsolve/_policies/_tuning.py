@@ -1,0 +1,29 @@
+"""Every number of the policies that was chosen by trial, with its reason."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Tuning:
+    # Information-directed sampling.
+    rivals: int = 24  # solutions kept because they may be best; a third as many, because they teach cheaply
+    draw_scales: tuple[float, float] = (0.2, 2.5)  # narrow draws find close rivals, wide ones long shots
+    optimism: float = 1.2  # widens the rivals' chances: a mean seen low a few times has a long tail
+    follow_up: float = 1.4  # a report is worth more than its own effect, since it can be followed up
+
+    # The optimistic index.
+    bonus: float = 0.72  # scales it: with less, unlucky items are lost
+    bonus_steps: float = 0.1  # the share of the steps left in which one item can expect to matter
+
+    # Thompson sampling inside `Learner`.
+    tempering: float = 0.7  # of a draw: a whole one tries more than a finite run can repay
+    one_off_tempering: float = 0.2  # less where the problem itself varies, which already shows other items
+
+    # Guards.
+    age: float = 4.0  # a change is taken to last the age of the solution in force, over this
+    sure: float = 1.5  # or to the end, if it wins by so many standard deviations on each item
+    repeat_precision: float = 0.15  # an action is repeated until it adds this share to what is known of it,
+    repeat_steps: float = 0.03  # or to the steps so far
+
+
+TUNING = Tuning()
