@@ -139,15 +139,12 @@ class ChangeSearch:
         def known(point: _Point | None, used: bool) -> _Point | None:
             return point if point is not None and (item in point.solution.indices) == used else None
 
+        def half(include: Ints, exclude: Ints, used: bool) -> _Part:
+            return _Part(include, exclude, known(part.over, used), known(part.within, used), part.bound)
+
         return [
-            _Part(
-                np.append(part.include, item) if used else part.include,
-                part.exclude if used else np.append(part.exclude, item),
-                known(part.over, used),
-                known(part.within, used),
-                part.bound,
-            )
-            for used in (True, False)
+            half(np.append(part.include, item), part.exclude, used=True),
+            half(part.include, np.append(part.exclude, item), used=False),
         ]
 
     def _disputed(self, over: Solution, within: Solution, include: Ints) -> int:
@@ -183,7 +180,10 @@ class ChangeSearch:
                     break
             if over and within and reached <= over.gain + price * over.spare + rounding:
                 return _Part(include, exclude, over, within, bound)
-            over, within = (point, within) if point.spare < 0 else (over, point)
+            if point.spare < 0:
+                over = point
+            else:
+                within = point
         return None
 
     def _priced(self, price: float, include: Ints, exclude: Ints, *, whole: bool) -> _Point:

@@ -4,7 +4,6 @@ import operator
 from collections.abc import Iterable, Sequence
 from itertools import islice
 from numbers import Real
-from typing import Any
 
 import numpy as np
 
@@ -32,18 +31,18 @@ def as_floats(values: object, name: str) -> Floats:
     return array
 
 
-def as_count(value: Any, name: str, *, least: int = 1) -> int:
+def as_count(value: object, name: str, *, least: int = 1) -> int:
     """A whole number; 1e6 will do."""
     if isinstance(value, float) and value.is_integer():
         value = int(value)
     if isinstance(value, bool) or not hasattr(value, "__index__"):
         raise TypeError(f"{name} must be a whole number, not {value!r}")
-    if value < least:
+    if (count := operator.index(value)) < least:
         raise ValueError(f"{name} must be at least {least}, not {value}")
-    return operator.index(value)
+    return count
 
 
-def as_number(value: Any, name: str, *, zero: bool = False) -> float:
+def as_number(value: object, name: str, *, zero: bool = False) -> float:
     """A finite number above zero, or from zero up."""
     if isinstance(value, bool) or not isinstance(value, Real):
         raise TypeError(f"{name} must be a number, not {value!r}")
@@ -53,7 +52,7 @@ def as_number(value: Any, name: str, *, zero: bool = False) -> float:
     return number
 
 
-def as_time_limit(value: Any) -> float | None:
+def as_time_limit(value: float | None) -> float | None:
     """Seconds, or None for no limit, which infinity means too."""
     return None if value is None or np.array_equal(value, np.inf) else as_number(value, "time_limit")
 

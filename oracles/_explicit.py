@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -18,16 +17,24 @@ from ._labels import as_labels
 from ._oracle import Oracle
 from ._restrictions import Restrictions, too_many_changes
 from ._solution import Solution, solution_of
+from ._types import Description
 
 
 class Explicit(Oracle):
-    """The solutions are the rows of `vectors`, and the outcomes its columns. Equal rows are one solution.
+    """A list of all the solutions.
 
-    `labels` names the outcomes, by default after the columns of a DataFrame.
+    Args:
+        vectors: A row for each solution, and a column for each item. Equal rows are one solution.
+        labels: The items' names, by default the columns of a DataFrame.
+        maximize: Whether a higher value is better.
+
+    Raises:
+        Infeasible: If there is no row.
+        ValueError: If `vectors` is not a matrix of finite numbers, or `labels` does not fit it.
     """
 
     def __init__(
-        self, vectors: ArrayLike, *, labels: Iterable[Any] | None = None, maximize: bool = True
+        self, vectors: ArrayLike, *, labels: Iterable[Hashable] | None = None, maximize: bool = True
     ) -> None:
         vectors = as_pandas(vectors)
         header = column_names(vectors)
@@ -56,7 +63,17 @@ class Explicit(Oracle):
         self._distinct = np.sort(np.unique(matrix, axis=0, return_index=True)[1])
 
     def row(self, solution: Solution) -> int:
-        """The number of the first row of `vectors` that is this solution."""
+        """Find a solution in the list.
+
+        Args:
+            solution: A solution of this oracle.
+
+        Returns:
+            The number of the first row of `vectors` that equals it.
+
+        Raises:
+            Infeasible: If no row does.
+        """
         return self._row(self.as_weights(solution.x, "solution"))
 
     def _restricted(self, restrictions: Restrictions) -> Oracle:
@@ -123,7 +140,7 @@ class Explicit(Oracle):
         indices = x.nonzero()[0]
         return solution_of(self.labels, indices, value, amounts=None if self.binary else x[indices])
 
-    def describe(self) -> dict[str, Any]:
+    def describe(self) -> Description:
         return {"vectors": self.vectors, "labels": self.labels, "maximize": self.maximize}
 
     def __repr__(self) -> str:

@@ -27,7 +27,7 @@ def lawler(
     ranked = [last := solve(weights, include, exclude)]
     arrival = count()
     parts: list[tuple[float, int, Solution, Ints, Ints]] = []
-    hidden = -math.inf  # the most that a part may gain that was given up without proof
+    discarded_bound = -math.inf  # the most that a part may gain that was given up without proof
     all_proved = True
     while len(ranked) < k:
         children = _dropping_an_item(last, include, exclude)
@@ -39,21 +39,24 @@ def lawler(
             except Infeasible:
                 continue
             except TimeLimit:
-                hidden = math.inf
+                discarded_bound = math.inf
                 continue
             all_proved &= best.optimal
             heapq.heappush(parts, (-sign * best.value, next(arrival), best, *child))
             if len(parts) > 2 * k:  # only the best k can be reached, so memory grows no faster than k
                 parts.sort()
-                hidden = max(hidden, *(_doubt(part[2], sign) for part in parts[k:]))
+                discarded_bound = max(discarded_bound, *(_missed_gain(part[2], sign) for part in parts[k:]))
                 del parts[k:]
         if not parts:
-            if len(ranked) == 1 and hidden == math.inf:  # a list of one would say that there is no other
+            # A list of one would say that there is no other.
+            if len(ranked) == 1 and discarded_bound == math.inf:
                 raise TimeLimit("the search found no second solution, but one may exist")
             break
-        doubt = hidden if all_proved else max(hidden, *(_doubt(part[2], sign) for part in parts))
+        upper_bound = discarded_bound
+        if not all_proved:
+            upper_bound = max(upper_bound, *(_missed_gain(part[2], sign) for part in parts))
         _, _, last, include, exclude = heapq.heappop(parts)
-        ranked.append(last if doubt == -math.inf else _unproved(last, doubt, sign))
+        ranked.append(last if upper_bound == -math.inf else _unproved(last, upper_bound, sign))
     return best_first(ranked, sign)
 
 
@@ -62,8 +65,10 @@ def best_first(ranked: list[Solution], sign: int) -> list[Solution]:
     neighbours = pairwise(ranked)
     if all(earlier.optimal or sign * earlier.value >= sign * later.value for earlier, later in neighbours):
         return ranked
-    doubt = max(sign * ranked[0].value, _doubt(ranked[0], sign))
-    return [_unproved(each, doubt, sign) for each in sorted(ranked, key=lambda each: -sign * each.value)]
+    upper_bound = max(sign * ranked[0].value, _missed_gain(ranked[0], sign))
+    return [
+        _unproved(each, upper_bound, sign) for each in sorted(ranked, key=lambda each: -sign * each.value)
+    ]
 
 
 def _dropping_an_item(solution: Solution, include: Ints, exclude: Ints) -> Iterator[tuple[Ints, Ints]]:
@@ -90,13 +95,13 @@ def _has_superset(solve: Solve, sign: int, solution: Solution, exclude: Ints) ->
     return bool(inconclusive) or len(largest.indices) > len(solution.indices)
 
 
-def _doubt(solution: Solution, sign: int) -> float:
+def _missed_gain(solution: Solution, sign: int) -> float:
     """The most that a solution which its search missed may gain."""
     if solution.optimal:
         return -math.inf
     return math.inf if solution.bound is None else sign * solution.bound
 
 
-def _unproved(solution: Solution, doubt: float, sign: int) -> Solution:
-    bound = sign * max(sign * solution.value, doubt) if doubt < math.inf else None
+def _unproved(solution: Solution, upper_bound: float, sign: int) -> Solution:
+    bound = sign * max(sign * solution.value, upper_bound) if upper_bound < math.inf else None
     return altered(solution, optimal=False, bound=bound)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterable
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
@@ -18,6 +18,7 @@ from ._restrictions import Restrictions, as_names
 from ._solution import Solution
 from ._solver import Solver
 from ._survey import Survey
+from ._types import Description, Names, Weights
 
 
 class Oracle(Solver):
@@ -39,7 +40,7 @@ class Oracle(Solver):
         """The weights that the problem came with, such as a model's objective, or None."""
         return None
 
-    def without(self, names: Iterable[Any]) -> Oracle:
+    def without(self, names: Names) -> Oracle:
         """The same outcomes, with only the solutions that leave the named items out.
 
         Args:
@@ -57,7 +58,7 @@ class Oracle(Solver):
     def ranks_beyond_two(self) -> bool:
         return True
 
-    def _locate(self, names: Any) -> Restrictions:
+    def _locate(self, names: Names) -> Restrictions:
         """What it means that these names are unavailable. An oracle with other named parts extends it."""
         return Restrictions(
             names, np.unique(self.labels.positions(as_list(names, "unavailable", "names"), "unavailable"))
@@ -93,7 +94,7 @@ class Oracle(Solver):
         """For an oracle on which weights of mixed sign cost far more than positive ones."""
         return None
 
-    def describe(self) -> dict[str, Any] | None:
+    def describe(self) -> Description | None:
         """What `rebuild` needs, or None if that takes a user's function. Studies store it for good.
 
         Values are None, numbers, strings, bytes, arrays, labels, and lists, tuples and dicts of these.
@@ -101,7 +102,7 @@ class Oracle(Solver):
         return None
 
     @classmethod
-    def rebuild(cls, description: dict[str, Any]) -> Self:
+    def rebuild(cls, description: Description) -> Self:
         return cls(**description)
 
     def _need_linear(self, what: str) -> None:
@@ -113,7 +114,7 @@ class Oracle(Solver):
         return self.worst(weights).bound
 
 
-def restrictions_of(oracle: Oracle, unavailable: Any = (), pin: Any = ()) -> Restrictions:
+def restrictions_of(oracle: Oracle, unavailable: Names = (), pin: Iterable[Hashable] = ()) -> Restrictions:
     """Look a user's names up."""
     unavailable, pin = as_names(unavailable, "unavailable"), as_list(pin, "pin", "items")
     restrictions = oracle._locate(unavailable) if unavailable else Restrictions()
@@ -201,7 +202,7 @@ class _Restricted(Oracle):
             raise Infeasible(f"it makes {changes} changes, but max_changes is {self._limit.most}")
         return found
 
-    def _locate(self, names: Any) -> Restrictions:
+    def _locate(self, names: Names) -> Restrictions:
         return self._whole._locate(names)
 
     def _restricted(self, restrictions: Restrictions) -> Oracle:
@@ -212,7 +213,7 @@ class _Restricted(Oracle):
     def worst_bound(self, weights: Floats) -> float | None:
         return self._whole.worst_bound(weights)
 
-    def _flatten(self, weights: Any, name: str) -> Floats:
+    def _flatten(self, weights: Weights, name: str) -> Floats:
         return self._whole._flatten(weights, name)
 
     def __repr__(self) -> str:

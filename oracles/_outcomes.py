@@ -7,7 +7,6 @@ from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from ._arrays import NO_INDICES, Floats, Ints
 from ._checks import as_floats, listing
@@ -22,6 +21,7 @@ from ._labelled import (
     table_in_order,
 )
 from ._labels import Grid, Labels
+from ._types import Weights
 
 
 class Outcomes:
@@ -66,7 +66,7 @@ class Outcomes:
         ]
         return np.array(rows).reshape(len(rows), self.n)
 
-    def as_weights(self, weights: ArrayLike, name: str = "weights") -> Floats:
+    def as_weights(self, weights: Weights, name: str = "weights") -> Floats:
         """One finite number per outcome. It may be the caller's own array: never write to it."""
         flat = self.as_flat(weights, name)
         self._need_finite(flat, name)
@@ -77,12 +77,12 @@ class Outcomes:
             bad = int(np.argmin(np.isfinite(flat)))
             raise ValueError(f"{name} must be finite, but has {flat[bad]} for {self.labels[bad]!r}{remark}")
 
-    def as_flat(self, weights: Any, name: str) -> Floats:
+    def as_flat(self, weights: Weights, name: str) -> Floats:
         if not isinstance(weights, np.ndarray):
             weights = in_order_of(self.labels, weights, name)
         return self._flatten(weights, name)
 
-    def _flatten(self, weights: Any, name: str) -> Floats:
+    def _flatten(self, weights: Weights, name: str) -> Floats:
         """The shape check alone. An oracle that takes other layouts extends it."""
         flat = as_floats(weights, name)
         if flat.shape != (self.n,):

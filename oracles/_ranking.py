@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from functools import cached_property
 from itertools import islice
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -20,6 +20,7 @@ from ._labels import as_labels
 from ._oracle import Oracle
 from ._restrictions import Restrictions
 from ._solution import Solution, solution_of
+from ._types import Description
 
 _MOST_ITEMS = 100_000_000
 
@@ -44,7 +45,7 @@ class Ranking(Oracle):
     _nested = False
 
     def __init__(
-        self, items: int | Iterable[Any], discounts: ArrayLike | None = None, *, maximize: bool = True
+        self, items: int | Iterable[Hashable], discounts: ArrayLike | None = None, *, maximize: bool = True
     ) -> None:
         self.labels = as_labels(items, "items")
         if self.n > _MOST_ITEMS:
@@ -79,7 +80,8 @@ class Ranking(Oracle):
     @cached_property
     def _shown(self) -> Ints:
         """For each place that is shown, where its discount stands in `_amounts`."""
-        return np.argsort(self._places)[self.discounts[: len(self._present)] != 0]
+        shown: Ints = np.argsort(self._places)[self.discounts[: len(self._present)] != 0]
+        return shown
 
     @cached_property
     def _tied(self) -> bool:
@@ -177,7 +179,7 @@ class Ranking(Oracle):
             self.labels, indices, float(x.dot(weights)), amounts=x[indices], order=items[self._shown]
         )
 
-    def describe(self) -> dict[str, Any]:
+    def describe(self) -> Description:
         return {
             "items": self.labels,
             "discounts": self.discounts,
@@ -186,7 +188,7 @@ class Ranking(Oracle):
         } | ({"pinned": self._pinned} if len(self._pinned) else {})
 
     @classmethod
-    def rebuild(cls, description: dict[str, Any]) -> Self:
+    def rebuild(cls, description: Description) -> Self:
         if len(description["items"]) and not len(description["present"]):
             raise Infeasible("no item is left to rank")
         ranking = cls(description["items"], description["discounts"], maximize=description["maximize"])

@@ -11,6 +11,7 @@ import numpy as np
 from ._arrays import NO_INDICES, Ints
 from ._errors import Infeasible
 from ._labelled import as_list, is_mapping
+from ._types import Names
 from ._variables import is_indexed_variable, plain_name
 
 
@@ -18,7 +19,7 @@ from ._variables import is_indexed_variable, plain_name
 class Restrictions:
     """Positions are sorted, and count the outcomes of the oracle that looked the names up."""
 
-    unavailable: Any = ()
+    unavailable: Names = ()
     """The names as the user gave them."""
     absent: Ints = field(default_factory=lambda: NO_INDICES)
     """Every outcome that those names rule out."""

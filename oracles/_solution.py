@@ -19,9 +19,17 @@ from ._variables import Values
 class Solution:
     """A vector `x` and its `value`. Immutable, hashable, and equal to another when `x` is equal.
 
-    `optimal` says whether the solver proved that nothing it was asked to search is better. If not,
-    `bound` is a value that nothing there beats, or None if none is known; otherwise it is `value`.
-    `offset` is the part of `value` that does not depend on the weights.
+    Its `offset` is the part of `value` that does not depend on the weights.
+
+    Args:
+        x: The amount of each item.
+        value: Its reward under the weights that it was found for.
+        optimal: Whether the solver proved that nothing it was asked to search is better. By default it did,
+            unless `bound` says that something better may exist.
+        bound: A value that nothing there beats, or None if none is known. An optimal solution's is its `value`.
+
+    Raises:
+        ValueError: If `x` is not a flat array of finite numbers, or `value` is NaN.
     """
 
     indices: Ints
@@ -37,7 +45,6 @@ class Solution:
     def __init__(
         self, x: ArrayLike, value: float, *, optimal: bool | None = None, bound: float | None = None
     ) -> None:
-        """By default it is `optimal`, unless a `bound` says that something better may exist."""
         value, bound = _as_value(value, "value"), None if bound is None else _as_value(bound, "bound")
         if optimal is None:
             optimal = bound is None or math.isclose(bound, value)
@@ -114,7 +121,7 @@ class Solution:
         return f"Solution([{listing(self.items, len(self.indices))}], value={self.value:.6g}{unproved})"
 
 
-def _as_value(number: Any, name: str) -> float:
+def _as_value(number: float, name: str) -> float:
     try:
         value = float(number)
     except (TypeError, ValueError):
@@ -129,7 +136,7 @@ _ATTRIBUTES = {name: name for name in ("indices", "value", "offset", "optimal", 
 }
 
 
-def solution_of(labels: Labels, indices: Ints, value: float, **fields: Any) -> Solution:
+def solution_of(labels: Labels, indices: Ints, value: float, **fields: object) -> Solution:
     """Build one from sorted indices, unchecked and without forming `x`. `fields` are as for `altered`."""
     solution = Solution.__new__(Solution)
     attributes = vars(solution)
@@ -139,7 +146,7 @@ def solution_of(labels: Labels, indices: Ints, value: float, **fields: Any) -> S
     return solution
 
 
-def altered(solution: Solution, **fields: Any) -> Solution:
+def altered(solution: Solution, **fields: object) -> Solution:
     """A copy with other fields. `amounts` is None for all ones, and `order` is `indices` in rank order."""
     copy = Solution.__new__(Solution)
     vars(copy).update(vars(solution), **{_ATTRIBUTES[name]: field for name, field in fields.items()})

@@ -9,7 +9,6 @@ from functools import cached_property
 from typing import TypeVar
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from ._arrays import NO_INDICES, Floats, Ints, union
 from ._checks import as_count, listing
@@ -18,6 +17,7 @@ from ._labelled import filled
 from ._lawler import lawler
 from ._outcomes import Outcomes
 from ._solution import Solution, altered, dot
+from ._types import Weights
 
 _MOST_RANKED = 100_000_000  # the numbers that one `top` may hold, at tens of bytes each
 _Answer = TypeVar("_Answer")
@@ -38,15 +38,28 @@ class Solver(Outcomes, ABC):
 
     def best(
         self,
-        weights: ArrayLike,
+        weights: Weights,
         *,
         other_than: Solution | None = None,
         include: Iterable[int] = (),
         exclude: Iterable[int] = (),
     ) -> Solution:
-        """The best solution that is not `other_than`, uses `include` and avoids `exclude` (outcome indices).
+        """Find the best solution under some weights.
 
-        An infinitely bad weight, or a masked one, rules its item out. Raises `Infeasible` if nothing is left.
+        Args:
+            weights: A number for each item: flat, by label, or for an assignment as a table.
+                An infinitely bad weight, or a masked one, rules its item out.
+            other_than: A solution that the answer must differ from.
+            include: The indices of items that it must use.
+            exclude: The indices of items that it must leave out.
+
+        Returns:
+            The solution. Its `optimal` says whether it is proved best.
+
+        Raises:
+            Infeasible: If no solution is left.
+            ValueError: If an argument does not fit the oracle.
+            SolverError: If the solver fails, runs out of time, or finds no finite optimum.
         """
         used, avoided = self._indices(include, "include"), self._indices(exclude, "exclude")
         if len(used) and len(avoided) and len(both := np.intersect1d(used, avoided)):
@@ -63,8 +76,18 @@ class Solver(Outcomes, ABC):
 
         return self._solving(other, weights, used, avoided)
 
-    def best_many(self, weights: Iterable[ArrayLike]) -> list[Solution]:
-        """The best solution for each of a stack of weights, in any layout that `best` takes."""
+    def best_many(self, weights: Iterable[Weights]) -> list[Solution]:
+        """Find the best solution for each of a stack of weights.
+
+        Args:
+            weights: A list or an array of weights, each in any layout that `best` takes.
+
+        Returns:
+            A solution for each, in order.
+
+        Raises:
+            ValueError: As `best` does.
+        """
         stack = self._stack(weights)
         if len(stack) and self._seems_finite(stack):
             try:
@@ -73,8 +96,19 @@ class Solver(Outcomes, ABC):
                 pass
         return [self._solving(_best_of, flat, name=f"weights[{place}]") for place, flat in enumerate(stack)]
 
-    def top(self, weights: ArrayLike, k: int) -> list[Solution]:
-        """Up to k distinct solutions, best first. A k that memory could not hold is refused."""
+    def top(self, weights: Weights, k: int) -> list[Solution]:
+        """Find the k best solutions.
+
+        Args:
+            weights: As for `best`.
+            k: How many are wanted.
+
+        Returns:
+            Up to k distinct solutions, best first.
+
+        Raises:
+            ValueError: As `best` does, or if memory could not hold k solutions.
+        """
         k = as_count(k, "k")
         if k > 2 and k * (3 * self.n + 100) > _MOST_RANKED:  # else spare the work of finding the sizes
             most = max(_MOST_RANKED // (self._ranked_size + 100), 2)
@@ -86,27 +120,78 @@ class Solver(Outcomes, ABC):
 
         return self._solving(ranked, weights)
 
-    def second_best(self, weights: ArrayLike) -> Solution | None:
-        """The runner-up: on a tie, another solution of equal value. None if there is only one."""
+    def second_best(self, weights: Weights) -> Solution | None:
+        """Find the runner-up.
+
+        Args:
+            weights: As for `best`.
+
+        Returns:
+            On a tie, another solution of equal value. None if there is only one solution.
+
+        Raises:
+            ValueError: As `best` does.
+        """
         ranked = self.top(weights, 2)
         return ranked[1] if len(ranked) == 2 else None
 
-    def worst(self, weights: ArrayLike) -> Solution:
-        """The best solution in the opposite direction."""
+    def worst(self, weights: Weights) -> Solution:
+        """Find the best solution in the opposite direction.
+
+        Args:
+            weights: As for `best`, but all finite.
+
+        Returns:
+            The worst solution.
+
+        Raises:
+            ValueError: If the weights do not fit, or the reward is not linear.
+        """
         found = self.best(-self.as_weights(weights))
         return _negated(without_offset(found, "`worst`, `extreme` and `without`"))
 
-    def extreme(self, direction: ArrayLike) -> Solution:
-        """The solution with the largest `x @ direction`, whatever `maximize` and any known objective say."""
+    def extreme(self, direction: Weights) -> Solution:
+        """Find the solution with the largest `x @ direction`, whatever `maximize` and any known objective say.
+
+        Args:
+            direction: A finite number for each item, given as weights are.
+
+        Returns:
+            That solution, with `x @ direction` as its value.
+
+        Raises:
+            ValueError: If the direction does not fit, or the reward is not linear.
+        """
         found = self.best(direction) if self.maximize else self.worst(direction)
         return without_offset(found, "`extreme` and `without`")
 
-    def value(self, solution: Solution, means: Floats) -> float:
-        """The expected reward of a solution under `means`, given as weights are."""
+    def value(self, solution: Solution, means: Weights) -> float:
+        """Work out the expected reward of a solution.
+
+        Args:
+            solution: A solution of this oracle.
+            means: The mean of each item's outcome, given as weights are.
+
+        Returns:
+            `x @ means + offset`, or the oracle's own non-linear reward.
+
+        Raises:
+            ValueError: If `means` does not fit the oracle.
+        """
         return dot(solution, self.as_flat(means, "means")) + solution.offset
 
-    def solution(self, x: ArrayLike) -> Solution:
-        """The solution with this `x`, valued at zero weights. A `ValueError` if there is none."""
+    def solution(self, x: Weights) -> Solution:
+        """Check that a vector is a solution.
+
+        Args:
+            x: The amount of each item, given as weights are.
+
+        Returns:
+            The solution with this `x`, valued at zero weights.
+
+        Raises:
+            ValueError: If there is none.
+        """
         vector = self.as_weights(x, "x")
         if self.binary and not ((vector == 0) | (vector == 1)).all():
             raise ValueError("x is not a solution: its entries must be 0 or 1")
@@ -180,7 +265,7 @@ class Solver(Outcomes, ABC):
     def _solving(
         self,
         method: Callable[[Solver, Floats, Ints, Ints], _Answer],
-        weights: ArrayLike,
+        weights: Weights,
         include: Ints = NO_INDICES,
         exclude: Ints = NO_INDICES,
         name: str = "weights",

@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from functools import cached_property
 from itertools import islice
-from typing import Any
 
 import numpy as np
 
@@ -17,14 +16,25 @@ from ._errors import Infeasible
 from ._labels import as_labels
 from ._oracle import Oracle
 from ._solution import Solution, solution_of
+from ._types import Description
 
 
 class Subset(Oracle):
-    """Choose exactly `k` of `items` (names, or a count)."""
+    """Choose exactly k of some items.
+
+    Args:
+        items: Their names, or a count.
+        k: How many to choose.
+        maximize: Whether a higher value is better.
+
+    Raises:
+        Infeasible: If there are fewer than k items.
+        ValueError: If names repeat.
+    """
 
     _nested = False
 
-    def __init__(self, items: int | Iterable[Any], k: int, *, maximize: bool = True) -> None:
+    def __init__(self, items: int | Iterable[Hashable], k: int, *, maximize: bool = True) -> None:
         self.labels = as_labels(items, "items")
         self.k = as_count(k, "k", least=0)
         self.maximize = as_flag(maximize, "maximize")
@@ -71,7 +81,7 @@ class Subset(Oracle):
         indices.sort()
         return solution_of(self.labels, indices, float(weights[indices].sum()))
 
-    def describe(self) -> dict[str, Any]:
+    def describe(self) -> Description:
         return {"items": self.labels, "k": self.k, "maximize": self.maximize}
 
     def __repr__(self) -> str:

@@ -25,6 +25,7 @@ from ._oracle import restricted, restrictions_of
 from ._restrictions import Restrictions, as_names
 from ._solution import altered, dot, in_order, solution_of
 from ._survey import Survey
+from ._types import Names, Table, Weights
 from ._variables import plain_name
 
 __all__ = [
@@ -35,8 +36,11 @@ __all__ = [
     "Grid",
     "Ints",
     "Labels",
+    "Names",
     "Restrictions",
     "Survey",
+    "Table",
+    "Weights",
     "altered",
     "as_count",
     "as_flag",

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Hashable, Iterable, Iterator, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -78,7 +78,7 @@ def _unquoted(text: str) -> str:
     return text.replace("'", "").replace(" ", "")
 
 
-def ambiguous(argument: str, index: Hashable, names: list[Any]) -> str:
+def ambiguous(argument: str, index: Hashable, names: Sequence[Hashable]) -> str:
     return f"{argument} has {index!r}, which is the index of {listing(names, len(names))}: give the variable itself"
 
 
@@ -88,7 +88,7 @@ class Values(Mapping[Any, float]):
     def __init__(self, by_name: Mapping[Any, float], labels: Labels, x: Floats) -> None:
         self._by_name, self._labels, self._x = by_name, labels, x
 
-    def __getitem__(self, variable: Any) -> float:
+    def __getitem__(self, variable: object) -> float:
         name = plain_name(variable)
         if name in self._by_name:
             return self._by_name[name]

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from copy import copy
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -12,6 +13,8 @@ from ..oracles._toolkit import (
     Floats,
     Ints,
     Labels,
+    Table,
+    Weights,
     as_count,
     as_number,
     as_oracle,
@@ -30,6 +33,8 @@ from ._feedback import Feedback, bound_to
 from ._groups import require_groups_know
 from ._naming import NameOf, Naming
 from ._outcomes import Outcomes, kind_of_labels, lines_of, positions_in
+
+Bounds: TypeAlias = "Sequence[Weights | None] | Sequence[tuple[float | None, float | None]] | Floats"
 
 MOST_OUTCOMES = 50_000_000
 FEATURES = "features", "row_features", "col_features"
@@ -68,18 +73,18 @@ class Game:
 
     def __init__(
         self,
-        oracle: Any,
+        oracle: object,
         feedback: Feedback,
-        bounds: Any = (0, 1),
+        bounds: Bounds = (0, 1),
         *,
         outcome_of: NameOf | None = None,
-        features: Any = None,
-        row_features: Any = None,
-        col_features: Any = None,
-        prior: Any = None,
-        volume: Any = 1,
-        known: Any = None,
-        spend: Any = 0,
+        features: Table | None = None,
+        row_features: Table | None = None,
+        col_features: Table | None = None,
+        prior: Weights | None = None,
+        volume: Weights = 1,
+        known: Weights | None = None,
+        spend: Weights = 0,
         change_cost: float = 0,
         max_changes: int | None = None,
     ) -> None:
@@ -168,7 +173,7 @@ class Game:
                 "but here x is not all 0 or 1"
             )
 
-    def _described(self, bounds: Any, naming: Naming | None) -> Outcomes:
+    def _described(self, bounds: Bounds, naming: Naming | None) -> Outcomes:
         items = self.oracle.labels
         outcomes = Outcomes.of(items, *as_bounds(bounds, self.oracle, naming), naming)
         return outcomes.amended(
@@ -276,7 +281,7 @@ def _copied(given: Any) -> Any:
     return given.copy() if hasattr(given, "copy") and not callable(given) else given
 
 
-def _has_names(given: Any) -> bool:
+def _has_names(given: object) -> bool:
     return is_frame(given) or is_series(given) or is_mapping(given)
 
 
@@ -300,7 +305,7 @@ def _described_by(argument: str, labels: Labels) -> Labels:
     return lines.rows if argument == "row_features" else lines.cols
 
 
-def checked_means(game: Game, means: Any, name: str = "means") -> Floats:
+def checked_means(game: Game, means: Weights, name: str = "means") -> Floats:
     """A flat copy of means given in any layout that the oracle takes or by outcome name, each within its bounds."""
     flat = game.oracle.as_weights(by_item(means, game.oracle, game.outcomes.naming, name), name).copy()
     game.outcomes.require_within_bounds(flat, name)

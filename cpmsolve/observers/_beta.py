@@ -13,8 +13,10 @@ _MOST_SIGNS = 14  # enumeration takes 2 ** (this - 1) vertices
 _MOST_EIGENVECTORS = 300  # a larger block gets only its leading ones, and less tuning
 
 
-def squared_beta(block: Floats, inverse: Floats, projection: Floats) -> tuple[float, bool]:
-    """β², and whether it is exact."""
+def squared_beta(
+    block: Floats, inverse: Floats, projection: Floats, most_signs: int = _MOST_SIGNS
+) -> tuple[float, bool]:
+    """β², and whether it is exact. No more than `most_signs` signs are enumerated."""
     height, width = block.shape
     if _is_leave_one_out(block):
         return float(width * (width**2 // 4)), True
@@ -22,10 +24,10 @@ def squared_beta(block: Floats, inverse: Floats, projection: Floats) -> tuple[fl
     both = np.hstack([noise, projection])
     if width == 1:
         return _by_coordinate(both), True
-    if height <= _MOST_SIGNS and round(projection.trace()) == width:
+    if height <= most_signs and round(projection.trace()) == width:
         # P is the identity, so each coordinate of z simply opposes that of A s.
         return float(np.square(np.abs(_sign_vectors(height) @ noise.T) + 1).sum(axis=1).max()) / 4, True
-    if height + width <= _MOST_SIGNS:
+    if height + width <= most_signs:
         return float(np.square(_sign_vectors(height + width) @ both.T).sum(axis=1).max()) / 4, True
     return min(_by_coordinate(both), _by_eigenvalue(both)) * (1 + 1e-9), False
 

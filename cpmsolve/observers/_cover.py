@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from itertools import islice
-from typing import Any
+from typing import overload
 
 import numpy as np
 
@@ -26,7 +26,9 @@ def covering_round(prober: Prober) -> Round | None:
         return None
     if not oracle.linear or oracle.ranges[0].min() < 0:
         return None
-    return _itemised(prober, s) if s is None or view.itemised else _summed(prober, s)
+    if s is None or view.itemised:
+        return _itemised(prober, s)
+    return _summed(prober, s)
 
 
 def _itemised(prober: Prober, s: int | None) -> Round | None:
@@ -164,7 +166,15 @@ class _StoredAsChanges(Sequence[Solution]):
     def __len__(self) -> int:
         return len(self._changes)
 
-    def __getitem__(self, position: Any) -> Any:
+    @overload
+    def __getitem__(self, position: int) -> Solution: ...
+
+    @overload
+    def __getitem__(self, position: slice) -> list[Solution]: ...
+
+    def __getitem__(self, position: int | slice) -> Solution | list[Solution]:
+        if isinstance(position, slice):
+            return [self[place] for place in range(len(self))[position]]
         if (solution := self._cache.get(position)) is None:
             changed, amounts = self._changes[position]
             x = self._first.copy()

@@ -65,7 +65,7 @@ def _sees_differences(one_round: Round, prober: Prober) -> bool:
         return True
     if not level(list(prober.detours(direction))):
         return False
-    ends = prober.last_word(direction)
+    ends = prober.exact_extremes(direction)
     if not all(end.optimal for end in ends):
         prober.give_up()
     return level(ends)

@@ -76,14 +76,14 @@ class Prober:
                 self.watch.seconds_left()
                 yield from self.survey.through(self.rng.random(self.game.n) ** 4, item)
 
-    def last_word(self, direction: Floats) -> list[Solution]:
+    def exact_extremes(self, direction: Floats) -> list[Solution]:
         """The extremes, after detours have shown nothing. None of them where that search might never end."""
         if is_out_of_reach(self.game.oracle):
             self.give_up()
             return []
         return self.extremes(direction)
 
-    def long_shots(self, direction: Floats) -> Iterator[Solution]:
+    def further_candidates(self, direction: Floats) -> Iterator[Solution]:
         """Solutions to try when the extremes show nothing new: small and large ones, around each unseen item."""
         game = self.game
         unseen = np.argsort(-np.abs(direction))[: np.count_nonzero(np.abs(direction) > 1e-9)]

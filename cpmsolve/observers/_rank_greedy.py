@@ -13,15 +13,23 @@ _MOST_COMPARED = 300  # outcomes; with more, swaps all but always lower β, and 
 
 
 def rank_greedy(game: Game, *, time_limit: float | None = None, progress: bool | None = None) -> ObserverSet:
-    """An observer set for any game, found through the oracle without enumerating solutions.
+    """Find an observer set for any game, through the oracle and without enumerating solutions.
 
     For a linear reward it is enough that the rows span the differences of solutions; a non-linear one
-    needs full rank. Raises `Unobservable` where the feedback does not give that.
+    needs full rank. Items that share an outcome are each observed as if they had their own.
 
     Args:
-        time_limit: Seconds for the search, checked between solves. Raises `TimeLimit` if no set is found in
-            time. If one is, it is improved only while time lasts.
+        game: The game to observe.
+        time_limit: Seconds for the search, checked between solves. A set is improved only while time lasts.
         progress: Whether to show a progress bar. By default, a terminal gets one after two seconds.
+
+    Returns:
+        The observer set.
+
+    Raises:
+        Unobservable: If the feedback cannot tell the solutions apart.
+        TimeLimit: If no set is found in time.
+        ValueError: If the game is too large for its feedback.
     """
     require_game(game)
     if not game.n:
@@ -43,7 +51,8 @@ def rank_greedy(game: Game, *, time_limit: float | None = None, progress: bool |
             # An extreme ignores the known part of an objective; `solution` completes it in the best way.
             completed = [(game.oracle.solution(found.x), rows) for found, rows in observers]
             built = Round.of(game, completed, proved)
-            rounds += [built] if built.rank >= search.rank else []
+            if built.rank >= search.rank:
+                rounds.append(built)
     if not rounds:
         raise ValueError(
             "the feedback is too badly scaled to invert: bring the entries of its matrices closer in size"

@@ -9,10 +9,19 @@ from ._set import ObserverSet, Round
 
 
 def rotation(game: Game) -> ObserverSet:
-    """Observers for `AuditedSum(s)` or `AuditedItems(s)` on N x M matchings, with 1 <= s < min(N, M).
+    """Build observers for audited matchings.
 
     Rotation splits the pairs into max(N, M) complete matchings. Each is played once per pair for sums,
     and once per s pairs for items.
+
+    Args:
+        game: One with `AuditedSum(s)` or `AuditedItems(s)` on N x M matchings, where 1 <= s < min(N, M).
+
+    Returns:
+        The observer set.
+
+    Raises:
+        ValueError: If the game is of another kind, or the set would be too large.
     """
     require_game(game)
     grid, view = game.oracle.grid, Step(game).view

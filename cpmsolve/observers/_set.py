@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, overload
 
 import numpy as np
 
@@ -32,6 +32,7 @@ class ObserverSet:
     """The paper's β_σ, or a proved upper bound on it: how far one round's estimate can be off in the unit cube."""
     beta_is_exact: bool
     rank: int
+    """That of `matrix`."""
     proved: bool
     """Whether it is proved to tell all solutions apart. A heuristic, or a large road network, may leave that open."""
 
@@ -54,10 +55,8 @@ class ObserverSet:
 
     def __repr__(self) -> str:
         relation = "=" if self.beta_is_exact else "<="
-        doubt = "" if self.proved else ", proved=False"
-        return (
-            f"ObserverSet({len(self):,} actions, rank {self.rank:,}, beta {relation} {self.beta:.4g}{doubt})"
-        )
+        unproved = "" if self.proved else ", proved=False"
+        return f"ObserverSet({len(self):,} actions, rank {self.rank:,}, beta {relation} {self.beta:.4g}{unproved})"
 
 
 class Round:
@@ -132,21 +131,23 @@ class Round:
         clipped = np.where(self.identified, estimate.clip(low, high), estimate)
         if not self.needs_bounds or ((low <= clipped) & (clipped <= high)).all():
             return clipped
-        blurred = np.flatnonzero(~self.identified)
-        wanted, bounds = estimate[blurred], (low[blurred], high[blurred])
+        unidentified = np.flatnonzero(~self.identified)
+        wanted, bounds = estimate[unidentified], (low[unidentified], high[unidentified])
         means = wanted.clip(*bounds)
         for _ in range(_MOST_PROJECTIONS):  # projected gradient descent
             means, before = (means + self._projection @ (wanted - means)).clip(*bounds), means
             if np.abs(means - before).sum() <= 1e-12 * (high - low).sum():
                 break
-        clipped[blurred] = means
+        clipped[unidentified] = means
         return clipped
 
     @cached_property
     def _projection(self) -> Floats:
         """On the span of the rows, among the outcomes that are not identified."""
-        blurred = np.flatnonzero(~self.identified)
-        projection: Floats = self.inverse[blurred] @ self.rows.sparse(self.oracle.n)[:, blurred].toarray()
+        unidentified = np.flatnonzero(~self.identified)
+        projection: Floats = (
+            self.inverse[unidentified] @ self.rows.sparse(self.oracle.n)[:, unidentified].toarray()
+        )
         return projection
 
     @property
@@ -169,7 +170,13 @@ class _Actions(Sequence[Action]):
     def __len__(self) -> int:
         return len(self.round)
 
-    def __getitem__(self, position: Any) -> Any:
+    @overload
+    def __getitem__(self, position: int) -> Action: ...
+
+    @overload
+    def __getitem__(self, position: slice) -> list[Action]: ...
+
+    def __getitem__(self, position: int | slice) -> Action | list[Action]:
         chosen = range(len(self))[position]
         if isinstance(chosen, range):
             return [self[observer] for observer in chosen]

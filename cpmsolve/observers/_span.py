@@ -18,6 +18,8 @@ _CONFIRMATIONS = 3
 
 
 class SpanSearch:
+    """Adds observers until no two solutions differ along a direction that they do not show."""
+
     def __init__(self, prober: Prober) -> None:
         self._prober, self._game, self._view = prober, prober.game, prober.step.view
         self.observers: list[Observer] = []
@@ -58,14 +60,14 @@ class SpanSearch:
                 found.append(detour)
             found.sort(key=lambda solution: float(prober.volume * solution.x @ direction))
             if self._hidden(found, direction) is None:
-                found = prober.last_word(direction)
+                found = prober.exact_extremes(direction)
                 if self._keep([direction], [found]):
                     return True
         if (hidden := self._hidden(found, direction)) is None:
             if not all(end.optimal for end in found):
                 prober.give_up()
             return False
-        if not any(self._keep([direction], [[shot]]) for shot in prober.long_shots(direction)):
+        if not any(self._keep([direction], [[other]]) for other in prober.further_candidates(direction)):
             raise self._unobservable(hidden)
         return True
 

@@ -14,6 +14,8 @@ _DELAY = 2.0  # seconds before a bar appears unasked
 
 
 class Watch:
+    """A stopwatch, which starts when it is made."""
+
     def __init__(self, time_limit: float | None = None, progress: bool | None = None) -> None:
         self._limit = as_time_limit(time_limit) or math.inf
         self._progress = None if progress is None else as_flag(progress, "progress")

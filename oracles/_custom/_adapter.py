@@ -7,7 +7,6 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from .._arrays import Floats, Ints
 from .._errors import Infeasible
@@ -15,10 +14,11 @@ from .._lawler import best_first
 from .._oracle import Oracle, holding
 from .._restrictions import Restrictions
 from .._solution import Solution, altered
+from .._types import Names, Weights
 from ._function import BadAnswer, Custom, obeys
 
 
-def as_oracle(oracle: Any) -> Oracle:
+def as_oracle(oracle: object) -> Oracle:
     """An `Oracle` as it is. Any other object with `n` and `best` gets the abilities that it lacks."""
     if isinstance(oracle, Oracle):
         return oracle
@@ -60,18 +60,18 @@ class _Adapter(Custom):
     def ranks_beyond_two(self) -> bool:
         return "top" in self._methods or super().ranks_beyond_two
 
-    def value(self, solution: Solution, means: Floats) -> float:
+    def value(self, solution: Solution, means: Weights) -> float:
         if self.linear or self.reward is not None:
             return super().value(solution, means)
         return float(self._methods["value"](solution, self.as_flat(means, "means").copy()))
 
-    def worst(self, weights: ArrayLike) -> Solution:
+    def worst(self, weights: Weights) -> Solution:
         if "worst" not in self._methods:
             return super().worst(weights)
         flat = self.as_weights(weights)
         return self._checked(self._methods["worst"](flat.copy()), flat, "worst")
 
-    def extreme(self, direction: ArrayLike) -> Solution:
+    def extreme(self, direction: Weights) -> Solution:
         if "extreme" not in self._methods or not self.linear:
             return super().extreme(direction)
         flat = self.as_weights(direction, "direction")
@@ -79,12 +79,12 @@ class _Adapter(Custom):
         # Its value leaves the offset out.
         return altered(self._checked(altered(found, offset=0.0), flat, "extreme"), offset=found.offset)
 
-    def _locate(self, names: Any) -> Restrictions:
+    def _locate(self, names: Names) -> Restrictions:
         if "without" not in self._methods:
             return super()._locate(names)
         # The user's own method may know more names than the labels.
         absent = [position for name in names if (position := self.labels.find(name)) is not None]
-        return Restrictions(names, np.unique(absent).astype(np.intp), {"names": np.arange(len(names))})
+        return Restrictions(names, np.unique(absent).astype(np.intp), {"names": np.arange(len(list(names)))})
 
     def _restricted(self, restrictions: Restrictions) -> Oracle:
         if "without" not in self._methods or not restrictions.unavailable:
@@ -151,11 +151,11 @@ class _Adapter(Custom):
         return repr(self._inner)
 
 
-def _declared(inner: Any, *names: str) -> dict[str, Any]:
+def _declared(inner: object, *names: str) -> dict[str, Any]:
     return {name: value for name in names if (value := getattr(inner, name, None)) is not None}
 
 
-def _parameters(function: Callable[..., Any]) -> set[str]:
+def _parameters(function: Callable[..., object]) -> set[str]:
     try:
         return set(inspect.signature(function).parameters)
     except ValueError:  # compiled code may have no signature

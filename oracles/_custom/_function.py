@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from .._arrays import Floats, Ints
 from .._checks import as_count, as_flag, as_number
@@ -17,6 +16,7 @@ from .._lawler import best_first
 from .._oracle import Oracle
 from .._solution import Solution, altered, dot
 from .._solver import without_offset
+from .._types import Weights
 
 _ROUNDING = 1e-6  # how far from 0 or 1 a user's solver may leave an entry
 _GAP = 1e-3  # a solver's default optimality gap is well below this; a heuristic's is not
@@ -28,14 +28,24 @@ class BadAnswer(SolverError, ValueError):
 
 
 class Custom(Oracle):
-    """`function(weights)` returns the best solution, as a vector of length `n`, for weights of any sign.
+    """An oracle from your own solver.
 
-    If `binary`, that is enough for `second_best`, `top`, `include` and `exclude`. Otherwise give
-    `second_best(weights)`, which returns a vector, or None if there is only one solution, and `log_size`.
-    `reward(x, means)` is a non-linear expected reward, which `function` optimises and which changes by at
-    most `lipschitz` per unit of Euclidean distance between means.
+    Args:
+        function: From weights of any sign to the best solution, as a vector of length `n`. If `binary`, that is
+            enough for `second_best`, `top`, `include` and `exclude`.
+        n: The number of items.
+        maximize: Whether a higher value is better.
+        binary: Whether every entry of a solution is 0 or 1.
+        labels: The items' names.
+        log_size: An upper bound on the natural logarithm of the number of solutions.
+        second_best: From weights to the runner-up's vector, or to None if there is only one solution.
+        reward: A non-linear expected reward `reward(x, means)`, which `function` optimises.
+        lipschitz: The most that `reward` changes per unit of Euclidean distance between means.
+        exact: False declares a heuristic: no answer is then called optimal, and nothing derived from one proved.
 
-    `exact=False` declares a heuristic: no answer is then called optimal, and nothing derived from one proved.
+    Raises:
+        TypeError: If a function is not callable.
+        ValueError: If `labels` does not have `n` distinct names.
     """
 
     repeatable = False
@@ -43,14 +53,14 @@ class Custom(Oracle):
 
     def __init__(
         self,
-        function: Callable[[Floats], Any],
+        function: Callable[[Floats], Weights | Solution],
         n: int,
         *,
         maximize: bool = True,
         binary: bool = True,
-        labels: Iterable[Any] | None = None,
+        labels: Iterable[Hashable] | None = None,
         log_size: float | None = None,
-        second_best: Callable[[Floats], Any] | None = None,
+        second_best: Callable[[Floats], Weights | Solution | None] | None = None,
         reward: Callable[[Floats, Floats], float] | None = None,
         lipschitz: float | None = None,
         exact: bool = True,
@@ -79,7 +89,7 @@ class Custom(Oracle):
     def ranks_beyond_two(self) -> bool:
         return self.binary and self.linear
 
-    def value(self, solution: Solution, means: Floats) -> float:
+    def value(self, solution: Solution, means: Weights) -> float:
         if self.reward is None:
             return super().value(solution, means)
         value = self.reward(solution.x.copy(), self.as_flat(means, "means").copy())
@@ -87,11 +97,11 @@ class Custom(Oracle):
             raise BadAnswer(f"reward must return one finite number, not {value!r}")
         return float(value)
 
-    def worst(self, weights: ArrayLike) -> Solution:
+    def worst(self, weights: Weights) -> Solution:
         self._need_linear("worst")
         return super().worst(weights)
 
-    def extreme(self, direction: ArrayLike) -> Solution:
+    def extreme(self, direction: Weights) -> Solution:
         self._need_linear("extreme")
         return super().extreme(direction)
 

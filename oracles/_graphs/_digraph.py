@@ -8,11 +8,15 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 from functools import cache, cached_property
-from typing import Any, NamedTuple
+from types import ModuleType
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from .._arrays import Bools, Floats, Ints
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,7 +126,7 @@ class Digraph:
         return pairs if self._bundles is None else pairs[self._bundles[:-1]]
 
     @cached_property
-    def _matrix(self) -> Any:
+    def _matrix(self) -> csr_array:
         """A row for each head, so that searches run backwards from the end."""
         from scipy.sparse import csr_array
 
@@ -161,7 +165,8 @@ def _starts(size: int, heads: Ints) -> Ints:
 
 
 @cache
-def _csgraph() -> Any:
+def _csgraph() -> ModuleType:
     from scipy.sparse import csgraph
 
-    return csgraph
+    module: ModuleType = csgraph
+    return module

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from .._arrays import Bools, Ints
 from ._digraph import Digraph
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 
 def in_block(graph: Digraph, start: int, end: int) -> Bools:
@@ -23,7 +26,7 @@ def in_block(graph: Digraph, start: int, end: int) -> Bools:
     return np.array([blocks[pair] == blocks[end, start] for pair in pairs], dtype=bool)
 
 
-def invariants(graph: Digraph, start: int, end: int) -> Any:
+def invariants(graph: Digraph, start: int, end: int) -> csr_array:
     """A sparse matrix with a column of coefficients for each such sum. There may be others.
 
     A path leaves each node that it enters, and leaves a district with two gates by the other gate.

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import bisect
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -16,17 +16,27 @@ from .._solution import Solution, dot
 from ._blossom import Blossom
 from ._oracle import GraphOracle
 
+if TYPE_CHECKING:
+    import networkx as nx
+
 _WORTH_BOUNDING = range(30, 3000)  # nodes; the bound takes an import of scipy, and a dense table
 _MOST_COUNTED = 200  # nodes; finding a largest matching takes as long as a solve
 
 
 class Matching(GraphOracle):
-    """The matchings of an undirected networkx graph or multigraph: of any size, the empty one included.
+    """The matchings of a graph: of any size, the empty one included.
 
-    Outcomes follow `graph.edges`. For a bipartite graph, `Assignment(..., partial=True)` is much faster.
+    For a bipartite graph, `Assignment(..., partial=True)` is much faster.
+
+    Args:
+        graph: An undirected networkx graph or multigraph. The items are `graph.edges`, in their order.
+        maximize: Whether a higher value is better.
+
+    Raises:
+        TypeError: If `graph` is no such graph.
     """
 
-    def __init__(self, graph: Any, maximize: bool = True) -> None:
+    def __init__(self, graph: nx.Graph, maximize: bool = True) -> None:
         super().__init__(graph)
         self._need_undirected()
         self.maximize = as_flag(maximize, "maximize")

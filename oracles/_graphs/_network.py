@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Literal
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -15,8 +15,12 @@ from .._arrays import NO_INDICES, Bools, Ints, frozen
 from .._checks import listing
 from .._labels import Labels, as_labels
 from .._restrictions import Restrictions
+from .._types import Description
 from ._digraph import Digraph, neighbours_first
 from ._disjoint import DisjointPaths
+
+if TYPE_CHECKING:
+    import networkx as nx
 
 
 class _Arcs(Labels):
@@ -26,7 +30,7 @@ class _Arcs(Labels):
 class _Undirected(Labels):
     """Edges that may be named from either end."""
 
-    def find(self, name: Any) -> int | None:
+    def find(self, name: Hashable) -> int | None:
         position = super().find(name)
         if position is None and isinstance(name, tuple) and len(name) >= 2:
             return super().find((name[1], name[0], *name[2:]))
@@ -35,10 +39,12 @@ class _Undirected(Labels):
 
 def edge_kind(labels: Labels) -> Literal["arcs", "edges"] | None:
     """Whether these name the edges of a directed graph, of an undirected one, or neither."""
-    return "arcs" if isinstance(labels, _Arcs) else "edges" if isinstance(labels, _Undirected) else None
+    if isinstance(labels, _Arcs):
+        return "arcs"
+    return "edges" if isinstance(labels, _Undirected) else None
 
 
-def edge_labels(names: list[Any], kind: Literal["arcs", "edges"]) -> Labels:
+def edge_labels(names: list[Hashable], kind: Literal["arcs", "edges"]) -> Labels:
     return _Arcs(names) if kind == "arcs" else _Undirected(names)
 
 
@@ -49,7 +55,7 @@ class Topology:
     nodes: Labels
     tails: Ints
     heads: Ints
-    keys: list[Any] | None  # of a multigraph's edges
+    keys: list[Hashable] | None  # of a multigraph's edges
     directed: bool
 
     @cached_property
@@ -72,11 +78,11 @@ class Topology:
         return Digraph.of(len(self.nodes), ends[0], ends[1], edges)
 
     @cached_property
-    def description(self) -> dict[str, Any]:
+    def description(self) -> Description:
         ends = {"tails": self.tails.tolist(), "heads": self.heads.tolist()}
         return {"nodes": self.nodes, **ends, "keys": self.keys, "directed": self.directed}
 
-    def joining(self, pair: Any) -> list[int]:
+    def joining(self, pair: Hashable) -> list[int]:
         """All the edges of a multigraph between a pair of nodes."""
         if not isinstance(pair, tuple) or len(pair) != 2:
             return []
@@ -122,12 +128,12 @@ class Network:
         return np.bincount(ends, minlength=len(self.topology.nodes))
 
     @cached_property
-    def description(self) -> dict[str, Any]:
+    def description(self) -> Description:
         """Shared by every oracle on this network: never write to it."""
         absent = {"absent_nodes": self.absent_nodes.tolist(), "absent_edges": self.absent_edges.tolist()}
         return self.topology.description | absent
 
-    def locate(self, names: Iterable[Any]) -> Restrictions:
+    def locate(self, names: Iterable[Hashable]) -> Restrictions:
         nodes, edges, unknown = [], [], []
         for name in names:
             if (edge := self.topology.labels.find(name)) is not None:
@@ -166,10 +172,10 @@ def _merged(*groups: Iterable[int]) -> Ints:
 
 
 # Programs build an oracle for each trip on one graph, and comparing is far quicker than reading it again.
-_snapshots: WeakKeyDictionary[Any, tuple[object, Network]] = WeakKeyDictionary()
+_snapshots: WeakKeyDictionary[nx.Graph, tuple[object, Network]] = WeakKeyDictionary()
 
 
-def network_of(graph: Any) -> Network:
+def network_of(graph: nx.Graph | Network) -> Network:
     """The same network for as long as the graph stays as it is."""
     if isinstance(graph, Network):
         return graph
@@ -186,7 +192,7 @@ def network_of(graph: Any) -> Network:
     return network
 
 
-def described_network(description: dict[str, Any]) -> Network:
+def described_network(description: Description) -> Network:
     keys = "tails", "heads", "absent_nodes", "absent_edges"
     tails, heads, absent_nodes, absent_edges = (np.array(description[key], dtype=np.intp) for key in keys)
     nodes = as_labels(description["nodes"], "graph")
@@ -194,14 +200,14 @@ def described_network(description: dict[str, Any]) -> Network:
     return Network(topology, absent_nodes, absent_edges)
 
 
-def _shape(graph: Any) -> object:
+def _shape(graph: nx.Graph) -> object:
     """All that decides the names and the order of nodes and edges."""
     around = [neighbours for _, neighbours in graph.adjacency()]
     keys = [tuple(keys) for each in around for keys in each.values()] if graph.is_multigraph() else None
     return list(graph), list(map(len, around)), list(chain.from_iterable(around)), keys
 
 
-def _read(graph: Any) -> Network:
+def _read(graph: nx.Graph) -> Network:
     edges = list(iter(graph.edges))  # `iter` spares a pass that would only count them
     number = {node: position for position, node in enumerate(graph)}
     tails, heads = (np.array([number[edge[end]] for edge in edges], dtype=np.intp) for end in (0, 1))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
@@ -11,7 +11,11 @@ from .._errors import Infeasible
 from .._oracle import Oracle, holding
 from .._restrictions import Restrictions
 from .._solution import Solution, solution_of
+from .._types import Description, Names
 from ._network import described_network, network_of
+
+if TYPE_CHECKING:
+    import networkx as nx
 
 
 class GraphOracle(Oracle):
@@ -19,16 +23,16 @@ class GraphOracle(Oracle):
 
     _options: tuple[str, ...] = ("maximize",)
 
-    def __init__(self, graph: Any) -> None:
+    def __init__(self, graph: nx.Graph) -> None:
         self._network = network_of(graph)
         self._topology = self._network.topology
         self.labels = self._topology.labels
 
     @property
-    def _arguments(self) -> dict[str, Any]:
+    def _arguments(self) -> Description:
         return {name: getattr(self, name) for name in self._options}
 
-    def _locate(self, names: Any) -> Restrictions:
+    def _locate(self, names: Names) -> Restrictions:
         return self._network.locate(names)
 
     def _restricted(self, restrictions: Restrictions) -> Oracle:
@@ -59,11 +63,11 @@ class GraphOracle(Oracle):
         value = float(np.add.reduce(weights[indices]))
         return solution_of(self.labels, indices, value, order=order if self.ordered else None)
 
-    def describe(self) -> dict[str, Any]:
+    def describe(self) -> Description:
         return {"graph": self._network.description} | self._arguments
 
     @classmethod
-    def rebuild(cls, description: dict[str, Any]) -> Self:
+    def rebuild(cls, description: Description) -> Self:
         return cls(**description | {"graph": described_network(description["graph"])})
 
     def __repr__(self) -> str:

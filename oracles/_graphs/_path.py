@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import math
 import warnings
+from collections.abc import Hashable
 from functools import cached_property, partial
 from itertools import islice
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
@@ -19,11 +20,15 @@ from .._lawler import lawler
 from .._oracle import Oracle, restricted
 from .._restrictions import Restrictions
 from .._solution import Solution, altered
+from .._types import Description
 from ._oracle import GraphOracle
 from ._path_model import path_model
 from ._path_survey import PathSurvey
 from ._routes import Hard, all_paths
 from ._trip import Trip
+
+if TYPE_CHECKING:
+    import networkx as nx
 
 _MOST_LISTED = 1_000_000  # paths times edges
 _QUICKLY_LISTED = 40  # edges
@@ -31,11 +36,21 @@ _TIME_LIMIT = 60.0
 
 
 class ShortestPath(GraphOracle):
-    """The simple paths from `source` to `target` in any networkx graph. Outcomes follow `graph.edges`.
+    """The simple paths between two nodes. Answers are exact for weights of any sign.
 
-    Answers are exact for weights of any sign. With a negative cycle (in an undirected graph, any negative
-    edge makes one) or with included edges, the problem is NP-hard and may go to a MILP. That stops after
-    `time_limit` seconds for each path, with a warning and a path that has `optimal=False`, or with `TimeLimit`.
+    With a negative cycle (in an undirected graph, any negative edge makes one) or with included edges, the
+    problem is NP-hard and may go to a MILP.
+
+    Args:
+        graph: Any networkx graph. The items are `graph.edges`, in their order.
+        source: The node where a path starts.
+        target: The node where it ends.
+        time_limit: The seconds that such a MILP may take for each path. It then gives a warning and a path with
+            `optimal=False`, or raises `TimeLimit`.
+
+    Raises:
+        ValueError: If `source` or `target` is not a node.
+        Infeasible: If no path joins them.
     """
 
     maximize = False
@@ -44,7 +59,7 @@ class ShortestPath(GraphOracle):
     _options = ("source", "target")
 
     def __init__(
-        self, graph: Any, source: Any, target: Any, *, time_limit: float | None = _TIME_LIMIT
+        self, graph: nx.Graph, source: Hashable, target: Hashable, *, time_limit: float | None = _TIME_LIMIT
     ) -> None:
         super().__init__(graph)
         self.time_limit = as_time_limit(time_limit)
@@ -54,12 +69,33 @@ class ShortestPath(GraphOracle):
         if not self._trip.possible:
             raise Infeasible(f"no path leads from {self.source!r} to {self.target!r}")
 
-    def between(self, source: Any, target: Any) -> Self:
-        """The same network, with the same outcomes, between other ends. Nothing is copied."""
+    def between(self, source: Hashable, target: Hashable) -> Self:
+        """Pose another trip on the same network. Nothing is copied.
+
+        Args:
+            source: The node where it starts.
+            target: The node where it ends.
+
+        Returns:
+            An oracle with the same items.
+
+        Raises:
+            ValueError: If either is not a node, or no path joins them.
+        """
         return type(self)(self._network, source, target, time_limit=self.time_limit)
 
     def nodes(self, solution: Solution) -> list[Any]:
-        """The nodes that a path visits, from `source` to `target`."""
+        """List the nodes that a path visits.
+
+        Args:
+            solution: A solution of this oracle.
+
+        Returns:
+            The nodes, from `source` to `target`.
+
+        Raises:
+            ValueError: If it is no path between them.
+        """
         nodes, _ = self._trip.follow(self.solution(solution.x).indices, self._start)
         return self._topology.nodes.take(np.array(nodes))
 
@@ -88,10 +124,10 @@ class ShortestPath(GraphOracle):
         return np.zeros(self.n), upper
 
     @property
-    def _arguments(self) -> dict[str, Any]:
-        return super()._arguments | (
-            {} if self.time_limit == _TIME_LIMIT else {"time_limit": self.time_limit}
-        )
+    def _arguments(self) -> Description:
+        if self.time_limit == _TIME_LIMIT:
+            return super()._arguments
+        return super()._arguments | {"time_limit": self.time_limit}
 
     def _best(self, weights: Floats, include: Ints, exclude: Ints) -> Solution:
         try:
@@ -167,7 +203,7 @@ class ShortestPath(GraphOracle):
         included = listing(self.labels.take(include), len(include))
         return Infeasible(f"{trip} has the included edges [{included}] and none of the excluded")
 
-    def _node(self, name: Any, argument: str) -> int:
+    def _node(self, name: Hashable, argument: str) -> int:
         try:
             node = self._topology.nodes.find(name)
         except TypeError:

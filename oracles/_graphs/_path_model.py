@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from .._milp import MILP
 from ._trip import Trip
 
@@ -17,8 +15,8 @@ def path_model(trip: Trip, n: int, time_limit: float | None) -> MILP:
 
     model, source, target = cp_model.CpModel(), trip.start, trip.end
     edges = [model.new_bool_var(f"edge {edge}") for edge in range(n)]
-    directions: list[list[Any]] = [[] for _ in edges]
-    circuit: list[tuple[int, int, Any]] = [(target, source, True)]
+    directions: list[list[cp_model.IntVar]] = [[] for _ in edges]
+    circuit: list[tuple[int, int, cp_model.IntVar | bool]] = [(target, source, True)]
     for tail, leaving in trip.outgoing.items():
         if tail not in (source, target):
             circuit.append((tail, tail, model.new_bool_var(f"skip {tail}")))

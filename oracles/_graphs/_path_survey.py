@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -15,6 +15,9 @@ from ._invariants import in_block, invariants
 from ._legs import cheaper_legs
 from ._routes import Hard
 from ._trip import Trip
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 _EXPLAINED = 1e-8  # of a direction's largest entry: less than this is rounding error
 _QUICK = 0.005  # of the effort that may go into telling whether any path has an arc
@@ -67,7 +70,7 @@ class PathSurvey:
         return np.array([*map(self._is_possible, range(len(self._closed)))], dtype=bool)
 
     @cached_property
-    def _invariants(self) -> Any:
+    def _invariants(self) -> csr_array:
         return invariants(self._graph.only(self._possible), self._trip.start, self._trip.end)
 
     def _is_possible(self, arc: int) -> bool:

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import heapq
 import math
+from collections.abc import Hashable
 from functools import cached_property
 from itertools import count
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -17,15 +18,27 @@ from .._solution import Solution
 from ._forests import Forest, lightest_forest
 from ._oracle import GraphOracle
 
+if TYPE_CHECKING:
+    import networkx as nx
+
 _MOST_COUNTED = 1500  # nodes; Kirchhoff's determinant takes cubic time
 
 
 class SpanningTree(GraphOracle):
-    """The spanning trees of an undirected networkx graph or multigraph. Outcomes follow `graph.edges`."""
+    """The spanning trees of a graph.
+
+    Args:
+        graph: An undirected networkx graph or multigraph. The items are `graph.edges`, in their order.
+        maximize: Whether a higher value is better.
+
+    Raises:
+        TypeError: If `graph` is no such graph.
+        Infeasible: If it is not connected.
+    """
 
     _nested = False
 
-    def __init__(self, graph: Any, maximize: bool = False) -> None:
+    def __init__(self, graph: nx.Graph, maximize: bool = False) -> None:
         super().__init__(graph)
         self._need_undirected()
         self.maximize = as_flag(maximize, "maximize")
@@ -105,7 +118,7 @@ class SpanningTree(GraphOracle):
             raise Infeasible("no spanning tree: nothing connects {!r} and {!r}".format(*self._apart(tree)))
         return tree
 
-    def _apart(self, edges: Ints) -> list[Any]:
+    def _apart(self, edges: Ints) -> list[Hashable]:
         """Two nodes that these edges do not connect."""
         topology, forest = self._topology, Forest(len(self._topology.nodes))
         for ends in zip(topology.tails[edges].tolist(), topology.heads[edges].tolist(), strict=True):

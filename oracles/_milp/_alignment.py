@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
-from typing import Any, Self
+from collections.abc import Hashable
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from .._arrays import Floats
 from .._labelled import by_label, in_order_of, is_mapping, is_series, table_in_order
 from .._labels import Labels, as_labels
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 class Alignment:
@@ -18,7 +22,7 @@ class Alignment:
         self._labels = labels
 
     @classmethod
-    def of_index(cls, index: Any) -> Self:
+    def of_index(cls, index: pd.Index) -> Self:
         return cls(Labels(index.tolist()))
 
     def numbers(self, values: Any, argument: str) -> Any:
@@ -31,7 +35,7 @@ class Alignment:
             return values
         return in_order_of(self._adopt(list(named), argument), values, argument)
 
-    def columns(self, frame: Any, argument: str) -> Floats:
+    def columns(self, frame: pd.DataFrame, argument: str) -> Floats:
         header = frame.columns.tolist()
         if self._labels is None and len(set(header)) < len(header):
             return table_in_order(None, None, frame, argument)
@@ -45,7 +49,7 @@ class Alignment:
             return np.asarray(self.numbers(values, argument), dtype=bool)
         return values
 
-    def _adopt(self, names: list[Any], argument: str) -> Labels:
+    def _adopt(self, names: list[Hashable], argument: str) -> Labels:
         if self._labels is None:  # 0, 1, 2, ... are the default names, in whatever order they come
             places = range(len(names))
             self._labels = as_labels(len(names) if set(names) == set(places) else names, argument)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
@@ -14,9 +14,15 @@ from .._labelled import as_pandas, is_frame, is_mapping, is_series, is_sparse
 from .._labels import Labels, as_labels
 from ._alignment import Alignment
 from ._problem import Problem
+from ._source import open_ends
+
+if TYPE_CHECKING:
+    from scipy.sparse import sparray
 
 _HUGE = 1e20  # from here on, solvers and model files take a number for infinite
 FIXED_SLACK = 1e-5  # how far from whole an integer variable may be that was fixed where a solver left it
+
+_Block: TypeAlias = "tuple[Floats | sparray, Floats, Floats]"  # a matrix, and its rows' limits
 
 
 def as_problem(
@@ -59,7 +65,7 @@ def as_problem(
     return problem, variables, objective, order.mask(unknown, "unknown")
 
 
-def one_each(values: Any, labels: Labels, name: str, *, finite: bool = False) -> Floats:
+def one_each(values: object, labels: Labels, name: str, *, finite: bool = False) -> Floats:
     """A new array with a number for each label, from that or from one number for all."""
     array = as_floats(values, name)
     if array.shape not in ((), (1,), (len(labels),)):
@@ -72,7 +78,7 @@ def one_each(values: Any, labels: Labels, name: str, *, finite: bool = False) ->
     return array
 
 
-def as_columns(unknown: Any, variables: Labels) -> Ints:
+def as_columns(unknown: object, variables: Labels) -> Ints:
     """The positions of the unknown variables, from indices, a mask or names, in the order given."""
     if unknown is None:
         return np.arange(len(variables))
@@ -98,7 +104,7 @@ def as_columns(unknown: Any, variables: Labels) -> Ints:
     return columns
 
 
-def _listed(constraints: Any) -> list[Any]:
+def _listed(constraints: object) -> list[object]:
     if constraints is None:
         return []
     if not isinstance(constraints, list | tuple):
@@ -107,14 +113,14 @@ def _listed(constraints: Any) -> list[Any]:
     return list(constraints) if several else [constraints]
 
 
-def _is_triple(value: Any) -> bool:
+def _is_triple(value: object) -> bool:
     """Tell (A, lb, ub) from a matrix or from limits that are written as tuples."""
     if not isinstance(value, tuple | list) or len(value) != 3:
         return False
     return isinstance(value[0], tuple | list) or is_mapping(value[0]) or np.ndim(value[0]) > 0
 
 
-def _block(constraint: Any, order: Alignment) -> tuple[Any, Floats, Floats]:
+def _block(constraint: Any, order: Alignment) -> _Block:
     if all(hasattr(constraint, field) for field in ("A", "lb", "ub")):
         constraint = constraint.A, constraint.lb, constraint.ub
     if not isinstance(constraint, tuple | list) or len(constraint) != 3:
@@ -138,13 +144,13 @@ def _block(constraint: Any, order: Alignment) -> tuple[Any, Floats, Floats]:
     return matrix, lower, upper
 
 
-def _stacked(blocks: list[tuple[Any, Floats, Floats]], n: int) -> tuple[Any, Floats, Floats]:
+def _stacked(blocks: list[_Block], n: int) -> tuple[sparray, Floats, Floats]:
     """A new matrix, and its rows' limits. A problem may be built anew for each step, so this is lean."""
     from scipy import sparse
 
     parts = [(np.empty(0), NO_INDICES, np.zeros(1, np.intp))]  # values, columns, and each row's count of them
     for matrix, _, _ in blocks:
-        if is_sparse(matrix):
+        if not isinstance(matrix, np.ndarray):
             matrix = matrix.tocsr()
             parts.append((matrix.data, matrix.indices, np.diff(matrix.indptr)))
         else:
@@ -168,7 +174,7 @@ def _pair(bounds: Any) -> tuple[Any, Any]:
         low, high = bounds
     except (TypeError, ValueError):
         raise TypeError(f"bounds must be a Bounds or a pair (lower, upper), not {bounds!r:.80}") from None
-    return -math.inf if low is None else low, math.inf if high is None else high
+    return open_ends(low, high)
 
 
 def _infinite(limits: Floats) -> Floats:

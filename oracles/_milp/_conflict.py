@@ -7,7 +7,6 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 from ortools.sat.python import cp_model_helper as sat
@@ -18,12 +17,11 @@ from .._labels import Labels
 from .._restrictions import too_many_changes
 from ._imposed import Imposed
 from ._problem import Problem, Query, is_empty
-from ._search import Search
+from ._search import CheckedSearch
 from ._settings import Settings
 from ._solvers._cpsat import CpSat, run
 from ._solvers._highs import Highs
 
-_SECONDS = 3.0
 _SHOWN = 12
 
 
@@ -39,22 +37,25 @@ class InfeasibleModel(Infeasible):
             self.args, self._explain = (explain(),), None
         return super().__str__()
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[type[Infeasible], tuple[str]]:
         return Infeasible, (str(self),)
 
 
-def infeasible(problem: Problem, query: Query, variables: Labels, imposed: Imposed) -> Infeasible:
+def infeasible(
+    problem: Problem, query: Query, variables: Labels, imposed: Imposed, seconds: float = 3.0
+) -> Infeasible:
+    """The error for a query that has no solution. The search for the cause may take `seconds`."""
     narrowed = (query.lower > problem.lower).any() or (query.upper < problem.upper).any()
     given = [*imposed.conditions, *["the given variables fixed"] * bool(narrowed)]
     summary = "no solution meets the constraints" + (f" with {' and '.join(given)}" if given else "")
 
     def explain() -> str:
-        hurried = Query(0 * query.gain, query.lower, query.upper, deadline=time.monotonic() + _SECONDS)
+        hurried = Query(0 * query.gain, query.lower, query.upper, deadline=time.monotonic() + seconds)
         with suppress(SolverError):
             row = imposed.changes_row
             if row is not None and (needed := _changes(problem, hurried, row)):
                 return str(too_many_changes(int(problem.row_upper[row]), needed))
-            return f"{summary}; {_conflict(problem, hurried, variables)}"
+            return f"{summary}; {_conflict(problem, hurried, variables, seconds)}"
         return summary
 
     return InfeasibleModel(summary, explain)
@@ -65,22 +66,22 @@ def _changes(problem: Problem, query: Query, row: int) -> int:
     gain = query.gain.copy()
     gain[problem.columns_of(row)] = -1
     unlimited = problem.with_only(np.delete(np.arange(len(problem.row_lower)), row))
-    answer = Search(unlimited, Settings()).solve(replace(query, gain=gain))
+    answer = CheckedSearch(unlimited, Settings()).solve(replace(query, gain=gain))
     if answer.x is None:
         return 0
     fewest = -max(answer.bound, float(gain @ answer.x))
     return max(math.ceil(max(fewest, 0) - 1e-6), int(problem.row_upper[row]) + 1)
 
 
-def _conflict(problem: Problem, query: Query, variables: Labels) -> str:
+def _conflict(problem: Problem, query: Query, variables: Labels, seconds: float) -> str:
     if len(bad := np.flatnonzero(is_empty(query.lower, query.upper)[: len(variables)])):
         return f"no value lies within the bounds of {listing(variables.take(bad), len(bad))}"
-    if problem.logic and (solver := Search(problem, Settings()).solvers.cpsat) is not None:
+    if problem.logic and (solver := CheckedSearch(problem, Settings()).solvers.cpsat) is not None:
         names = _in_logic(solver, problem, query, variables)
     else:
         names = [_row_name(problem, row, variables) for row in _in_rows(problem, query)]
     if not (names := list(dict.fromkeys(names))):
-        return f"no small set of conflicting constraints was found in {_SECONDS:g} s"
+        return f"no small set of conflicting constraints was found in {seconds:g} s"
     shown = ", ".join(names[:_SHOWN]) + (f" and {len(names) - _SHOWN:,} more" if len(names) > _SHOWN else "")
     which = "this one cannot hold" if len(names) == 1 else "these cannot all hold"
     return f"within the variables' bounds, {which}: {shown}"
@@ -92,10 +93,10 @@ def _in_rows(problem: Problem, query: Query) -> list[int]:
         return [int(bad[0])]
 
     def confirmed(rows: list[int]) -> list[int] | None:
-        answer = Search(problem.with_only(np.array(rows, dtype=np.intp)), Settings()).solve(query)
+        answer = CheckedSearch(problem.with_only(np.array(rows, dtype=np.intp)), Settings()).solve(query)
         return rows if answer.x is None and answer.proved else None
 
-    search = Search(problem, Settings())
+    search = CheckedSearch(problem, Settings())
     scaling, in_relaxation = search.solvers.scaling, search.ceiling(query) == -math.inf
     hurried = replace(query, deadline=query.deadline - query.seconds_left / 2)
     rows = Highs(scaling.problem).conflict(scaling.query(hurried), None if in_relaxation else problem.integer)

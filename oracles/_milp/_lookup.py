@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Mapping
 from functools import cached_property
 from numbers import Number
-from typing import Any
 
 import numpy as np
 
 from .._arrays import Ints
 from .._checks import listing
-from .._labelled import is_mapping
 from .._restrictions import Restrictions
+from .._types import Names
 from .._variables import Subscripts, ambiguous
 from ._objective import Objective
+from ._source import Index
 
 _KINDS = "rows", "cols", "pairs"
 
@@ -34,9 +34,13 @@ class Lookup:
             for place, part in enumerate(index):
                 self._parts.setdefault(part, []).append((place, column))
 
-    def unavailable(self, names: Any) -> Restrictions:
+    def unavailable(self, names: Names) -> Restrictions:
         """A name closes a variable, those with that index, or those that have it in their index."""
-        groups = names if is_mapping(names) else {None: names}
+        groups: dict[str | None, list[Hashable]]
+        if isinstance(names, Mapping):
+            groups = {kind: list(group) for kind, group in names.items()}
+        else:
+            groups = {None: list(names)}
         if strange := [kind for kind in groups if kind is not None and kind not in _KINDS]:
             raise ValueError(f"unavailable has the key {strange[0]!r}, not 'rows', 'cols' or 'pairs'")
         columns = []
@@ -74,7 +78,7 @@ class Lookup:
             if (column := self._names.find(name)) is not None:
                 return [column]
             if name in self._wholes:
-                return self._akin(self._wholes[name], name)
+                return self._akin(self._wholes[name], self._indices[self._wholes[name][0]])
         if kind == "pairs":
             return self._starting_with(name) + self._spelled(name)
         found = self._parts.get(name, [])
@@ -103,7 +107,7 @@ class Lookup:
     def _subscripts(self) -> Subscripts:
         return Subscripts(name for column, name in enumerate(self._names) if column not in self._indices)
 
-    def _akin(self, columns: list[int], parts: Any) -> list[int]:
+    def _akin(self, columns: list[int], parts: Index) -> list[int]:
         """The 0 of x[0,1] and that of y[0,1] may count different things, so numbers keep to the outcomes' array.
 
         A whole index that no outcome has can only mean the known variables.

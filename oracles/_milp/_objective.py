@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Mapping, Sequence
-from typing import Any
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 
 import numpy as np
 
 from .._arrays import Floats, frozen
 from .._labels import Labels, as_labels
 from .._solution import Solution, solution_of
+from .._types import Description
 from .._variables import plain_name
 from ._arguments import as_columns, one_each
 from ._bounds import finite
@@ -24,7 +24,7 @@ class VariableLabels(Labels):
         super().__init__(labels)
         self._variables = names
 
-    def find(self, name: Any) -> int | None:
+    def find(self, name: Hashable) -> int | None:
         name = plain_name(name)
         position = super().find(name)
         return self._variables.find(name) if position is None else position
@@ -35,10 +35,10 @@ class Objective:
 
     def __init__(
         self,
-        names: Any,
-        unknown: Any,
-        coefficients: Any,
-        constant: Any,
+        names: Iterable[Hashable],
+        unknown: object,
+        coefficients: object,
+        constant: float,
         indices: Mapping[int, Index] | None = None,
         *,
         columns: int,
@@ -58,7 +58,7 @@ class Objective:
         self._known = np.append(self.coefficients, np.zeros(columns - len(self.names)))
         self._known[self.unknown] = 0
 
-    def describe(self) -> dict[str, Any]:
+    def describe(self) -> Description:
         parts = {"names": self.names, "unknown": self.unknown, "coefficients": self.coefficients + 0.0}
         return parts | {"constant": self.constant + 0.0} | ({"indices": self.indices} if self.indices else {})
 

@@ -20,6 +20,7 @@ from .._errors import Infeasible, TimeLimit, Unbounded
 from .._oracle import Oracle
 from .._restrictions import Restrictions
 from .._solution import Solution, altered, dot
+from .._types import Description, Names, Weights
 from ._arguments import as_problem
 from ._bounds import finite, in_order
 from ._imposed import impose
@@ -35,14 +36,26 @@ from ._source import Source
 class MILP(Oracle):
     """The solutions of a mixed-integer linear program, some of whose objective coefficients are unknown.
 
-    `constraints`, `integrality` and `bounds` are as in `scipy.optimize.milp`, but variables are 0/1 by
-    default. The outcomes are the coefficients of the `unknown` variables (indices, a mask or `names`; all by
-    default), in the order given. The others keep their entry of `objective`, which has one per variable;
-    with `constant`, they make a solution's `offset`.
+    The items are the unknown variables. Two solutions are distinct when they differ in an unknown integer one.
 
-    Two solutions are distinct when they differ in an unknown integer variable. A search may stop once nothing
-    can beat its solution by more than the fraction `gap`, or after `time_limit` seconds. A solution that is not
-    proved best by then has `optimal=False` and a `bound`. `solver` is "auto", "cpsat", "highs" or "scip".
+    Args:
+        constraints: As in `scipy.optimize.milp`: a `LinearConstraint`, a tuple `(A, lb, ub)`, or a list of these.
+        integrality: As there, but 1 by default.
+        bounds: As there, but (0, 1) by default.
+        unknown: The variables whose coefficients are outcomes, in order: indices, a mask or names. By default all.
+        objective: A coefficient for each variable. Those of the unknown ones become `weights`, a learner's first
+            guess. The others and `constant` make a solution's `offset`.
+        maximize: Whether a higher value is better.
+        time_limit: Seconds for each solution sought. One that is not proved best by then has `optimal=False`.
+        names: A name for each variable.
+        constant: The objective's constant term.
+        solver: "auto", "cpsat", "highs" or "scip".
+        gap: A search may stop once nothing can beat its solution by more than this fraction.
+        threads: For CP-SAT and HiGHS. With more than one, ties may break differently each time.
+
+    Raises:
+        TypeError: If an argument is of the wrong kind.
+        ValueError: If the arguments do not fit together, or `solver` cannot take the model.
     """
 
     weights: Floats
@@ -51,15 +64,15 @@ class MILP(Oracle):
 
     def __init__(
         self,
-        constraints: Any,
+        constraints: object,
         *,
         integrality: ArrayLike | None = 1,
-        bounds: Any = (0, 1),
-        unknown: Iterable[Any] | None = None,
+        bounds: object = (0, 1),
+        unknown: Iterable[Hashable] | None = None,
         objective: ArrayLike | None = None,
         maximize: bool = True,
         time_limit: float | None = None,
-        names: Iterable[Any] | None = None,
+        names: Iterable[Hashable] | None = None,
         constant: float = 0.0,
         solver: str = "auto",
         gap: float = 0.0,
@@ -77,14 +90,31 @@ class MILP(Oracle):
         cls,
         path: str | os.PathLike[str],
         *,
-        unknown: Iterable[Any] | None = None,
+        unknown: Iterable[Hashable] | None = None,
         maximize: bool | None = None,
         time_limit: float | None = None,
         solver: str = "auto",
         gap: float = 0.0,
         threads: int = 1,
     ) -> Self:
-        """The model in an MPS or CPLEX LP file, gzipped or not. `maximize` overrides the file's direction."""
+        """Read an MPS or CPLEX LP file.
+
+        Args:
+            path: It ends in .mps or .lp, with .gz added if the file is gzipped.
+            unknown: As for `MILP`.
+            maximize: Overrides the model's direction.
+            time_limit: As for `MILP`.
+            solver: As for `MILP`.
+            gap: As for `MILP`.
+            threads: As for `MILP`.
+
+        Returns:
+            The model's oracle.
+
+        Raises:
+            OSError: If the file cannot be opened.
+            ValueError: If it is damaged, ambiguous or not linear.
+        """
         from ._files import read
 
         settings, source = Settings.checked(time_limit, solver, gap, threads), read(path)
@@ -94,18 +124,33 @@ class MILP(Oracle):
     @classmethod
     def from_model(
         cls,
-        model: Any,
+        model: object,
         *,
-        unknown: Any = None,
+        unknown: object = None,
         maximize: bool | None = None,
         time_limit: float | None = None,
         solver: str = "auto",
         gap: float = 0.0,
         threads: int = 1,
     ) -> Self:
-        """A copy of a Pyomo, PuLP, highspy, CP-SAT, MathOpt or pywraplp model.
+        """Copy a model of another library.
 
-        `unknown` may also hold the model's own variables. One that is indexed by a pair has it as its label.
+        Args:
+            model: A Pyomo, PuLP, highspy, CP-SAT, MathOpt or pywraplp model.
+            unknown: As for `MILP`, or the model's own variables in a list, a dict, an array or a Pyomo `Var`.
+                One that is indexed by a tuple has it as its label.
+            maximize: Overrides the model's direction.
+            time_limit: As for `MILP`.
+            solver: As for `MILP`.
+            gap: As for `MILP`.
+            threads: As for `MILP`.
+
+        Returns:
+            The model's oracle.
+
+        Raises:
+            TypeError: If `model` is none of these.
+            ValueError: If it is not linear, or `unknown` has a variable that it lacks.
         """
         settings = Settings.checked(time_limit, solver, gap, threads)
         return cls._from_source(read_model(model, unknown), maximize, settings)
@@ -166,17 +211,17 @@ class MILP(Oracle):
         """The declared bounds of the unknown variables; where there is none, the linear relaxation's."""
         return self._program.ranges()
 
-    def worst(self, weights: ArrayLike) -> Solution:
+    def worst(self, weights: Weights) -> Solution:
         flat, sign = self.as_weights(weights), -self._sign
         return self._program.solve(self._program.query(flat, sign), flat, sign)
 
-    def extreme(self, direction: ArrayLike) -> Solution:
+    def extreme(self, direction: Weights) -> Solution:
         flat, program = self.as_weights(direction, "direction"), self._program
         answer = program.find(program.query(flat, 1, known=False))
         solution = program.objective.solution(answer, flat, 1)
         return altered(solution, value=dot(solution, flat), bound=finite(answer.bound))
 
-    def _locate(self, names: Any) -> Restrictions:
+    def _locate(self, names: Names) -> Restrictions:
         return Lookup(self._program.objective).unavailable(names)
 
     def _locate_pins(self, names: list[Hashable]) -> tuple[Ints, Ints]:
@@ -195,17 +240,17 @@ class MILP(Oracle):
         smaller._program = replace(whole, problem=problem, imposed=imposed)
         return smaller
 
-    def __getstate__(self) -> dict[str, Any]:
+    def __getstate__(self) -> dict[str, object]:
         return {name: value for name, value in vars(self).items() if name != "_last"}
 
-    def describe(self) -> dict[str, Any]:
+    def describe(self) -> Description:
         problem, objective, settings = self._program.problem, self._program.objective, self._program.settings
-        parts: dict[str, Any] = {"problem": problem.describe(), "objective": objective.describe()}
+        parts: Description = {"problem": problem.describe(), "objective": objective.describe()}
         parts |= {"maximize": self.maximize} | settings.describe() | {"time_limit": self.time_limit}
         return parts | ({"wording": dict(problem.row_names)} if problem.row_names else {})
 
     @classmethod
-    def rebuild(cls, description: dict[str, Any]) -> Self:
+    def rebuild(cls, description: Description) -> Self:
         problem = Problem.rebuild(description["problem"], description.get("wording", {}))
         objective = Objective(**description["objective"], columns=len(problem.lower))
         return cls._of(Program(problem, objective, Settings.rebuild(description)), description["maximize"])

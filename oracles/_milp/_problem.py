@@ -7,11 +7,15 @@ import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
 from .._arrays import Bools, Floats, Ints
+from .._types import Description
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 TOLERANCE = 1e-9
 """How far a row may be missed, as a share of the size of its terms."""
@@ -21,7 +25,7 @@ TOLERANCE = 1e-9
 class Problem:
     """Points with `row_lower <= matrix @ x <= row_upper` and `lower <= x <= upper`."""
 
-    matrix: Any  # a CSR array with sorted indices and no stored zeros
+    matrix: csr_array  # with sorted indices and no stored zeros
     row_lower: Floats
     row_upper: Floats
     lower: Floats
@@ -32,14 +36,14 @@ class Problem:
     row_names: Mapping[int, str] = field(default_factory=dict)
     """For messages, the rows that have a name."""
 
-    def describe(self) -> dict[str, Any]:
+    def describe(self) -> Description:
         """Plain data for `rebuild`, the same for equal problems. Row names are no part of it."""
         limits = {name: getattr(self, name) + 0.0 for name in ("row_lower", "row_upper", "lower", "upper")}
         matrix = self.matrix.data, self.matrix.indices.astype(np.int32), self.matrix.indptr.astype(np.int32)
         return {"matrix": matrix, **limits, "integer": self.integer, "logic": self.logic}
 
     @classmethod
-    def rebuild(cls, plain: dict[str, Any], row_names: Mapping[int, str]) -> Self:
+    def rebuild(cls, plain: Description, row_names: Mapping[int, str]) -> Self:
         from scipy import sparse
 
         shape = len(plain["row_lower"]), len(plain["lower"])

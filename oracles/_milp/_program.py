@@ -6,7 +6,7 @@ import math
 import time
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -19,7 +19,7 @@ from ._problem import Answer, Problem, Query
 from ._settings import Settings
 
 if TYPE_CHECKING:
-    from ._search import Search
+    from ._search import CheckedSearch
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,12 +32,12 @@ class Program:
     imposed: Imposed = field(default_factory=Imposed)
 
     @cached_property
-    def search(self) -> Search:
-        from ._search import Search  # the solvers are slow to import
+    def search(self) -> CheckedSearch:
+        from ._search import CheckedSearch  # the solvers are slow to import
 
-        return Search(self.problem, self.settings)
+        return CheckedSearch(self.problem, self.settings)
 
-    def __getstate__(self) -> dict[str, Any]:
+    def __getstate__(self) -> dict[str, object]:
         return {name: value for name, value in vars(self).items() if name != "search"}
 
     @property

@@ -18,7 +18,9 @@ _LARGEST_CONSTANT = 1e9  # in units of the largest gain. More would pass for inf
 _PENALTY = 1e6  # gains from this size on drown those that are smaller by the same factor
 
 
-class Search:
+class CheckedSearch:
+    """Solves queries on one problem, and searches again wherever an answer fails its check."""
+
     def __init__(self, problem: Problem, settings: Settings) -> None:
         self._problem, self._settings = problem, settings
         self._contradictory = is_empty(problem.row_lower, problem.row_upper).any()
@@ -60,7 +62,7 @@ class Search:
         rest = replace(query, gain=query.gain.copy(), constant=query.constant + paid)
         rest.gain[huge] = 0
         try:
-            finer = Search(held, self._settings).solve(rest)
+            finer = CheckedSearch(held, self._settings).solve(rest)
         except SolverError:
             return answer
         unproved = max(answer.bound, finer.bound + paid)

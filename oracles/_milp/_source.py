@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-Index = tuple[Any, ...]
+if TYPE_CHECKING:
+    from highspy import Highs
+    from scipy.sparse import csr_array
+
+Index = tuple[Hashable, ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,20 +38,37 @@ class RowList:
     coefficients: list[float] = field(default_factory=list)
     starts: list[int] = field(default_factory=lambda: [0])
 
-    def add(self, name: str | None, columns: Any, coefficients: Any, lower: Any, upper: Any) -> None:
+    def add(
+        self,
+        name: str | None,
+        columns: Iterable[int],
+        coefficients: Iterable[float],
+        lower: float | None,
+        upper: float | None,
+    ) -> None:
         """A limit of None is no limit."""
         self.names.append(name)
-        self.lower.append(-np.inf if lower is None else lower)
-        self.upper.append(np.inf if upper is None else upper)
+        lower, upper = open_ends(lower, upper)
+        self.lower.append(lower)
+        self.upper.append(upper)
         self.columns.extend(columns)
         self.coefficients.extend(coefficients)
         self.starts.append(len(self.columns))
 
-    def constraints(self, width: int) -> tuple[Any, list[float], list[float]]:
+    def constraints(self, width: int) -> tuple[csr_array, list[float], list[float]]:
         from scipy import sparse
 
         entries = np.array(self.coefficients, float), np.array(self.columns, np.intp), self.starts
         return sparse.csr_array(entries, shape=(len(self.names), width)), self.lower, self.upper
+
+
+def open_ends(low: float | None, high: float | None) -> tuple[float, float]:
+    """Modelling libraries write None for no limit."""
+    if low is None:
+        low = -np.inf
+    if high is None:
+        high = np.inf
+    return low, high
 
 
 def distinct(names: Sequence[str]) -> list[str]:
@@ -58,7 +79,7 @@ def distinct(names: Sequence[str]) -> list[str]:
     return [name if name and counts[name] == 1 else f"{name}#{place}" for place, name in enumerate(names)]
 
 
-def from_highs(highs: Any) -> Source:
+def from_highs(highs: Highs) -> Source:
     """The model that a `highspy.Highs` holds."""
     import highspy
     from scipy import sparse

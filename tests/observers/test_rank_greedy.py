@@ -9,7 +9,12 @@ from hypothesis import strategies as st
 
 import cpmsolve as cpm
 from cpmsolve._problem import Step
-from cpmsolve.observers import _rank_greedy, rank_greedy
+from cpmsolve.observers import rank_greedy
+from cpmsolve.observers._beta import squared_beta
+from cpmsolve.observers._probe import Prober
+from cpmsolve.observers._set import Round
+from cpmsolve.observers._span import SpanSearch
+from cpmsolve.observers._watch import Watch
 from cpmsolve.oracles import (
     Assignment,
     Custom,
@@ -86,10 +91,7 @@ SMALL_GAMES = {
 
 
 @pytest.mark.parametrize("name", SMALL_GAMES)
-@pytest.mark.parametrize("enumerating", [True, False])
-def test_beta_is_never_below_the_enumerated_one(name, enumerating, monkeypatch):
-    if not enumerating:
-        monkeypatch.setattr("cpmsolve.observers._beta._MOST_SIGNS", 0)
+def test_beta_is_never_below_the_enumerated_one(name):
     observers = rank_greedy(SMALL_GAMES[name]())
     enumerated = enumerated_beta(observers)
     assert (
@@ -97,11 +99,24 @@ def test_beta_is_never_below_the_enumerated_one(name, enumerating, monkeypatch):
     )
 
 
-def test_swapping_lowers_beta(monkeypatch):
-    games = [cpm.Game(Assignment(size, size), cpm.TotalReward()) for size in range(9, 13)]
-    swapped = np.array([rank_greedy(game).beta for game in games])
-    monkeypatch.setattr(_rank_greedy, "improved_by_swaps", lambda *arguments: None)
-    assert np.mean(swapped / [rank_greedy(game).beta for game in games]) < 0.7
+@pytest.mark.parametrize("shape", [(3, 3), (4, 6), (7, 5), (6, 8)])
+def test_the_bound_on_a_blocks_beta_is_within_twice_the_enumerated_one(shape):
+    for block in np.random.default_rng(0).integers(0, 3, (10, *shape)).astype(float):
+        inverse = np.linalg.pinv(block)
+        exact, is_exact = squared_beta(block, inverse, inverse @ block)
+        bound, _ = squared_beta(block, inverse, inverse @ block, most_signs=0)
+        assert is_exact
+        assert exact * (1 - 1e-9) <= bound <= 4 * exact
+
+
+def test_swapping_lowers_beta():
+    ratios = []
+    for size in range(9, 13):
+        game = cpm.Game(Assignment(size, size), cpm.TotalReward())
+        search = SpanSearch(Prober(game, Watch()))
+        search.run()
+        ratios.append(rank_greedy(game).beta / Round.of(game, search.observers, proved=True).beta)
+    assert np.mean(ratios) < 0.7
 
 
 @pytest.mark.parametrize("feedback", [cpm.AuditedSum(3), cpm.SemiBandit()])

@@ -9,7 +9,7 @@ import pytest
 from cpmsolve.oracles import Infeasible, Matching, ShortestPath, SpanningTree, TimeLimit
 from cpmsolve.oracles._graphs import _forests, _legs, _matching, _routes, _trip, edge_order
 from cpmsolve.oracles._milp._problem import Answer
-from cpmsolve.oracles._milp._search import Search
+from cpmsolve.oracles._milp._search import CheckedSearch
 from tests.oracles.problems import assert_ranked, indicators, matching, path, problems, tree
 
 
@@ -339,8 +339,8 @@ def test_a_hard_search_for_a_path_stops_at_its_time_limit_and_says_so():
 
 def test_a_path_that_was_not_proved_shortest_keeps_its_bound(monkeypatch):
     monkeypatch.setattr(_routes, "_MOST_STEPS", 0)
-    solve = Search.solve
-    monkeypatch.setattr(Search, "solve", lambda *given: Answer(solve(*given).x, 9.0))
+    solve = CheckedSearch.solve
+    monkeypatch.setattr(CheckedSearch, "solve", lambda *given: Answer(solve(*given).x, 9.0))
     with pytest.warns(UserWarning, match="time_limit=60"):
         found = ShortestPath(nx.cycle_graph(6), 0, 3).best([1, 1, -1, 1, 1, 1])
     assert (found.items, found.optimal, found.bound) == ([(0, 1), (1, 2), (2, 3)], False, -9)

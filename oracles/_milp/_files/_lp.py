@@ -15,7 +15,7 @@ import numpy as np
 
 from ..._arrays import Floats
 from .._source import RowList, Source
-from ._doubts import negative_upper_bound, warn_of_strays
+from ._ambiguities import negative_upper_bound, warn_of_strays
 from ._lp_sections import Section, Writer, sections, writer_of
 from ._lp_tokens import NUMBER, Tokens
 

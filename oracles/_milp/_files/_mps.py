@@ -14,7 +14,7 @@ import numpy as np
 from scipy import sparse
 
 from .._source import Source
-from ._doubts import negative_upper_bound, warn_of_strays
+from ._ambiguities import negative_upper_bound, warn_of_strays
 from ._records import NOT_LINEAR, Record, as_number, fixed_fields, free_fields, records
 
 _INTEGER, _SEMI = 1, 2  # the bits of `integrality`
@@ -172,8 +172,10 @@ class _Model:
         for old, new in (column.lower, lower), (column.upper, upper):
             if old is not None and new is not None and old != new and math.isfinite(old):
                 raise ValueError(f"{name!r} has two bounds on the same side, {old:g} and {new:g}")
-        column.lower = column.lower if lower is None else lower
-        column.upper = column.upper if upper is None else upper
+        if lower is not None:
+            column.lower = lower
+        if upper is not None:
+            column.upper = upper
         column.binary |= kind == "BV"
         column.kind |= _INTEGER * (kind in ("LI", "UI", "BV", "SI")) | _SEMI * (kind in ("SC", "SI"))
 

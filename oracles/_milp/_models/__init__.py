@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from importlib import import_module
-from typing import Any
 
 from .._source import Source
 
@@ -17,7 +16,7 @@ _READERS = {  # by the package and the name of a model's class
 }
 
 
-def read(model: Any, unknown: Any) -> Source:
+def read(model: object, unknown: object) -> Source:
     for kind in type(model).__mro__:
         for (package, name), (module, reader) in _READERS.items():
             if kind.__name__ == name and kind.__module__.startswith(package):

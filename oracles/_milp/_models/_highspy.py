@@ -2,19 +2,17 @@
 
 from __future__ import annotations
 
-from typing import Any
-
-from highspy import highs_linear_expression, highs_var
+from highspy import Highs, highs_linear_expression, highs_var
 
 from .._source import Source, from_highs
 from ._unknown import Variables, with_unknown
 
 
-def read(model: Any, unknown: Any) -> Source:
+def read(model: Highs, unknown: object) -> Source:
     if model.getNumLinearObjectives():
         raise ValueError("model must have one objective, but has several, from addLinearObjective")
 
-    def column_of(variable: Any) -> int | None:
+    def column_of(variable: highs_var) -> int | None:
         try:
             ours = variable.highs == model
         except ReferenceError:  # its own model is gone

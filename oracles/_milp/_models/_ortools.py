@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from ortools.linear_solver import linear_solver_pb2, pywraplp
@@ -12,12 +12,15 @@ from ortools.math_opt.python import mathopt
 from ortools.sat.python import cp_model_helper as sat
 from scipy import sparse
 
-from ..._arrays import Floats
+from ..._arrays import Floats, Ints
 from .._source import RowList, Source, distinct
 from ._unknown import Variables, with_unknown
 
+if TYPE_CHECKING:
+    from ortools.math_opt import model_pb2, sparse_containers_pb2
 
-def read_cp_sat(built: Any, unknown: Any) -> Source:
+
+def read_cp_sat(built: sat.CpBaseModel, unknown: object) -> Source:
     original = built.proto
     if problem := sat.CpSatHelper.validate_model(original):
         raise ValueError(f"model is invalid: {problem}")
@@ -31,7 +34,7 @@ def read_cp_sat(built: Any, unknown: Any) -> Source:
     if unknown is None:  # all but the constants that CP-SAT adds for itself
         unknown = [bool(name) or domain[0] < domain[-1] for name, domain in zip(given, domains, strict=True)]
 
-    def column_of(variable: Any) -> int | None:
+    def column_of(variable: sat.IntVar) -> int | None:
         return variable.index if variable.model_proto is original else None
 
     arguments = {
@@ -46,7 +49,7 @@ def read_cp_sat(built: Any, unknown: Any) -> Source:
     return with_unknown(Source(arguments, logic=str(model)), unknown, ours)
 
 
-def _take_objective(model: Any) -> tuple[Floats, float, bool]:
+def _take_objective(model: sat.CpModelProto) -> tuple[Floats, float, bool]:
     """Remove the objective from a CP-SAT model, and return its coefficients, constant and direction."""
     coefficients, constant, maximize = np.zeros(len(model.variables)), 0.0, True
     if model.has_floating_point_objective():
@@ -69,7 +72,7 @@ def _take_objective(model: Any) -> tuple[Floats, float, bool]:
     return coefficients, constant, maximize
 
 
-def read_math_opt(original: Any, unknown: Any) -> Source:
+def read_math_opt(original: mathopt.Model, unknown: object) -> Source:
     model = original.export_model()
     linear = {"name", "variables", "objective", "linear_constraints", "linear_constraint_matrix"}
     beyond = {field.name for field, _ in model.ListFields()} - linear - {"indicator_constraints"}
@@ -89,7 +92,7 @@ def read_math_opt(original: Any, unknown: Any) -> Source:
         for row in _big_m(each, ids, *bounds)
     ]
 
-    def column_of(variable: Any) -> int | None:
+    def column_of(variable: mathopt.Variable) -> int | None:
         ours = original.has_variable(variable.id) and original.get_variable(variable.id) == variable
         return int(np.searchsorted(ids, variable.id)) if ours else None
 
@@ -109,7 +112,9 @@ def read_math_opt(original: Any, unknown: Any) -> Source:
     return with_unknown(source, unknown, Variables(mathopt.Variable, mathopt.LinearBase, column_of))
 
 
-def _big_m(indicator: Any, ids: Any, lower: Floats, upper: Floats) -> Iterable[tuple[Any, float, float]]:
+def _big_m(
+    indicator: model_pb2.IndicatorConstraintProto, ids: Ints, lower: Floats, upper: Floats
+) -> Iterable[tuple[sparse.csr_array, float, float]]:
     """An indicator constraint as plain rows. The search catches whatever slips through a big M."""
     if not indicator.HasField("indicator_id"):
         return
@@ -127,13 +132,13 @@ def _big_m(indicator: Any, ids: Any, lower: Floats, upper: Floats) -> Iterable[t
         yield sparse.csr_array([row]), -math.inf, limit if indicator.activate_on_zero else limit + excess
 
 
-def _dense(terms: Any, ids: Any) -> Floats:
+def _dense(terms: sparse_containers_pb2.SparseDoubleVectorProto, ids: Ints) -> Floats:
     vector = np.zeros(len(ids))
     vector[np.searchsorted(ids, terms.ids)] = terms.values
     return vector
 
 
-def read_pywraplp(original: Any, unknown: Any) -> Source:
+def read_pywraplp(original: pywraplp.Solver, unknown: object) -> Source:
     model, rows = linear_solver_pb2.MPModelProto(), RowList()
     original.ExportModelToProto(model)
     if model.general_constraint:
@@ -153,7 +158,7 @@ def read_pywraplp(original: Any, unknown: Any) -> Source:
         "names": distinct([each.name for each in variables]),
     }
 
-    def column_of(variable: Any) -> int | None:
+    def column_of(variable: pywraplp.Variable) -> int | None:
         column = variable.index()
         ours = 0 <= column < len(variables) and original.variable(column).this == variable.this
         return column if ours else None

@@ -2,24 +2,22 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Hashable
-from typing import Any
 
 import pulp
 
-from .._source import RowList, Source, distinct
+from .._source import RowList, Source, distinct, open_ends
 from ._unknown import Variables, with_unknown
 
 _PULP_4 = int(pulp.__version__.split(".")[0]) >= 4
 
 
-def _identity(variable: Any) -> Hashable:
+def _identity(variable: pulp.LpVariable) -> Hashable:
     """PuLP 4 makes a new object each time it hands out a variable. Before it, `==` would build a constraint."""
     return (variable.id, variable.name) if _PULP_4 else id(variable)
 
 
-def read(model: Any, unknown: Any) -> Source:
+def read(model: pulp.LpProblem, unknown: object) -> Source:
     if _PULP_4 and model.has_sos():
         raise ValueError("model must be linear, but has an SOS constraint")  # whose name is not public
     if not _PULP_4 and (sets := [*model.sos1, *model.sos2]):
@@ -28,10 +26,10 @@ def read(model: Any, unknown: Any) -> Source:
     variables = [each for each in used if each.name != "__dummy"]  # which a solve leaves behind
     columns = {_identity(each): column for column, each in enumerate(variables)}
 
-    def column_of(variable: Any) -> int | None:
+    def column_of(variable: pulp.LpVariable) -> int | None:
         return columns.get(_identity(variable))
 
-    def terms_of(expression: Any) -> dict[int, float]:
+    def terms_of(expression: pulp.LpAffineExpression) -> dict[int, float]:
         return {
             column: value for each, value in expression.items() if (column := column_of(each)) is not None
         }
@@ -42,13 +40,11 @@ def read(model: Any, unknown: Any) -> Source:
         rows.add(row.name, terms.keys(), terms.values(), row.getLb(), row.getUb())
     goal = pulp.lpSum([] if model.objective is None else [model.objective])
     costs = terms_of(goal)
+    bounds = [open_ends(each.lowBound, each.upBound) for each in variables]
     arguments = {
         "constraints": rows.constraints(len(variables)),
         "integrality": [each.cat != pulp.LpContinuous for each in variables],
-        "bounds": (
-            [-math.inf if each.lowBound is None else each.lowBound for each in variables],
-            [math.inf if each.upBound is None else each.upBound for each in variables],
-        ),
+        "bounds": ([low for low, _ in bounds], [high for _, high in bounds]),
         "objective": [costs.get(column, 0) for column in range(len(variables))],
         "constant": goal.constant,
         "maximize": model.sense == pulp.LpMaximize,

@@ -3,19 +3,22 @@
 from __future__ import annotations
 
 import math
-from typing import Any
+from collections.abc import Iterable
 
 import numpy as np
 from pyomo.core import Block, Constraint, Objective, Suffix, Var, maximize, value
+from pyomo.core.base.block import BlockData
 from pyomo.core.base.component import ActiveComponent
 from pyomo.core.base.indexed_component_slice import IndexedComponent_slice
+from pyomo.core.base.objective import ObjectiveData
 from pyomo.core.base.var import IndexedVar, VarData
 from pyomo.core.expr import NumericValue, identify_variables, replace_expressions
 from pyomo.repn import generate_standard_repn
+from pyomo.repn.standard_repn import StandardRepn
 
 from .._arguments import FIXED_SLACK
 from .._problem import TOLERANCE
-from .._source import RowList, Source, distinct
+from .._source import RowList, Source, distinct, open_ends
 from ._unknown import Variables, with_unknown
 
 _MOST_ROUNDING = 1e-6  # as in `Problem.allowance`
@@ -24,12 +27,12 @@ _MOST_ROUNDING = 1e-6  # as in `Problem.allowance`
 class _Columns:
     """Variables in the order of their declaration, then any others that the constraints use."""
 
-    def __init__(self, model: Any) -> None:
-        self.variables: list[Any] = []
+    def __init__(self, model: BlockData) -> None:
+        self.variables: list[VarData] = []
         self.places: dict[int, int] = {}  # by `id`, as `==` would build a constraint
         self.of(model.component_data_objects(Var, active=True))
 
-    def of(self, variables: Any) -> list[int]:
+    def of(self, variables: Iterable[VarData]) -> list[int]:
         found = []
         for variable in variables:
             found.append(self.places.setdefault(id(variable), len(self.variables)))
@@ -38,7 +41,7 @@ class _Columns:
         return found
 
 
-def read(model: Any, unknown: Any) -> Source:
+def read(model: BlockData, unknown: object) -> Source:
     goal = _only_objective(model)
     columns, rows = _Columns(model), RowList()
     if unset := [each.name for each in columns.variables if each.fixed and each.value is None]:
@@ -67,7 +70,7 @@ def read(model: Any, unknown: Any) -> Source:
     return with_unknown(Source(arguments, rows.names, indices), unknown, ours)
 
 
-def _only_objective(model: Any) -> Any:
+def _only_objective(model: BlockData) -> ObjectiveData | None:
     """Refuses all that is more than linear constraints and at most one objective."""
     if not model.parent_component().is_constructed():
         raise ValueError("model is abstract: pass model.create_instance(data)")
@@ -82,13 +85,13 @@ def _only_objective(model: Any) -> Any:
     return goals[0] if goals else None
 
 
-def _is_nearly_whole(variable: Any) -> bool:
+def _is_nearly_whole(variable: VarData) -> bool:
     if not (variable.fixed and variable.is_integer()):
         return False
     return bool(0 < abs(variable.value - round(variable.value)) <= FIXED_SLACK)
 
 
-def _linear(expression: Any, what: str) -> Any:
+def _linear(expression: NumericValue, what: str) -> StandardRepn:
     try:
         terms = generate_standard_repn(expression, quadratic=False)
     except ValueError as error:
@@ -98,7 +101,7 @@ def _linear(expression: Any, what: str) -> Any:
     return terms
 
 
-def _limit(limit: float | None, constant: float, body: Any) -> float | None:
+def _limit(limit: float | None, constant: float, body: NumericValue) -> float | None:
     """What a row's constant leaves of its limit, without the rounding error that 0.3 - (0.1 + 0.2) has."""
     if limit is None:
         return None
@@ -111,13 +114,13 @@ def _limit(limit: float | None, constant: float, body: Any) -> float | None:
     return round(left) if abs(left - round(left)) <= TOLERANCE * size else left
 
 
-def _costs(goal: Any, columns: _Columns) -> tuple[dict[int, float], float]:
+def _costs(goal: ObjectiveData, columns: _Columns) -> tuple[dict[int, float], float]:
     """A fixed variable keeps its weight, so that it can be unknown."""
     variables, coefficients, constant = _with_fixed_variables(goal.expr, f"the objective {goal.name!r}")
     return dict(zip(columns.of(variables), coefficients, strict=True)), constant
 
 
-def _with_fixed_variables(expression: Any, what: str) -> tuple[list[Any], list[float], float]:
+def _with_fixed_variables(expression: NumericValue, what: str) -> tuple[list[VarData], list[float], float]:
     """Its variables, their coefficients and its constant. Pyomo itself counts fixed ones into the constant."""
     terms = _linear(expression, what)
     fixed = [each for each in identify_variables(expression) if each.fixed]
@@ -132,14 +135,15 @@ def _with_fixed_variables(expression: Any, what: str) -> tuple[list[Any], list[f
     return variables, list(terms.linear_coefs), value(terms.constant)
 
 
-def _bounds(variable: Any) -> tuple[float, float]:
+def _bounds(variable: VarData) -> tuple[float, float]:
     if not variable.is_integer() and not variable.is_continuous():
         raise ValueError(f"model must be linear, but the domain of {variable.name!r} has holes")
-    low, high = (variable.value,) * 2 if variable.fixed else variable.bounds
-    return -math.inf if low is None else low, math.inf if high is None else high
+    if variable.fixed:
+        return variable.value, variable.value
+    return open_ends(*variable.bounds)
 
 
-def _opened(container: Any) -> Any:
+def _opened(container: object) -> object:
     if isinstance(container, IndexedVar):
         return list(container.values())
     return list(container) if isinstance(container, IndexedComponent_slice) else container

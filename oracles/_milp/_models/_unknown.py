@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -16,11 +16,11 @@ from .._source import Index, Source
 class Variables:
     """What one library's variables are."""
 
-    kind: Any
-    expressions: Any
+    kind: type
+    expressions: type
     column_of: Callable[[Any], int | None]
     """None for a variable that is not in the model."""
-    opened: Callable[[Any], Any] = lambda container: container
+    opened: Callable[[object], object] = lambda container: container
     """A container of the library's own, as a list or a dict."""
 
 
@@ -62,10 +62,10 @@ def _refuse_lists_by_name(unknown: Any, variables: Variables) -> None:
             )
 
 
-def _members(held: Any, index: Index, variables: Variables) -> Iterator[tuple[Index, Any]]:
+def _members(held: Any, index: Index, variables: Variables) -> Iterator[tuple[Index, object]]:
     """The contents of nested containers, each with the keys that lead to it."""
     held = variables.opened(held)
-    parts: Iterable[tuple[Any, Any]]
+    parts: Iterable[tuple[Hashable, object]]
     single: bool = isinstance(held, (str, variables.kind, variables.expressions)) or not np.iterable(held)
     if single:
         yield index, held

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import math
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 from ortools.sat.python import cp_model_helper as sat
 
 from ..._arrays import Floats
@@ -111,7 +111,7 @@ class CpSat:
             return Answer(x)
         return Answer(x, math.ldexp(ceiling + error, -bits))
 
-    def model_within(self, query: Query) -> Any:
+    def model_within(self, query: Query) -> sat.CpModelProto:
         """A copy of the model, with the query's bounds and exclusions as its last constraints."""
         model = sat.CpModelProto()
         model.copy_from(self._model)
@@ -122,7 +122,7 @@ class CpSat:
             self._exclude(model, exclusion)
         return model
 
-    def _exclude(self, model: Any, exclusion: Exclusion) -> None:
+    def _exclude(self, model: sat.CpModelProto, exclusion: Exclusion) -> None:
         """One clause, with a literal for each variable that says that it differs."""
         literals = []
         for column, value in zip(exclusion.columns.tolist(), exclusion.values.tolist(), strict=True):
@@ -136,11 +136,13 @@ class CpSat:
         model.constraints.add().bool_or.literals.extend(literals)
 
 
-def _floor(limits: Floats) -> Any:
+def _floor(limits: Floats) -> NDArray[np.int64]:
     return np.floor(np.clip(limits, -(2.0**60), 2.0**60)).astype(np.int64)
 
 
-def _add_row(model: Any, columns: Any, coefficients: Any, domain: list[int]) -> Any:
+def _add_row(
+    model: sat.CpModelProto, columns: ArrayLike, coefficients: ArrayLike, domain: list[int]
+) -> sat.ConstraintProto:
     constraint = model.constraints.add()
     constraint.linear.vars.extend(np.asarray(columns).tolist())
     constraint.linear.coeffs.extend(np.asarray(coefficients).tolist())
@@ -148,7 +150,9 @@ def _add_row(model: Any, columns: Any, coefficients: Any, domain: list[int]) -> 
     return constraint
 
 
-def run(model: Any, seconds: float, *, work: float = math.inf, gap: float = 0.0, threads: int = 1) -> Any:
+def run(
+    model: sat.CpModelProto, seconds: float, *, work: float = math.inf, gap: float = 0.0, threads: int = 1
+) -> sat.CpSolverResponse:
     parameters = sat.SatParameters()
     parameters.parse_text_format(_PARAMETERS)
     parameters.max_time_in_seconds, parameters.max_deterministic_time = seconds, work

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypeVar
 
 import highspy
 import numpy as np
@@ -16,6 +16,7 @@ from ..._errors import SolverError
 from .._problem import INFEASIBLE, Answer, Problem, Query, better
 from ._interrupt import interruptibly
 
+_Result = TypeVar("_Result")
 _Status = highspy.HighsModelStatus
 _NO_OPTIMUM = _Status.kInfeasible, _Status.kUnbounded, _Status.kUnboundedOrInfeasible
 _STOPPED = _Status.kTimeLimit, _Status.kIterationLimit, _Status.kSolutionLimit, _Status.kObjectiveTarget
@@ -53,7 +54,7 @@ class Highs:
             return _answer(highs, query, branched=False)
 
     def branch(self, query: Query, integer: Bools) -> Answer:
-        options: dict[str, Any] = {"mip_rel_gap": query.gap, "threads": self._threads}
+        options: dict[str, object] = {"mip_rel_gap": query.gap, "threads": self._threads}
         first = self._branched(query, integer, options | _PLAIN | {"mip_max_nodes": _FIRST_NODES})
         if query.is_met_by(first) or not query.seconds_left:
             return first
@@ -85,7 +86,7 @@ class Highs:
         with self._posed(replace(query, exclusions=()), integer, options) as highs:
             return np.array(sorted(_wait(highs, highs.getIis)[1].row_index_), dtype=np.intp)
 
-    def _branched(self, query: Query, integer: Bools, options: dict[str, Any]) -> Answer:
+    def _branched(self, query: Query, integer: Bools, options: Mapping[str, object]) -> Answer:
         with self._posed(query, integer, options) as highs:
             if query.start is not None:
                 highs.setSolution(len(integer), np.arange(len(integer), dtype=np.int32), query.start)
@@ -93,7 +94,9 @@ class Highs:
             return _answer(highs, query, branched=True)
 
     @contextmanager
-    def _posed(self, query: Query, integer: Bools | None, options: dict[str, Any]) -> Iterator[Any]:
+    def _posed(
+        self, query: Query, integer: Bools | None, options: Mapping[str, object]
+    ) -> Iterator[highspy.Highs]:
         """HiGHS has no indicator constraints, so an exclusion that is not one linear row is left out."""
         problem = self._problem
         for exclusion in query.exclusions:
@@ -103,7 +106,7 @@ class Highs:
                     exclusion.columns, away, 1 + float(away @ exclusion.values), math.inf
                 )
         highs, matrix = highspy.Highs(), problem.matrix
-        for name, value in (_OPTIONS | options | {"time_limit": query.seconds_left}).items():
+        for name, value in {**_OPTIONS, **options, "time_limit": query.seconds_left}.items():
             highs.setOptionValue(name, value)
         status = highs.passModel(
             *(matrix.shape[1], matrix.shape[0], matrix.nnz),
@@ -119,12 +122,12 @@ class Highs:
         highs.clear()  # the object is in a reference cycle, and would hold its memory for long
 
 
-def _wait(highs: Any, work: Callable[[], Any]) -> Any:
+def _wait(highs: highspy.Highs, work: Callable[[], _Result]) -> _Result:
     highs.HandleUserInterrupt = True
     return interruptibly(work, highs.cancelSolve)
 
 
-def _answer(highs: Any, query: Query, *, branched: bool) -> Answer:
+def _answer(highs: highspy.Highs, query: Query, *, branched: bool) -> Answer:
     status, info = highs.getModelStatus(), highs.getInfo()
     if status in _NO_OPTIMUM:
         return INFEASIBLE

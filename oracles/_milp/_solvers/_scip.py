@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import math
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 from ortools.linear_solver import linear_solver_pb2 as proto
@@ -59,7 +58,7 @@ class Scip:
             return Answer(x)
         return Answer(x, bound - model.objective_offset if abs(bound) < 1e20 else math.inf)
 
-    def _posed(self, query: Query, integer: Bools) -> Any:
+    def _posed(self, query: Query, integer: Bools) -> proto.MPModelProto:
         model = proto.MPModelProto()
         model.CopyFrom(self._model)
         fields = (each.tolist() for each in (query.lower, query.upper, integer, query.gain))
@@ -70,7 +69,7 @@ class Scip:
         return model
 
 
-def _without_point(response: Any, *, stopped: bool) -> Answer:
+def _without_point(response: proto.MPSolutionResponse, *, stopped: bool) -> Answer:
     if response.status in _NO_OPTIMUM:
         return INFEASIBLE
     if stopped or response.status == proto.MPSOLVER_NOT_SOLVED:
@@ -78,7 +77,7 @@ def _without_point(response: Any, *, stopped: bool) -> Answer:
     raise SolverError("the solver ran into numerical trouble: the model may be badly scaled")
 
 
-def _exclude(model: Any, exclusion: Exclusion, query: Query) -> None:
+def _exclude(model: proto.MPModelProto, exclusion: Exclusion, query: Query) -> None:
     """One row: the distances from the excluded values add up to at least 1.
 
     A variable at a bound can move only one way, so its distance is linear. Any other gets a switch for each
@@ -100,7 +99,7 @@ def _exclude(model: Any, exclusion: Exclusion, query: Query) -> None:
     model.constraint.add(var_index=terms.keys(), coefficient=terms.values(), lower_bound=least)
 
 
-def _run(name: str, settings: str, model: Any, query: Query) -> Any:
+def _run(name: str, settings: str, model: proto.MPModelProto, query: Query) -> proto.MPSolutionResponse:
     solver = pywraplp.Solver.CreateSolver(name)
     if refusal := solver.LoadModelFromProto(model):
         raise SolverError(f"{name} refused the model: {refusal}")

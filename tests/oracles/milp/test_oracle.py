@@ -17,8 +17,7 @@ from scipy.optimize import Bounds, LinearConstraint
 
 import cpmsolve as cpm
 from cpmsolve.oracles import MILP, Infeasible, Solution, TimeLimit, Unbounded
-from cpmsolve.oracles._milp._problem import Answer
-from cpmsolve.oracles._milp._search import Search
+from cpmsolve.oracles._milp._bounds import in_order
 from cpmsolve.testing import check_oracle
 from tests.oracles.milp.problems import each_mixed_solver, each_solver, market_split
 
@@ -232,22 +231,16 @@ def test_a_time_limit_gives_a_bound_or_says_that_nothing_was_found(solver, capfd
 
 
 @pytest.mark.parametrize("n", [3, 2])
-def test_each_unproved_bound_covers_every_solution_not_listed_before(n, monkeypatch):
-    """The search is made to stop at arbitrary points, with bounds that are valid but loose."""
-    points = np.array(list(product([0.0, 1.0], repeat=3)))
-    rng = np.random.default_rng(0)
-
-    def hasty(_, query):
-        left = [x for x in points if not any(each.forbids(x) for each in query.exclusions)]
-        if not left:
-            return Answer(None)
-        x, bound = rng.choice(left), max(query.gain @ x for x in left) + rng.integers(2)
-        return Answer(x, bound) if bound > query.gain @ x else Answer(x)
-
-    monkeypatch.setattr(Search, "solve", hasty)
+def test_each_unproved_bound_covers_every_solution_not_listed_before(n):
+    """Each search stops at an arbitrary point, with a bound that is valid but loose. n variables are unknown."""
+    points, rng = np.array(list(product([0.0, 1.0], repeat=3))), np.random.default_rng(0)
     for sign, k, _ in product([1, -1], [2, 5, 9], range(10)):
-        weights, left = rng.normal(size=3), points
-        top = MILP([], objective=weights, unknown=range(n), maximize=sign > 0).top(weights[:n], k)
+        weights, left, found = rng.normal(size=3), points, []
+        while len(left) and len(found) < k:
+            x, bound = rng.choice(left), (sign * left @ weights).max() + rng.integers(2)
+            found.append(Solution(x[:n], x @ weights, bound=sign * bound))
+            left = left[(left[:, :n] != x[:n]).any(axis=1)]
+        top, left = in_order(found, sign, exhausted=len(found) < k, determined=n == 3), points
         assert (np.diff([sign * each.value for each in top]) <= 0).all()
         for each in top:
             assert sign * each.bound >= (sign * left @ weights).max() - 1e-12

@@ -10,7 +10,10 @@ from ortools.sat.python import cp_model
 
 import cpmsolve as cpm
 from cpmsolve.oracles import MILP, Infeasible
-from cpmsolve.oracles._milp import _conflict
+from cpmsolve.oracles._milp._arguments import as_problem
+from cpmsolve.oracles._milp._conflict import infeasible
+from cpmsolve.oracles._milp._imposed import Imposed
+from cpmsolve.oracles._milp._problem import Query
 from cpmsolve.oracles._oracle import restricted, restrictions_of
 from tests.oracles.milp.problems import each_solver, market_split
 
@@ -136,17 +139,16 @@ def test_a_cp_sat_model_names_its_conflict():
     assert message(MILP.from_model(model)).endswith("'apart', constraint 6")
 
 
-def test_the_search_for_a_conflict_ends_and_claims_nothing_unproved(monkeypatch):
-    monkeypatch.setattr(_conflict, "_SECONDS", 0.0)
-    oracle = MILP([market_split(20, 30), (np.ones(30), 0, 2)])
-    assert "no small set" in message(oracle)
+def test_the_search_for_a_conflict_ends_and_claims_nothing_unproved():
+    problem, names, _, _ = as_problem(
+        [market_split(20, 30), (np.ones(30), 0, 2)], 1, (0, 1), None, None, None
+    )
+    query = Query(np.zeros(30), problem.lower, problem.upper)
+    assert "no small set" in str(infeasible(problem, query, names, Imposed(), seconds=0))
 
 
-def test_an_error_that_nobody_reads_looks_for_no_conflict(monkeypatch):
-    monkeypatch.setattr(_conflict, "_conflict", pytest.fail)
-    oracle = MILP(([1, 1], 2, 2))
-    assert oracle.second_best([1, 1]) is None
-    with pytest.raises(ValueError, match="not a solution"):
-        oracle.solution([1, 0])
-    with pytest.raises(Infeasible):
-        oracle.best([1, 1], exclude=[0])
+def test_an_error_looks_for_its_conflict_only_when_it_is_read():
+    with pytest.raises(Infeasible) as caught:
+        MILP(([1, 1], 2, 2)).best([1, 1], exclude=[0])
+    assert "cannot hold" not in caught.value.args[0]
+    assert "cannot hold" in str(caught.value)
