@@ -1,8 +1,10 @@
 """Copy a study, between files and PostgreSQL either way."""
 
 from argparse import ArgumentParser, Namespace
+from contextlib import closing
 
-from .._study._database import copy_study, database_at
+from .._study._database import database_at
+from .._study._storage._store import Store
 from . import _studies
 from ._output import Result
 
@@ -14,6 +16,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> Result:
     source, copy = (database_at(where, options.timeout) for where in (options.study, options.destination))
-    copy_study(source, copy)
+    with closing(source):
+        Store(source).copy_to(copy)
     data = {"study": str(source.location), "copy": str(copy.location)}
     return Result(f"Copied {data['study']} to {data['copy']}", data)

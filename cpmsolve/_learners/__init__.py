@@ -8,7 +8,7 @@ from ._adaptive._thompson import Thompson
 from ._base import BaseLearner, as_generator, built, changes_nothing
 from ._baseline import as_played
 from ._clock import Clock, day_of, is_date, moment_of
-from ._ledger import Ledger, Pending, action_id, as_previous, counts_changes
+from ._ledger import Ledger, Pending, action_id, as_previous, as_used, counts_changes
 from ._recommendation import Recommendation
 from ._rounds._base import RoundLearner, require_adaptive, skip_ahead
 from ._rounds._gcb import GCB
@@ -36,6 +36,7 @@ __all__ = [
     "as_played",
     "as_previous",
     "as_prior",
+    "as_used",
     "built",
     "changes_nothing",
     "counts_changes",

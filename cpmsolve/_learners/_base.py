@@ -18,6 +18,7 @@ from .._problem import (
     Asked,
     Cancellation,
     Choice,
+    Event,
     Game,
     History,
     Observation,
@@ -34,7 +35,7 @@ from .._state import Stateful
 from ..observers import ObserverSet
 from ..oracles import Oracle, Solution
 from ..oracles._toolkit import Floats
-from ._ledger import Ledger, Pending, as_previous, counts_changes
+from ._ledger import Ledger, Pending, as_previous, as_used, counts_changes
 from ._recommendation import Recommendation, as_confidence
 
 _Choose = TypeVar("_Choose", bound=Callable[..., Choice])
@@ -122,9 +123,8 @@ class BaseLearner(Stateful, ABC):
                 limit or a price on changes.
         """
         asked, action, game = self.ledger.find(action)
-        used = self.ledger.as_used(
-            used, asked.id, counts_changes(self.game) or counts_changes(game or self.game)
-        )
+        limited = counts_changes(self.game) or counts_changes(game or self.game)
+        used = as_used(used, asked.id, limited, self.ledger.has_budget)
         self.forget(Cancellation(asked, used))
         self.ledger.cancel(action, used)
 
@@ -195,17 +195,22 @@ class BaseLearner(Stateful, ABC):
     def relearn(self, history: History) -> None:
         """Take in all that has happened. A study calls it on a new learner, after a correction or an update."""
         for event in history.events:
-            if isinstance(event, Played):
-                self.record(event)
-            elif isinstance(event, Cancellation):
-                self.forget(event)
-            else:
-                self.learn(event)
+            self.take_in(event)
+
+    def take_in(self, event: Event) -> None:
+        """Pass an event to the method for its kind."""
+        if isinstance(event, Played):
+            self.record(event)
+        elif isinstance(event, Cancellation):
+            self.forget(event)
+        else:
+            self.learn(event)
 
     def admits(self, played: Played) -> bool:
         """Whether a plan still keeps this learner's promises, though other asks were recorded since it was made.
 
-        A study puts the question when asks race, and if the answer is no, it plans again.
+        A study puts the question when asks race, and if the answer is no, it plans again. Only a learner
+        with a budget has been brought up to date by then.
         """
         return False
 

@@ -147,20 +147,6 @@ class Ledger(Stateful):
             raise ValueError(f"unknown action {number}: {cause}")
         return self.pending[number]
 
-    def as_used(self, used: object, number: int, counts_changes: bool) -> bool | None:
-        """The `used` of a cancellation, which must be said where later asks depend on it."""
-        if isinstance(used, bool | np.bool_):
-            return bool(used)
-        if used is not None:
-            raise TypeError(f"used must be True or False, not {used!r}")
-        if counts_changes or self.has_budget:
-            effect = "stays in force, and changes count from it" if counts_changes else "has spent its budget"
-            raise ValueError(
-                f"to cancel action {number}, say whether its solution was put to use: with used=True it "
-                f"{effect}, and with used=False it is a discarded draft"
-            )
-        return None
-
     @contextmanager
     def undone_on_failure(self, learner: Client) -> Iterator[None]:
         """If the learner refuses some feedback, its clock and its random numbers go back."""
@@ -186,6 +172,21 @@ class Ledger(Stateful):
 def counts_changes(game: Game) -> bool:
     """Whether the game limits changes, or puts a price on them."""
     return bool(game.change_cost) or game.max_changes is not None
+
+
+def as_used(used: object, number: int, counts_changes: bool, has_budget: bool) -> bool | None:
+    """The `used` of a cancellation, which must be said where later asks depend on it."""
+    if isinstance(used, bool | np.bool_):
+        return bool(used)
+    if used is not None:
+        raise TypeError(f"used must be True or False, not {used!r}")
+    if counts_changes or has_budget:
+        effect = "stays in force, and changes count from it" if counts_changes else "has spent its budget"
+        raise ValueError(
+            f"to cancel action {number}, say whether its solution was put to use: with used=True it {effect}, "
+            "and with used=False it is a discarded draft"
+        )
+    return None
 
 
 def as_previous(previous: Any) -> Items | None:

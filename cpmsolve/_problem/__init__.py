@@ -16,8 +16,8 @@ from ._feedback import (
 )
 from ._game import FEATURES, Game, checked_means, require_alike, require_game
 from ._groups import GroupSums
-from ._observation import Cancellation, Event, History, Observation, Played
-from ._outcomes import Kind, Lines, Outcomes, kind_of, positions_in
+from ._observation import Cancellation, Event, History, Observation, Played, features_in
+from ._outcomes import Kind, Lines, Outcomes, kind_of, kind_of_labels, positions_in
 from ._rows import Rows, offsets
 from ._step import Step, tie_break
 from ._telling import as_amounts, as_ran, as_solution, observed, told
@@ -56,7 +56,9 @@ __all__ = [
     "as_ran",
     "as_solution",
     "checked_means",
+    "features_in",
     "kind_of",
+    "kind_of_labels",
     "observed",
     "offsets",
     "positions_in",

@@ -5,16 +5,23 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from ..oracles import Solution
-from ..oracles._toolkit import NO_INDICES, Floats, Ints
+from ..oracles._toolkit import NO_INDICES, Floats, Ints, Labels
 from ._action import NO_NOTES, Asked
+from ._features import Features
 from ._outcomes import Outcomes
 from ._rows import Rows
 from ._step import Step
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+    from scipy.sparse import csr_array
+
+    Table: TypeAlias = DataFrame | Floats | csr_array
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -44,6 +51,31 @@ class Observation:
         """For each number in `y`, the weights of those outcomes."""
         return [amounts for _, amounts in self.rows]
 
+    @property
+    def labels(self) -> Labels:
+        """The items of the game that it came from."""
+        return self.outcomes.labels
+
+    @property
+    def matrix(self) -> csr_array:
+        """A row for each number in `y`, and a column for each of `labels`."""
+        return self.rows.sparse(self.outcomes.n)
+
+    @property
+    def features(self) -> Table | None:
+        """That game's `features`, or None: a DataFrame by name, or an array or sparse matrix if it had one."""
+        return features_in(self.outcomes, "features")
+
+    @property
+    def row_features(self) -> Table | None:
+        """Likewise its `row_features`, with a row for each of its row names."""
+        return features_in(self.outcomes, "row_features")
+
+    @property
+    def col_features(self) -> Table | None:
+        """Likewise its `col_features`, with a row for each of its column names."""
+        return features_in(self.outcomes, "col_features")
+
     def renumbered(self, outcomes: Outcomes) -> Rows:
         return outcomes.renumber(self.rows, self.outcomes)
 
@@ -53,6 +85,17 @@ class Observation:
         numbers = (np.concatenate([getattr(part, name) for part in parts]) for name in ("y", "count", "time"))
         y, count, time = numbers
         return cls(parts[0].outcomes, Rows.stack([part.rows for part in parts]), y, count, time)
+
+
+def features_in(outcomes: Outcomes, argument: str) -> Table | None:
+    """One of a game's three tables of features, in the form in which its user gave it."""
+    named = outcomes.named
+    features: Features | None = getattr(named, argument)
+    if features is None:
+        return None
+    if argument == "features" or named.lines is None:
+        return features.frame(named.labels)
+    return features.frame(named.lines.rows if argument == "row_features" else named.lines.cols)
 
 
 class Played(NamedTuple):

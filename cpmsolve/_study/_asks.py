@@ -1,92 +1,152 @@
-"""Asking for an action, and finding one that was asked for."""
+"""Asking for an action. It is planned with the database free, and stored if it still holds by then."""
 
 from __future__ import annotations
 
-from typing import Any
+import secrets
+from typing import Any, NamedTuple
 
-from .._learners import action_id
-from .._problem import Action, Game, Played, as_amounts
-from ..oracles import Solution
-from ..oracles._toolkit import as_list, as_names
-from ._replay._given import own_game
-from ._replay._replica import Replica
+from .._learners import counts_changes, day_of, moment_of
+from .._problem import Action, Played, Step
+from ._database import Row
+from ._given import own_game
+from ._handle import Handle
+from ._replay._replica import Position
+from ._request import Request
 from ._retries import require_same_ask
-from ._storage._codec import as_json, dumps, loads, rows_text, solution_fields
-from ._storage._games import described, self_contained
+from ._storage._codec import Codec, as_json, dumps, rows_text
+from ._storage._facts import RESTARTS
+from ._storage._games import described
 from ._storage._keys import key_text
-from ._storage._log import Entry, Log
+from ._storage._log import Log, solution_text, timestamp
+
+_FREE_PLANS = 3  # an ask that has lost so many races plans once more, and keeps the write lock meanwhile
 
 
-def ask(
-    log: Log, replica: Replica, key: Any, game: Game | None, unavailable: Any, pin: Any, previous: Any
-) -> Action:
-    unavailable, pin = as_names(unavailable, "unavailable"), as_names(as_list(pin, "pin", "items"), "pin")
-    if previous is not None and not isinstance(previous, Solution):
-        previous = as_amounts(previous, "previous")[0]
-    row = {
-        "key": None if key is None else key_text(key),
-        "unavailable": dumps(unavailable) if unavailable else None,
-        "pin": dumps(pin) if pin else None,
-        "previous": None if previous is None else dumps(as_amounts(previous, "previous")[0]),
-    }
-    if key is not None and (earlier := log.entries(key=row["key"])):
-        require_same_ask(replica, earlier[0], row, game, unavailable, pin, previous)
-        return earlier[0].action
+class _Plan(NamedTuple):
+    position: Position | None
+    """The last event that it knew of."""
+    step: Step
+    played: Played
+    row: Row
+    """For the table `actions`."""
+    has_own_game: bool
+    has_own_stream: bool
+    """Whether no other ask can have drawn the same random numbers."""
 
-    game = own_game(replica, game)
-    step, replayable = replica.ledger.step(replica.game, game, unavailable, pin, previous), True
-    if isinstance(previous, Solution):  # a list of names must not hold any that have gone
-        row["previous"] = dumps([name for name in previous.items if name in step.outcomes.labels])
-    if game is not None:
-        description = described(game)
-        row["step_game"], row["step_outcomes"] = log.parts.put(log.tables, description, step.outcomes)
-        replayable = self_contained(description)
-    event = log.add_event("ask", replica.ledger.next_id)
-    asked, action, _ = replica.ask(step, loads(row["key"] or "null"), event, replayable=replayable)
-    row["outcomes"], row["coefficients"] = rows_text(asked.rows)
-    known = {
-        "id": action.id,
-        "game": replica.setup.version,
-        "state": "pending",
-        "asked": event["number"],
-        "solution": dumps(solution_fields(action.solution)),
-        "paid": dumps(paid) if (paid := Played.of(step, action.solution).paid) else None,
-        "exploring": int(action.exploring),
-        "observer": None if asked.observer is None else int(asked.observer),
-        "predicted": as_json((asked.rows @ replica.learner.predict(step.game)).tolist()),
-    }
-    log.tables.insert("actions", [row | known])
-    return action
+
+def ask(handle: Handle, request: Request) -> Action:
+    with handle.lock:
+        handle.require_open(write=True)
+        lost = 0
+        while True:
+            handle.catch_up()
+            if request.key is not None and (action := _repeated(handle, request)):
+                return action
+            plan = _plan(handle, request, has_raced=lost > 0) if lost < _FREE_PLANS else None
+            if action := _store(handle, request, plan):
+                handle.save_if_due()
+                return action
+            lost += 1
 
 
 def keyed(log: Log, key: Any) -> Action:
-    if key is None or not (found := log.entries(key=key_text(key))):
+    if key is None or not (found := log.tables.rows("actions", key=key_text(key))):
         raise NoSuchKey(f"no action was asked with the key {key!r}")
-    return found[0].action
+    return log.entry(found[0]).action
 
 
 class NoSuchKey(KeyError, ValueError):
     __str__ = ValueError.__str__  # a KeyError would put its message in quotes
 
 
-def find(log: Log, action: Action | int) -> Entry:
-    number = action_id(action, log.uid, "study")
-    if number >= 2**63 or not (found := log.tables.among("actions", [number])):
-        restored = ", or the study was restored from an older backup" if isinstance(action, Action) else ""
-        raise ValueError(f"unknown action {number}: it was never asked{restored}")
-    entry = log.entry(found[number])
-    if isinstance(action, Action) and not _same(action, entry.action):
-        raise ValueError(
-            f"action {number} is not the one that the study has under this id, so the study was restored from "
-            "an older backup, or is a copy. Record the feedback with observe(items, y)"
-        )
-    return entry
+def _repeated(handle: Handle, request: Request) -> Action | None:
+    with handle.reading() as log:
+        if not (found := log.tables.rows("actions", key=request.columns["key"])):
+            return None
+        entry = log.entry(found[0])
+        require_same_ask(handle, entry, request)
+        return entry.action
 
 
-def _same(given: Action, stored: Action) -> bool:
-    return (
-        given.solution == stored.solution
-        and given.solution.items == stored.solution.items
-        and given.rows.same_as(stored.rows)
-        and (given.key is None or given.key == stored.key)
+def _plan(handle: Handle, request: Request, *, has_raced: bool) -> _Plan:
+    replica, game = handle.replica, own_game(handle, request.game)
+    replica.setup.require_objects(needs_estimator=True)
+    ledger = replica.ledger
+    step = ledger.step(
+        replica.game, game, request.unavailable, request.pin, request.previous, request.baseline
     )
+    if (day := day_of(request.key)) is not None:
+        ledger.clock.require_plausible([day], "key")
+        step.moment = moment_of(day)
+    # Others that lost the same race are now planning for the same id.
+    stream = [secrets.randbits(63)] if has_raced else []
+    choice, changes = replica.plan(step, request.key, stream)
+
+    played = Played.of(step, choice.solution)._replace(holdout=choice.holdout, notes=choice.notes)
+    means = replica.learner.predict(step.game) if choice.means is None else choice.means
+    row = request.columns | _columns_of(played) | {"game": replica.setup.version, "changes": changes}
+    row["outcomes"], row["coefficients"] = rows_text(choice.rows)
+    row["exploring"] = int(bool(choice.exploring))
+    row["observer"] = None if choice.observer is None else int(choice.observer)
+    row["predicted"] = as_json((choice.rows @ means).tolist())
+    return _Plan(replica.position, step, played, row, game is not None, has_raced)
+
+
+def _columns_of(played: Played) -> Row:
+    row: Row = {"solution": solution_text(played.solution), "baseline": solution_text(played.baseline)}
+    row["holdout"] = bool(played.holdout) or None
+    if played.moment is not None:
+        row["moment"] = timestamp(played.moment)
+    if len(played.absent):
+        row["absent"] = as_json(played.absent.tolist())
+    if played.previous is not None:
+        row["in_force"], row["paid"] = as_json(played.previous.tolist()), dumps(float(played.paid))
+    if played.notes:
+        row["notes"] = Codec(played.outcomes.labels).dumps(played.notes)
+    return row
+
+
+def _store(handle: Handle, request: Request, plan: _Plan | None) -> Action | None:
+    """None if another call came first, and the ask has to start again. With no plan, it makes one here."""
+    with handle.transaction(write=True) as log:
+        if request.key is not None and log.tables.rows("actions", key=request.columns["key"]):
+            return None
+        if plan is None:
+            handle.follow()
+            plan = _plan(handle, request, has_raced=True)
+        elif not _holds(handle, plan):
+            return None
+        row: Row = plan.row | {"id": log.tip.actions, "state": "pending"}
+        if plan.has_own_game:
+            parts = log.parts.put(log.tables, described(plan.step.game), plan.step.outcomes)
+            row["step_game"], row["step_outcomes"] = parts
+        with handle.appending():
+            row["asked"] = log.add_event("ask", row["id"])
+            (row,) = log.tables.insert("actions", [row])
+        action = log.entry(row).action
+    if plan.has_own_game:
+        handle.keep_game(row, plan.step.game)
+    return action
+
+
+def _holds(handle: Handle, plan: _Plan) -> bool:
+    """Whether a plan may be stored after the events that have come since it was made."""
+    log, replica, position = handle.log, handle.replica, plan.position
+    if position == (log.tip.event, log.tip.time):
+        return True
+    events = [] if position is None else log.tables.after("events", "number", position.event - 1)
+    if not events or position != (events[0]["number"], events[0]["time"]):  # a backup was restored
+        return False
+    kinds = {event["kind"] for event in events[1:]}
+    if plan.row["changes"] or kinds.intersection(RESTARTS):
+        return False
+    if "ask" in kinds and not plan.has_own_stream:
+        return False
+    reports = log.tables.after("feedback", "event", events[0]["number"])
+    if kinds <= {"tell", "observe", "import"} and not any(row["ran"] for row in reports):
+        return True  # as if the ask had come just before that feedback
+    if counts_changes(plan.step.game):
+        return False
+    if replica.ledger.has_budget:
+        handle.follow()
+    return replica.learner.admits(plan.played)

@@ -7,66 +7,70 @@ from typing import Any
 
 import numpy as np
 
+from .._learners import counts_changes
 from .._problem import Game, positions_in, require_alike
 from ..oracles import Oracle
 from ..oracles._toolkit import Ints, listing, restrictions_of
-from ._database import Row
-from ._replay._given import own_game
-from ._replay._replica import Replica
+from ._given import own_game
+from ._handle import Handle
+from ._request import Request
 from ._storage._games import described, self_contained
-from ._storage._log import Entry
+from ._storage._reader import Entry
 
 
-def require_same_ask(
-    replica: Replica, entry: Entry, row: Row, game: Game | None, unavailable: Any, pin: Any, previous: Any
-) -> None:
-    """`row` has the arguments as they would be stored. Those that are as before need no check."""
-    same = {name for name in row if row[name] == entry.row[name]}
-    unavailable, pin = () if "unavailable" in same else unavailable, () if "pin" in same else pin
-    if fault := _fault(replica, entry, game, unavailable, pin, None if "previous" in same else previous):
-        action, today = entry.action, game or replica.game
+def require_same_ask(handle: Handle, entry: Entry, request: Request) -> None:
+    if fault := _fault(handle, entry, request):
         advice = "for a new decision, cancel it and ask with another key"
-        if today.change_cost or today.max_changes is not None:
-            advice += f", and with previous=... unless action {action.id} was really used"
-        raise ValueError(f"the key {action.key!r} already has action {action.id}, which {fault}: {advice}")
+        if counts_changes(request.game or handle.setup.game):
+            advice = "for a new decision, cancel it with used=False and ask with another key"
+        raise ValueError(
+            f"the key {request.key!r} already has action {entry.action.id}, which {fault}: {advice}"
+        )
 
 
-def _fault(
-    replica: Replica, entry: Entry, game: Game | None, unavailable: Any, pin: Any, previous: Any
-) -> str | None:
-    """How an action fails what a repeated ask wants of it beyond the first."""
-    row, solution = entry.row, entry.action.solution
-    if game is not None:
-        game = require_alike(replica.game, game)
-    description = None if game is None else described(game)
-    if (
-        description
-        and self_contained(description)
-        and replica.log.parts.digest(description) == row["step_game"]
-    ):
-        game = None
-    elif game is not None and not row["step_game"] and own_game(replica, game) is None:
-        game = None  # the standing game, even if it has been updated since
-    if game is None and not unavailable and not pin and previous is None:
+def _other_game(handle: Handle, entry: Entry, game: Game | None) -> Game | None:
+    """The game of a repeated ask, unless it is known to be that of the first."""
+    if game is None:
         return None
-    own = replica.game_of(row)
-    today = game or (own if row["step_game"] else replica.game)
-    in_force = solution if previous is None else previous
-    step = replica.ledger.step(replica.game, today, unavailable, pin, in_force)
-    labels, restrictions = today.oracle.labels, step.restrictions
+    conformed = require_alike(handle.setup.game, game)
+    if entry.row["step_game"] is None:  # the standing game, even if it has been updated since
+        return own_game(handle, game) and conformed
+    description = described(conformed)
+    is_same = self_contained(description) and handle.log.parts.digest(description) == entry.row["step_game"]
+    return None if is_same else conformed
+
+
+def _fault(handle: Handle, entry: Entry, request: Request) -> str | None:
+    """How an action fails what a repeated ask wants of it beyond the first."""
+    row, solution, standing = entry.row, entry.action.solution, handle.setup.game
+    game = _other_game(handle, entry, request.game)
+    new = {
+        name: getattr(request, name)
+        for name, text in request.columns.items()
+        if text not in (None, row[name])
+    }
+    if game is None and not new:
+        return None
+    own = handle.game_of(row)
+    today = game or (own if row["step_game"] else standing)
+    unavailable, pin, previous = new.get("unavailable", ()), new.get("pin", ()), new.get("previous", solution)
+    restrictions = handle.replica.ledger.step(standing, today, unavailable, pin, previous).restrictions
+    labels = today.oracle.labels
     used = positions_in(labels, entry.outcomes.labels.take(solution.indices))
     if np.isin(used, restrictions.absent).any():
         absent = list(_absent_among(today.oracle, unavailable, used))
         return f"uses {listing(absent, len(absent))}, now unavailable"
     if len(missing := np.setdiff1d(restrictions.pinned, used)):
         return f"lacks the pin {listing(labels.take(missing), len(missing))}"
+    if len(restrictions.held):
+        return "was asked with other pins on known variables"
     if today.max_changes is not None and len(np.setdiff1d(used, restrictions.previous)) > today.max_changes:
         return f"makes more than max_changes={today.max_changes} changes to previous"
     if game is None:
         return None
     if len(gone := solution.indices[used < 0]):
         return f"uses {listing(entry.outcomes.labels.take(gone), len(gone))}, which this game lacks"
-    if description and description["feedback"] != described(own)["feedback"]:
+    if described(game)["feedback"] != described(own)["feedback"]:
         return "was asked in a game with other feedback"
     x = np.zeros(game.n)
     x[used] = solution.amounts

@@ -9,22 +9,24 @@ from datetime import date, datetime, timedelta
 from typing import TYPE_CHECKING, Any, Self
 
 from .._belief import Change
-from .._learners import BaseLearner, BayesianLearner, Gain, Recommendation, require_adaptive
+from .._learners import BaseLearner, BayesianLearner, Gain, Recommendation
 from .._problem import Action, Game, require_game
 from .._report._source import Status
-from .._tables import read_log
 from ..oracles import Solution
 from ..oracles._toolkit import Floats, Ints, as_count
 from . import _actions, _asks, _update
-from ._database import copy_study, database_at
+from ._database import database_at
+from ._given import own_game, shown, shown_game, shown_order
 from ._handle import Handle
 from ._imports import _unasked
-from ._imports._origins import Origins
 from ._imports._unasked import ImportSummary
-from ._replay._given import own_game, shown, shown_game, shown_order
+from ._replay._standing import Standing
+from ._request import Request
+from ._storage._log import Archive
 from ._storage._setup import warn_of_overrides
 from ._views import _frames, _history
 from ._views._explain import Explanation, explain
+from ._views._latest import learner_at_latest_step
 from ._views._status import status
 
 if TYPE_CHECKING:
@@ -43,11 +45,18 @@ class Study:
         game: Needed to create a study, and to reopen one whose game holds a function of yours.
         learner: A learner's class. By default the study's own, or `Learner` for a new one. A class of
             yours is needed again at each opening.
-        options: The learner's keyword arguments.
+        options: The learner's keyword arguments. A `model` or an `estimator` is never stored, so it is needed
+            again at each opening; without its estimator, a study does all but ask.
         seed: Fixes the actions. By default one is drawn and stored.
         update: Where `game`, `learner` or `options` differ from the study's, `update` it instead of refusing.
         read_only: Never create or change the study.
         timeout: How many seconds to wait for another process, or for the server.
+
+    Raises:
+        FileNotFoundError: If there is no study, and no game to start one.
+        ValueError: If what is given differs from what is stored, or the study is damaged or of a newer format.
+        TimeoutError: If another process holds it for longer than `timeout`. Any call may raise this.
+        ConnectionError: If the server cannot be reached. Any call may raise this too.
     """
 
     def __init__(
@@ -70,21 +79,19 @@ class Study:
         seed = None if seed is None else as_count(seed, "seed", least=0)
         warn_of_overrides(learner)
         self.path, self._timeout = database.location, timeout
-        self._handle = handle = Handle(database, game, learner, read_only=read_only)
-        self._replica = handle.replica
+        self._handle = handle = Handle(database, Standing(game, learner, options), read_only=read_only)
         if game is not None and not read_only:
             handle.create(game, learner, options, seed)
         if game is not None and update:
             handle.verify(None, None, None, seed)
-            self._update(game, learner, options)
+            _update.update(handle, game, learner, options, new_direction=False)
         else:
             handle.verify(game, learner, options, seed)
-        with handle.current() as replica:
-            if replica.standing.order(replica.setup) is not None and shown_order(replica) is None:
-                warnings.warn(
-                    "game lists the study's edges in another order: arrays follow study.game.oracle.labels",
-                    stacklevel=2,
-                )
+        if handle.standing.order(handle.setup) is not None and shown_order(handle) is None:
+            warnings.warn(
+                "game lists the study's edges in another order: arrays follow study.game.oracle.labels",
+                stacklevel=2,
+            )
 
     def ask(
         self,
@@ -94,61 +101,112 @@ class Study:
         unavailable: Iterable[Any] = (),
         pin: Iterable[Any] = (),
         previous: Iterable[Any] | Solution | None = None,
+        baseline: Iterable[Any] | Solution | None = None,
     ) -> Action:
-        """The next action. The same `key` gives the same action ever after, and one that is a date dates it.
+        """The next action. Other processes can use the study while it is being planned.
 
         Args:
+            key: Your name for this step. The same key gives the same action ever after, and one that is a
+                date dates it.
             game: This step's own problem, in place of the standing one. Names are matched with earlier ones.
             unavailable: Workers, tasks or items to leave out of this action.
             pin: Items that it must use.
             previous: The solution in force, from which changes count. By default the last one asked for.
+            baseline: What the old rule would do on this step. It serves `max_loss`, `holdout` and `gain`.
+
+        Raises:
+            ValueError: If a name is unknown, no solution meets the arguments, or the key's action does not.
         """
-        with self._handle.transaction(write=True) as log:
-            return _asks.ask(log, self._replica, key, game, unavailable, pin, previous)
+        return _asks.ask(self._handle, Request(key, game, unavailable, pin, previous, baseline))
 
     def action(self, key: Any) -> Action:
-        """The action that was asked with this key. A `KeyError` if there is none."""
-        with self._handle.transaction(write=False) as log:
+        """The action that was asked with this key.
+
+        Raises:
+            KeyError: If there is none.
+        """
+        with self._handle.reading() as log:
             return _asks.keyed(log, key)
 
     def tell(self, action: Action | int, y: Any, *, count: Any = 1, ran: Any = None) -> None:
         """Report an action's feedback, in any order and after any delay. The same report twice does nothing.
 
         Args:
+            action: The action, or its id.
             y: A number for each row of `action.observed`. Or a mapping or Series: by group name for
                 `GroupSums`, and otherwise by item, with that item's own outcome.
             count: How many draws each number is the mean of: one for all, one for each, or by label.
             ran: The items that were really used, if they were not the action's.
+
+        Raises:
+            ValueError: If `y` does not fit the action, or that was cancelled, or told something else.
         """
-        with self._handle.transaction(write=True) as log:
-            _actions.tell(log, self._replica, action, y, count, ran)
+        _actions.tell(self._handle, action, y, count, ran)
 
-    def amend(self, action: Action | int, y: Any, *, count: Any = 1, ran: Any = None) -> None:
-        """Replace the whole of what was told. The study keeps the old report, and the learner forgets it."""
-        with self._handle.transaction(write=True) as log:
-            _actions.amend(log, self._replica, action, y, count, ran)
+    def amend(self, action: Action | int, y: Any, *, count: Any = None, ran: Any = None) -> None:
+        """Correct what was told. The study keeps the old report, and the learner forgets it.
 
-    def cancel(self, action: Action | int) -> None:
-        """Say that an action's feedback will never come. Saying it twice does nothing."""
-        with self._handle.transaction(write=True) as log:
-            _actions.cancel(log, self._replica, action)
+        Args:
+            action: The action, or its id.
+            y: As for `tell`. It replaces all the old numbers.
+            count: As for `tell`. By default it stays as it was told.
+            ran: Likewise. To take it back, give the action's own solution.
 
-    def expire(self, older_than: timedelta | datetime | None = None, *, keep: int | None = None) -> list[int]:
-        """Cancel the pending actions older than an age or a time, and all but the newest `keep`. Gives their ids."""
-        with self._handle.transaction(write=True) as log:
-            return _actions.expire(log, self._replica, older_than, keep)
+        Raises:
+            ValueError: If the action was not told, or `y` does not fit it.
+        """
+        _actions.amend(self._handle, action, y, count, ran)
 
-    def observe(self, items: Any, y: Any, *, count: int = 1, time: date | float | None = None) -> None:
-        """Learn from feedback that was not asked for: `y` is one sum over `items`. Each call counts anew.
+    def cancel(self, action: Action | int, used: bool | None = None) -> None:
+        """Say that an action's feedback will never come. Saying it twice does nothing.
+
+        Args:
+            action: The action, or its id.
+            used: Whether its solution was put to use. If not, it leaves force and spends no budget.
+
+        Raises:
+            ValueError: If the action was told, or if `used` is left out where there is a budget, or a limit
+                or a price on changes.
+        """
+        _actions.cancel(self._handle, action, used)
+
+    def expire(
+        self,
+        older_than: timedelta | datetime | None = None,
+        *,
+        keep: int | None = None,
+        used: bool | None = None,
+    ) -> list[int]:
+        """Cancel the pending actions that are too old, or too many.
+
+        Args:
+            older_than: An age, or a time.
+            keep: How many of the newest may stay.
+            used: As for `cancel`, for them all.
+
+        Returns:
+            Their ids.
+        """
+        return _actions.expire(self._handle, older_than, keep, used)
+
+    def observe(
+        self, items: Any, y: Any, *, count: int = 1, time: date | float | None = None, key: Any = None
+    ) -> None:
+        """Learn from feedback that was not asked for.
 
         Args:
             items: Labels, a mapping from labels to amounts, or a `Solution`: of the standing game or an
                 earlier one, of the last step's, or of a pending one's.
+            y: One sum over `items`.
             count: How many draws `y` is the mean of.
             time: When it happened, as a date or the number of a step. By default, now.
+            key: Your name for this report. With one, the same call again does nothing; without, it counts anew.
+
+        Raises:
+            ValueError: If a name is unknown, `y` is out of bounds, `time` is over a year past both today and
+                all other dates, or the key has another value.
         """
-        with self._handle.transaction(write=True) as log:
-            _unasked.observe(log, self._replica, items, y, count, time)
+        _unasked.observe(self._handle, items, y, count, time, key)
 
     def import_log(
         self,
@@ -158,49 +216,78 @@ class Study:
         skip_unknown: bool = False,
         **layout: Any,
     ) -> ImportSummary:
-        """Learn from a CSV file, workbook or DataFrame, all or nothing. Records imported before are passed over.
+        """Learn from a log, all or nothing. Records that the study has, or had and retracted, are passed over.
 
         Args:
+            log: A CSV file, a workbook or a DataFrame. With the game's feature columns, it may have new names.
             source: Tells this log from others whose ids or rows may coincide with its own.
             skip_unknown: Leave out, and list, the records with names that the game has never had.
-            layout: `id`, `y`, `items`, `correct`, `count` and `time` name columns. `dayfirst` reads 01/02 as
+            **layout: `id`, `y`, `items`, `correct`, `count` and `time` name columns. `dayfirst` reads 01/02 as
                 1 February, and `skip_blank` leaves out records with no result. `sep`, `decimal`, `encoding`,
                 `skip_rows` and `sheet` are as in `read_table`.
+
+        Returns:
+            What was added, and what was left out.
+
+        Raises:
+            ValueError: If a record cannot be used, or seems to be an altered copy of an earlier one.
         """
-        with self._handle.transaction(write=False) as tables:
-            require_adaptive(self._replica.learner, "learn from a log")
-            names = Origins(tables, self._replica).every_name()
-        parsed = read_log(log, names, most=float(self.game.bounds[1].max()), **layout)
-        with self._handle.transaction(write=True) as tables:
-            return _unasked.import_records(tables, self._replica, parsed, source, skip_unknown)
+        return _unasked.import_log(self._handle, log, source, skip_unknown, layout)
 
     def retract(self, records: Iterable[int]) -> None:
-        """Withdraw observed or imported feedback, by its numbers in the index of `history()`."""
-        with self._handle.transaction(write=True) as log:
-            _unasked.retract(log, self._replica, records)
+        """Withdraw observed or imported feedback. It stays out when its log is imported again.
+
+        Args:
+            records: Its numbers in the index of `history()`.
+
+        Raises:
+            ValueError: If a number is unknown, or is that of an action's feedback.
+        """
+        _unasked.retract(self._handle, records)
 
     def update(
-        self, game: Game, *, learner: type[BaseLearner] | None = None, options: dict[str, Any] | None = None
+        self,
+        game: Game,
+        *,
+        learner: type[BaseLearner] | None = None,
+        options: dict[str, Any] | None = None,
+        new_direction: bool = False,
     ) -> None:
         """Go on with a changed game. What was learned carries over by name, and pending actions stay open.
 
-        `options` replace those of the same name, and None removes one. Another `learner` takes over the
-        feedback. GCB and PEGE keep their estimate, but start their proofs anew where their observers change.
+        GCB and PEGE keep their estimate, but start their proofs anew where their observers change.
+
+        Args:
+            game: The new standing game.
+            learner: Another learner's class, which takes over the feedback.
+            options: They replace those of the same name, and None removes one.
+            new_direction: Says that a change from maximising to minimising, or back, is meant.
+
+        Raises:
+            ValueError: If nothing would carry over, earlier feedback is out of the new bounds, or the
+                direction changes unasked.
         """
         require_game(game)
         warn_of_overrides(learner)
-        self._update(game, learner, options)
+        _update.update(self._handle, game, learner, options, new_direction=new_direction)
 
     def copy_to(self, destination: str | os.PathLike[str]) -> None:
-        """Copy the whole study to a new file or PostgreSQL URL, in one transaction. It never overwrites."""
+        """Copy the whole study, in one transaction.
+
+        Args:
+            destination: A new file, or a PostgreSQL URL.
+
+        Raises:
+            FileExistsError: If there is a study there already.
+        """
         with self._handle.lock:
             self._handle.require_open()
-            copy_study(self._handle.database, database_at(destination, self._timeout, "destination"))
+            self._handle.store.copy_to(database_at(destination, self._timeout, "destination"))
 
     def pending(self) -> list[Action]:
         """The actions that are neither told, cancelled nor expired, oldest first."""
-        with self._handle.transaction(write=False) as log:
-            return [entry.action for entry in log.entries(state="pending")]
+        with self._handle.reading() as log:
+            return [log.entry(row).action for row in log.tables.pending()]
 
     def history(self, *, split: bool = False) -> DataFrame:
         """A row per piece of feedback, oldest first. With `split`, a row per number where a piece has several.
@@ -210,32 +297,33 @@ class Study:
         `count`, `weight` (the sum of the amounts in `y`), `ran`, `recorded` and `step`. A date that was given
         is in `time`, which is otherwise when it was `recorded`, and the number of a step is in `step`.
         """
-        with self._handle.transaction(write=False) as log:
-            return _history.history(log, split)
+        return _history.history(self._archive(), split)
 
     @property
     def game(self) -> Game:
         """The standing game."""
-        with self._handle.current() as replica:
-            return shown_game(replica)
+        with self._handle.reading():
+            return shown_game(self._handle)
 
     @property
     def learner(self) -> BaseLearner:
         """A copy of the learner as it is now, to look at or to simulate with. The study ignores what it is told."""
-        with self._handle.current() as replica:
-            return replica.copy()
+        with learner_at_latest_step(self._handle) as learner:
+            copy = self._handle.replica.copy()
+            copy.latest_step = learner.latest_step
+            return copy
 
     @property
     def estimate(self) -> Floats:
         """The current means, flat, in the order of the game's labels."""
         with self._handle.current() as replica:
-            return shown(replica, replica.learner.estimate)
+            return shown(self._handle, replica.learner.estimate)
 
     def intervals(self, confidence: float = 0.95) -> tuple[Floats, Floats]:
         """A lower and an upper end for each outcome's mean. `recommend().proved` says if they are proved."""
         with self._handle.current() as replica:
             low, high = replica.learner.intervals(confidence)
-            return shown(replica, low), shown(replica, high)
+            return shown(self._handle, low), shown(self._handle, high)
 
     def recommend(
         self, *, game: Game | None = None, unavailable: Iterable[Any] = (), pin: Iterable[Any] = ()
@@ -245,13 +333,15 @@ class Study:
         The arguments are as for `ask`. It does not explore, and changes nothing.
         """
         with self._handle.current() as replica:
-            return replica.learner.recommend(game=own_game(replica, game), unavailable=unavailable, pin=pin)
+            return replica.learner.recommend(
+                game=own_game(self._handle, game), unavailable=unavailable, pin=pin
+            )
 
     def predict(self, game: Game) -> Floats:
         """The current means of any game's outcomes, flat."""
         require_game(game)
         with self._handle.current() as replica:
-            return replica.learner.predict(own_game(replica, game) or replica.game).copy()
+            return replica.learner.predict(own_game(self._handle, game) or replica.game).copy()
 
     def gain(self, against: Any = None, confidence: float = 0.95, *, game: Game | None = None) -> Gain:
         """How much better a step of the recommended solution is than one of `against`, by default the baseline.
@@ -259,31 +349,31 @@ class Study:
         Its `so_far` says the same of all the steps played. Both are beliefs, not guarantees. With a `game`,
         the step is one of that game.
         """
-        with self._handle.current() as replica:
-            return _believing(replica.learner, "gain").gain(against, confidence, game=own_game(replica, game))
+        with learner_at_latest_step(self._handle) as learner:
+            return _believing(learner, "gain").gain(against, confidence, game=own_game(self._handle, game))
 
     def drift(self) -> list[Change]:
         """The rows, columns and outcomes whose means seem to have changed, clearest first."""
-        with self._handle.current() as replica:
-            return _believing(replica.learner, "drift").drift()
+        with learner_at_latest_step(self._handle) as learner:
+            return _believing(learner, "drift").drift()
 
     def estimates(self, confidence: float = 0.95) -> DataFrame:
         """A row per outcome: `item` (or `row` and `col`), `estimate`, `low`, `high`, `observed`, `chosen`."""
-        with self._handle.lock:
+        with self._handle.current() as replica:
             counts = self._times_observed()
-            return _frames.estimates(self._replica.learner, counts, confidence)
+            return _frames.estimates(replica.learner, counts, confidence)
 
     def plan(self, confidence: float = 0.95) -> DataFrame:
         """The recommended solution: the `estimates` of its items, in their order, with each one's `amount`."""
-        with self._handle.lock:
+        with self._handle.current() as replica:
             counts = self._times_observed()
-            return _frames.plan(self._replica.learner, counts, confidence)
+            return _frames.plan(replica.learner, counts, confidence)
 
     def explain(self, item: Any, confidence: float = 0.95) -> Explanation:
         """What is known of one outcome, and why the recommendation has it or leaves it out."""
-        with self._handle.lock:
+        with self._handle.current() as replica:
             counts = self._times_observed()
-            return explain(self._replica.learner, counts, item, confidence)
+            return explain(replica.learner, counts, item, confidence)
 
     def report(self, path: str | os.PathLike[str]) -> None:
         """Write one self-contained web page: is it working, what has it gained, what is next and what is wrong."""
@@ -293,7 +383,7 @@ class Study:
             write_report(self, status(self._handle), path)
 
     def close(self) -> None:
-        """Nothing is lost without it, but it makes the next opening quicker."""
+        """Give up the connection. Nothing is lost without this, but it makes the next opening quicker."""
         self._handle.close()
 
     def __enter__(self) -> Self:
@@ -303,22 +393,20 @@ class Study:
         self.close()
 
     def __repr__(self) -> str:
-        return f"Study({str(self.path)!r}, {self._replica.game!r}, {self._replica.setup.learner.__name__})"
+        setup = self._handle.setup
+        return f"Study({str(self.path)!r}, {setup.game!r}, {setup.learner.__name__})"
 
-    def _update(self, game: Game, learner: Any, options: Any) -> None:
-        with self._handle.lock:
-            with self._handle.transaction(write=True, catch_up=False) as log:
-                _update.update(log, self._replica, game, learner, options)
-            self._replica.standing.offer(game, learner)
+    def _archive(self) -> Archive:
+        with self._handle.reading() as log:
+            return log.archive()
 
     def _times_observed(self) -> Ints:
-        with self._handle.transaction(write=False) as log:
-            return _history.times_observed(log, self._replica.game.outcomes)
+        return _history.times_observed(self._archive(), self._handle.replica.game.outcomes)
 
 
 def action_numbered(study: Study, number: int) -> Action:
-    with study._handle.transaction(write=False) as log:
-        return _asks.find(log, number).action
+    with study._handle.reading() as log:
+        return _actions.find(log, number).action
 
 
 def status_of(study: Study) -> Status:

@@ -2,55 +2,114 @@
 
 from __future__ import annotations
 
+import inspect
 from dataclasses import replace
-from itertools import groupby
 from typing import Any
 
 import numpy as np
 
-from .._learners import RoundLearner
+from .._learners import BaseLearner, BayesianLearner, RoundLearner
 from .._problem import FEATURES, Game, Outcomes, positions_in
 from ._carried import carried
-from ._replay._replica import Replica
-from ._replay._standing import has_function
-from ._storage._log import Log, origin
-from ._storage._setup import Setup, given_options, learner_class, learner_name, same_options
+from ._database import Row
+from ._handle import Handle
+from ._replay._standing import Standing, has_function
+from ._storage._games import follows_objective
+from ._storage._log import Log
+from ._storage._reader import value_in
+from ._storage._setup import (
+    Setup,
+    given_options,
+    is_own,
+    learner_class,
+    learner_name,
+    objects_in,
+    same_options,
+)
+
+_PROMISES = "budget", "max_loss", "holdout"
 
 
-def add_game(log: Log, replica: Replica, setup: Setup) -> None:
-    (row,) = log.tables.insert("games", [setup.row])
-    log.add_event("game", detail={"version": setup.version})
-    replica.adopt(replace(setup, row=row))
+def update(handle: Handle, game: Game, learner: Any, options: Any, *, new_direction: bool) -> None:
+    with handle.lock:
+        with handle.transaction(write=True) as log:
+            if setup := _next_setup(
+                log, handle.standing, game, learner, given_options(options), new_direction
+            ):
+                with handle.appending():
+                    log.add_event("game", detail={"version": setup.version})
+                    (row,) = log.tables.insert("games", [setup.row])
+                    handle.standing.adopt(replace(setup, row=row), game)
+                    log.begin(log.tables)
+        handle.standing.offer(game, learner, options)
+        if setup:
+            handle.digest_costly()
 
 
-def update(log: Log, replica: Replica, game: Game, learner: Any, options: Any) -> None:
-    stored, standing = log.last_game(), replica.standing
-    # A few probes cannot show that a function is unchanged, so a new one always makes a new version.
-    comparable = not has_function(stored) or game is standing.offered_game
-    same_game, old = comparable and not standing.difference(stored, game), standing.stored_game(stored)
+def _next_setup(
+    log: Log, standing: Standing, game: Game, learner: Any, given: dict[str, Any], new_direction: bool
+) -> Setup | None:
+    """None if nothing would change."""
+    stored, old = log.game, standing.stored_game(log.game)
+    if game.oracle.maximize != old.oracle.maximize and not new_direction and _knows_direction(stored):
+        aims = ("lowest", "highest") if game.oracle.maximize else ("highest", "lowest")
+        raise ValueError(
+            f"the study seeks the {aims[0]} total, and the new game the {aims[1]}: check its `maximize`. If that "
+            "is meant, call update(game, new_direction=True)"
+        )
+    name = stored["learner"] if learner is None else learner_name(learner)
+    same_game = _is_same_game(standing, stored, game)
+    same_objects = all(standing.offered_objects.get(option) is it for option, it in objects_in(given).items())
+    kept = {option: value for option, value in value_in(stored, "options").items() if option not in given}
+    if same_game and same_objects and name == stored["learner"] and same_options(kept | given, stored):
+        return None
 
-    name, given = stored["learner"] if learner is None else learner_name(learner), given_options(options)
-    kept = log.value(stored, "options") if name == stored["learner"] else {}
-    kept = {option: value for option, value in kept.items() if option not in given}
-    if same_game and name == stored["learner"] and same_options(kept | given, stored):
-        return
-    options = carried(kept, old, game) | given
     learner = learner_class(name, learner or standing.offered_learner)
+    if name != stored["learner"]:
+        kept = _taken_over(kept, stored["learner"], learner)
+    kept |= {option: it for option, it in standing.offered_objects.items() if option in kept}
+    options = carried(kept, old, game) | given
     in_rounds = stored["observers"] and issubclass(learner, RoundLearner)
     if in_rounds and same_game and game.oracle.labels == old.oracle.labels:
-        options = {"observers": Setup.read(stored, game, learner).observers} | options
+        options = {"observers": Setup.read(stored, game, learner, {}).observers} | options
     setup = Setup.checked(stored["version"] + 1, game, learner, options)
+    setup.require_objects(needs_estimator=False)
 
-    if setup.observers and not stored["observers"] and log.tables.last("feedback"):
+    if setup.observers and not stored["observers"] and log.tip.records:
         raise ValueError(f"{name} can use only its own observers' feedback: start a new study for it")
-    if not _related(old.outcomes, game.outcomes):
+    if not _related(old.outcomes.named, game.outcomes.named):
         raise ValueError(
             f"nothing would carry over: the new game has none of the old names, such as "
-            f"{old.oracle.labels[0]!r}, but has {game.oracle.labels[0]!r}"
+            f"{old.outcomes.named.labels[0]!r}, but has {game.outcomes.named.labels[0]!r}"
         )
     if setup.row["bounds"] != stored["bounds"]:
         _check_bounds(log, game.outcomes)
-    add_game(log, replica, setup)
+    return setup
+
+
+def _knows_direction(stored: Row) -> bool:
+    return stored["oracle"] is not None or "traits" in value_in(stored, "details")
+
+
+def _is_same_game(standing: Standing, stored: Row, game: Game) -> bool:
+    # A few probes cannot show that a function is unchanged, so a new one always makes a new version.
+    if has_function(stored) and game is not standing.offered_game:
+        return False
+    same_guess = follows_objective(game) == value_in(stored, "details").get("follows_objective", False)
+    return same_guess and not standing.difference(stored, game)
+
+
+def _taken_over(options: dict[str, Any], old: str, new: type[BaseLearner]) -> dict[str, Any]:
+    """The options that mean the same to another learner. A promise is never dropped in silence."""
+    if is_own(old) or not issubclass(learner_class(old), BayesianLearner):
+        return {}
+    accepted = inspect.signature(new).parameters if issubclass(new, BayesianLearner) else {}
+    for name in _PROMISES:
+        if name in options and name not in accepted:
+            raise ValueError(
+                f"{new.__name__} takes no {name}: to give it up, pass options={{{name!r}: None}}"
+            )
+    return {name: value for name, value in options.items() if name in accepted}
 
 
 def _related(old: Outcomes, new: Outcomes) -> bool:
@@ -65,8 +124,8 @@ def _related(old: Outcomes, new: Outcomes) -> bool:
 
 def _check_bounds(log: Log, outcomes: Outcomes) -> None:
     """A step that brought its own game had bounds of its own."""
-    for _, run in groupby([row for row in log.feedback() if not row["step_outcomes"]], key=origin):
-        numbers = log.numbers(list(run))
+    counting = [row for row in log.tables.rows("feedback") if row["retracted"] is None]
+    for numbers in log.runs([row for row in counting if not row["step_outcomes"]]):
         rows = outcomes.renumber(numbers.rows, numbers.outcomes)
         whole = np.flatnonzero(rows.add_up((rows.indices < 0).astype(float)) == 0)
         try:

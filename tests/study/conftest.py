@@ -1,17 +1,12 @@
 import importlib.util
 import os
+import tempfile
 import uuid
+from pathlib import Path
 
 import pytest
 
-from cpmsolve._study._database import _sqlite
 from tests.study.server import Server, programs
-
-
-@pytest.fixture(autouse=True)
-def _no_waiting_for_the_disk(monkeypatch):
-    """The processes that are killed do wait for it."""
-    monkeypatch.setattr(_sqlite, "_SYNCHRONOUS", "OFF")
 
 
 @pytest.fixture(scope="session")
@@ -34,7 +29,12 @@ def url(server):
 
 @pytest.fixture
 def file(tmp_path):
-    return tmp_path / "roster.db"
+    """In memory where the system has such a folder, as every call waits for the disk."""
+    if not os.access("/dev/shm", os.W_OK):
+        yield tmp_path / "roster.db"
+        return
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
+        yield Path(folder) / "roster.db"
 
 
 @pytest.fixture(params=["file", pytest.param("url", marks=pytest.mark.release)], ids=["sqlite", "postgresql"])

@@ -1,6 +1,6 @@
 import sqlite3
 import zlib
-from contextlib import closing
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -56,6 +56,23 @@ def sql(path, query):
     with psycopg.connect(server, options=f"-c search_path=cpmsolve_{name}") as db:
         cursor = db.execute(query)
         return cursor.fetchall() if cursor.description else []
+
+
+@contextmanager
+def write_lock(path):
+    """Hold the study as another writer would."""
+    if isinstance(path, Path):
+        with closing(sqlite3.connect(path, check_same_thread=False)) as db:
+            db.execute("BEGIN IMMEDIATE")
+            yield
+        return
+    import psycopg
+
+    server, _, name = path.partition("?study=")
+    with psycopg.connect(server) as db:
+        study = zlib.crc32(f"cpmsolve_{name}".encode()) >> 1
+        db.execute(f"SELECT pg_advisory_xact_lock({int.from_bytes(b'CPMS')}, {study})")
+        yield
 
 
 def contents(path):

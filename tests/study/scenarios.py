@@ -17,7 +17,6 @@ from pathlib import Path
 from sqlalchemy import Engine, event
 
 import cpmsolve as cpm
-from cpmsolve._study._database import _sqlite
 from tests.study.helpers import exact, play, roster, sql
 
 FORK = multiprocessing.get_context("fork")
@@ -68,9 +67,13 @@ def migration(path):
             if next(left, None) is None:
                 os.kill(os.getpid(), signal.SIGKILL)
 
+        def set_alarm(connection, cursor, statement, *_):
+            if statement.startswith("UPDATE actions"):  # which is among the last
+                signal.setitimer(signal.ITIMER_REAL, delay)
+
         left = iter(range(statements))
         event.listen(Engine, "before_cursor_execute", count)
-        event.listen(Engine, "commit", lambda _: signal.setitimer(signal.ITIMER_REAL, delay))
+        event.listen(Engine, "after_cursor_execute", set_alarm)
         study.tell(1, 1, count=5)
 
     def trial(*arguments):
@@ -179,6 +182,4 @@ def read_only(_):
 
 
 if __name__ == "__main__":
-    if sys.argv[1] not in ("kills", "migration"):
-        _sqlite._SYNCHRONOUS = "OFF"
     print(json.dumps(globals()[sys.argv[1]](sys.argv[2] if "://" in sys.argv[2] else Path(sys.argv[2]))))

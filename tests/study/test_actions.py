@@ -5,7 +5,6 @@ import pandas as pd
 import pytest
 
 import cpmsolve as cpm
-from cpmsolve._study._replay import _replica
 from cpmsolve.oracles import Subset
 from tests.study.helpers import WORKERS, contents, exact, play, roster, seen, sql
 
@@ -157,10 +156,11 @@ def test_actions_expire_by_count_by_age_and_by_time(path, study):
     study.tell(1, 1)
     assert study.expire(keep=4) == [0]
     assert study.expire(timedelta(hours=1), keep=9) == []
-    sql(path, "UPDATE events SET time = '2001-01-01', crc = NULL WHERE action = 3")
-    assert study.expire(timedelta(days=30)) == [3]
-    assert [action.id for action in cpm.Study(path).pending()] == [2, 4, 5]
-    assert study.expire(datetime.now(UTC)) == [2, 4, 5]
+    cutoff = datetime.now(UTC)
+    study.ask()
+    assert study.expire(cutoff) == [2, 3, 4, 5]
+    assert [action.id for action in cpm.Study(path).pending()] == [6]
+    assert study.expire(timedelta(0)) == [6]
     with pytest.raises(ValueError, match="expired"):
         study.tell(2, 1)
 
@@ -172,13 +172,12 @@ def test_an_expired_observer_is_asked_again(path):
     assert study.ask().observed == lost.observed
 
 
-def test_unanswered_actions_leave_memory_but_can_still_be_told(path, monkeypatch):
-    monkeypatch.setattr(_replica, "_WINDOW", 3)
+def test_unanswered_actions_leave_memory_but_can_still_be_told(path):
     study = cpm.Study(path, roster(), learner=cpm.GCB)
-    actions = [study.ask() for _ in range(12)]
-    assert len(study.learner.pending()) == len(cpm.Study(path).learner.pending()) == 3
+    actions = [study.ask() for _ in range(512)]
+    assert study.learner.pending() == cpm.Study(path).learner.pending() == actions[12:]
     assert study.pending() == actions
-    for action in actions:
+    for action in actions[:12]:
         study.tell(action, exact(action))
     assert study.learner.rounds == 1
 

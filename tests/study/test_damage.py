@@ -3,13 +3,11 @@
 import os
 import random
 import shutil
-import sqlite3
 from pathlib import Path
 
 import pytest
 
 import cpmsolve as cpm
-from cpmsolve._study._database import _sqlite
 from tests.study.helpers import play, roster, seen, sql
 
 
@@ -21,7 +19,7 @@ def spoil(file, how):
     else:
         play(cpm.Study(file, roster()), 2)
         if how == "newer":
-            sql(file, "PRAGMA user_version = 3")
+            sql(file, "PRAGMA user_version = 4")
         else:
             os.truncate(file, file.stat().st_size - how)
 
@@ -32,7 +30,7 @@ def spoil(file, how):
         (b"worker,task\n" * 100, "not a cpmsolve study"),
         (b"x", "not a cpmsolve study"),
         ("another program's", "not a cpmsolve study"),
-        ("newer", "format version 3.*upgrade"),
+        ("newer", "format version 4.*upgrade"),
         (8192, "damaged"),
         (512, "damaged"),
         (1, "damaged"),
@@ -113,10 +111,3 @@ def test_a_row_that_was_changed_or_lost_is_damage(path, change):
     sql(path, change)
     with pytest.raises(ValueError, match="is damaged"):
         cpm.Study(path).history()
-
-
-def test_a_statement_that_this_sqlite_lacks_is_no_damage(file, monkeypatch):
-    study = cpm.Study(file, roster())
-    monkeypatch.setattr(_sqlite, "_SYNCHRONOUS", "AN UNKNOWN FORM")
-    with pytest.raises(OSError, match=f"could not be used with SQLite {sqlite3.sqlite_version}"):
-        study.ask()

@@ -1,3 +1,4 @@
+import errno
 import json
 import os
 import sqlite3
@@ -5,15 +6,15 @@ import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, contextmanager
 from pathlib import Path, PureWindowsPath
+from unittest.mock import Mock
 
 import pytest
-from sqlalchemy import Connection
+from sqlalchemy import Engine, event
 
 import cpmsolve as cpm
 from cpmsolve._study._database._sqlite import uri_of
-from cpmsolve._study._replay._replica import Replica
 from tests.conftest import ROOT
 from tests.study.helpers import play, roster, seen, sql
 
@@ -44,7 +45,9 @@ def replayed_in_memory(path, learner):
 
 @posix
 @pytest.mark.release
-def test_100_kills_or_more_lose_no_acknowledged_tell(path):
+def test_100_kills_or_more_lose_no_acknowledged_tell(path, tmp_path):
+    if isinstance(path, Path):  # on a real disk, many kills fall within a commit
+        path = tmp_path / "roster.db"
     result = scenario("kills", path)
     study = cpm.Study(path)
     history = study.history().set_index("id")["y"]
@@ -68,9 +71,9 @@ def test_four_processes_lose_and_repeat_nothing(path, name):
     history = study.history()
     assert sorted(history["id"]) == list(range(105))
     assert (history["y"] == history["id"] % 3).all()
-    assert (
-        study.estimate.tolist() == replayed_in_memory(path, cpm.Learner(roster(), seed=0)).estimate.tolist()
-    )
+    estimate = study.estimate.tolist()
+    sql(path, "DELETE FROM snapshot")
+    assert cpm.Study(path).estimate.tolist() == estimate
 
 
 @posix
@@ -103,25 +106,33 @@ def test_four_threads_lose_and_repeat_nothing(path, shared):
         == sorted(study.history()["id"])
         == list(range(40))
     )
-    assert (
-        study.estimate.tolist() == replayed_in_memory(path, cpm.Learner(roster(), seed=0)).estimate.tolist()
-    )
+    assert study.estimate.tolist() == cpm.Study(path).estimate.tolist()
 
 
-def test_an_interrupt_before_the_commit_leaves_the_learner_where_the_file_is(path, monkeypatch):
-    study, plain = cpm.Study(path, roster(), seed=0), cpm.Learner(roster(), seed=0)
+@contextmanager
+def interrupted_after(*starts):
+    """A Ctrl-C comes right after the first statement that begins in one of these ways."""
+
+    def interrupt(connection, cursor, statement, *_):
+        if statement.startswith(starts):
+            raise KeyboardInterrupt
+
+    event.listen(Engine, "after_cursor_execute", interrupt)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            yield
+    finally:
+        event.remove(Engine, "after_cursor_execute", interrupt)
+
+
+@pytest.mark.parametrize("learner", [cpm.Learner, cpm.GCB])
+def test_an_interrupt_before_the_commit_leaves_the_learner_where_the_file_is(path, learner):
+    study, plain = cpm.Study(path, roster(), learner=learner, seed=0), learner(roster(), seed=0)
     play(study, 3), play(plain, 3)
-    action, _, settle = study.ask(), plain.ask(), Replica.settle
-
-    def interrupted(replica):
-        settle(replica)
-        raise KeyboardInterrupt
-
-    with monkeypatch.context() as patch:
-        patch.setattr(Replica, "settle", interrupted)
-        for call in study.ask, lambda: study.tell(action, 2), lambda: study.update(roster(s=1)):
-            with pytest.raises(KeyboardInterrupt):
-                call()
+    action, _ = study.ask(), plain.ask()
+    for call in study.ask, lambda: study.tell(action, 2), lambda: study.update(roster(s=1)):
+        with interrupted_after("INSERT INTO actions", "INSERT INTO feedback", "INSERT INTO games"):
+            call()
     assert [*map(seen, play(study, 5))] == [*map(seen, play(plain, 5))]
 
 
@@ -174,20 +185,32 @@ def test_a_very_long_timeout_still_waits(file):
         timer.join()
 
 
-def test_after_an_interrupt_that_follows_the_commit_a_retry_repeats_nothing(path, monkeypatch):
-    study, commit = cpm.Study(path, roster(), seed=0), Connection.commit
-
-    def interrupted(connection):
-        commit(connection)
-        raise KeyboardInterrupt
-
-    for call in lambda: study.ask("monday"), lambda: study.tell(0, 1):
+def test_after_an_interrupt_that_follows_the_commit_a_retry_repeats_nothing(file, monkeypatch):
+    study = cpm.Study(file, roster(), seed=0)
+    calls = (
+        lambda: study.ask("monday"),
+        lambda: study.tell(0, 1),
+        lambda: study.observe([("cy", "sales")], 1, key=7),
+    )
+    for call in calls:
         with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):  # noqa: PT012
-            patch.setattr(Connection, "commit", interrupted)
+            patch.setattr(os, "fsync", Mock(side_effect=KeyboardInterrupt))
             call()
         call()
-    assert study.history()["key"].tolist() == ["monday"]
-    assert seen(study.ask()) == seen(replayed_in_memory(path, cpm.Learner(roster(), seed=0)).pending()[0])
+    assert study.history()["key"].tolist() == ["monday", 7]
+    assert study.ask().id == 1
+
+
+@posix
+def test_a_folder_that_cannot_be_synced_is_no_failure_and_a_failing_one_says_what_was_stored(
+    file, monkeypatch
+):
+    monkeypatch.setattr(os, "fsync", Mock(side_effect=OSError(errno.EINVAL, "Invalid argument")))
+    action = (study := cpm.Study(file, roster())).ask()
+    monkeypatch.setattr(os, "fsync", Mock(side_effect=OSError(errno.EIO, "Input/output error")))
+    with pytest.raises(OSError, match="was stored"):
+        study.tell(action, 1)
+    assert len(study.history()) == 1
 
 
 def test_a_windows_share_is_named_without_a_host():
@@ -199,5 +222,5 @@ def test_a_windows_share_is_named_without_a_host():
 @pytest.mark.release
 def test_a_kill_at_any_point_of_a_migration_leaves_a_whole_file_of_one_format(file):
     outcomes = scenario("migration", file)
-    assert {tuple(each) for each in outcomes} == {(1, 23), (2, 24)}
+    assert {tuple(each) for each in outcomes} == {(1, 23), (3, 24)}
     assert len(outcomes) > 40

@@ -42,6 +42,14 @@ def test_a_file_knows_its_logs_and_keys_again_and_keeps_its_prior(stored):
     assert study.estimate == pytest.approx(skills(study.game))
 
 
+def test_a_file_knows_its_log_after_a_spreadsheet_has_spelled_the_dates_anew(stored):
+    study = cpm.Study(stored("repeats"))
+    assert study.import_log(DATED.assign(date=["1/1/2025", "1/2/2025"])).added == 0
+    assert study.import_log(DATED.assign(date=["2025-01-03", "2025-01-04"])).added == 2
+    with pytest.raises(ValueError, match="a different record with the id '7'"):
+        study.import_log(NUMBERED.assign(y=0), source="numbered")
+
+
 def test_a_file_of_gcb_keeps_its_rounds(stored):
     study = cpm.Study(stored("rounds"))
     assert (study.learner.rounds, study.learner.alpha) == (2, 5)
@@ -71,7 +79,7 @@ def test_a_file_with_a_function_still_tells_its_game_from_another(stored):
 def layout(file):
     """Each table's columns and their types, the indexes, and what the file calls itself."""
     names = sql(file, "SELECT type, name FROM sqlite_master ORDER BY name")
-    columns = [[column[1:3] for column in sql(file, f"PRAGMA table_info({name})")] for _, name in names]
+    columns = [[column[1:4] for column in sql(file, f"PRAGMA table_info({name})")] for _, name in names]
     return names, columns, sql(file, "PRAGMA user_version"), sql(file, "PRAGMA application_id")
 
 
@@ -112,22 +120,18 @@ def test_raw_arrays_keep_their_memory_order_and_can_be_written_to():
 
 
 @pytest.mark.parametrize("name", ["events", "rounds", "path"])
-def test_reading_changes_no_byte_and_plain_calls_keep_format_1(stored, tmp_path, name):
+def test_reading_changes_no_byte(stored, tmp_path, name):
     before = (file := stored(name)).read_bytes()
     with cpm.Study(file) as study:
         study.history(), study.plan(), study.pending(), study.copy_to(tmp_path / "copy.db")
     assert file.read_bytes() == before
     assert cpm.Study(tmp_path / "copy.db").history().equals(cpm.Study(file).history())
-    with cpm.Study(file) as study:
-        (action,) = play(study, 1)
-        study.amend(action, exact(action) / 2)
-        study.cancel(study.ask(date(2026, 1, 1), game=study.game))
-    assert sql(file, "PRAGMA user_version") == [(1,)]
 
 
 @pytest.mark.parametrize(
     "call",
     [
+        lambda study: study.ask(),
         lambda study: study.ask(pin=[("cy", "sales")]),
         lambda study: study.ask(game=study.game.replace(volume=2)),
         lambda study: study.tell(1, {("cy", "sales"): 1}),
@@ -138,11 +142,11 @@ def test_reading_changes_no_byte_and_plain_calls_keep_format_1(stored, tmp_path,
         lambda study: study.update(roster()),
     ],
 )
-def test_the_first_write_that_format_1_cannot_hold_migrates_it_under_other_readers(stored, call):
+def test_the_first_write_migrates_it_under_other_readers(stored, call):
     study, reader = cpm.Study(file := stored("events")), cpm.Study(file)
     before = study.history()
     call(study)
-    assert sql(file, "PRAGMA user_version") == [(2,)]
+    assert sql(file, "PRAGMA user_version") == [(3,)]
     assert reader.history()["observed"].tolist()[: len(before)] == before["observed"].tolist()
     assert reader.estimate == pytest.approx(study.estimate, abs=1e-9)
 

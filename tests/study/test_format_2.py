@@ -7,13 +7,28 @@ from pathlib import Path
 import pytest
 
 import cpmsolve as cpm
-from cpmsolve._study._database import copy_study, database_at
 from cpmsolve.oracles import Assignment
 from tests.study.format_2.make import LOG, OPTIONS, best_of, monday, staffing, trip
-from tests.study.helpers import play, roster, skills
+from tests.study.helpers import contents, play, roster, skills, sql
 from tests.study.test_format import layout
 
 FOLDER = Path(__file__).parent / "format_2"
+
+
+def load(file, url):
+    """Put a file's tables into PostgreSQL as they are, in the way that its release laid them out there."""
+    import psycopg
+
+    server, _, name = url.partition("?study=")
+    with psycopg.connect(server) as db:
+        db.execute(f"CREATE SCHEMA cpmsolve_{name}; SET search_path = cpmsolve_{name}")
+        db.execute(f"CREATE TABLE format AS SELECT {sql(file, 'PRAGMA user_version')[0][0]} AS version")
+        for kind, table, statement in sql(
+            file, "SELECT type, name, sql FROM sqlite_master WHERE sql NOTNULL"
+        ):
+            db.execute(statement.replace("INTEGER", "BIGINT").replace("BLOB", "BYTEA"))
+            for row in sql(file, f"SELECT * FROM {table}") if kind == "table" else ():
+                db.execute(f"INSERT INTO {table} VALUES ({', '.join(['%s'] * len(row))})", row)
 
 
 @pytest.fixture
@@ -21,14 +36,48 @@ def stored(path):
     def copy(name):
         if isinstance(path, Path):
             return shutil.copyfile(FOLDER / f"{name}.db", path)
-        copy_study(database_at(FOLDER / f"{name}.db", 60), database_at(path, 60))
+        load(FOLDER / f"{name}.db", path)
         return path
 
     return copy
 
 
-def test_new_files_have_the_tables_of_format_2(file):
-    assert layout(cpm.Study(file, roster()).path) == layout(FOLDER / "trips.db")
+def test_a_migrated_study_has_the_tables_of_a_new_one(stored, tmp_path):
+    cpm.Study(path := stored("trips")).ask()
+    if isinstance(path, Path):
+        assert layout(path) == layout(cpm.Study(tmp_path / "new.db", roster()).path)
+        return
+    columns = "SELECT table_name, column_name, data_type FROM information_schema.columns WHERE table_schema"
+    indexes = "SELECT indexname FROM pg_indexes WHERE schemaname"
+    cpm.Study(new := f"{path}2", roster())
+    for query in columns, indexes:
+        assert sorted(sql(path, f"{query} = current_schema()")) == sorted(
+            sql(new, f"{query} = current_schema()")
+        )
+
+
+@pytest.mark.parametrize("name", ["every_kind_of_step", "trips", "rounds", "migrated"])
+def test_reading_changes_nothing_and_a_migration_loses_nothing(stored, name):
+    before = contents(path := stored(name))
+    with cpm.Study(path, read_only=True) as reader:
+        expected = reader.history(), reader.pending(), reader.estimate.tolist()
+        with pytest.raises(ValueError, match="never asked"):
+            cpm.Study(path).cancel(99)
+        assert contents(path) == before
+        cpm.Study(path).expire(keep=99)
+        assert contents(path) != before
+        for study in reader, cpm.Study(path):
+            assert study.history().equals(expected[0])
+            assert (study.pending(), study.estimate.tolist()) == expected[1:]
+
+
+@pytest.mark.release
+def test_a_migration_on_postgresql_keeps_grants_and_views(url):
+    load(FOLDER / "trips.db", url)
+    sql(url, "CREATE VIEW scores AS SELECT y FROM feedback; GRANT SELECT ON actions TO PUBLIC")
+    cpm.Study(url).ask()
+    assert sql(url, "SELECT y FROM scores") == [("[3.0]",)]
+    assert sql(url, "SELECT has_table_privilege('public', 'actions', 'SELECT')") == [(True,)]
 
 
 def test_a_file_with_every_kind_of_step_opens_whole_and_goes_on(stored):

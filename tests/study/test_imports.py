@@ -1,12 +1,10 @@
-import hashlib
+import enum
+from datetime import date, datetime
 
 import pandas as pd
 import pytest
 
 import cpmsolve as cpm
-from cpmsolve._study._imports._repeats import new_records
-from cpmsolve._study._storage._codec import dumps
-from cpmsolve._tables import read_log
 from tests.study.helpers import WORKERS, by_name, contents, roster
 
 HEADER = "worker 1,task 1,worker 2,task 2,total\n"
@@ -81,8 +79,7 @@ def test_a_log_that_a_spreadsheet_saved_again_counts_once(study, tmp_path, days,
         worker="Ann ", site="NORTH", lot="7,00", Remarks="seen"
     )
     again[::-1].to_csv(file := tmp_path / "log.csv", sep=";", decimal=",", float_format="%.9f")
-    dayfirst = spelled.startswith("{:%d") if days == 5 else None
-    assert [study.import_log(file, dayfirst=dayfirst).added for _ in range(2)] == [2, 0]
+    assert [study.import_log(file).added for _ in range(2)] == [2, 0]
     assert study.import_log(audits(range(1, days + 3))).added == 1
 
 
@@ -94,15 +91,14 @@ def test_seconds_that_a_spreadsheet_drops_make_no_new_record(study):
 def test_equal_records_of_other_days_sites_or_counts_all_count(study):
     logs = [audits([1]).assign(date=date) for date in ("01/02/2026", "02/01/2026", "03/01/2026")]
     logs += [audits([20]), audits([20]).assign(site="south")]
-    assert [study.import_log(log, dayfirst=True).added for log in logs] == [1] * 5
+    assert [study.import_log(log).added for log in logs] == [1] * 5
     counted = [audits([21]).assign(n=n) for n in (3, 6)]
     assert [study.import_log(log, count="n").added for log in counted] == [1, 1]
 
 
-def test_one_doubtful_date_that_may_be_an_earlier_one_needs_its_order(study):
+def test_a_doubtful_date_is_either_day_that_it_may_mean(study):
     study.import_log(audits([2]))
-    with pytest.raises(ValueError, match="dayfirst="):
-        study.import_log(again := audits([2], "{:%m/%d/%Y}"))
+    assert study.import_log(again := audits([2], "{:%m/%d/%Y}")).added == 0
     assert [study.import_log(again, dayfirst=first).added for first in (False, True)] == [0, 1]
 
 
@@ -113,39 +109,74 @@ def test_an_id_that_comes_again_on_another_day_is_not_lost(study):
         study.import_log(audits([18]).assign(id=7))
 
 
-def test_the_identities_of_format_1_stop_a_log_that_was_saved_again():
-    labels, frame = roster().oracle.labels, audits([3])
-    (old,) = format_1_identities(read_log(frame, labels).records)
-    for date in "2026-01-03", "3 Jan 2026", "1/3/2026":
-        again = frame.assign(date=date, site="North", Remarks="seen")
-        assert new_records(read_log(again, labels, dayfirst=False).records, [old], False) == {}
-    assert new_records(read_log(frame.assign(y=1), labels).records, [old], False)
-    assert new_records(read_log(frame.assign(date="2026-01-04"), labels).records, [old], False)
-
-
-def test_another_score_with_no_count_is_not_taken_for_a_total_of_format_1():
-    labels, frame = roster().oracle.labels, audits([3])
-    old = format_1_identities(read_log(frame.assign(y=1), labels).records)
-    assert new_records(read_log(frame, labels).records, old, False)
-
-
-def test_a_log_whose_total_was_once_taken_for_the_score_must_be_retracted():
-    labels, frame = roster().oracle.labels, audits([3]).drop(columns="y").assign(correct=0, total=1)
-    old = format_1_identities(read_log(frame, labels, y="total").records)
-    with pytest.raises(ValueError, match="Retract"):
-        new_records(read_log(frame, labels).records, old, False)
-
-
-def format_1_identities(records):
-    def digest(*parts):
-        return hashlib.sha256("\0".join(parts).encode()).hexdigest()[:16]
-
-    return [f"{digest(dumps(r.items[0]), repr(r.y))} {digest(*r.notes)} #1" for r in records]
-
-
 def dated_frame():
     frame = pd.DataFrame([row.split(",") for row in ROWS], columns=HEADER.strip().split(","))
     return frame.assign(date=pd.date_range("2025-01-01", periods=3), site="north")
+
+
+def test_a_retracted_record_stays_out_until_it_comes_under_another_source(study):
+    study.import_log(audits([13, 14]))
+    study.retract([1])
+    summary = study.import_log(audits([13, 14, 15]))
+    assert (summary.added, summary.repeated) == (1, 2)
+    assert "1 retracted record" in str(summary)
+    assert study.history()["time"].dt.day.tolist() == [14, 15]
+    assert study.import_log(audits([13]), source="checked again").added == 1
+
+
+@pytest.mark.parametrize("spelled", [lambda day: day, str, lambda day: datetime(*day.timetuple()[:3], 9)])
+def test_a_told_score_does_not_count_again_from_a_log(path, spelled):
+    study, rows = cpm.Study(path, cpm.Game(roster().oracle, cpm.AuditedItems(2)), seed=0), []
+    for day in date(2026, 3, 2), date(2026, 3, 3):
+        action = study.ask(spelled(day))
+        study.tell(action, [0.5, 0.2], count=50)
+        study.amend(action, [0.5, 0.8])
+        rows += [(str(day), *pair, n, 50) for (pair,), n in zip(action.observed, (25, 10), strict=True)]
+    study.observe([("cy", "sales")], 0.9, time=date(2026, 2, 1))
+    rows += [("2026-02-01", "cy", "sales", 45, 50), ("2026-03-09", *rows[0][1:]), rows[0]]
+    log = pd.DataFrame(rows, columns=["date", "worker", "task", "correct", "total"])
+    summary = study.import_log(log, source="crm")
+    assert (summary.added, summary.repeated) == (2, 5)
+    assert "from tell or observe" in str(summary)
+    assert study.import_log(log, source="crm").added == 0
+
+
+def test_a_told_score_is_known_by_its_key_too(study):
+    action = study.ask("ticket 7")
+    study.tell(action, 1)
+    log = pd.DataFrame({"id": ["Ticket 7", "ticket 8"], "items": [action.observed[0]] * 2, "y": 1})
+    assert study.import_log(log).added == 1
+
+
+def test_an_observation_with_a_key_counts_once(path, study):
+    for each in study, study, cpm.Study(path):
+        each.observe([("ann", "sales")], 1, count=2, key=("audit", 3))
+    for change in {"y": 0}, {"count": 3}, {"time": 5}, {"items": [("bob", "sales")]}:
+        with pytest.raises(ValueError, match="already observed with another value"):
+            study.observe(**{"items": [("ann", "sales")], "y": 1, "count": 2, "key": ("audit", 3)} | change)
+    study.retract(study.history().index)
+    for y in 1, 0:
+        study.observe([("ann", "sales")], y, count=2, key=("audit", 3))
+    assert study.history()[["key", "y"]].to_numpy().tolist() == [[("audit", 3), 0]]
+
+
+def test_a_mistyped_year_is_refused_wherever_it_is_given(path, study):
+    before, log = contents(path), audits([13, 14, 15])
+    log.loc[1, "date"] = "2602-01-14"
+    calls = (
+        lambda: study.import_log(log),
+        lambda: study.observe([("ann", "sales")], 1, time=date(2602, 1, 14)),
+        lambda: study.ask("2602-01-14"),
+    )
+    for call in calls:
+        with pytest.raises(ValueError, match="2602-01-14"):
+            call()
+    assert contents(path) == before
+
+
+def test_a_source_may_be_an_enum(study):
+    study.import_log(audits([13]), source=enum.Enum("Feed", {"CRM": "crm"}, type=str).CRM)
+    assert study.history()["source"].tolist() == ["crm"]
 
 
 def test_a_dataframe_and_the_files_saved_from_it_are_one_log(study, tmp_path):

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import cpmsolve as cpm
-from tests.study.helpers import contents, play, roster, seen, sql
+from tests.study.helpers import contents, play, roster, seen, sql, write_lock
 from tests.study.server import PASSWORD
 
 pytestmark = pytest.mark.release
@@ -57,7 +57,7 @@ def test_a_server_that_never_answers_is_an_error_within_the_timeout(server):
 def test_a_writer_waits_for_its_own_study_only_and_readers_for_none(server, url):
     first, second = cpm.Study(url, roster()), cpm.Study(url, timeout=0)
     other = cpm.Study(f"{server.url}?study=Köln-2.b", roster(s=1), timeout=0)
-    with first._handle.transaction(write=True):
+    with write_lock(url):
         with pytest.raises(TimeoutError, match="locked"):
             second.ask()
         assert (second.pending(), other.ask().id) == ([], 0)
@@ -69,8 +69,8 @@ def test_a_missing_study_a_newer_one_and_a_foreign_schema_are_named(server, url)
     with pytest.raises(FileNotFoundError, match="give a game"):
         cpm.Study(url)
     cpm.Study(url, roster()).ask("a long key " * 1000)
-    sql(url, "UPDATE format SET version = 3")
-    with pytest.raises(ValueError, match=r"version 3.*upgrade"):
+    sql(url, "UPDATE format SET version = 4")
+    with pytest.raises(ValueError, match=r"version 4.*upgrade"):
         cpm.Study(url)
     sql(url, "DROP TABLE format")
     with pytest.raises(ValueError, match="not a cpmsolve study"):

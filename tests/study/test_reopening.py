@@ -1,4 +1,3 @@
-import math
 from collections import namedtuple
 
 import numpy as np
@@ -7,7 +6,6 @@ import pytest
 
 import cpmsolve as cpm
 from cpmsolve import oracles
-from cpmsolve._study._replay import _replica
 from tests.study.games import GAMES, best_of, showing
 from tests.study.helpers import TASKS, WORKERS, contents, exact, play, roster, seen, skills, sql
 
@@ -63,12 +61,10 @@ def test_a_study_reopened_before_every_call_acts_as_a_learner_in_memory(path, na
     )
 
 
-@pytest.mark.parametrize("work_per_snapshot", [0, math.inf])
-def test_studies_that_share_a_file_act_as_one_learner(path, monkeypatch, work_per_snapshot):
-    monkeypatch.setattr(_replica, "_WORK_PER_SNAPSHOT", work_per_snapshot)
+def test_studies_that_share_a_file_act_as_one_learner(path):
     studies, rng = [cpm.Study(path, roster(), seed=3) for _ in range(3)], np.random.default_rng(0)
     plain = cpm.Learner(roster(), seed=3)
-    assert script(lambda: studies[rng.integers(3)], 30, True) == script(lambda: plain, 30, True)
+    assert script(lambda: studies[rng.integers(3)], 45, True) == script(lambda: plain, 45, True)
 
 
 @pytest.mark.parametrize("learner", [cpm.Learner, cpm.PEGE])
@@ -242,8 +238,8 @@ def test_reopening_does_not_search_for_observers_again(path):
     "damage",
     [
         "DELETE FROM snapshot",
-        "UPDATE snapshot SET code = 'another version', state = '{}'",
-        "UPDATE snapshot SET arrays = substr(arrays, 2)",
+        "UPDATE snapshot SET version = 0",
+        "UPDATE snapshot SET content = substr(content, 2)",
     ],
 )
 @pytest.mark.parametrize("name", ["Learner", "GCB", "PEGE"])
@@ -253,8 +249,7 @@ def test_the_log_alone_restores_what_was_learned(path, name, damage):
         waiting, before = study.ask(), study.learner
     sql(path, damage)
     study = cpm.Study(path)
-    # A belief that is fitted to all the reports at once differs a little from one that met them in turn.
-    assert np.abs(study.estimate - before.estimate).mean() < (0.05 if name == "Learner" else 1e-12)
+    assert study.estimate.tolist() == before.estimate.tolist()
     assert study.pending() == [waiting]
     study.tell(waiting, exact(waiting))
     assert study.ask().id == 31
@@ -270,15 +265,19 @@ def test_a_recount_goes_on_with_the_observers_that_were_due(path):
     assert [*map(seen, play(cpm.Study(path), 14))] == [*map(seen, play(plain, 14))]
 
 
-def test_the_stored_action_wins_over_a_replay_that_differs(path, monkeypatch):
-    monkeypatch.setattr(_replica, "_WORK_PER_SNAPSHOT", math.inf)
-    cpm.Study(path, roster(s=1), seed=0).ask()
-    ((outcomes,),) = sql(path, "SELECT outcomes FROM actions")
-    other = 0 if outcomes != "[[0]]" else 1
-    sql(path, f"UPDATE actions SET outcomes = '[[{other}]]', crc = NULL")
-    study = cpm.Study(path)
-    study.tell(0, 1)
-    assert study.estimate.argmax() == other
+def test_catching_up_solves_nothing(path):
+    solves = []
+
+    def best(weights):
+        solves.append(weights)
+        return weights >= np.sort(weights)[-2]
+
+    game = cpm.Game(oracles.Custom(best, 5), cpm.SemiBandit())
+    first, second = (cpm.Study(path, game, seed=0) for _ in range(2))
+    play(first, 6)
+    solves.clear()
+    assert second.estimate.tolist() == first.estimate.tolist()
+    assert not solves
 
 
 def test_an_open_study_follows_a_file_restored_from_a_backup(file):

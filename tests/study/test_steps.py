@@ -11,7 +11,6 @@ import pandas as pd
 import pytest
 
 import cpmsolve as cpm
-from cpmsolve._study._replay import _replica
 from cpmsolve.oracles import Assignment, Custom, ShortestPath, Subset
 from tests.conftest import ROOT
 from tests.learners.test_reports import ANN, BO, CY, QUEUES, STAFF, Listener, game
@@ -69,9 +68,8 @@ def month(learner_at, stream, days=10):
 @STREAMS
 @pytest.mark.parametrize("learner", [cpm.Learner, pytest.param(cpm.Thompson, marks=pytest.mark.release)])
 def test_a_study_reopened_before_every_call_with_other_games_acts_as_a_learner_in_memory(
-    path, tmp_path, monkeypatch, stream, learner
+    path, tmp_path, stream, learner
 ):
-    monkeypatch.setattr(_replica, "_WORK_PER_SNAPSHOT", 1 if learner is cpm.Learner else np.inf)
     kept, plain = (
         cpm.Study(tmp_path / "open.db", stream(0), learner=learner, seed=1),
         learner(stream(0), seed=1),
@@ -82,15 +80,13 @@ def test_a_study_reopened_before_every_call_with_other_games_acts_as_a_learner_i
 
 
 @pytest.mark.parametrize("name", GAMES)
-def test_a_step_of_each_kind_of_game_is_replayed_from_what_was_stored(file, monkeypatch, name):
-    monkeypatch.setattr(_replica, "_WORK_PER_SNAPSHOT", np.inf)
+def test_a_step_of_each_kind_of_game_is_replayed_from_what_was_stored(file, name):
     standing, plain = GAMES[name](), cpm.Thompson(GAMES[name](), seed=0)
     study = cpm.Study(file, standing, learner=cpm.Thompson, seed=0)
     for learner in study, plain:
         for volume in 2, np.arange(standing.n):
             action = learner.ask(game=standing.replace(volume=volume))
             learner.tell(action, exact(action))
-    monkeypatch.setattr(_replica.Replica, "relearn", lambda _: pytest.fail("a replay is enough"))
     assert seen(cpm.Study(file).ask()) == seen(plain.ask())
 
 
@@ -134,12 +130,12 @@ def test_the_gain_so_far_survives_relearning(path):
         today = standing.replace(volume={"x": 1 + day, "y": 2}) if day % 2 else None
         action = study.ask(game=today, unavailable=STAFF[day % 4 :][:1])
         if day == 4:
-            study.cancel(action)
+            study.cancel(action, used=False)
         elif day < 8:
             exact = {item: skill(item) for item in standing.oracle.labels}
             study.tell(action, exact, count=10**6, ran=[ANN, CY] if day == 3 else None)
     before = study.gain().so_far.estimate
-    sql(path, "DELETE FROM snapshot")
+    study.amend(0, exact, count=10**6 + 1)
     assert cpm.Study(path).gain().so_far.estimate == pytest.approx(before, abs=0.01)
     assert abs(before) > 1
 
@@ -162,7 +158,7 @@ def test_a_key_that_is_a_date_dates_the_ask(path, spelled):
     study = cpm.Study(path, game(cpm.AuditedSum(1)), learner=Listener)
     study.observe([ANN], 1, time=FIRST_DAY)
     study.tell(study.ask(spelled(FIRST_DAY + timedelta(40))), 1)
-    study.observe([ANN], 1, time=date(2062, 3, 2))  # a slip
+    study.observe([ANN], 1, time=FIRST_DAY + timedelta(300))  # a slip
     study.retract(study.history().index[-1:])
     study.tell(study.ask(), 1)
     assert study.learner.times == [0, 40, 41]
@@ -222,7 +218,7 @@ def test_a_key_gives_its_action_unless_that_fails_what_is_now_asked(path):
         ({"game": standing.replace(oracle=Assignment(STAFF, QUEUES, demand=[2, 1]))}, "no solution"),
         ({"game": standing.replace(feedback=cpm.AuditedSum(2))}, "other feedback"),
     ]:
-        with pytest.raises(ValueError, match=f"already has action 0, which .*{message}.*previous="):
+        with pytest.raises(ValueError, match=f"already has action 0, which .*{message}.*used=False"):
             study.ask("monday", **changed)
     with pytest.raises(KeyError, match="no action was asked with the key 'tuesday'"):
         study.action("tuesday")
@@ -257,7 +253,19 @@ def test_a_report_is_safe_to_repeat_and_another_needs_amend(path):
     assert study.recommend().solution.items == [ANN, CY]
     study.amend(0, {BO: 0.5}, count=4)
     assert study.learner.heard == [({BO: 1}, 0.5, 4)]
+    assert study.recommend().solution.items == [ANN, CY]
+    study.amend(0, {BO: 0.7}, ran=[ANN, BO])
+    assert study.learner.heard == [({BO: 1}, 0.7, 4)]
     assert study.recommend().solution.items == [ANN, BO]
+
+
+def test_amend_keeps_each_number_s_own_count(path):
+    study = cpm.Study(path, game(cpm.AuditedItems(2)), learner=Listener)
+    study.tell(study.ask(), {ANN: 0.28, BO: 1}, count={ANN: 50})
+    with pytest.raises(ValueError, match="give count too"):
+        study.amend(0, {CY: 1})
+    study.amend(0, {ANN: 0.82})
+    assert study.history()["count"].tolist() == [50]
 
 
 def test_a_step_with_a_function_is_told_by_group_and_with_ran_after_the_function_is_gone(path):

@@ -4,7 +4,6 @@ import pandas as pd
 import pytest
 
 import cpmsolve as cpm
-from cpmsolve._study._replay._replica import Replica
 from cpmsolve.oracles import Custom, Ranking, SpanningTree, Subset
 from tests.study.helpers import (
     TASKS,
@@ -171,17 +170,15 @@ def test_a_prior_by_name_is_stored_and_carried_by_name(path, kind):
     assert cpm.Study(path, items(*"ca"), update=True).estimate == pytest.approx([0.9, 0.1])
 
 
-def test_a_late_report_on_an_exploiting_step_of_an_old_game_is_replayed(path, monkeypatch):
+def test_a_late_report_on_an_exploiting_step_of_an_old_game_is_replayed(path):
     study = cpm.Study(path, roster(s=1), learner=cpm.PEGE, seed=0)
     play(study, 12)
     late = study.ask()
     assert not late.exploring
     study.update(roster(["eve", *WORKERS], s=1))
-    monkeypatch.setattr(Replica, "save", lambda _: None)
     play(study, 3)
     study.tell(late, 1)
     assert cpm.Study(path).estimate.tolist() == study.estimate.tolist()
-    monkeypatch.setattr(Replica, "relearn", lambda _: pytest.fail("a replay is enough"))
     assert cpm.Study(path).ask().id == 16
 
 

@@ -7,9 +7,10 @@ import re
 from pathlib import Path
 
 from ...oracles._toolkit import as_number
-from ._base import Damaged, Database, Row, Tables
+from ._base import FORMAT, Contents, Damaged, Row
+from ._connection import Database
 
-__all__ = ["Damaged", "Database", "Row", "Tables", "copy_study", "database_at"]
+__all__ = ["FORMAT", "Contents", "Damaged", "Database", "Row", "database_at"]
 
 
 def database_at(path: str | os.PathLike[str], timeout: float, argument: str = "path") -> Database:
@@ -19,26 +20,13 @@ def database_at(path: str | os.PathLike[str], timeout: float, argument: str = "p
     text, timeout = os.fsdecode(path), as_number(timeout, "timeout", zero=True)
     if text == ":memory:":
         raise ValueError(f"{argument} must name a file: to learn in memory, use a learner without a study")
-    if url := re.match(r"\s*postgres(ql)?(\+\w+)?://", text, re.IGNORECASE):
+    scheme, is_url, rest = text.strip().partition("://")
+    if is_url and scheme.lower().partition("+")[0] in ("postgres", "postgresql"):
         from ._postgresql import PostgreSQL
 
-        return PostgreSQL("postgresql://" + text[url.end() :].strip(), timeout)
-    if re.search(r"^[\w+:]{2,}://|\bpostgres(ql)?(\+\w+)?:[/\\]", text):
+        return PostgreSQL(rest, timeout)
+    if re.search(r"^[\w+:]{2,}://|\bpostgres(ql)?(\+\w+)?:[/\\]", text):  # a Path has lost one slash
         raise ValueError(f"{argument} must name a file, or be a string that starts with postgresql://")
     from ._sqlite import SQLite
 
     return SQLite(Path(text).absolute(), timeout)
-
-
-def copy_study(source: Database, target: Database) -> None:
-    """All of it in one transaction, as it was at one moment, and in the newest format."""
-    with source.transaction(write=False) as tables:
-        contents, snapshot = tables.contents(), tables.snapshot(after=0)
-    with target.transaction(write=True, create=True) as tables:
-        if not tables.blank:
-            raise FileExistsError(f"there is already a study at {target.location}: copy it to a new place")
-        tables.create()
-        for name, rows in contents.items():
-            tables.insert(name, rows)
-        if snapshot:
-            tables.replace_snapshot(snapshot)

@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 
 from ..._problem import Outcomes
 from ...oracles._toolkit import Grid, Labels, edge_labels
-from .._replay._replica import Replica
-from .._storage._log import Log, origin
+from .._replay._books import WINDOW
+from .._storage._log import Log
+from .._storage._reader import origin
 
 
 class Origin(NamedTuple):
@@ -25,9 +26,9 @@ class UnknownItems(ValueError):
 class Origins:
     """The standing game, the last step's, those of pending steps, and then earlier standing games."""
 
-    def __init__(self, log: Log, replica: Replica) -> None:
+    def __init__(self, log: Log) -> None:
         self._found: list[Origin] = []
-        self._rest = (Origin(*place, log.outcomes(*place)) for place in _places(log, replica))
+        self._rest = (Origin(*place, log.outcomes(*place)) for place in _places(log))
 
     def __iter__(self) -> Iterator[Origin]:
         """Each is read only once it is needed."""
@@ -38,9 +39,9 @@ class Origins:
 
     def having(self, names: list[Any]) -> Origin:
         for each in self:
-            if all(name in each.outcomes.labels for name in names):
+            if all(map(each.outcomes.knows, names)):
                 return each
-        unknown = [name for name in names if name not in self._found[0].outcomes.labels]
+        unknown = [name for name in names if not self._found[0].outcomes.knows(name)]
         raise UnknownItems(f"items has names that the game does not: {', '.join(map(repr, unknown))}")
 
     def every_name(self) -> Labels:
@@ -57,12 +58,11 @@ class Origins:
         return edge_labels(names, kind) if kind == "arcs" or kind == "edges" else Labels(names)
 
 
-def _places(log: Log, replica: Replica) -> Iterator[tuple[int, str | None]]:
-    version, ledger = replica.setup.version, replica.ledger
+def _places(log: Log) -> Iterator[tuple[int, str | None]]:
+    version, asks = log.tip.game, log.tip.actions
     yield version, None
-    recent = log.tables.among("actions", [ledger.next_id - 1, *ledger.pending])
-    rows = [recent.pop(ledger.next_id - 1, None), *recent.values()]
-    yield from dict.fromkeys(origin(row) for row in rows if row and row["step_outcomes"])
+    rows = [*log.tables.among("actions", [asks - 1]).values(), *log.tables.pending(first=asks - WINDOW)]
+    yield from dict.fromkeys(origin(row) for row in rows if row["step_outcomes"])
     yield from ((earlier, None) for earlier in range(version - 1, 0, -1))
 
 

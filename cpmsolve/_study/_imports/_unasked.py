@@ -8,17 +8,20 @@ from typing import Any
 
 import numpy as np
 
-from ..._learners import Clock, is_date
+from ..._learners import Clock, is_date, require_adaptive
 from ..._problem import Observation, Rows, as_amounts, observed
-from ..._tables._log import ParsedLog
+from ..._tables import Record, read_log
+from ..._wording import count as counted
 from ...oracles._toolkit import Floats, as_count, listing
 from .._database import Row
-from .._replay._replica import Replica
-from .._storage._codec import as_json, dumps
-from .._storage._keys import standard
-from .._storage._log import Log, report_columns
+from .._handle import Handle
+from .._storage._codec import as_json, dumps, loads
+from .._storage._identity import Identity
+from .._storage._keys import key_text, standard
+from .._storage._log import Archive, Log, report_columns
 from ._origins import Origins, UnknownItems
-from ._repeats import new_records
+from ._repeats import Earlier, repeats
+from ._told import told_already
 
 
 @dataclass(frozen=True)
@@ -28,7 +31,7 @@ class ImportSummary:
     added: int
     """The records that were new."""
     repeated: int
-    """The records that had been imported before."""
+    """The records that the study had already: imported, told or observed, even if they were retracted since."""
     skipped: list[str] = field(repr=False)
     """For each record left out by `skip_unknown`, its place and the reason."""
     covered: int
@@ -48,70 +51,148 @@ class ImportSummary:
         return "\n".join([counts, *self.left_out])
 
 
-def observe(log: Log, replica: Replica, items: Any, y: Any, count: Any, time: Any) -> None:
-    Clock().times([time])  # refuses what is no time
-    row, observation = _checked(Origins(log, replica), as_amounts(items, "items"), y, count, time)
-    if observation.outcomes is replica.game.outcomes:
-        row["predicted"] = as_json((observation.rows @ replica.learner.estimate).tolist())
-    if row["coefficients"]:  # in format 1, they come only from an ask
-        log.tables.migrate()
-    event = log.add_event("observe", detail={"record": log.next_record()})
-    replica.observe(log.add_feedback([row]), event)
+def observe(handle: Handle, items: Any, y: Any, count: Any, time: Any, key: Any) -> None:
+    amounts, dated = as_amounts(items, "items"), _dated(time)
+    key = None if key is None else key_text(key)
+    with handle.current() as replica:
+        replica.ledger.clock.require_plausible([time])
+        with handle.reading() as log:
+            if key is not None and _was_observed(log, key, amounts, y, count, dated):
+                return
+            row, observation = _checked(Origins(log), amounts, y, count, time)
+        if observation.outcomes is replica.game.outcomes:
+            row["predicted"] = as_json((observation.rows @ replica.learner.estimate).tolist())
+        with handle.writing() as log:
+            if key is None or not _was_observed(log, key, amounts, y, count, dated):
+                log.add_event("observe")
+                log.add_feedback([row | {"key": key}])
 
 
-def import_records(
-    log: Log, replica: Replica, parsed: ParsedLog, source: str | None, skip_unknown: bool
+def import_log(
+    handle: Handle, given: Any, source: Any, skip_unknown: bool, layout: dict[str, Any]
 ) -> ImportSummary:
     if not isinstance(source, str | None):
         raise TypeError(f"source must be a name for the log, not {source!r}")
-    origins, standing = Origins(log, replica), replica.game.outcomes
-    kept, rows, seen, skipped = [], [], [], []
-    for record in parsed.records:
+    source = source and str.__str__(source)  # of an enum's member, its value
+    with handle.current() as replica:
+        handle.require_open(write=True)
+        require_adaptive(replica.learner, "learn from a log")
+        with handle.reading() as log:
+            origins, standing = Origins(log), handle.setup.game.outcomes
+            names = origins.every_name()
+        parsed = read_log(given, names, **layout)
+        replica.ledger.clock.require_plausible(
+            [record.time for record in parsed.records], "a time in the log"
+        )
+        records, rows, observations, skipped = _usable(origins, parsed.records, skip_unknown)
+        identities = [*map(Identity.of, records)]
+        with handle.writing() as log:
+            new, remarks = _new_records(log.archive(), records, identities, source)
+            if new:
+                log.add_event("import", detail={"records": len(new)})
+                log.add_feedback(
+                    [rows[at] | {"source": source, "identity": identities[at].dumps()} for at in new]
+                )
+        if new:
+            handle.digest_costly()
+
+    seen = Rows.stack([observation.renumbered(standing) for observation in observations])
+    covered = np.isin(np.arange(standing.n), seen.indices)
+    uncovered = standing.labels.take(np.flatnonzero(~covered))
+    repeated = len(records) - len(new)
+    return ImportSummary(
+        len(new), repeated, skipped, int(covered.sum()), uncovered, parsed.left_out + remarks
+    )
+
+
+def retract(handle: Handle, records: Iterable[int]) -> None:
+    if not isinstance(records, Iterable):
+        raise TypeError(f"records must be a list of numbers from the index of history(), not {records!r}")
+    numbers = sorted({as_count(record, "each of records") for record in records})
+    with handle.writing() as log:
+        if unknown := [number for number in numbers if number > log.tip.records]:
+            raise ValueError(f"records has {unknown[0]}, which is not in the index of history()")
+        rows = log.tables.among("feedback", numbers).values()
+        for row in rows:
+            if row["action"] is not None:
+                raise ValueError(
+                    f"record {row['record']} is the feedback of action {row['action']}: use amend"
+                )
+        if not (counting := [row for row in rows if row["retracted"] is None]):
+            return
+        log.tables.change("feedback", counting, retracted=log.add_event("retract"))
+    handle.digest_costly()
+
+
+def _was_observed(
+    log: Log, key: str, items: tuple[list[Any], Floats], y: Any, count: Any, dated: str | None
+) -> bool:
+    """Whether this very call was made before. Its key is free for another value only once it is retracted."""
+    earlier = log.tables.rows("feedback", key=key)
+    for row in earlier:
+        stored = log.numbers([row])
+        if row["dated"] == dated and all(map(stored.outcomes.knows, items[0])):
+            new = observed(stored.outcomes, items, y, count, 0)
+            same_numbers = np.allclose(stored.y, new.y, rtol=1e-12, atol=0) and stored.counts == new.count
+            if same_numbers and stored.rows.same_as(new.rows):
+                return True
+    for row in earlier:
+        if row["retracted"] is None:
+            raise ValueError(
+                f"the key {loads(key)!r} was already observed with another value: to correct it, retract record "
+                f"{row['record']} first"
+            )
+    return False
+
+
+def _usable(
+    origins: Origins, records: list[Record], skip_unknown: bool
+) -> tuple[list[Record], list[Row], list[Observation], list[str]]:
+    """The records that fit a game, with their rows and what they show; and why the others were left out."""
+    kept, rows, observations, skipped = [], [], [], []
+    for record in records:
         try:
             items = record.items, np.ones(len(record.items))
             row, observation = _checked(origins, items, record.y, record.count, record.time)
         except UnknownItems as error:
             if not skip_unknown:
-                raise ValueError(
-                    f"{record.place}: {error}. To leave such records out, use skip_unknown=True"
-                ) from None
+                advice = "To leave such records out, use skip_unknown=True"
+                raise ValueError(f"{record.place}: {error}. {advice}") from None
             skipped.append(f"{record.place}: {error}")
         except ValueError as error:
             raise ValueError(f"{record.place}: {error}") from None
         else:
             kept.append(record)
             rows.append(row)
-            seen.append(observation.renumbered(standing))
-
-    earlier = log.tables.rows("feedback", source=source)
-    identities = [row["identity"] for row in earlier if row["identity"] and row["retracted"] is None]
-    if new := new_records(kept, identities, source is not None):
-        log.tables.migrate()  # format 1 has identities of another kind
-        event = log.add_event("import", detail={"records": len(new)})
-        added = [rows[place] | {"source": source, "identity": identity} for place, identity in new.items()]
-        replica.observe(log.add_feedback(added), event)
-
-    covered = np.isin(np.arange(standing.n), Rows.stack(seen).indices)
-    uncovered = standing.labels.take(np.flatnonzero(~covered))
-    repeated = len(kept) - len(new)
-    return ImportSummary(len(new), repeated, skipped, int(covered.sum()), uncovered, parsed.left_out)
+            observations.append(observation)
+    return kept, rows, observations, skipped
 
 
-def retract(log: Log, replica: Replica, records: Iterable[int]) -> None:
-    if not isinstance(records, Iterable):
-        raise TypeError(f"records must be a list of numbers from the index of history(), not {records!r}")
-    numbers = sorted({as_count(record, "each of records") for record in records})
-    found = log.tables.among("feedback", [number for number in numbers if number < 2**63])
-    for number in numbers:
-        if number not in found:
-            raise ValueError(f"records has {number}, which is not in the index of history()")
-        if found[number]["action"] is not None:
-            raise ValueError(
-                f"record {number} is the feedback of action {found[number]['action']}: use amend"
-            )
-    if standing := [row for row in found.values() if row["retracted"] is None]:
-        log.tables.change("feedback", standing, retracted=log.add_event("retract")["number"])
-        replica.correct()
+def _new_records(
+    archive: Archive, records: list[Record], identities: list[Identity], source: str | None
+) -> tuple[list[int], list[str]]:
+    """Their places, and a sentence on those that are left out for a reason that may surprise."""
+    earlier = [
+        Earlier.of(row) for row in archive.with_retracted if row["identity"] and row["source"] == source
+    ]
+    imported = repeats(records, identities, earlier, named=source is not None)
+    others = {at: pair for at, pair in enumerate(zip(records, identities, strict=True)) if at not in imported}
+    told, remarks = told_already(archive, others), []
+    if told:
+        remarks.append(f"left out {counted(len(told), 'record')} that the study had from tell or observe")
+    if retracted := sum(it.retracted for it in imported.values()):
+        remarks.append(
+            f"left out {counted(retracted, 'retracted record')}: under another source they count again"
+        )
+    return [place for place in others if place not in told], remarks
+
+
+def _dated(time: Any) -> str | None:
+    if time is None:
+        return None
+    if is_date(time) and time == time:
+        return dumps(standard(time))
+    return dumps(Clock().times([time])[0])  # which refuses what is no time
 
 
 def _checked(
@@ -120,6 +201,5 @@ def _checked(
     """One sum, and its row for the table `feedback`."""
     game, step_outcomes, outcomes = origins.having(items[0])
     observation = observed(outcomes, items, y, count, 0)
-    dated = None if time is None else dumps(standard(time) if is_date(time) else float(time))
-    row = report_columns(observation) | {"game": game, "step_outcomes": step_outcomes, "dated": dated}
+    row = report_columns(observation) | {"game": game, "step_outcomes": step_outcomes, "dated": _dated(time)}
     return row, observation

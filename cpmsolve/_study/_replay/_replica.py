@@ -1,50 +1,68 @@
-"""The learner in this process, kept in step with the database."""
+"""The learner in this process. It follows the log, and nothing else changes it.
+
+Its state after an event depends on the log alone: a new learner relearns all that came before the last restart,
+and then takes in the later facts one by one. A snapshot only saves the time.
+"""
 
 from __future__ import annotations
 
-import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import replace
-from typing import Any
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..._learners import BaseLearner, Ledger, Pending
-from ..._problem import Action, Asked, Cancellation, Game, History, Observation, Played, Step
-from ...oracles import Solution, SolverError
+from ..._problem import Choice, Game, History, Step
+from ..._state import STATE_VERSION
 from .._database import Row
 from .._storage._codec import Codec
-from .._storage._games import game_from, self_contained
-from .._storage._log import Entry, Log
+from .._storage._facts import RESTARTS, Ask, Fact, facts_in
+from .._storage._log import Archive, Log
+from .._storage._reader import Entry
 from .._storage._setup import Setup
-from . import _past
-from ._snapshot import load_snapshot, save_snapshot
-from ._standing import Standing
+from . import _changes
+from ._books import Books
+from ._snapshot import FEWEST_EVENTS, MOST_EVENTS, is_usable, snapshot_row, state_in
 
-# The learner sees the pending actions among so many last asks, so those never answered cost nothing.
-_WINDOW = 500
-# A snapshot is due once the steps since the last have taken so many times what one costs to write.
-_WORK_PER_SNAPSHOT = 5
-_DISK_BYTES_PER_SECOND = 50e6
-_SECONDS_TO_READ_AN_EVENT = 5e-4
+
+class Position(NamedTuple):
+    """An event. A backup that was restored may have others under the same numbers."""
+
+    event: int
+    time: str
+
+
+class Saved(NamedTuple):
+    """A snapshot, read."""
+
+    state: dict[str, Any]
+    times: dict[int, float]
+    pending: list[Entry]
+
+
+@dataclass
+class News:
+    """What a replica lacks. It is read in a transaction, and can be taken in after that has ended."""
+
+    setup: Setup
+    seed: int
+    position: Position
+    saved: Saved | None = None
+    archive: Archive | None = None
+    """All the rows, if the learner has to start anew."""
+    facts: list[Fact] = field(default_factory=list)
 
 
 class Replica:
-    """The events after the snapshot are replayed, and where that fails the learner relearns from the whole log."""
-
     setup: Setup
     learner: BaseLearner
+    books: Books
 
-    def __init__(self, log: Log, standing: Standing) -> None:
-        self.log, self.standing = log, standing
-        # The last event taken in, or None while the learner changes. After a failed transaction it is
-        # None or an event that the log lacks, and either makes the next one start from the database.
-        self._position: tuple[int, str] | None = None
-        self._times: dict[int, float] = {}  # of the open asks, where it is not their id
-        # In seconds: the events since the snapshot, a typical one, and a snapshot's writing and restoring.
-        self._work, self._event_cost, self._save_cost, self._restore_cost = 0.0, 0.0, 0.0, 0.0
-        self._beyond_replay = False
+    def __init__(self) -> None:
+        self.position: Position | None = None  # the last event taken in; None while the learner changes
+        self.costly_until = 0  # the last event that took long to take in, so that a snapshot is worth having
+        self._seed = 0
 
     @property
     def game(self) -> Game:
@@ -54,206 +72,153 @@ class Replica:
     def ledger(self) -> Ledger:
         return self.learner.ledger
 
-    @property
-    def worth_saving(self) -> bool:
-        return self._beyond_replay or self._work > self._save_cost
+    def news(self, log: Log, setup: Setup) -> News | None:
+        news = News(setup, log.seed, Position(log.tip.event, log.tip.time))
+        known = self.position if self.position is not None and setup is self.setup else None
+        if known == news.position:
+            return None
+        events = None if known is None else _events_after(log, known.event, known.time)
+        if events is None or len(events) > FEWEST_EVENTS:
+            after = 0 if events is None else log.tip.event - len(events) + FEWEST_EVENTS
+            if found := _saved(log, setup, after):
+                news.saved, events = found
+        if events is not None:
+            news.facts = _facts(log, events)
+        if events is None or not all(
+            _can_replay(fact.entry.row) for fact in news.facts if isinstance(fact, Ask)
+        ):
+            news.saved, news.facts, news.archive = None, [], log.archive()
+        return news
 
-    def catch_up(self) -> None:
-        """Take in what other processes have written."""
-        log, position = self.log, self._position
-        if position == _place_of(log.head):
-            log.adopt(self.setup.version, self.game)
+    def take_in(self, news: News | None) -> None:
+        if news is None:
             return
-        self._position, stored = None, log.last_game()
-        known = position and position in map(_place_of, log.tables.among("events", position[:1]).values())
-        at = position[0] if position and known and stored["version"] == self.setup.version else 0
-        if not at:
-            log.reread()
-            self.setup = self.standing.setup(stored)
-        log.adopt(self.setup.version, self.game)
-        near = at and (log.head["number"] - at) * self._event_cost < self._restore_cost
-        if not near or not self._replay(after=at):
-            at = self._load(after=at) or (0 if near else at)
-            if not at or not self._replay(after=at):
-                self.relearn()
-        self._position = _place_of(log.head)
+        before, self.position = self.position, None
+        if news.archive is not None:
+            self._start_anew(news, news.archive, before)
+        else:
+            if news.saved is not None:
+                self._restore(news, news.saved)
+            self._follow(news.facts)
+        self.position = news.position
 
-    def adopt(self, setup: Setup) -> None:
-        """Start on the game that was just added to the log."""
-        self._position, self.setup = None, setup
-        self.standing.adopt(self.setup)
-        self.log.reread()
-        self.log.adopt(setup.version, setup.game)
-        self.relearn()
+    def plan(self, step: Step, key: Any, stream: Iterable[int]) -> tuple[Choice, str | None]:
+        """The learner's choice, and what making it changes in the learner. For now, nothing is changed."""
+        learner, clock = self.learner, self.ledger.clock
+        position, self.position, time = self.position, None, clock.state()
+        step.time = self.books.read_clock(key, step.moment)
+        before = None if hasattr(learner.choose, "changes_nothing") else _changes.copied(learner.state())
+        try:
+            choice = self.ledger.plan(learner, step, tuple(stream))
+            patch = before and _changes.patch_between(before, learner.state())
+            return choice, f"[{STATE_VERSION},{self._codec.dumps(patch)}]" if patch else None
+        finally:
+            if before and (undo := _changes.patch_between(learner.state(), before)):
+                _changes.apply(learner, undo)
+            clock.restore(time)
+            self.position = position
 
-    def settle(self) -> None:
-        """End a transaction that wrote."""
-        due = self._beyond_replay or self._work > _WORK_PER_SNAPSHOT * self._save_cost
-        if self._position is None and due:
-            self.save()
-        self._position = _place_of(self.log.head)
-
-    def asked(self, entry: Entry) -> Asked:
-        return entry.asked(self._times.get(entry.action.id, float(entry.action.id)))
-
-    def game_of(self, row: Row) -> Game:
-        """An action's game. If it held a function that is no longer at hand, it cannot be solved."""
-        if row["step_game"] is None and row["game"] == self.setup.version:
-            return self.game
-        pending = self.ledger.pending.get(row["id"])
-        return (pending and pending.game) or game_from(self.log.description_of(row))
-
-    def ask(self, step: Step, key: Any, event: Row, *, replayable: bool = True) -> Pending:
-        with self._changing():
-            ledger = self.ledger
-            step.time = ledger.clock.read(_past.today(self.log, ledger.clock, key, event))
-            choice, number = ledger.plan(self.learner, step), ledger.next_id
-            asked = Asked(number, choice.rows, choice.observer, step.outcomes, step.time)
-            action = Action(number, choice.solution, bool(choice.exploring), choice.rows, ledger.issuer, key)
-            self.learner.record(Played.of(step, choice.solution, number)._replace(notes=choice.notes))
-            ledger.record(pending := Pending(asked, action, step.game))
-            ledger.pending.pop(pending.asked.id - _WINDOW, None)
-            if step.time != pending.asked.id:
-                self._times[pending.asked.id] = step.time
-            self._beyond_replay |= not replayable
-            return pending
-
-    def tell(self, observation: Observation, ran: Solution | None) -> None:
-        with self._changing():
-            self.learner.learn(replace(observation, ran=ran))
-            if observation.asked is not None:
-                row = self.log.tables.get("actions", observation.asked.id)
-                self.ledger.close(observation.asked.id, ran or self.log.entry(row).action.solution)
-                self._times.pop(observation.asked.id, None)
-
-    def cancel(self, entry: Entry) -> None:
-        with self._changing():
-            self.learner.forget(Cancellation(self.asked(entry), None))
-            self.ledger.cancel(entry.action, None)
-            self._times.pop(entry.action.id, None)
-
-    def observe(self, rows: Sequence[Row], event: Row) -> None:
-        """Learn the feedback that an event brought unasked."""
-        given = _past.given_times(self.log, self.ledger.clock, rows, event)
-        with self._changing(), self.ledger.undone_on_failure(self.learner):
-            for observation in _past.unasked(self.log, rows, self.ledger.clock.times(given)):
-                self.learner.learn(observation)
-            self._beyond_replay |= event["kind"] == "import"
-
-    def correct(self) -> None:
-        """Follow a change to past feedback."""
-        self.relearn(self.learner.state())
-
-    def relearn(self, earlier: dict[str, Any] | None = None) -> None:
-        """Teach a new learner all the feedback at once."""
-        log, self._position, self._beyond_replay = self.log, None, True
-        self.learner = self.setup.new_learner(log.seed)
-        past = _past.read_past(log, self.ledger.clock)
-        if past.actions:  # the seed's first random numbers are spent
-            fresh = np.random.default_rng([log.seed, log.head["number"]])
-            self.learner.rng.bit_generator.state = fresh.bit_generator.state
-        waiting = [row for row in past.actions if row["state"] == "pending"]
-        self._times = {row["id"]: float(at) for row in waiting if (at := past.times[row["id"]]) != row["id"]}
-        asks, steps = len(past.actions), sum(row["state"] in ("pending", "told") for row in past.actions)
-        window = self._window(asks, log.head["number"])
-        clock = self.ledger.clock.state()
-        standing = [row for row in waiting if row["game"] == self.setup.version and not row["step_game"]]
-
-        def resume() -> None:
-            self.ledger.restore({"issuer": log.uid, "next_id": asks, "steps": steps, "clock": clock})
-            self.ledger.in_force = past.in_force or self.ledger.in_force
-            self.ledger.pending = {each.asked.id: each for each in window}
-
-        resume()
-        pending = [self.asked(log.entry(row)) for row in standing]
-        self.learner.relearn(History([*past.observations, *past.played], pending, earlier))
-        resume()  # again, as `earlier` has books of its own
-
-    def save(self) -> None:
-        started = time.thread_time()
-        times = np.fromiter(self._times, np.int64), np.fromiter(self._times.values(), float)
-        self._saved(started, save_snapshot(self.log, self.game.oracle.labels, (self.learner.state(), times)))
+    def snapshot(self, event: int) -> Row:
+        times = self.books.times
+        arrays = np.fromiter(times, np.int64), np.fromiter(times.values(), float)
+        return snapshot_row(
+            event, self.game.oracle.labels, (self.learner.state(), arrays, [*self.ledger.pending])
+        )
 
     def copy(self) -> BaseLearner:
         codec = Codec(self.game.oracle.labels, bytearray())
-        learner = self.setup.new_learner(self.log.seed)
+        learner = self.setup.new_learner(self._seed)
         learner.restore(codec.loads(codec.dumps(self.learner.state())))
         learner.ledger.pending = dict(self.ledger.pending)
         return learner
 
-    @contextmanager
-    def _changing(self) -> Iterator[None]:
-        self._position, started = None, time.perf_counter()
-        yield
-        cost = time.perf_counter() - started + _SECONDS_TO_READ_AN_EVENT
-        self._work, self._event_cost = self._work + cost, (self._event_cost + cost) / 2
+    @property
+    def _codec(self) -> Codec:
+        return Codec(self.game.oracle.labels)
 
-    def _window(self, asks: int, event: int) -> list[Pending]:
-        """The recent asks that were open just after an event."""
-        log = self.log
-        entries = [
-            log.entry(row)
-            for row in log.tables.rows("actions", start=max(asks - _WINDOW, 0))
-            if row["game"] == self.setup.version and row["asked"] <= event < (row["closed"] or event + 1)
+    def _renew(self, news: News) -> None:
+        self.setup, self._seed = news.setup, news.seed
+        self.learner = news.setup.new_learner(news.seed)
+        self.books = Books(self.ledger)
+
+    def _restore(self, news: News, saved: Saved) -> None:
+        self._renew(news)
+        self.learner.restore(saved.state)
+        self.books.times = saved.times
+        self.ledger.pending = {it.action.id: Pending(self.books.asked(it), it.action) for it in saved.pending}
+
+    def _follow(self, facts: Iterable[Fact]) -> None:
+        for fact in facts:
+            if isinstance(fact, Ask) and fact.entry.row["changes"]:
+                _changes.apply(self.learner, self._codec.loads(fact.entry.row["changes"])[1])
+            for event in self.books.enter(fact):
+                self.learner.take_in(event)
+
+    def _start_anew(self, news: News, archive: Archive, before: Position | None) -> None:
+        events = archive.events
+        restart = max(event["number"] for event in events if event["kind"] in RESTARTS)
+        later = [row for row in archive.actions if row["asked"] > restart]
+        if len(events) - restart > 2 * MOST_EVENTS or not all(map(_can_replay, later)):
+            restart = len(events)  # the snapshot is lost, or of another release
+        was_there = (
+            before is not None and before == _position_of(events[restart - 2]) and news.setup is self.setup
+        )
+        earlier = self.learner.state() if was_there else None
+
+        self._renew(news)
+        self.ledger.issuer = archive.uid
+        facts = facts_in(archive, events[:restart], archive.actions, archive.feedback)
+        past = [event for fact in facts for event in self.books.enter(fact)]
+        pending = [
+            self.books.asked(archive.entry(row))
+            for row in archive.actions
+            if row["asked"] <= restart < (row["closed"] or restart + 1)
+            and (row["game"], row["step_game"]) == (self.setup.version, None)
         ]
-        return [Pending(self.asked(entry), entry.action) for entry in entries]
-
-    def _load(self, after: int) -> int | None:
-        """The event that the snapshot stands at, if there is one to use."""
-        started = time.thread_time()
-        if (snapshot := load_snapshot(self.log, self.game.oracle.labels, after)) is None:
-            return None
-        event, (state, (numbers, times)), size = snapshot
-        if event > self.log.head["number"]:
-            raise self.log.tables.damaged("its last events are lost")
-        self._saved(started, size)
-        self.learner = self.setup.new_learner(self.log.seed)
-        self.learner.restore(state)
-        self._restore_cost = time.thread_time() - started
-        self._times = dict(zip(numbers.tolist(), times.tolist(), strict=True))
-        self.ledger.pending = {each.asked.id: each for each in self._window(self.ledger.next_id, event)}
-        return event
-
-    def _saved(self, started: float, size: int) -> None:
-        self._save_cost = time.thread_time() - started + size / _DISK_BYTES_PER_SECOND
-        self._work, self._beyond_replay = 0.0, False
-
-    def _replay(self, after: int) -> bool:
-        """False if that cannot lead to what the log says."""
-        log = self.log
-        for event in log.tables.rows("events", start=after + 1):
-            if event["kind"] == "observe":
-                with log.decoding(event):
-                    record = log.value(event, "detail")["record"]
-                self.observe([log.tables.get("feedback", record)], event)
-                continue
-            if event["kind"] not in ("ask", "tell", "cancel", "expire"):
-                return False
-            entry = log.entry(log.tables.get("actions", event["action"]))
-            if event["kind"] == "tell":
-                answer = _past.answer(log, log.answer(entry.action.id), entry.row, self.asked(entry).time)
-                self.tell(answer, answer.ran)
-            elif event["kind"] != "ask":
-                self.cancel(entry)
-            elif not self._ask_again(entry, event):
-                return False
-        return True
-
-    def _ask_again(self, stored: Entry, event: Row) -> bool:
-        log, row, game = self.log, stored.row, None
-        if row["step_game"] is not None:
-            if not self_contained(description := log.description_of(row)):
-                return False
-            game = game_from(description)
-        unavailable, pin, previous = (log.value(row, name) for name in ("unavailable", "pin", "previous"))
-        try:
-            step = self.ledger.step(self.game, game, unavailable or (), pin or (), previous)
-            asked, action, _ = self.ask(step, stored.action.key, event)
-        except (SolverError, ValueError):  # a time limit, say, which the first solve met
-            return False
-        return action == stored.action and asked.rows.same_as(stored.rows)
+        self.learner.relearn(History(past, pending, earlier))
+        self._follow(facts_in(archive, events[restart:], archive.actions, archive.feedback))
+        self.costly_until = restart
 
 
-def _place_of(event: Row) -> tuple[int, str]:
-    """A backup that was restored may have other events under the same numbers."""
-    return event["number"], event["time"]
+def _position_of(event: Row) -> Position:
+    return Position(event["number"], event["time"])
+
+
+def _events_after(log: Log, number: int, time: str | None = None) -> list[Row] | None:
+    """None if a learner cannot go on from that event: the log lacks it, or has a restart after it."""
+    found = log.tables.after("events", "number", number - 1)
+    if not found or time not in (None, found[0]["time"]):
+        return None
+    return None if any(event["kind"] in RESTARTS for event in found[1:]) else found[1:]
+
+
+def _facts(log: Log, events: list[Row]) -> list[Fact]:
+    actions = log.tables.among("actions", [row["action"] for row in events if row["action"] is not None])
+    feedback = []
+    if any(row["kind"] in ("tell", "observe", "import") for row in events):
+        feedback = log.tables.after("feedback", "event", events[0]["number"] - 1)
+    answered = {row["action"] for row in feedback}
+    for row in events:
+        is_lost = row["action"] is not None and row["action"] not in actions
+        if is_lost or (row["kind"] == "tell" and row["action"] not in answered):
+            raise log.tables.damaged(f"action {row['action']}, or its feedback, is lost")
+    return list(facts_in(log, events, actions, feedback))
+
+
+def _can_replay(action: Row) -> bool:
+    """Another release may have laid out the learner's state in another way."""
+    return action["changes"] is None or bool(action["changes"].startswith(f"[{STATE_VERSION},"))
+
+
+def _saved(log: Log, setup: Setup, after: int) -> tuple[Saved, list[Row]] | None:
+    """The snapshot and the events since, if it stands at a later event than `after` and can be gone on from."""
+    row = None if setup.lacks else log.tables.snapshot(after)
+    if row is None or not is_usable(row):
+        return None
+    if row["event"] > log.tip.event:
+        raise log.tables.damaged("its last events are lost")
+    if (events := _events_after(log, row["event"])) is None:
+        return None
+    state, (numbers, times), pending = state_in(row, setup.game.oracle.labels)
+    entries = [log.entry(log.tables.get("actions", number)) for number in pending]
+    return Saved(state, dict(zip(numbers.tolist(), times.tolist(), strict=True)), entries), events

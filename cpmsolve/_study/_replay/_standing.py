@@ -7,10 +7,10 @@ from typing import Any
 from ..._problem import Game
 from ...oracles._toolkit import Ints
 from .._database import Row
-from .._storage._games import difference, reordering
-from .._storage._log import Log
+from .._storage._games import description_in, difference, follows_objective, game_from, reordering
 from .._storage._probes import answers_alike
-from .._storage._setup import Setup, is_own, learner_class
+from .._storage._reader import value_in
+from .._storage._setup import Setup, learner_class, objects_in
 
 
 def has_function(row: Row) -> bool:
@@ -18,16 +18,17 @@ def has_function(row: Row) -> bool:
 
 
 class Standing:
-    """A database holds no code, so a game with a function and a user's learner are offered at each opening."""
+    """A database holds no code, so a game with a function, a user's learner and its objects are offered anew."""
 
-    def __init__(self, log: Log, game: Game | None, learner: Any) -> None:
-        self._log, self.offered_game, self.offered_learner = log, game, learner
+    def __init__(self, game: Game | None, learner: Any, options: Any) -> None:
+        self.offered_game, self.offered_learner, self.offered_objects = game, learner, objects_in(options)
         self._stored: tuple[Row, Game] | None = None
         self._match: tuple[Row, Game, Ints | None] | None = None
         self._setup: Setup | None = None
 
-    def offer(self, game: Game, learner: Any) -> None:
+    def offer(self, game: Game, learner: Any, options: Any) -> None:
         self.offered_game, self.offered_learner = game, learner or self.offered_learner
+        self.offered_objects |= objects_in(options)
 
     def difference(self, row: Row, game: Game) -> str | None:
         """What tells `game` from the stored one. A match is remembered, as it can take several solves."""
@@ -35,41 +36,46 @@ class Standing:
             stored, order = self.stored_game(row), None
             if (cause := difference(stored, game)) and (order := reordering(stored, game)) is None:
                 return cause
-            if not answers_alike(game, self._log.value(row, "probes") or []):
+            if not answers_alike(game, value_in(row, "probes") or []):
                 return "its function answers differently"
             self._match = row, game, order
         return None
 
+    def matches(self, setup: Setup) -> bool:
+        """Whether the offered game has been found to be this one."""
+        return self._match is not None and self._match[:2] == (setup.row, self.offered_game)
+
     def order(self, setup: Setup) -> Ints | None:
         """Where the offered game has each stored edge, if it lists the same graph in another order."""
-        return self._match[2] if self._match and self._match[:2] == (setup.row, self.offered_game) else None
+        return self._match[2] if self._match and self.matches(setup) else None
 
     def stored_game(self, row: Row) -> Game:
+        """Without any function that it held."""
         if self._stored is None or self._stored[0] != row:
-            self._stored = row, self._log.game(row)
+            self._stored = row, game_from(description_in(row))
         return self._stored[1]
 
     def setup(self, row: Row) -> Setup:
         if self._setup is None or self._setup.row != row:
-            game = self._game(row)
-            own = learner_class(row["learner"], self.offered_learner) if is_own(row["learner"]) else None
-            with self._log.decoding(row):
-                self._setup = Setup.read(row, game, own or learner_class(row["learner"]))
-                if row["crc"] is None:
-                    self._setup.new_learner(0)
+            learner = learner_class(row["learner"], self.offered_learner)
+            setup = Setup.read(row, self._game(row), learner, self.offered_objects)
+            setup.require_objects(needs_estimator=False)
+            self._setup = setup
         return self._setup
 
-    def adopt(self, setup: Setup) -> None:
-        """One that has just been stored."""
-        self._setup = setup
+    def adopt(self, setup: Setup, given: Game) -> None:
+        """One that has just been stored, from the game that was `given`."""
+        self._setup, self._match = setup, (setup.row, given, None)
         if not has_function(setup.row):
             self._stored = setup.row, setup.game
 
     def _game(self, row: Row) -> Game:
         if not has_function(row):
             return self.stored_game(row)
-        if self.offered_game is None:
+        if (game := self.offered_game) is None:
             raise ValueError("this study's game holds a function, which a file cannot: pass the game again")
-        if cause := self.difference(row, self.offered_game):
+        if cause := self.difference(row, game):
             raise ValueError(f"the study has moved on to another game ({cause}): open it again with that")
-        return self.offered_game
+        if follows_objective(game) and not value_in(row, "details").get("follows_objective"):
+            return game.replace(known=game.known)  # the study has never taken it as a guess
+        return game

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import base64
+import dataclasses
 import json
 import math
 from collections.abc import Callable, Mapping
@@ -10,6 +12,7 @@ from datetime import date, datetime, timedelta
 from itertools import chain
 from typing import Any
 from uuid import UUID
+from zoneinfo import ZoneInfo
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,9 +29,20 @@ from ...oracles._toolkit import (
     in_order,
     is_frame,
     is_series,
+    is_sparse,
     solution_of,
 )
 from ._pandas import frame_from, frame_parts, numeric_from, numeric_parts
+
+_LONGEST_LIST = 16  # of floats; more are written as their bytes, in half the room and a tenth of the time
+
+
+@dataclass(frozen=True)
+class Omitted:
+    """Stands for an object of a user's, which is passed again at each opening."""
+
+    type_name: str
+
 
 _READERS: dict[str, Callable[[Any], Any]] = {
     "arcs": lambda names: edge_labels(names, "arcs"),
@@ -43,14 +57,17 @@ _READERS: dict[str, Callable[[Any], Any]] = {
     "frozenset": frozenset,
     "grid": lambda parts: Grid(*parts),
     "labels": Labels,
+    "omitted": Omitted,
     "outcomes": lambda fields: outcomes_from(**fields),
     "rows": lambda parts: Rows(*parts),
     "series": lambda parts: numeric_from(*parts),
     "set": set,
+    "sparse": lambda parts: _sparse_from(*parts),
     "table": lambda parts: numeric_from(*parts),
     "timedelta": lambda parts: timedelta(*parts),
     "tuple": tuple,
     "uuid": UUID,
+    "zoned": lambda parts: datetime.fromisoformat(parts[0]).replace(tzinfo=ZoneInfo(parts[1]), fold=parts[2]),
 }
 
 
@@ -85,6 +102,12 @@ class Codec:
             return {key: self._plain(each) for key, each in value.items()}
         if isinstance(value, np.generic) and value.dtype.kind in "biufSU":
             return self._plain(value.item())
+        if isinstance(value, str):  # such as an enum's member, which equals its value
+            return str.__str__(value)
+        if isinstance(value, int):
+            return int(value)
+        if isinstance(value, float) and kind is not float:
+            return self._plain(float(value))
         tag, content = self._tagged(value)
         return {"$": tag, "is": content}
 
@@ -104,7 +127,11 @@ class Codec:
             case Outcomes():
                 return "outcomes", self._plain(outcomes_fields(value))
             case Features():
-                return "features", self._plain([value.names, value.numbers, value.categories])
+                return "features", self._plain(
+                    [getattr(value, field.name) for field in dataclasses.fields(value)]
+                )
+            case Omitted():
+                return "omitted", value.type_name
             case Rows():
                 return "rows", self._plain([value.indptr, value.indices, value.data])
             case Grid():
@@ -119,12 +146,18 @@ class Codec:
                 return "set", sorted(self._plain(list(value)), key=as_json)
             case bytes():
                 return "bytes", value.hex()
+            case datetime():
+                return _tagged_time(value)
             case date():
-                return "datetime" if isinstance(value, datetime) else "date", value.isoformat()
+                return "date", value.isoformat()
             case UUID():
                 return "uuid", str(value)
             case timedelta():
                 return "timedelta", [value.days, value.seconds, value.microseconds]
+            case _ if is_sparse(value):
+                matrix = value.tocsr()
+                places = matrix.indices.astype(np.int64), matrix.indptr.astype(np.int64)
+                return "sparse", self._plain([matrix.shape, matrix.data, *places])
             case _ if is_frame(value) or is_series(value):
                 if (parts := numeric_parts(value)) is None:
                     return "frame", self._plain(frame_parts(value))
@@ -136,6 +169,8 @@ class Codec:
 
     def _array(self, array: NDArray[Any]) -> dict[str, Any]:
         layout: dict[str, Any] = {"dtype": array.dtype.str, "shape": array.shape}
+        if self.buffer is None and array.dtype.kind == "f" and array.size > _LONGEST_LIST:
+            return layout | {"base64": base64.b64encode(array.tobytes()).decode()}
         if self.buffer is None:
             values = array.ravel().tolist()
             return layout | {"values": values if np.isfinite(array).all() else self._plain(values)}
@@ -149,11 +184,7 @@ class Codec:
             return plain
         tag, content = plain["$"], plain["is"]
         if tag == "array":
-            if self.buffer is None:
-                return np.array(content["values"], content["dtype"]).reshape(content["shape"])
-            size = math.prod(content["shape"])
-            view = np.frombuffer(self.buffer, content["dtype"], size, content["offset"])
-            return view.reshape(content["shape"], order=content["order"]).copy("K")
+            return self._array_from(content)
         if tag == "solution":
             return solution_from(content, content.get("labels", self.labels))
         if tag == "part" and self.part is not None:
@@ -161,6 +192,33 @@ class Codec:
         if tag not in _READERS:
             raise ValueError(f"the study holds a value of an unknown kind, {tag!r}")
         return _READERS[tag](content)
+
+    def _array_from(self, content: dict[str, Any]) -> NDArray[Any]:
+        dtype, shape = content["dtype"], content["shape"]
+        if "values" in content:
+            return np.array(content["values"], dtype).reshape(shape)
+        if "base64" in content:
+            return np.frombuffer(base64.b64decode(content["base64"]), dtype).reshape(shape).copy()
+        view = np.frombuffer(self.buffer, dtype, math.prod(shape), content["offset"])
+        return view.reshape(shape, order=content["order"]).copy("K")
+
+
+def _tagged_time(value: datetime) -> tuple[str, Any]:
+    """In the hour that repeats when clocks go back, a time equals only those of its own zone."""
+    text = value.isoformat()
+    if value.tzinfo is None or value.replace(fold=1 - value.fold).utcoffset() == value.utcoffset():
+        return "datetime", text
+    if isinstance(value.tzinfo, ZoneInfo) and value.tzinfo.key:
+        return "zoned", [value.replace(tzinfo=None).isoformat(), value.tzinfo.key, value.fold]
+    raise TypeError(
+        f"a study cannot store {text}, when clocks change, in that kind of zone: use zoneinfo, or UTC"
+    )
+
+
+def _sparse_from(shape: tuple[int, int], *parts: NDArray[Any]) -> Any:
+    from scipy.sparse import csr_array
+
+    return csr_array(parts, shape=shape)
 
 
 dumps, loads = Codec().dumps, Codec().loads
@@ -173,15 +231,16 @@ def compact(numbers: Floats) -> Any:
 
 def outcomes_fields(outcomes: Outcomes) -> dict[str, Any]:
     fields = {"labels": outcomes.labels, "bounds": [compact(outcomes.low), compact(outcomes.high)]}
-    tables = {name: table for name in FEATURES if (table := getattr(outcomes, name)) is not None}
-    return fields | {"kind": outcomes.kind} | tables
+    optional = *FEATURES, "prior", "objective", "shared", "name_of_item"
+    described = {name: value for name in optional if (value := getattr(outcomes, name)) is not None}
+    return fields | {"kind": outcomes.kind} | described
 
 
-def outcomes_from(labels: Labels, bounds: list[Any], kind: Kind, **features: Features) -> Outcomes:
+def outcomes_from(labels: Labels, bounds: list[Any], kind: Kind, **described: Any) -> Outcomes:
     low, high = (np.broadcast_to(np.asarray(end, float), len(labels)) for end in bounds)
     if (kind == "arcs" or kind == "edges") and not edge_kind(labels):
         labels = edge_labels(list(labels), kind)
-    return Outcomes(labels, low, high, kind).amended(**features)
+    return Outcomes(labels, low, high, kind, **described)
 
 
 def solution_fields(solution: Solution) -> dict[str, Any]:

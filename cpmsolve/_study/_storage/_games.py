@@ -7,7 +7,7 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from ..._problem import FEATURES, Game, Linear, Outcomes, kind_of
+from ..._problem import FEATURES, Features, Game, Linear, Outcomes, features_in
 from ...oracles import Oracle
 from ...oracles._toolkit import Floats, Ints, Labels, by_label, edge_order, is_frame, is_mapping, is_series
 from .._database import Row
@@ -17,45 +17,68 @@ from ._codec import compact, dumps, loads, outcomes_fields, outcomes_from
 Description = dict[str, Any]
 """`outcomes`; `oracle` and `feedback`, each None if it holds a user's code; and what is not at its default."""
 
-_DEFAULTS = {"volume": 1, "known": 0, "change_cost": 0, "max_changes": None}
+_DEFAULTS = {"volume": 1, "known": 0, "spend": 0, "change_cost": 0, "max_changes": None}
 
 
 def described(game: Game) -> Description:
     oracle = game.oracle
-    description: Description = {"outcomes": game.outcomes}
-    description |= {role: _described(role, getattr(game, role)) for role in ("oracle", "feedback")}
+    description: Description = {
+        "outcomes": game.outcomes,
+        "oracle": _oracle_described(oracle),
+        "feedback": _feedback_described(game),
+    }
     if description["oracle"] is None:
         description["traits"] = {name: getattr(oracle, name) for name in ("maximize", "binary", "ordered")}
     for name, default in _DEFAULTS.items():
-        value = _shortest(value, game) if isinstance(value := getattr(game, name), np.ndarray) else value
+        if isinstance(value := getattr(game, name), np.ndarray):
+            value = _shortest(value, game)
         if isinstance(value, np.ndarray | dict) or value != default:
             description[name] = value
+    if follows_objective(game):
+        description["follows_objective"] = True
     return description
+
+
+def follows_objective(game: Game) -> bool:
+    """Whether the oracle's own coefficients are the first guess at the means."""
+    return game.given["known"] is None and game.oracle.stated_weights is not None
 
 
 def self_contained(description: Description) -> bool:
     return description["oracle"] is not None and description["feedback"] is not None
 
 
+def is_solvable(game: Game) -> bool:
+    """False for one that was read back without its user's oracle."""
+    return not isinstance(game.oracle, _Unsolvable)
+
+
 def game_from(description: Description) -> Game:
     """Where it held a user's code, a game that can be told of and predicted, but not solved."""
-    outcomes, oracle, feedback = (description[name] for name in ("outcomes", "oracle", "feedback"))
+    outcomes: Outcomes = description["outcomes"]
+    oracle, named = _oracle_from(description), outcomes.named
     arguments = {name: _flat(description.get(name, default), outcomes) for name, default in _DEFAULTS.items()}
-    arguments |= {name: getattr(outcomes, name) for name in FEATURES}
-    return Game(
-        _Unsolvable(outcomes.labels, **description.get("traits", {})) if oracle is None else _oracle(oracle),
-        Linear(_needs_function) if feedback is None else _feedback(feedback),
-        **{"bounds": tuple(outcomes_fields(outcomes)["bounds"])} | arguments | description.get("given", {}),
-    )
+    arguments["bounds"] = tuple(outcomes_fields(outcomes)["bounds"])
+    arguments |= {name: getattr(named, name) for name in FEATURES}
+    if outcomes.naming is not None:
+        arguments["outcome_of"] = outcomes.naming.mapping(outcomes.labels)
+    if named.prior is not None:
+        arguments["prior"] = outcomes.by_item(named.prior)
+    arguments |= description.get("given", {})
+    has_no_known = oracle.stated_weights is None and "known" not in description
+    if has_no_known or description.get("follows_objective"):
+        arguments["known"] = None
+    game = Game(oracle, _feedback_from(description["feedback"]), **arguments)
+    for name in FEATURES:  # a user's learner may read them
+        if isinstance(getattr(game, name), Features):
+            setattr(game, name, features_in(game.outcomes, name))
+    return game
 
 
-def worth_in(description: Description) -> tuple[Floats, Floats] | tuple[None, None]:
-    """Each outcome's volume and known part, unless items are worth their plain outcomes."""
-    if "volume" not in description and "known" not in description:
-        return None, None
+def per_item(description: Description, name: str) -> Floats:
+    """`volume`, `known` or `spend`."""
     outcomes = description["outcomes"]
-    volume, known = (_flat(description.get(name, _DEFAULTS[name]), outcomes) for name in ("volume", "known"))
-    return np.broadcast_to(1.0 * volume, outcomes.n), np.broadcast_to(1.0 * known, outcomes.n)
+    return np.broadcast_to(1.0 * _flat(description.get(name, _DEFAULTS[name]), outcomes), outcomes.n)
 
 
 def game_columns(game: Game) -> Row:
@@ -77,7 +100,7 @@ def description_in(row: Row) -> Description:
     """Of a row of the table `games`."""
     labels = loads(row["labels"])
     parts = {role: loads(row[role] or "null") for role in ("oracle", "feedback")}
-    details = loads(row["details"] or "null") or {"outcomes": {"kind": _kind(labels, parts["oracle"])}}
+    details = loads(row["details"])
     outcomes = outcomes_from(labels, loads(row["bounds"]), **details["outcomes"])
     return {**details, **parts, "outcomes": outcomes}
 
@@ -95,9 +118,13 @@ def reordering(stored: Game, game: Game) -> Ints | None:
     """Where `game` has each edge of `stored`, if the two differ only in how they list their graph."""
     if (order := edge_order(stored.oracle, game.oracle)) is None:
         return None
-    features = game.outcomes.features
-    arguments: dict[str, Any] = {"features": features and features.take(order), "volume": game.volume[order]}
-    arguments |= {"bounds": tuple(end[order] for end in game.bounds), "known": game.known[order]}
+    outcomes = game.outcomes
+    arguments: dict[str, Any] = {name: getattr(game, name)[order] for name in ("volume", "known", "spend")}
+    arguments["bounds"] = tuple(end[order] for end in game.bounds)
+    if outcomes.features is not None:
+        arguments["features"] = outcomes.features.take(order)
+    if outcomes.prior is not None:
+        arguments["prior"] = outcomes.prior[order]
     return None if difference(stored, game.replace(oracle=stored.oracle, **arguments)) else order
 
 
@@ -117,36 +144,48 @@ def _flat(stored: Any, outcomes: Outcomes) -> Any:
     return stored["numbers"][getattr(outcomes.lines, stored["per"])] if isinstance(stored, dict) else stored
 
 
-def _described(role: str, part: Any) -> dict[str, Any] | None:
-    if not is_built_in(role, type(part)):
+def _oracle_described(oracle: Oracle) -> dict[str, Any] | None:
+    arguments = oracle.describe() if is_built_in("oracle", type(oracle)) else None
+    return None if arguments is None else {"type": type(oracle).__name__, "arguments": arguments}
+
+
+def _oracle_from(description: Description) -> Oracle:
+    if (stored := description["oracle"]) is None:
+        return _Unsolvable(description["outcomes"].labels, **description.get("traits", {}))
+    kind: type[Oracle] = class_named("oracle", stored["type"])
+    return kind.rebuild(stored["arguments"])
+
+
+def _feedback_described(game: Game) -> dict[str, Any] | None:
+    """Groups that a function names are stored as the mapping that it gave."""
+    if not is_built_in("feedback", type(game.feedback)):
         return None
-    arguments = part.describe() if role == "oracle" else vars(part)
-    return None if arguments is None else {"type": type(part).__name__, "arguments": arguments}
+    arguments = dict(vars(game.view.groups or game.feedback))
+    if not arguments.get("amounts", True):
+        del arguments["amounts"]
+    return {"type": type(game.feedback).__name__, "arguments": arguments}
 
 
-def _oracle(description: dict[str, Any]) -> Oracle:
-    kind: type[Oracle] = class_named("oracle", description["type"])
-    return kind.rebuild(description["arguments"])
-
-
-def _feedback(description: dict[str, Any]) -> Any:
-    return class_named("feedback", description["type"])(**description["arguments"])
+def _feedback_from(stored: dict[str, Any] | None) -> Any:
+    if stored is None:
+        return Linear(_needs_function)
+    defaults = {"amounts": False} if stored["type"] == "GroupSums" else {}
+    return class_named("feedback", stored["type"])(**defaults | stored["arguments"])
 
 
 def _texts(description: Description) -> dict[str, str]:
+    """What makes a game the one that it is. The rest follows from that, or serves only to show it."""
     outcomes: Outcomes = description["outcomes"]
-    entries = outcomes_fields(outcomes) | description
-    if oracle := entries["oracle"]:  # names that serve only its messages, which format 1 lacks
+    entries = outcomes_fields(outcomes.named) | outcomes_fields(outcomes) | description
+    if outcomes.naming is not None:
+        entries["outcome_of"] = outcomes.named.labels, outcomes.name_of_item
+    if oracle := entries["oracle"]:
         entries["oracle"] = oracle | {"arguments": oracle["arguments"] | {"wording": None}}
-    ignored = "outcomes", "traits", "kind"
+    for name in entries.keys() & FEATURES:
+        table = entries[name]
+        entries[name] = table.names, table.numbers, table.categories, table.vectors
+    ignored = "outcomes", "traits", "kind", "shared", "name_of_item", "objective", "follows_objective"
     return {name: dumps(value) for name, value in entries.items() if name not in ignored}
-
-
-def _kind(labels: Labels, oracle: dict[str, Any] | None) -> str:
-    """Format 1 did not store it."""
-    if oracle is not None and "graph" in oracle["arguments"]:
-        return "arcs" if oracle["arguments"]["graph"]["directed"] else "edges"
-    return kind_of(_Unsolvable(labels))
 
 
 def _given_forms(game: Game) -> dict[str, Any]:
@@ -156,10 +195,11 @@ def _given_forms(game: Game) -> dict[str, Any]:
     """
     kept: dict[str, Any] = {}
     for name, given in game.given.items():
-        has_names = is_frame(given) or is_series(given) or is_mapping(given)
-        if given is None or not (name in FEATURES or has_names):
+        parts = given if name == "bounds" and isinstance(given, tuple) else [given]
+        has_names = any(is_frame(part) or is_series(part) or is_mapping(part) for part in parts)
+        if not has_names:
             continue
-        if name not in FEATURES:
+        if name not in FEATURES and is_series(given):
             given = by_label(given, name) or given  # a dict is read back without loading pandas
         with suppress(TypeError, ValueError):
             if not difference(game, game.replace(**{name: loads(dumps(given))})):
@@ -175,7 +215,7 @@ def _needs_function(*_: Any) -> NoReturn:
 
 
 class _Unsolvable(Oracle):
-    """Format 1 has no traits, so the defaults suit every feedback model."""
+    """Stands in for an oracle that held a user's code. The defaults suit every feedback model."""
 
     def __init__(
         self, labels: Labels, maximize: bool = True, binary: bool = True, ordered: bool = True

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from datetime import date, timedelta
 from decimal import Decimal
+from enum import Enum
 from typing import Any
 
 import numpy as np
@@ -52,9 +53,13 @@ def frame_from(
 
 def _cell(value: Any, gap: bool) -> Any:
     """A category such as an interval or an enum counts only by its text."""
-    if gap or isinstance(value, Decimal):
-        return None if gap else float(value)
-    plain = type(value) in (int, float, bool, tuple) or isinstance(value, date | timedelta | np.number)
+    if gap:
+        return None
+    if isinstance(value, Decimal):
+        return float(value)
+    if isinstance(value, Enum):
+        return str(value)
+    plain = isinstance(value, str | int | float | tuple | list | date | timedelta | np.number | np.ndarray)
     return value if plain else str(value)
 
 

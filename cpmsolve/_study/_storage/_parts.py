@@ -5,12 +5,15 @@ from __future__ import annotations
 import hashlib
 from collections import OrderedDict
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from ..._problem import Outcomes
 from ...oracles._toolkit import Labels, edge_kind
-from .._database import Tables
+from .._database import Row
 from ._codec import Codec, as_json, dumps, outcomes_fields
+
+if TYPE_CHECKING:
+    from .._database._tables import Tables
 
 _SMALL = 200  # characters; a shorter value stays inside the one that holds it
 _REMEMBERED = 32  # values: more than one game has
@@ -41,7 +44,6 @@ class Parts:
         parts = {_digest(split.text): split.text for split in splits}
         for split in splits:
             parts |= split.parts
-        tables.migrate()
         new = parts.keys() - tables.among("parts", parts).keys()
         tables.insert("parts", [{"digest": digest, "content": parts[digest]} for digest in sorted(new)])
         digests = [_digest(split.text) for split in splits]
@@ -49,10 +51,10 @@ class Parts:
             _keep(self._read, digest, value)  # a learner then meets the very outcomes that it was asked about
         return digests
 
-    def get(self, tables: Tables, digest: str) -> Any:
+    def get(self, row_of: Callable[[str, str], Row], digest: str) -> Any:
         """It is shared: never write to it."""
-        codec = Codec(part=lambda inner: self.get(tables, inner))
-        return _remembered(self._read, digest, lambda: codec.loads(tables.get("parts", digest)["content"]))
+        codec = Codec(part=lambda inner: self.get(row_of, inner))
+        return _remembered(self._read, digest, lambda: codec.loads(row_of("parts", digest)["content"]))
 
     def _split(self, value: Any) -> _Split:
         if value is None or isinstance(value, str | int | float):

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import copy
 import inspect
 import json
 import warnings
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, is_dataclass
 from functools import cached_property, partial
 from typing import Any
 
@@ -18,7 +19,7 @@ from ...oracles import Solution
 from ...oracles._toolkit import Labels, altered, is_series
 from .._database import Row
 from ._classes import LEARNERS, class_named, is_built_in
-from ._codec import Codec, dumps, loads
+from ._codec import Codec, Omitted, dumps, loads
 from ._games import Description, described, description_in, game_columns, game_from, self_contained
 from ._probes import steady_probes
 
@@ -42,27 +43,30 @@ class Setup:
         name, options = learner_name(learner), given_options(options)
         if "seed" in options:
             raise ValueError("give the seed to the study, not in options")
+        options = {option: value for option, value in options.items() if value is not None}
         try:
             inspect.signature(learner).bind(game, seed=0, **options)
         except TypeError as error:
             raise TypeError(f"options do not fit {name}: {error}") from None
         row = {"version": version, "learner": name, "options": _options_text(options), **game_columns(game)}
-        trial = learner(game, seed=0, **options)
+        trial = cls(row, game, learner, options, None).new_learner(0)
         Codec(game.oracle.labels, bytearray()).dumps(trial.state())
         description = description_in(row)
-        row |= {
-            "observers": _observers_text(trial.observers) if isinstance(trial, RoundLearner) else None,
-            "probes": None if self_contained(description) else dumps(steady_probes(game)),
-            "departed": "[]",
-        }
-        return cls.read(row, game_from(description) if self_contained(description) else game, learner)
+        row["observers"] = _observers_text(trial.observers) if isinstance(trial, RoundLearner) else None
+        if self_contained(description):
+            game = game_from(description)
+        else:
+            row["probes"] = dumps(steady_probes(game))
+        return cls.read(row, game, learner, objects_in(options))
 
     @classmethod
-    def read(cls, row: Row, game: Game, learner: type[BaseLearner]) -> Setup:
-        observers = None
+    def read(cls, row: Row, game: Game, learner: type[BaseLearner], objects: dict[str, Any]) -> Setup:
+        """`objects` are those that the user has passed again."""
+        observers, options = None, loads(row["options"])
         if row["observers"]:
             observers = ObserverSet(Round(game, **Codec(game.oracle.labels).loads(row["observers"])))
-        return cls(row, game, learner, loads(row["options"]), observers)
+        options |= {name: each for name, each in objects.items() if options.get(name) == _omitted(each)}
+        return cls(row, game, learner, options, observers)
 
     @property
     def version(self) -> int:
@@ -72,9 +76,44 @@ class Setup:
     def description(self) -> Description:
         return described(self.game)
 
+    @cached_property
+    def lacks(self) -> list[str]:
+        """The options whose objects have not been passed again."""
+        return [name for name, value in self.options.items() if isinstance(value, Omitted)]
+
+    @property
+    def may_refuse_feedback(self) -> bool:
+        """If so, the learner must take feedback in before it is stored."""
+        return is_own(self.row["learner"]) or self.observers is not None or "model" in self.options
+
+    def require_objects(self, *, needs_estimator: bool) -> None:
+        """A built-in learner can be read and told without its estimator, which is one term of its model."""
+        for name in self.lacks:
+            if name != "estimator" or needs_estimator or is_own(self.row["learner"]):
+                raise ValueError(
+                    f"this study's {name} is a {self.options[name].type_name}, which a file cannot hold: pass "
+                    f"the {name} again, as options={{{name!r}: ...}}"
+                )
+
     def new_learner(self, seed: int) -> BaseLearner:
-        observers = {} if self.observers is None else {"observers": self.observers}
-        return self.learner(self.game, seed=seed, **self.options, **observers)
+        options = {name: value for name, value in self.options.items() if name not in self.lacks}
+        options |= copy.deepcopy(objects_in(options))  # the user's own stay as they were given
+        if self.observers is not None:
+            options["observers"] = self.observers
+        return self.learner(self.game, seed=seed, **options)
+
+
+def objects_in(options: Any) -> dict[str, Any]:
+    """The options that hold a user's code. They are never stored."""
+    return {
+        name: value
+        for name, value in given_options(options).items()
+        if name in ("model", "estimator") and not isinstance(value, str | Omitted | None)
+    }
+
+
+def _omitted(value: object) -> Omitted:
+    return Omitted(type(value).__name__)
 
 
 def is_own(name: str) -> bool:
@@ -119,29 +158,37 @@ def given_options(options: Any) -> dict[str, Any]:
         # One form for equal baselines, which needs neither pandas nor the old game's labels.
         names, amounts = as_amounts(baseline, "baseline")
         options["baseline"] = names if (amounts == 1).all() else dict(zip(names, amounts, strict=True))
+    if is_dataclass(budget := options.get("budget")) and not isinstance(budget, type):
+        options["budget"] = asdict(budget)
     return dict(options)
 
 
 def same_options(options: Any, row: Row) -> bool:
-    options = given_options(options)
+    """Objects may be passed again alone, or be left out."""
+    options, stored = given_options(options), loads(row["options"])
     observers = options.get("observers")
     as_stored = isinstance(observers, ObserverSet) and _observers_text(observers) == row["observers"]
     if observers is not None and not as_stored:
         return False
+    if options and options.keys() == objects_in(options).keys():
+        options = stored | options
+    options = {name: value for name, value in stored.items() if isinstance(value, Omitted)} | options
     values = partial(json.loads, object_hook=_axes_listed)  # so that 1 equals 1.0
-    return bool(values(_options_text(options)) == values(row["options"]))
+    return bool(values(_options_text(options)) == values(_options_text(stored)))
 
 
 def _axes_listed(plain: dict[str, Any]) -> dict[str, Any]:
-    """Format 1 listed the row numbers of a table, where format 2 counts them."""
+    """A table whose rows are numbered equals one that lists the same numbers."""
     if plain.get("$") in ("table", "series"):
         plain["is"] = [list(range(part)) if isinstance(part, int) else part for part in plain["is"]]
     return plain
 
 
 def _options_text(options: dict[str, Any]) -> str:
-    given = {name: options[name] for name in sorted(options.keys() - {"observers"})}
-    return dumps({name: value for name, value in given.items() if value is not None})
+    options = options | {name: _omitted(value) for name, value in objects_in(options).items()}
+    return dumps(
+        {name: options[name] for name in sorted(options.keys() - {"observers"}) if options[name] is not None}
+    )
 
 
 def _observers_text(observers: ObserverSet) -> str:

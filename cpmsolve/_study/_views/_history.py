@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from datetime import date
-from itertools import groupby, islice
+from datetime import date, datetime
+from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..._problem import Outcomes
+from ..._problem import Outcomes, positions_in
 from ...oracles._toolkit import Ints
 from .._database import Row
-from .._replay._past import ran_in
-from .._storage._log import Log, Numbers, origin
+from .._storage._log import Archive
+from .._storage._reader import column_of, value_in
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -21,12 +21,11 @@ if TYPE_CHECKING:
 _PER_NUMBER = "y", "predicted", "count", "weight"
 
 
-def history(log: Log, split: bool) -> DataFrame:
+def history(log: Archive, split: bool) -> DataFrame:
     import pandas as pd
 
-    log.tables.verify(whole=True)
-    rows = log.feedback()
-    sizes = [len(y) for y in log.column(rows, "y")]
+    rows = log.feedback
+    sizes = [len(y) for y in column_of(rows, "y")]
     about, numbers = _about(log, rows), _per_number(log, rows, sizes)
     if split:
         about = about.take(np.arange(len(about)).repeat(sizes))
@@ -40,28 +39,33 @@ def history(log: Log, split: bool) -> DataFrame:
     return about[[*first, "count", "weight", "ran", "recorded", "step"]]
 
 
-def times_observed(log: Log, outcomes: Outcomes) -> Ints:
-    """How many reported sums each outcome was in."""
-    counts = np.zeros(outcomes.n, np.intp)
-    for numbers in _runs(log, log.feedback()):
-        indices = outcomes.renumber(numbers.rows, numbers.outcomes).indices
-        np.add.at(counts, indices[indices >= 0], 1)
-    return counts
+def times_observed(log: Archive, outcomes: Outcomes) -> Ints:
+    """How many reported sums each item's outcome was in."""
+    named = outcomes.named
+    counts = np.zeros(
+        named.n + 1, np.intp
+    )  # the last is for names that have gone, and for items with no outcome
+    for numbers in log.runs(log.feedback):
+        theirs, items = numbers.outcomes, numbers.rows.indices
+        if theirs.name_of_item is not None:
+            items = theirs.name_of_item[items]
+            items = items[items >= 0]
+        if theirs.named.labels is not named.labels:
+            items = positions_in(named.labels, theirs.named.labels.take(items))
+        np.add.at(counts, items, 1)
+    return outcomes.by_item(counts[:-1].astype(float)).astype(np.intp)
 
 
-def _about(log: Log, rows: list[Row]) -> DataFrame:
+def _about(log: Archive, rows: list[Row]) -> DataFrame:
     """The columns that have one value for a record."""
     import pandas as pd
 
-    events, actions = log.tables.rows("events"), log.tables.rows("actions")
+    events, actions = log.events, log.actions
     amended = {event["action"] for event in events if event["kind"] == "amend"}
-    dated = [log.value(row, "dated") for row in rows]
-    told = [row["action"] for row in rows if row["action"] is not None]
-    if any(row["event"] > len(events) for row in rows) or max(told, default=-1) >= len(actions):
-        raise log.tables.damaged("feedback has lost its event or its action")
+    dated = [value_in(row, "dated") for row in rows]
     own = [events[row["event"] - 1] for row in rows]
-    keys = [None if row["action"] is None else log.value(actions[row["action"]], "key") for row in rows]
-    recorded = [log.moment(event) for event in own]
+    keys = [value_in(row if row["action"] is None else actions[row["action"]], "key") for row in rows]
+    recorded = [datetime.fromisoformat(event["time"]) for event in own]
     times = [given if isinstance(given, date) else at for given, at in zip(dated, recorded, strict=True)]
     columns: dict[str, tuple[list[Any], Any]] = {
         "record": ([row["record"] for row in rows], int),
@@ -71,7 +75,7 @@ def _about(log: Log, rows: list[Row]) -> DataFrame:
         "amended": ([row["action"] in amended for row in rows], bool),
         "game": ([row["game"] for row in rows], int),
         "source": ([row["source"] for row in rows], object),
-        "ran": ([(ran := ran_in(log, row)) and ran.items for row in rows], object),
+        "ran": ([(ran := log.solution(row, "ran")) and ran.items for row in rows], object),
         "step": ([given if isinstance(given, float) else np.nan for given in dated], float),
     }
     frame = pd.DataFrame({name: pd.Series(values, dtype=dtype) for name, (values, dtype) in columns.items()})
@@ -80,16 +84,15 @@ def _about(log: Log, rows: list[Row]) -> DataFrame:
     return frame.set_index("record")
 
 
-def _per_number(log: Log, rows: list[Row], sizes: list[int]) -> dict[str, list[Any]]:
+def _per_number(log: Archive, rows: list[Row], sizes: list[int]) -> dict[str, list[Any]]:
     columns: dict[str, list[Any]] = {name: [] for name in ("observed", *_PER_NUMBER)}
-    for outcomes, sums, y, count in _runs(log, rows):
+    for outcomes, sums, y, count in log.runs(rows):
         names = iter(outcomes.labels.take(sums.indices))
         columns["observed"] += [list(islice(names, size)) for size in sums.sizes.tolist()]
         for name, values in ("y", y), ("count", count), ("weight", sums.add_up(sums.data)):
             columns[name] += values.tolist()
-    for predicted, size in zip(log.column(rows, "predicted"), sizes, strict=True):
-        with log.decoding(*rows[:1]):
-            columns["predicted"] += np.full(size, np.nan if predicted is None else predicted, float).tolist()
+    for predicted, size in zip(column_of(rows, "predicted"), sizes, strict=True):
+        columns["predicted"] += np.full(size, np.nan if predicted is None else predicted, float).tolist()
     return columns
 
 
@@ -98,7 +101,3 @@ def _pieces(values: list[Any], sizes: list[int], bare: bool) -> Iterator[Any]:
     rest = iter(values)
     for size in sizes:
         yield next(rest) if bare and size == 1 else list(islice(rest, size))
-
-
-def _runs(log: Log, rows: list[Row]) -> Iterator[Numbers]:
-    return (log.numbers(list(run)) for _, run in groupby(rows, key=origin))

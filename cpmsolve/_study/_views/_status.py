@@ -6,27 +6,29 @@ from ..._problem import Game
 from ..._report._source import Latest, Status
 from ...oracles import Solution
 from .._handle import Handle
+from .._storage._reader import value_in
 
 
 def status(handle: Handle) -> Status:
     def solution_of(number: int) -> Solution:
-        with handle.transaction(write=False) as log:
+        with handle.reading() as log:
             return log.entry(log.tables.get("actions", number)).action.solution
 
     def game_of(number: int) -> Game:
-        with handle.transaction(write=False) as log:
-            return handle.replica.game_of(log.tables.get("actions", number))
+        with handle.reading() as log:
+            return handle.game_of(log.tables.get("actions", number))
 
-    with handle.transaction(write=False) as log:
-        replica, latest = handle.replica, None
-        if (row := log.tables.last("actions")) is not None:
+    with handle.reading() as log:
+        latest = None
+        if log.tip.actions:
+            row = log.tables.get("actions", log.tip.actions - 1)
             latest = Latest(
                 action=log.entry(row).action,
-                game=replica.game_of(row),
-                unavailable=log.value(row, "unavailable") or [],
-                pin=log.value(row, "pin") or [],
+                game=handle.game_of(row),
+                unavailable=value_in(row, "unavailable") or [],
+                pin=value_in(row, "pin") or [],
                 own_game=row["step_game"] is not None,
-                outdated=row["game"] != replica.setup.version,
+                outdated=row["game"] != log.tip.game,
             )
         told = log.tables.count("actions", state="told")
-        return Status(handle.database.name, replica.ledger.next_id, told, latest, solution_of, game_of)
+        return Status(handle.database.name, log.tip.actions, told, latest, solution_of, game_of)

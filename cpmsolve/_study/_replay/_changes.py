@@ -1,0 +1,89 @@
+"""What a learner's `choose` changed in its state, as a patch that can be stored with the ask and applied again.
+
+A patch is ["set", value], ["keys", patches by key, keys that are gone], ["tail", kept length, new items] for a
+list, or ["cells", flat positions, values] for an array. So it is about as large as the change.
+"""
+
+from __future__ import annotations
+
+import copy
+from typing import Any
+
+import numpy as np
+
+from ..._learners import BaseLearner
+
+Patch = list[Any]
+
+
+def copied(value: Any) -> Any:
+    """Deep, but for what cannot change, such as a solution."""
+    if isinstance(value, dict):
+        twin = copy.copy(value)
+        dict.update(twin, {key: copied(each) for key, each in value.items()})
+        return twin
+    if type(value) in (list, tuple):
+        return type(value)(map(copied, value))
+    return value.copy() if isinstance(value, set | np.ndarray) else value
+
+
+def patch_between(old: Any, new: Any) -> Patch | None:
+    """None if they are the same."""
+    if old is new:
+        return None
+    if type(old) is not type(new):
+        return ["set", new]
+    if isinstance(new, dict):
+        return _between_dicts(old, new)
+    if isinstance(new, list):
+        differing = (place for place, pair in enumerate(zip(old, new, strict=False)) if patch_between(*pair))
+        kept = next(differing, min(len(old), len(new)))
+        return None if kept == len(old) == len(new) else ["tail", kept, new[kept:]]
+    if isinstance(new, np.ndarray) and (old.shape, old.dtype) == (new.shape, new.dtype):
+        cells = np.flatnonzero((old != new) & ((old == old) | (new == new)))
+        if 2 * len(cells) <= new.size:
+            return ["cells", cells, new.flat[cells]] if len(cells) else None
+    elif isinstance(new, tuple):
+        if patch_between(list(old), list(new)) is None:
+            return None
+    elif isinstance(new, str | int | float | set | frozenset | np.generic) and old == new:
+        return None
+    return ["set", new]
+
+
+def apply(learner: BaseLearner, patch: Patch) -> None:
+    old = learner.state()
+    new = _patched(old, patch)
+    learner.restore(new)
+    for name in old.keys() - new.keys():
+        vars(learner).pop(name, None)
+
+
+def _between_dicts(old: dict[Any, Any], new: dict[Any, Any]) -> Patch | None:
+    gone, added = [key for key in old if key not in new], [key for key in new if key not in old]
+    if [*(key for key in old if key in new), *added] != list(new):  # a patch would lose the new order
+        return ["set", new]
+    patches = {
+        key: patch_between(old[key], value) if key in old else ["set", value] for key, value in new.items()
+    }
+    changed = {key: patch for key, patch in patches.items() if patch}
+    return ["keys", changed, gone] if changed or gone else None
+
+
+def _patched(old: Any, patch: Patch) -> Any:
+    """It leaves `old` as it is, and shares with it all that did not change."""
+    match patch:
+        case ["keys", changed, gone]:
+            new = copy.copy(old)
+            for key in gone:
+                del new[key]
+            for key, inner in changed.items():
+                new[key] = _patched(old.get(key), inner)
+            return new
+        case ["tail", kept, items]:
+            return old[:kept] + items
+        case ["cells", cells, values]:
+            new = old.copy("K")
+            new.flat[cells] = values
+            return new
+    return patch[1]

@@ -1,0 +1,32 @@
+"""The arguments of an ask, read once."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+from .._learners import as_previous
+from .._problem import Game, as_amounts
+from ..oracles._toolkit import as_list, as_names
+from ._database import Row
+from ._storage._codec import dumps, loads
+from ._storage._keys import key_text
+
+
+class Request:
+    """An ask may be planned several times, and its user may have passed iterators."""
+
+    def __init__(
+        self, key: Any, game: Game | None, unavailable: Any, pin: Any, previous: Any, baseline: Any
+    ) -> None:
+        self.game, self.previous = game, as_previous(previous)
+        self.unavailable = as_names(unavailable, "unavailable")
+        self.pin = as_names(as_list(pin, "pin", "items"), "pin")
+        self.baseline = list(baseline) if isinstance(baseline, Iterator) else baseline
+        self.columns: Row = {  # as the table `actions` has them
+            "key": None if key is None else key_text(key),
+            "unavailable": dumps(self.unavailable) if self.unavailable else None,
+            "pin": dumps(self.pin) if self.pin else None,
+            "previous": None if previous is None else dumps(as_amounts(self.previous, "previous")[0]),
+        }
+        self.key = None if key is None else loads(self.columns["key"])
