@@ -20,7 +20,7 @@ from ._simulation._compare import Comparison, compare
 from ._simulation._environments import Bernoulli, Beta, Noisy, Replay
 from ._simulation._forecast import Forecast, forecast
 from ._simulation._simulate import Simulation, simulate
-from ._study._imports._unasked import ImportSummary
+from ._study._imports._import import ImportSummary
 from ._study._study import Study
 from ._study._views._explain import Explanation
 from ._tables import read_allowed, read_table, write_table

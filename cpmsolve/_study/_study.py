@@ -19,7 +19,7 @@ from ._database import database_at
 from ._given import own_game, shown, shown_game, shown_order
 from ._handle import Handle
 from ._imports import _unasked
-from ._imports._unasked import ImportSummary
+from ._imports._import import ImportSummary, import_log
 from ._replay._standing import Standing
 from ._request import Request
 from ._storage._log import Archive
@@ -232,7 +232,7 @@ class Study:
         Raises:
             ValueError: If a record cannot be used, or seems to be an altered copy of an earlier one.
         """
-        return _unasked.import_log(self._handle, log, source, skip_unknown, layout)
+        return import_log(self._handle, log, source, skip_unknown, layout)
 
     def retract(self, records: Iterable[int]) -> None:
         """Withdraw observed or imported feedback. It stays out when its log is imported again.

@@ -44,7 +44,7 @@ def test_a_file_knows_its_logs_and_keys_again_and_keeps_its_prior(stored):
 
 def test_a_file_knows_its_log_after_a_spreadsheet_has_spelled_the_dates_anew(stored):
     study = cpm.Study(stored("repeats"))
-    assert study.import_log(DATED.assign(date=["1/1/2025", "1/2/2025"])).added == 0
+    assert study.import_log(DATED.assign(date=["1/1/2025", "1/2/2025"]), dayfirst=False).added == 0
     assert study.import_log(DATED.assign(date=["2025-01-03", "2025-01-04"])).added == 2
     with pytest.raises(ValueError, match="a different record with the id '7'"):
         study.import_log(NUMBERED.assign(y=0), source="numbered")

@@ -1,10 +1,12 @@
 import enum
 from datetime import date, datetime
 
+import numpy as np
 import pandas as pd
 import pytest
 
 import cpmsolve as cpm
+from cpmsolve.oracles import Assignment, Subset
 from tests.study.helpers import WORKERS, by_name, contents, roster
 
 HEADER = "worker 1,task 1,worker 2,task 2,total\n"
@@ -79,7 +81,8 @@ def test_a_log_that_a_spreadsheet_saved_again_counts_once(study, tmp_path, days,
         worker="Ann ", site="NORTH", lot="7,00", Remarks="seen"
     )
     again[::-1].to_csv(file := tmp_path / "log.csv", sep=";", decimal=",", float_format="%.9f")
-    assert [study.import_log(file).added for _ in range(2)] == [2, 0]
+    dayfirst = spelled.startswith("{:%d") if days == 5 else None
+    assert [study.import_log(file, dayfirst=dayfirst).added for _ in range(2)] == [2, 0]
     assert study.import_log(audits(range(1, days + 3))).added == 1
 
 
@@ -91,15 +94,40 @@ def test_seconds_that_a_spreadsheet_drops_make_no_new_record(study):
 def test_equal_records_of_other_days_sites_or_counts_all_count(study):
     logs = [audits([1]).assign(date=date) for date in ("01/02/2026", "02/01/2026", "03/01/2026")]
     logs += [audits([20]), audits([20]).assign(site="south")]
-    assert [study.import_log(log).added for log in logs] == [1] * 5
+    assert [study.import_log(log, dayfirst=True).added for log in logs] == [1] * 5
     counted = [audits([21]).assign(n=n) for n in (3, 6)]
     assert [study.import_log(log, count="n").added for log in counted] == [1, 1]
 
 
-def test_a_doubtful_date_is_either_day_that_it_may_mean(study):
-    study.import_log(audits([2]))
-    assert study.import_log(again := audits([2], "{:%m/%d/%Y}")).added == 0
-    assert [study.import_log(again, dayfirst=first).added for first in (False, True)] == [0, 1]
+def requests(sizes, name):
+    features = pd.DataFrame({"size": sizes, "kind": "text"}, [f"{name} {n}" for n in range(len(sizes))])
+    oracle = Assignment(["small", "large"], list(features.index), capacity=len(sizes))
+    return cpm.Game(oracle, cpm.SemiBandit(), col_features=features)
+
+
+@pytest.mark.parametrize("names", [None, "own", "same"])
+def test_past_requests_teach_by_their_feature_columns(path, names):
+    rng, study = np.random.default_rng(0), cpm.Study(path, requests([0.5], "first"), seed=0)
+    log = pd.DataFrame({"worker": rng.choice(["small", "large"], 80), "size": rng.random(80), "kind": "text"})
+    log["score"] = np.where(log["worker"] == "large", log["size"], 1 - log["size"])
+    if names:
+        log.insert(1, "task", [f"old {n}" for n in range(80)] if names == "own" else "first 0")
+    assert [study.import_log(log).added for _ in range(2)] == [80, 0]
+    for each in study, cpm.Study(path):
+        assert each.predict(requests([0.1, 0.9], "new")) == pytest.approx([0.9, 0.1, 0.1, 0.9], abs=0.2)
+    with pytest.raises(ValueError, match=r"larg.*skip_unknown"):
+        study.import_log(log.replace("large", "larg"), source="typed")
+
+
+def test_a_log_may_name_the_outcomes_that_items_share(path):
+    items = [(nurse, "icu", day) for nurse in ("ann", "bo") for day in ("mon", "tue")]
+    study = cpm.Study(path, cpm.Game(Subset(items, 2), cpm.SemiBandit(), outcome_of=lambda item: item[:2]))
+    by_outcome = pd.DataFrame({"nurse": ["ann"], "ward": "icu", "score": 1})
+    assert study.import_log(by_outcome).uncovered == [("bo", "icu")]
+    by_item = pd.DataFrame({"nurse": ["bo"], "ward": "icu", "shift": "tue", "score": 0})
+    assert study.import_log(by_item).added == 1
+    assert study.estimates()["observed"].tolist() == [1] * 4
+    assert study.estimate[0] == study.estimate[1] > study.estimate[2] == study.estimate[3]
 
 
 def test_an_id_that_comes_again_on_another_day_is_not_lost(study):

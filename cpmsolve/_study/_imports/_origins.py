@@ -22,6 +22,12 @@ class Origin(NamedTuple):
 class UnknownItems(ValueError):
     """No game had all these items."""
 
+    def __init__(self, names: list[Any]) -> None:
+        super().__init__(names)
+
+    def __str__(self) -> str:
+        return f"items has names that the game does not: {', '.join(map(repr, self.args[0]))}"
+
 
 class Origins:
     """The standing game, the last step's, those of pending steps, and then earlier standing games."""
@@ -37,12 +43,20 @@ class Origins:
             self._found.append(each)
             yield each
 
+    @property
+    def standing(self) -> Outcomes:
+        return next(iter(self)).outcomes
+
+    def loaded(self) -> Origins:
+        """Read them all now, for use after the transaction."""
+        self._found += self._rest
+        return self
+
     def having(self, names: list[Any]) -> Origin:
         for each in self:
             if all(map(each.outcomes.knows, names)):
                 return each
-        unknown = [name for name in names if not self._found[0].outcomes.knows(name)]
-        raise UnknownItems(f"items has names that the game does not: {', '.join(map(repr, unknown))}")
+        raise UnknownItems([name for name in names if not self.standing.knows(name)])
 
     def every_name(self) -> Labels:
         """For reading a log that speaks of leavers, or of a step's own names."""

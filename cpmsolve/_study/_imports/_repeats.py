@@ -1,7 +1,7 @@
 """Which records of a log a study has already.
 
-The rule: two records are the same if they have the same items, score, count and time, and their other cells agree
-as far as both have them. Each stored record stands for one of the log's, so identical rows all count.
+The rule: two records are the same if they have the same items, score and time, and their other cells agree as far
+as both have them. Each stored record stands for one of the log's, so identical rows all count.
 """
 
 from __future__ import annotations
@@ -32,20 +32,21 @@ class Earlier(NamedTuple):
 
 
 def is_same(one: Identity, other: Identity) -> bool:
+    counts_agree = one.draws == other.draws or 1 in (one.draws, other.draws)
+    if one.content != other.content or not counts_agree:
+        return False
     if one.id and other.id:
-        return one.id == other.id and one.content == other.content and _may_be_simultaneous(one, other)
-    cells_agree = one.cells <= other.cells or other.cells <= one.cells
-    return one.content == other.content and _is_simultaneous(one, other) and cells_agree
+        return one.id == other.id and _may_be_simultaneous(one, other)
+    comparable = one.verbatim == other.verbatim and bool(one.times & other.times)
+    return comparable and (one.cells <= other.cells or other.cells <= one.cells)
 
 
-def repeats(
-    records: list[Record], identities: list[Identity], earlier: list[Earlier], *, named: bool
-) -> dict[int, Earlier]:
-    """The places of the records that are among the earlier ones. An error if one may be an altered copy.
+def repeats(log: list[tuple[Record, Identity]], earlier: list[Earlier], *, named: bool) -> dict[int, Earlier]:
+    """The places of the log's records that are among the earlier ones. An error if one may be an altered copy.
 
     A log that is `named` is taken not to be a copy of another.
     """
-    new = {place: [identity] for place, identity in enumerate(identities)}
+    records, new = [record for record, _ in log], {place: [each] for place, (_, each) in enumerate(log)}
     if any(it.identity.verbatim for it in earlier):
         from .._storage._migrations import verbatim_identities
 
@@ -79,13 +80,6 @@ def _pair_off(
                 del candidates[number], new[place]
                 break
     return found
-
-
-def _is_simultaneous(one: Identity, other: Identity) -> bool:
-    """A date such as 01/02 is the same as either day that it may mean, but not as 02/01."""
-    if one.when.endswith("?") and other.when.endswith("?"):
-        return one.when == other.when
-    return not one.times.isdisjoint(other.times)
 
 
 def _may_be_simultaneous(one: Identity, other: Identity) -> bool:

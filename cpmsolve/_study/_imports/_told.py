@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from datetime import date, datetime
 
 from ..._learners import day_of, moment_of
-from ..._tables import Record
+from ..._tables import Record, as_number, as_text
 from .._database import Row
 from .._storage._identity import Identity, content_digest, key_digest
 from .._storage._log import Archive
@@ -23,11 +23,11 @@ def told_already(archive: Archive, records: dict[int, tuple[Record, Identity]]) 
                 waiting[content, mark].append(number)
     found: dict[tuple[int, int], int] = {}  # each score stands for one record
     for place, (record, identity) in records.items() if waiting else ():
-        content, days = content_digest(record.items, record.y, 1), {time[:10] for time in identity.times}
+        days = {identity.when[:10]}
         if record.time is not None:
             days.add(_day(record.time))
-        for mark in sorted(days | identity.cells):
-            numbers = waiting.get((content, mark), [])
+        for mark in sorted({*days, *identity.cells, f"id {identity.id}"}):
+            numbers = waiting.get((identity.content, mark), [])
             while numbers and numbers[-1] in found:
                 numbers.pop()
             if numbers:
@@ -48,15 +48,21 @@ def _scores(archive: Archive) -> Iterator[tuple[tuple[int, int], set[str], set[s
             versions = [each for each in (y.tolist(), *amended[row["action"]]) if len(each) == len(y)]
             marks = _marks(archive, row)
             for place, (items, _) in enumerate(sums):
-                names = outcomes.labels.take(items)
-                yield (row["record"], place), {content_digest(names, it[place], 1) for it in versions}, marks
+                yield (
+                    (row["record"], place),
+                    {content_digest(outcomes, items, it[place]) for it in versions},
+                    marks,
+                )
 
 
 def _marks(archive: Archive, row: Row) -> set[str]:
     """The day that it was dated; or else its key, and the days on which it was asked for and stored."""
     action = None if row["action"] is None else archive.actions[row["action"]]
     key, dated = value_in(action or row, "key"), value_in(row, "dated")
-    marks = set() if key is None else {key_digest(key)}
+    marks = set()
+    if key is not None:  # a number in any other column than the id's would be a coincidence
+        is_number = as_number(as_text(key), ".") is not None
+        marks.add(f"id {key_digest(key)}" if is_number else key_digest(key))
     if isinstance(day := dated or day_of(key), date):
         return marks | {_day(day), day.isoformat()[:10]}
     events = [row["event"]] if action is None else [row["event"], action["asked"]]

@@ -1,54 +1,21 @@
-"""Feedback that was not asked for: single sums, and whole logs."""
+"""Single sums that were not asked for, and the withdrawal of such feedback."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
-from ..._learners import Clock, is_date, require_adaptive
-from ..._problem import Observation, Rows, as_amounts, observed
-from ..._tables import Record, read_log
-from ..._wording import count as counted
-from ...oracles._toolkit import Floats, as_count, listing
+from ..._learners import Clock, is_date
+from ..._problem import Observation, as_amounts, observed
+from ...oracles._toolkit import Floats, as_count
 from .._database import Row
 from .._handle import Handle
 from .._storage._codec import as_json, dumps, loads
-from .._storage._identity import Identity
 from .._storage._keys import key_text, standard
-from .._storage._log import Archive, Log, report_columns
-from ._origins import Origins, UnknownItems
-from ._repeats import Earlier, repeats
-from ._told import told_already
-
-
-@dataclass(frozen=True)
-class ImportSummary:
-    """What `Study.import_log` took in, and how much of the game the log covers."""
-
-    added: int
-    """The records that were new."""
-    repeated: int
-    """The records that the study had already: imported, told or observed, even if they were retracted since."""
-    skipped: list[str] = field(repr=False)
-    """For each record left out by `skip_unknown`, its place and the reason."""
-    covered: int
-    """How many of the game's outcomes are in at least one record."""
-    uncovered: list[Any] = field(repr=False)
-    """The labels of the others."""
-    left_out: list[str] = field(default_factory=list, repr=False)
-    """A sentence for each part of the file that was not used, such as a title or a row of totals."""
-
-    def __str__(self) -> str:
-        total, unseen = self.covered + len(self.uncovered), len(self.uncovered)
-        counts = (
-            f"{self.added:,} records added, {self.repeated:,} imported before, {len(self.skipped):,} skipped. "
-            f"The log covers {self.covered:,} of {total:,} outcomes"
-            + (f", and not {listing(self.uncovered, unseen, most=3)}" if unseen else "")
-        )
-        return "\n".join([counts, *self.left_out])
+from .._storage._log import Log, report_columns
+from ._origins import Origins
 
 
 def observe(handle: Handle, items: Any, y: Any, count: Any, time: Any, key: Any) -> None:
@@ -59,50 +26,15 @@ def observe(handle: Handle, items: Any, y: Any, count: Any, time: Any, key: Any)
         with handle.reading() as log:
             if key is not None and _was_observed(log, key, amounts, y, count, dated):
                 return
-            row, observation = _checked(Origins(log), amounts, y, count, time)
+            origin = Origins(log).having(amounts[0])
+        observation = observed(origin.outcomes, amounts, y, count, 0)
+        row = feedback_row(observation, time) | {"game": origin.game, "step_outcomes": origin.step_outcomes}
         if observation.outcomes is replica.game.outcomes:
             row["predicted"] = as_json((observation.rows @ replica.learner.estimate).tolist())
         with handle.writing() as log:
             if key is None or not _was_observed(log, key, amounts, y, count, dated):
                 log.add_event("observe")
                 log.add_feedback([row | {"key": key}])
-
-
-def import_log(
-    handle: Handle, given: Any, source: Any, skip_unknown: bool, layout: dict[str, Any]
-) -> ImportSummary:
-    if not isinstance(source, str | None):
-        raise TypeError(f"source must be a name for the log, not {source!r}")
-    source = source and str.__str__(source)  # of an enum's member, its value
-    with handle.current() as replica:
-        handle.require_open(write=True)
-        require_adaptive(replica.learner, "learn from a log")
-        with handle.reading() as log:
-            origins, standing = Origins(log), handle.setup.game.outcomes
-            names = origins.every_name()
-        parsed = read_log(given, names, **layout)
-        replica.ledger.clock.require_plausible(
-            [record.time for record in parsed.records], "a time in the log"
-        )
-        records, rows, observations, skipped = _usable(origins, parsed.records, skip_unknown)
-        identities = [*map(Identity.of, records)]
-        with handle.writing() as log:
-            new, remarks = _new_records(log.archive(), records, identities, source)
-            if new:
-                log.add_event("import", detail={"records": len(new)})
-                log.add_feedback(
-                    [rows[at] | {"source": source, "identity": identities[at].dumps()} for at in new]
-                )
-        if new:
-            handle.digest_costly()
-
-    seen = Rows.stack([observation.renumbered(standing) for observation in observations])
-    covered = np.isin(np.arange(standing.n), seen.indices)
-    uncovered = standing.labels.take(np.flatnonzero(~covered))
-    repeated = len(records) - len(new)
-    return ImportSummary(
-        len(new), repeated, skipped, int(covered.sum()), uncovered, parsed.left_out + remarks
-    )
 
 
 def retract(handle: Handle, records: Iterable[int]) -> None:
@@ -145,46 +77,8 @@ def _was_observed(
     return False
 
 
-def _usable(
-    origins: Origins, records: list[Record], skip_unknown: bool
-) -> tuple[list[Record], list[Row], list[Observation], list[str]]:
-    """The records that fit a game, with their rows and what they show; and why the others were left out."""
-    kept, rows, observations, skipped = [], [], [], []
-    for record in records:
-        try:
-            items = record.items, np.ones(len(record.items))
-            row, observation = _checked(origins, items, record.y, record.count, record.time)
-        except UnknownItems as error:
-            if not skip_unknown:
-                advice = "To leave such records out, use skip_unknown=True"
-                raise ValueError(f"{record.place}: {error}. {advice}") from None
-            skipped.append(f"{record.place}: {error}")
-        except ValueError as error:
-            raise ValueError(f"{record.place}: {error}") from None
-        else:
-            kept.append(record)
-            rows.append(row)
-            observations.append(observation)
-    return kept, rows, observations, skipped
-
-
-def _new_records(
-    archive: Archive, records: list[Record], identities: list[Identity], source: str | None
-) -> tuple[list[int], list[str]]:
-    """Their places, and a sentence on those that are left out for a reason that may surprise."""
-    earlier = [
-        Earlier.of(row) for row in archive.with_retracted if row["identity"] and row["source"] == source
-    ]
-    imported = repeats(records, identities, earlier, named=source is not None)
-    others = {at: pair for at, pair in enumerate(zip(records, identities, strict=True)) if at not in imported}
-    told, remarks = told_already(archive, others), []
-    if told:
-        remarks.append(f"left out {counted(len(told), 'record')} that the study had from tell or observe")
-    if retracted := sum(it.retracted for it in imported.values()):
-        remarks.append(
-            f"left out {counted(retracted, 'retracted record')}: under another source they count again"
-        )
-    return [place for place in others if place not in told], remarks
+def feedback_row(observation: Observation, time: Any) -> Row:
+    return report_columns(observation) | {"dated": _dated(time)}
 
 
 def _dated(time: Any) -> str | None:
@@ -193,13 +87,3 @@ def _dated(time: Any) -> str | None:
     if is_date(time) and time == time:
         return dumps(standard(time))
     return dumps(Clock().times([time])[0])  # which refuses what is no time
-
-
-def _checked(
-    origins: Origins, items: tuple[list[Any], Floats], y: Any, count: Any, time: Any
-) -> tuple[Row, Observation]:
-    """One sum, and its row for the table `feedback`."""
-    game, step_outcomes, outcomes = origins.having(items[0])
-    observation = observed(outcomes, items, y, count, 0)
-    row = report_columns(observation) | {"game": game, "step_outcomes": step_outcomes, "dated": _dated(time)}
-    return row, observation

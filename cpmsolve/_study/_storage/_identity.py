@@ -5,11 +5,12 @@ from __future__ import annotations
 import hashlib
 import json
 import re
-from collections.abc import Hashable, Iterable
 from functools import lru_cache
 from typing import NamedTuple, Self
 
+from ..._problem import Outcomes, positions_in
 from ..._tables import Record, as_number, as_text, as_time, folded, is_gap
+from ...oracles._toolkit import Ints
 from ._codec import as_json, dumps
 
 
@@ -17,39 +18,36 @@ class Identity(NamedTuple):
     """A record by its values, however they were spelled."""
 
     content: str
-    """A digest of the items, the score and the count."""
+    """A digest of the outcomes and the score."""
+    draws: float
+    """How many the score is the mean of."""
     when: str
-    """The time to the minute, if any. Where day and month are in doubt it has the month first, and ends in "?"."""
+    """The time to the minute, if any. If day and month were in doubt, it has the month first and ends in "?"."""
     cells: frozenset[str]
     """A digest of each other cell, the id among them."""
     id: str = ""
     verbatim: bool = False
-    """True if its digests are of the record's very text, as in format 1."""
+    """True if `cells` is one digest of their very text, the date included."""
 
     @classmethod
-    def of(cls, record: Record) -> Self:
-        time, when = record.time, ""
-        if time is not None:
-            when = time.isoformat()[:16]
-        elif record.date and (time := as_time(record.date, dayfirst=False)):
-            when = time.isoformat()[:16] + "?"
-        cells = [note for note in record.notes if not (time and note == record.date)]
+    def of(cls, record: Record, content: str) -> Self:
+        time, name = record.time, ""
+        cells = [note for note in record.notes if time is None or note != record.date]
         if time and time.second:  # which a spreadsheet may drop
             cells.append(f"second {time.second}")
-        name = ""
         if record.id is not None:
             cells.append(record.id)
             name = cell_digest(record.id) or record.id
-        content = content_digest(record.items, record.y, record.count)
-        return cls(content, when, frozenset(filter(None, map(cell_digest, cells))), name)
+        when = "" if time is None else time.isoformat()[:16]
+        return cls(content, record.count, when, frozenset(filter(None, map(cell_digest, cells))), name)
 
     @classmethod
     def loads(cls, text: str) -> Self:
-        content, when, cells, name, verbatim = json.loads(text)
-        return cls(content, when, frozenset(cells), name, verbatim)
+        content, draws, when, cells, name, verbatim = json.loads(text)
+        return cls(content, draws, when, frozenset(cells), name, verbatim)
 
     def dumps(self) -> str:
-        return as_json([self.content, self.when, sorted(self.cells), self.id, self.verbatim])
+        return as_json([self.content, self.draws, self.when, sorted(self.cells), self.id, self.verbatim])
 
     @property
     def times(self) -> set[str]:
@@ -64,8 +62,22 @@ class Identity(NamedTuple):
         return self.when and min(self.when[:16], _swapped(self.when))
 
 
-def content_digest(items: Iterable[Hashable], y: float, count: float) -> str:
-    return _digest(*sorted(map(_name, items)), f"{y:.7g} of {count:g}")
+def content_digest(outcomes: Outcomes, items: Ints, y: float) -> str:
+    """Items count by their outcomes, and a score to the 7 digits that a spreadsheet keeps."""
+    return _digest(*sorted(map(_name, outcomes.named.keys(_outcomes_of(outcomes, items)))), f"{y:.7g}")
+
+
+def named_positions(outcomes: Outcomes, items: Ints, among: Outcomes) -> Ints:
+    """Where the outcomes of these items are among some others, with -1 for those that are not."""
+    positions, labels = _outcomes_of(outcomes, items), outcomes.named.labels
+    return positions if labels is among.labels else positions_in(among.labels, labels.take(positions))
+
+
+def _outcomes_of(outcomes: Outcomes, items: Ints) -> Ints:
+    if outcomes.name_of_item is None:
+        return items
+    positions: Ints = outcomes.name_of_item[items]
+    return positions[positions >= 0]
 
 
 @lru_cache(2**16)

@@ -19,7 +19,7 @@ from sqlalchemy.schema import CreateColumn
 
 from ..._learners import day_of, moment_of
 from ..._problem import kind_of_labels, positions_in
-from ..._tables import Record, as_text, as_time
+from ..._tables import Record, as_text
 from ...oracles._toolkit import restrictions_of
 from .._database import Contents, Damaged, Row
 from .._database._schema import FIRST_KEY, METADATA, SNAPSHOT, TABLES
@@ -28,7 +28,7 @@ from .._database._tables import Tables, checksum
 from ._codec import as_json, dumps, loads
 from ._facts import Ask, Tell, Unasked, facts_in
 from ._games import description_in, game_from, self_contained
-from ._identity import Identity, cell_digest
+from ._identity import Identity, cell_digest, content_digest
 from ._log import Archive, timestamp
 from ._reader import Entry, value_in
 from ._setup import Setup, is_own, learner_class
@@ -97,9 +97,9 @@ def _converted(tables: Tables) -> Contents:
     with _as_damage(tables):
         for row in contents["games"]:
             row["details"] = row["details"] or dumps({"outcomes": {"kind": _kind_of_outcomes(row)}})
-        for row in contents["feedback"]:
-            row["identity"] = row["identity"] and _identity(row["identity"]).dumps()
         archive = Archive(contents, tables.location)
+        for row in contents["feedback"]:
+            row["identity"] = row["identity"] and _identity(archive, row).dumps()
         _add_moments(archive)
         _add_absences(archive)
         _add_solutions_in_force(archive)
@@ -225,32 +225,30 @@ def _check_ask(entry: Entry) -> None:
         raise ValueError(f"action {action.id} makes no sense")
 
 
-def _identity(text: str) -> Identity:
-    """Format 1 has "WRITTEN id ID" or "WRITTEN NOTES #COPY", which are digests of the record's very text."""
-    if text.startswith("2|"):
-        _, content, when, cells, _, mark = text.split("|", 5)
+def _identity(archive: Archive, row: Row) -> Identity:
+    """Format 1 has "CONTENT id ID" or "CONTENT CELLS #COPY", with one digest of the other cells' very text."""
+    outcomes, sums, (y,), (count,) = archive.numbers([row])
+    bare = Identity(content_digest(outcomes, sums.indices, y), float(count), "", frozenset())
+    if row["identity"].startswith("2|"):
+        _, _, when, cells, _, mark = row["identity"].split("|", 5)
         name = mark.removeprefix("id ") if mark.startswith("id ") else ""
-        return Identity(content, when, frozenset(cells.split()), name)
-    written, notes, name = text.split(" ", 2)
-    if notes == "id":
-        return Identity(written, "", frozenset(), cell_digest(name) or name, verbatim=True)
-    return Identity(written, "", frozenset([notes]), verbatim=True)
+        return bare._replace(when=when, cells=frozenset(cells.split()), id=name)
+    _, cells, name = row["identity"].split(" ", 2)
+    if cells == "id":
+        return bare._replace(cells=frozenset([name := cell_digest(name) or name]), id=name)
+    return bare if cells == "-" else bare._replace(cells=frozenset([cells]), verbatim=True)
 
 
 def verbatim_identities(record: Record, identity: Identity) -> list[Identity]:
-    """Those that format 1 may have given a record."""
-    written = _digest(*sorted(map(dumps, record.items)), repr(record.y))
-    if identity.id:
-        return [Identity(written, "", frozenset(), identity.id, verbatim=True)]
-    marks = _spellings(record.notes, record.date, record.time)
-    return [Identity(written, "", frozenset([mark]), verbatim=True) for mark in marks]
+    """Those that format 1 may have given a record with no id."""
+    marks = [] if identity.id else _spellings(record.notes, record.date, record.time)
+    return [identity._replace(when="", cells=frozenset([mark]), verbatim=True) for mark in marks]
 
 
 @lru_cache(2**12)
 def _spellings(notes: tuple[str, ...], date: str, time: datetime | None) -> list[str]:
     """A digest cannot be parsed, so try the usual spellings of the date, beside the other cells as they are."""
-    times = [time] if time else [as_time(date, dayfirst) for dayfirst in (False, True) if date]
-    dates = [text for each in times if each for text in (as_text(each), *_DATE_FORMATS.format(each).split())]
+    dates = [] if time is None else [as_text(time), *_DATE_FORMATS.format(time).split()]
     rest = [note for note in notes if note != date]
     return [_digest(*notes), *(_digest(*sorted([*rest, text])) for text in dates)]
 

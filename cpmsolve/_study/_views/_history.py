@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..._problem import Outcomes, positions_in
+from ..._problem import Outcomes
 from ...oracles._toolkit import Ints
 from .._database import Row
+from .._storage._identity import named_positions
 from .._storage._log import Archive
 from .._storage._reader import column_of, value_in
 
@@ -46,13 +47,7 @@ def times_observed(log: Archive, outcomes: Outcomes) -> Ints:
         named.n + 1, np.intp
     )  # the last is for names that have gone, and for items with no outcome
     for numbers in log.runs(log.feedback):
-        theirs, items = numbers.outcomes, numbers.rows.indices
-        if theirs.name_of_item is not None:
-            items = theirs.name_of_item[items]
-            items = items[items >= 0]
-        if theirs.named.labels is not named.labels:
-            items = positions_in(named.labels, theirs.named.labels.take(items))
-        np.add.at(counts, items, 1)
+        np.add.at(counts, named_positions(numbers.outcomes, numbers.rows.indices, named), 1)
     return outcomes.by_item(counts[:-1].astype(float)).astype(np.intp)
 
 

@@ -1,0 +1,194 @@
+"""Importing a log."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..._learners import require_adaptive
+from ..._problem import FEATURES, Observation, Outcomes, observed
+from ..._tables import ParsedLog, Record, read_log
+from ..._wording import count
+from ...oracles._toolkit import listing
+from .._database import Row
+from .._handle import Handle
+from .._storage._identity import Identity, content_digest, named_positions
+from .._storage._log import Archive, Log
+from ._origins import Origin, Origins, UnknownItems
+from ._repeats import Earlier, repeats
+from ._requests import Requests
+from ._told import told_already
+from ._unasked import feedback_row
+
+
+@dataclass(frozen=True)
+class ImportSummary:
+    """What `Study.import_log` took in, and how much of the game the log covers."""
+
+    added: int
+    """The records that were new."""
+    repeated: int
+    """The records that the study had already: imported, told or observed, even if they were retracted since."""
+    skipped: list[str] = field(repr=False)
+    """For each record left out by `skip_unknown`, its place and the reason."""
+    covered: int
+    """How many of the game's outcomes are in at least one record."""
+    uncovered: list[Any] = field(repr=False)
+    """The labels of the others."""
+    left_out: list[str] = field(default_factory=list, repr=False)
+    """A sentence for each part of the file that was not used, such as a title or a row of totals."""
+
+    def __str__(self) -> str:
+        total, unseen = self.covered + len(self.uncovered), len(self.uncovered)
+        counts = (
+            f"{self.added:,} records added, {self.repeated:,} imported before, {len(self.skipped):,} skipped. "
+            f"The log covers {self.covered:,} of {total:,} outcomes"
+        )
+        if unseen:
+            counts += f", and not {listing(self.uncovered, unseen, most=3)}"
+        return "\n".join([counts, *self.left_out])
+
+
+class _Checked(NamedTuple):
+    record: Record
+    identity: Identity
+    observation: Observation
+    origin: Origin | None
+    """None for a request, whose outcomes are not stored yet."""
+
+
+def import_log(
+    handle: Handle, given: Any, source: Any, skip_unknown: bool, layout: dict[str, Any]
+) -> ImportSummary:
+    if not isinstance(source, str | None):
+        raise TypeError(f"source must be a name for the log, not {source!r}")
+    source = source and str.__str__(source)  # of an enum's member, its value
+    with handle.current() as replica:
+        handle.require_open(write=True)
+        require_adaptive(replica.learner, "learn from a log")
+        with handle.reading() as log:
+            origins = Origins(log).loaded()
+        parsed = _read(given, origins, layout)
+        replica.ledger.clock.require_plausible(
+            [record.time for record in parsed.records], "a time in the log"
+        )
+        skipped: list[str] = []
+        checked = _checked(parsed, origins, skipped if skip_unknown else None)
+        new = None
+        while new is None:
+            with handle.reading() as log:
+                archive = log.archive()
+            places, remarks = _new_records(archive, checked, source)
+            new = _store(handle, archive, [checked[place] for place in places], source) if places else 0
+        if new:
+            handle.digest_costly()
+
+    named = origins.standing.named
+    covered = np.zeros(named.n + 1, bool)
+    for each in checked:
+        covered[named_positions(each.observation.outcomes, each.observation.rows.indices, named)] = True
+    uncovered = named.labels.take(np.flatnonzero(~covered[:-1]))
+    left_out = parsed.left_out + remarks
+    return ImportSummary(new, len(checked) - new, skipped, named.n - len(uncovered), uncovered, left_out)
+
+
+def _read(given: Any, origins: Origins, layout: dict[str, Any]) -> ParsedLog:
+    """A log names items, or else the outcomes that they share."""
+    standing, named = origins.standing, origins.standing.named
+    described = {name: table for name in FEATURES if (table := getattr(named, name)) is not None}
+    settings: dict[str, Any] = {"most": float(standing.high.max()), "described": described} | layout
+    if standing.shared is not None:
+        with suppress(ValueError):
+            parsed = read_log(given, named.labels, **settings)
+            if parsed.features or all(
+                standing.knows(name) for record in parsed.records for name in record.items
+            ):
+                return parsed
+    return read_log(given, origins.every_name(), **settings)
+
+
+def _checked(parsed: ParsedLog, origins: Origins, skipped: list[str] | None) -> list[_Checked]:
+    """Records with unknown names go to `skipped`, or are refused if that is None."""
+    requests = Requests(origins.standing, parsed.features) if parsed.features else None
+    placed: list[tuple[Record, Origin | None]] = []
+    for record in parsed.records:
+        with _blamed_on(record, skipped):
+            placed.append(
+                (requests.by_outcome(record), None) if requests else (record, origins.having(record.items))
+            )
+    own = requests.described([record for record, _ in placed]) if requests else iter(())
+    checked = []
+    for record, origin in placed:
+        outcomes: Outcomes = next(own) if origin is None else origin.outcomes
+        with _blamed_on(record, skipped):
+            seen = observed(outcomes, (record.items, np.ones(len(record.items))), record.y, record.count, 0)
+            identity = Identity.of(record, content_digest(outcomes, seen.rows.indices, record.y))
+            checked.append(_Checked(record, identity, seen, origin))
+    return checked
+
+
+@contextmanager
+def _blamed_on(record: Record, skipped: list[str] | None) -> Iterator[None]:
+    try:
+        yield
+    except UnknownItems as error:
+        if skipped is None:
+            raise ValueError(
+                f"{record.place}: {error}. To leave such records out, use skip_unknown=True"
+            ) from None
+        skipped.append(f"{record.place}: {error}")
+    except ValueError as error:
+        raise ValueError(f"{record.place}: {error}") from None
+
+
+def _new_records(
+    archive: Archive, checked: list[_Checked], source: str | None
+) -> tuple[list[int], list[str]]:
+    """Their places, and a sentence on those that are left out for a reason that may surprise."""
+    earlier = [
+        Earlier.of(row) for row in archive.with_retracted if row["identity"] and row["source"] == source
+    ]
+    records = [(each.record, each.identity) for each in checked]
+    imported = repeats(records, earlier, named=source is not None)
+    others = {place: pair for place, pair in enumerate(records) if place not in imported}
+    told, remarks = told_already(archive, others), []
+    if told:
+        remarks.append(f"left out {count(len(told), 'record')} that the study had from tell or observe")
+    if retracted := sum(each.retracted for each in imported.values()):
+        remarks.append(
+            f"left out {count(retracted, 'retracted record')}: under another source they count again"
+        )
+    return [place for place in others if place not in told], remarks
+
+
+def _store(handle: Handle, archive: Archive, new: list[_Checked], source: str | None) -> int | None:
+    """How many records were added. None if another import has come since they were found to be new."""
+    rows = [
+        feedback_row(each.observation, each.record.time) | {"identity": each.identity.dumps()} for each in new
+    ]
+    with handle.writing() as log:
+        if any(
+            event["kind"] == "import" for event in log.tables.after("events", "number", len(archive.events))
+        ):
+            return None
+        log.add_event("import", detail={"records": len(new)})
+        origins = _stored_origins(log, new)
+        log.add_feedback(
+            [row | origin | {"source": source} for row, origin in zip(rows, origins, strict=True)]
+        )
+    return len(new)
+
+
+def _stored_origins(log: Log, records: list[_Checked]) -> Iterator[Row]:
+    digests: dict[Outcomes, str] = {}
+    for _, _, observation, origin in records:
+        if origin is not None:
+            yield {"game": origin.game, "step_outcomes": origin.step_outcomes}
+            continue
+        if observation.outcomes not in digests:
+            (digests[observation.outcomes],) = log.parts.put(log.tables, observation.outcomes)
+        yield {"game": log.tip.game, "step_outcomes": digests[observation.outcomes]}
