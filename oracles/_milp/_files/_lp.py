@@ -123,10 +123,10 @@ class _Reader:
         rows.add(name, columns, coefficients, limits[">"], limits["<"])
 
     def _require_end_of_row(self) -> None:
-        last, following = self._tokens.peek(-1), self._tokens.peek()
+        tokens, following = self._tokens, self._tokens.peek()
         if following.kind == "arrow":
             self._fail("indicator constraints are not supported")
-        if following.line == last.line and following.kind not in ("label", "end"):
+        if following.kind not in ("label", "end") and tokens.line() == tokens.line(-1):
             self._fail("only one number may stand on the right of a constraint")
 
     def _bound(self) -> None:
@@ -149,19 +149,23 @@ class _Reader:
 
     def _expression(self) -> tuple[Terms, float]:
         """A sum of terms and constants, which may be empty."""
-        tokens, terms, constant, started = self._tokens, Terms(), 0.0, False
-        while tokens.peek().kind == "sign" or (not started and tokens.peek().kind in ("number", "name")):
-            started, sign, number = True, self._sign(), tokens.take("number")
-            if number is not None and tokens.peek().text == "*" and tokens.peek(1).kind == "name":
-                tokens.take("other")
+        tokens, terms, constant = self._tokens, Terms(), 0.0
+        more = tokens.peek().kind in ("sign", "number", "name")
+        while more:
+            coefficient, number = self._sign(), tokens.take("number")
+            if number is not None:
+                coefficient *= float(number)
+                if tokens.peek().text == "*" and tokens.peek(1).kind == "name":
+                    tokens.take("other")
             if (name := tokens.take("name")) is not None:
-                terms.append((self._columns.setdefault(name, len(self._columns)), sign * float(number or 1)))
+                terms.append((self._columns.setdefault(name, len(self._columns)), coefficient))
                 if number is not None:
                     self._multiplied.add(name)
             elif number is not None:
-                constant += sign * float(number)
+                constant += coefficient
             else:
                 self._expected("a number or a variable")
+            more = tokens.peek().kind == "sign"
         return terms, constant
 
     def _limit_comes_first(self, *, signs_variables: bool) -> bool:
@@ -211,7 +215,7 @@ class _Reader:
         self._fail(f"expected {what}, not {found}")
 
     def _fail(self, cause: str, ahead: int = 0) -> NoReturn:
-        number = self._tokens.peek(ahead).line
+        number = self._tokens.line(ahead)
         line = self._text.split("\n")[number - 1].strip()
         raise ValueError(f"line {number}: {cause}, in {line[:60]!r}")
 

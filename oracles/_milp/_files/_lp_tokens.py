@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Container, Iterator
+from bisect import bisect_right
+from collections.abc import Container
+from functools import cache
+from itertools import chain
 from typing import NamedTuple
 
 from ._lp_sections import SUBSCRIPT, Line, Writer
@@ -20,13 +23,16 @@ _TOKEN = re.compile(
 )
 _LABEL = re.compile(rf"((?:{SUBSCRIPT}|[^:])+):(.*)")
 _OPERATOR = re.compile(r"[+\-<>=]")
+_LOOKAHEAD = 3
 
 
 class Token(NamedTuple):
     kind: str
     """One of the groups of `_TOKEN`, "label" or "end"."""
     text: str
-    line: int
+
+
+_END = Token("end", "")
 
 
 class Tokens:
@@ -40,48 +46,43 @@ class Tokens:
 
     def __init__(self, lines: list[Line], writer: Writer | None, declared: Container[str]) -> None:
         self._writer, self._declared = writer, declared
-        self._pieces: dict[str, list[tuple[str, str]]] = {}  # most words come many times
-        self._tokens = [Token(*piece, line.number) for line in lines for piece in self._of_line(line.words)]
-        self._end = Token("end", "", lines[-1].number if lines else 0)
+        self._of_word = cache(self._read_word)  # most words come many times
+        self._tokens: list[Token] = []
+        self._line_numbers = [line.number for line in lines]
+        self._line_starts: list[int] = []
+        for line in lines:
+            self._line_starts.append(len(self._tokens))
+            self._tokens += chain.from_iterable(map(self._of_word, _with_colons_joined(line.words)))
+        self._tokens += [_END] * _LOOKAHEAD
         self._place = 0
 
     def __bool__(self) -> bool:
-        return self._place < len(self._tokens)
+        return self._tokens[self._place] is not _END
 
     def peek(self, ahead: int = 0) -> Token:
-        """The next token, or with -1 the last one taken."""
-        place = self._place + ahead
-        return self._tokens[place] if place < len(self._tokens) else self._end
+        return self._tokens[self._place + ahead]
+
+    def line(self, ahead: int = 0) -> int:
+        """The number of the next token's line, or with -1 of the last one taken."""
+        return self._line_numbers[bisect_right(self._line_starts, self._place + ahead) - 1]
 
     def take(self, kind: str) -> str | None:
         """The text of the next token, if it is of this kind."""
-        token = self.peek()
+        token = self._tokens[self._place]
         if token.kind != kind:
             return None
         self._place += 1
         return token.text
 
-    def _of_line(self, words: list[str]) -> Iterator[tuple[str, str]]:
-        for place, (word, following) in enumerate(zip(words, [*words[1:], ""], strict=True)):
-            if following.startswith(":"):  # "name : ..."
-                yield "label", word
-            elif place and word.startswith(":"):
-                yield from self._cut(word[1:])
-            elif word.endswith(":") and word not in self._declared:
-                yield "label", word[:-1]
-            else:
-                if word not in self._pieces:
-                    self._pieces[word] = self._of_word(word)
-                yield from self._pieces[word]
-
-    def _of_word(self, word: str) -> list[tuple[str, str]]:
+    def _read_word(self, word: str) -> list[Token]:
+        if word.endswith(":") and word not in self._declared:
+            return [Token("label", word[:-1])]
         if self._is_one_name(word):
-            return [("name", word)]
-        if labelled := _LABEL.fullmatch(word):
-            pieces = self._cut(word)
-            if ("other", ":") in pieces:  # and not within a subscript
-                return [("label", labelled[1]), *self._cut(labelled[2])]
-        return self._cut(word)
+            return [Token("name", word)]
+        tokens = _cut(word)
+        if ("other", ":") in tokens and (labelled := _LABEL.fullmatch(word)):
+            return [Token("label", labelled[1]), *_cut(labelled[2])]
+        return tokens
 
     def _is_one_name(self, word: str) -> bool:
         """Programs put spaces around all names, and allow nearly any. Only Gurobi's may hold an operator."""
@@ -91,5 +92,13 @@ class Tokens:
             return False
         return self._writer == "gurobi" or (self._writer is not None and not _OPERATOR.search(word))
 
-    def _cut(self, word: str) -> list[tuple[str, str]]:
-        return [(str(match.lastgroup), match[0]) for match in _TOKEN.finditer(word)]
+
+def _cut(word: str) -> list[Token]:
+    return [Token(str(match.lastgroup), match[0]) for match in _TOKEN.finditer(word)]
+
+
+def _with_colons_joined(words: list[str]) -> list[str]:
+    """A space may stand between a row's name and its colon."""
+    if len(words) < 2 or not words[1].startswith(":"):
+        return words
+    return [word for word in (f"{words[0]}:", words[1][1:], *words[2:]) if word]

@@ -142,3 +142,9 @@ def test_a_variable_that_is_spelled_like_a_heading_must_be_indented(tmp_path):
     path.write_text(text.replace("\n bin", "\nbin"))
     with pytest.raises(ValueError, match=r"'bin' starts a line.*rename"):
         MILP.from_file(path)
+
+
+def test_or_tools_leaves_out_an_open_lower_bound_even_under_a_further_comment(edited):
+    path = edited("ortools.lp", "0 <= y <= 1.5", "y <= 1.5")
+    path.write_text("\n\\ My plan\n" + path.read_text())
+    assert MILP.from_file(path).describe()["problem"]["lower"].tolist() == [0, 0, 0, float("-inf")]
