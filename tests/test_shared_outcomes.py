@@ -199,3 +199,9 @@ def test_amounts_must_be_said_and_then_weigh_a_total():
         assert Listener(game, [1, 1]).ask().matrix.toarray().tolist() == [row]
     with pytest.raises(ValueError, match="needs `amounts`"):
         cpm.Game(oracle, cpm.GroupSums({"ward": [0, 1]}))
+
+
+def test_an_objective_that_is_known_follows_the_model_and_any_other_known_part_stays():
+    first, second = (MILP(([1, 1], 1, 1), objective=prices) for prices in ([5, 6], [7, 4]))
+    for known, later in (first.weights, [7, 4]), ([1, 2], [1, 2]):
+        assert cpm.Game(first, cpm.SemiBandit(), known=known).replace(oracle=second).known.tolist() == later

@@ -14,10 +14,10 @@ from ._feedback import (
     TotalReward,
     View,
 )
-from ._game import FEATURES, Game, checked_means, require_alike, require_game
+from ._game import Game, checked_means, require_alike, require_game
 from ._groups import GroupSums
 from ._observation import Cancellation, Event, History, Observation, Played, features_in
-from ._outcomes import Kind, Lines, Outcomes, kind_of, kind_of_labels, positions_in
+from ._outcomes import FEATURES, Kind, Lines, Outcomes, kind_of, kind_of_labels, positions_in
 from ._rows import Rows, offsets
 from ._step import Step, tie_break
 from ._telling import as_amounts, as_ran, as_solution, observed, told

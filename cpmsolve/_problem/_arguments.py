@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
@@ -9,8 +10,17 @@ import numpy as np
 from ..oracles import Oracle
 from ..oracles._toolkit import Floats, as_floats, by_label, frozen, is_mapping, listing
 from ._by_name import Numbers
-from ._naming import Naming
+from ._naming import NameOf, Naming
 from ._outcomes import LARGEST, Lines, lines_of
+
+
+def as_naming(outcome_of: NameOf | None, oracle: Oracle) -> Naming | None:
+    if outcome_of is None:
+        return None
+    naming = Naming.of(oracle.labels, outcome_of, "outcome_of")
+    if oracle.n and not len(naming.names):
+        raise ValueError("outcome_of gives None for every item, so there is nothing to learn")
+    return naming
 
 
 def as_bounds(bounds: Any, oracle: Oracle, naming: Naming | None) -> tuple[Floats, Floats]:
@@ -45,7 +55,7 @@ def _end(given: Any, open_end: float, oracle: Oracle, naming: Naming | None) -> 
     return np.broadcast_to(end, oracle.n)
 
 
-def _opened(end: Any, open_end: float) -> Any:
+def _opened(end: Any, open_end: float) -> object:
     if is_mapping(end):
         return {name: _opened(value, open_end) for name, value in end.items()}
     if isinstance(end, list | tuple):
@@ -88,11 +98,11 @@ def by_item(given: Any, oracle: Oracle, naming: Naming | None, argument: str) ->
     return flat
 
 
-def _names_a_side(named: dict[Any, Any], lines: Lines | None) -> bool:
+def _names_a_side(named: dict[Hashable, float], lines: Lines | None) -> bool:
     return lines is not None and any(all(name in named for name in side) for side in (lines.rows, lines.cols))
 
 
-def by_lines(given: Any, oracle: Oracle, argument: str) -> tuple[dict[Any, Any], Lines] | None:
+def by_lines(given: object, oracle: Oracle, argument: str) -> tuple[dict[Hashable, float], Lines] | None:
     """The numbers by name, if they are given for rows or for columns and not for outcomes."""
     named = by_label(given, argument, oracle.labels)
     if not named or any(name in oracle.labels for name in named) or not (lines := lines_of(oracle.labels)):
@@ -100,7 +110,7 @@ def by_lines(given: Any, oracle: Oracle, argument: str) -> tuple[dict[Any, Any],
     return named, lines
 
 
-def _spread(named: dict[Any, Any], lines: Lines, argument: str) -> Floats:
+def _spread(named: dict[Hashable, float], lines: Lines, argument: str) -> Floats:
     """Further names do no harm: a list of wages may hold people who are not in today's game."""
     sides = sorted(
         ((lines.rows, lines.row), (lines.cols, lines.col)),

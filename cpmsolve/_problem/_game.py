@@ -11,7 +11,6 @@ import numpy as np
 from ..oracles import Oracle
 from ..oracles._toolkit import (
     Floats,
-    Ints,
     Labels,
     Table,
     Weights,
@@ -20,24 +19,20 @@ from ..oracles._toolkit import (
     as_oracle,
     as_pandas,
     frozen,
-    is_frame,
-    is_mapping,
-    is_positional,
-    is_series,
 )
-from ._arguments import as_bounds, by_item, by_lines, is_number, per_item
-from ._by_name import Guesses, Numbers, features_by_name
+from ._arguments import as_bounds, as_naming, by_item, per_item
+from ._by_name import Guesses, features_by_name
+from ._carrying import carried
 from ._feature_tables import as_features, is_like, require_same_columns
 from ._features import Features
 from ._feedback import Feedback, bound_to
 from ._groups import require_groups_know
 from ._naming import NameOf, Naming
-from ._outcomes import Outcomes, kind_of_labels, lines_of, positions_in
+from ._outcomes import FEATURES, Outcomes, described_by, kind_of_labels
 
 Bounds: TypeAlias = "Sequence[Weights | None] | Sequence[tuple[float | None, float | None]] | Floats"
 
 MOST_OUTCOMES = 50_000_000
-FEATURES = "features", "row_features", "col_features"
 
 
 class Game:
@@ -101,7 +96,7 @@ class Game:
         given |= {name: getattr(self, name) for name in FEATURES}
         self.given = {name: _copied(value) for name, value in given.items()}
 
-        naming = _naming(self.oracle, outcome_of)
+        naming = as_naming(outcome_of, self.oracle)
         self._objective = self.oracle.stated_weights if known is None else None
         self.volume = per_item(volume, self.oracle, naming, "volume")
         self.known = per_item(self._certain(naming) if known is None else known, self.oracle, naming, "known")
@@ -126,6 +121,8 @@ class Game:
     def replace(self, **changes: Any) -> Game:
         """Copy the game with some arguments changed. Under another oracle, the others follow the names.
 
+        If `known` is a MILP's own `weights`, it becomes the new MILP's.
+
         Args:
             **changes: Any arguments of `Game`.
 
@@ -143,8 +140,9 @@ class Game:
         oracle = changes["oracle"] = as_oracle(changes.get("oracle", self.oracle))
         if oracle.labels is not self.oracle.labels or "outcome_of" in changes:
             outcome_of = changes.get("outcome_of", arguments["outcome_of"])
-            for name in self.given.keys() - changes.keys():
-                arguments[name] = self._carried(name, oracle, outcome_of)
+            arguments |= {
+                name: carried(self, name, oracle, outcome_of) for name in self.given if name not in changes
+            }
         game = Game(**arguments | changes)
         require_groups_know(game.view, game.outcomes, self.view, self.outcomes)
         return game
@@ -180,7 +178,7 @@ class Game:
             **{name: _table(name, getattr(self, name), items, naming) for name in FEATURES}
         )
 
-    def _with_guesses(self, outcomes: Outcomes, prior: Any) -> Outcomes:
+    def _with_guesses(self, outcomes: Outcomes, prior: Weights | Guesses | None) -> Outcomes:
         if prior is not None:
             if not isinstance(prior, Guesses):  # as `replace` carries it
                 prior = Guesses(prior, self.oracle, outcomes)
@@ -209,62 +207,11 @@ class Game:
                 "outcome comes on top, give the game `known=oracle.weights`. `known=0` ignores them"
             )
 
-    def _carried(self, name: str, oracle: Oracle, outcome_of: NameOf | None) -> Any:
-        """An argument for another oracle. One that was given by position must not slip onto other names."""
-        given = self.given[name]
-        if self._suits_any_oracle(name, given, shares=outcome_of is not None):
-            return given
-        ours, theirs = self.oracle.labels, oracle.labels
-        if name in FEATURES:
-            naming = _naming(oracle, outcome_of)
-            ours = _described_by(name, self.outcomes.named.labels)
-            theirs = _described_by(name, theirs if naming is None else naming.names)
-        elif name == "prior":
-            return Guesses(given, self.oracle, self.outcomes)
-        source = positions_in(ours, theirs)
-        if (source >= 0).all():
-            return self._taken(name, source)
-        if not _has_names(given) and ((source >= 0) & (source != np.arange(len(source)))).any():
-            raise ValueError(
-                f"{name} was given by position, and the new oracle has other names: give it anew"
-            )
-        return given
-
-    def _suits_any_oracle(self, name: str, given: Any, *, shares: bool) -> bool:
-        """It is the same for all items, or it goes by names and may hold further ones."""
-        if given is None or name == "outcome_of":
-            return True
-        if name in FEATURES:
-            return _has_names(given) and not is_positional(given.index, None)
-        if name == "prior":
-            return isinstance(given, Guesses)
-        parts = given if name == "bounds" else [given]
-        if all(part is None or is_number(part) or (shares and self._goes_by_name(part)) for part in parts):
-            return True
-        return name != "bounds" and bool(by_lines(given, self.oracle, name))
-
-    def _goes_by_name(self, given: Any) -> bool:
-        return Numbers.read(given, self.oracle.labels, "a table") is not None
-
-    def _taken(self, name: str, positions: Ints) -> Any:
-        if name == "bounds":
-            return tuple(end[positions] for end in self.bounds)
-        return getattr(self.outcomes.named if name in FEATURES else self, name).take(positions)
-
     def __repr__(self) -> str:
         size = f"{self.outcomes.named.n:,} outcomes"
         if self.outcomes.shared is not None:
             size = f"{self.n:,} items and {size}"
         return f"Game({type(self.oracle).__name__} with {size}, {type(self.feedback).__name__})"
-
-
-def _naming(oracle: Oracle, outcome_of: NameOf | None) -> Naming | None:
-    if outcome_of is None:
-        return None
-    naming = Naming.of(oracle.labels, outcome_of, "outcome_of")
-    if oracle.n and not len(naming.names):
-        raise ValueError("outcome_of gives None for every item, so there is nothing to learn")
-    return naming
 
 
 def _guesses_in(objective: Floats, outcomes: Outcomes) -> Floats:
@@ -281,10 +228,6 @@ def _copied(given: Any) -> Any:
     return given.copy() if hasattr(given, "copy") and not callable(given) else given
 
 
-def _has_names(given: object) -> bool:
-    return is_frame(given) or is_series(given) or is_mapping(given)
-
-
 def _table(
     argument: str, given: Any, items: Labels, naming: Naming | None, like: Features | None = None
 ) -> Features | None:
@@ -296,13 +239,7 @@ def _table(
     names = items if naming is None else naming.names
     if kind_of_labels(names) != "pairs":
         raise ValueError("row_features and col_features need outcomes that are pairs: use features")
-    return as_features(given, _described_by(argument, names), argument, like)
-
-
-def _described_by(argument: str, labels: Labels) -> Labels:
-    if argument not in FEATURES[1:] or (lines := lines_of(labels)) is None:
-        return labels
-    return lines.rows if argument == "row_features" else lines.cols
+    return as_features(given, described_by(argument, names), argument, like)
 
 
 def checked_means(game: Game, means: Weights, name: str = "means") -> Floats:

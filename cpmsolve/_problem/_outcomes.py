@@ -18,6 +18,7 @@ from ._rows import Rows
 Kind = Literal["pairs", "arcs", "edges", "items"]
 """What outcomes are: (row, column) pairs, a directed or an undirected graph's edges, or anything else."""
 
+FEATURES = "features", "row_features", "col_features"
 LARGEST = 1e150  # squares of bounds and of feedback must stay finite
 
 
@@ -128,7 +129,7 @@ class Outcomes:
         """The unit in which the outcomes fit the unit cube. Infinite if a bound is."""
         return float((self.high - self.low).max(initial=0)) or 1.0
 
-    def keys(self, positions: Ints) -> list[Any]:
+    def keys(self, positions: Ints) -> list[Hashable]:
         """Names that are equal from game to game, even where an edge is named from its other end."""
         names = self.labels.take(positions)
         return [(frozenset(name[:2]), *name[2:]) for name in names] if self.kind == "edges" else names
@@ -154,7 +155,7 @@ class Outcomes:
                 f"outside the game's bounds of {self.low[bad]:g} to {self.high[bad]:g}"
             )
 
-    def checked(self, rows: Rows, y: Any) -> Floats:
+    def checked(self, rows: Rows, y: object) -> Floats:
         """`y` as one number per row, each within what its row can show."""
         if y is None and len(rows):
             raise TypeError("y is None; if the feedback will never come, cancel the action")
@@ -204,17 +205,24 @@ def lines_of(labels: Labels) -> Lines | None:
     return Lines(rows, cols, row, col)
 
 
+def described_by(argument: str, labels: Labels) -> Labels:
+    """The names that one of `FEATURES` has a row for."""
+    if argument == "features" or (lines := lines_of(labels)) is None:
+        return labels
+    return lines.rows if argument == "row_features" else lines.cols
+
+
 def _are_pairs(labels: Labels) -> bool:
     return isinstance(labels, Grid) or all(type(label) is tuple and len(label) == 2 for label in labels)
 
 
-def _distinct(names: list[Any]) -> tuple[Labels, Ints]:
+def _distinct(names: list[Hashable]) -> tuple[Labels, Ints]:
     """In order of appearance, with each name's position among them."""
     places = {name: place for place, name in enumerate(dict.fromkeys(names))}
     return Labels(list(places)), np.fromiter(map(places.__getitem__, names), np.intp, len(names))
 
 
-def positions_in(labels: Labels, names: Iterable[Any]) -> Ints:
+def positions_in(labels: Labels, names: Iterable[Hashable]) -> Ints:
     """-1 for a name that is missing."""
     if names is labels:
         return np.arange(len(labels))

@@ -116,7 +116,17 @@ class Step:
         return altered(solution, value=self.value(solution, means))
 
     def solve(self, means: Floats) -> Solution:
-        """`best` for imagined means, which may lie outside the bounds."""
+        """Find the best solution that this step allows, under imagined means.
+
+        Args:
+            means: A number for each item, flat. They may lie outside the bounds.
+
+        Returns:
+            The solution. Its value counts volumes, known parts and the price of changes.
+
+        Raises:
+            Infeasible: If the step allows no solution.
+        """
         (low, high), means = self.game.bounds, np.asarray(means, dtype=float)
         if self.sign < 0:  # costs that cannot be negative stay so: Dijkstra needs that
             means = np.where(low >= 0, means.clip(min=0), means)
@@ -173,7 +183,16 @@ class Step:
     def play(
         self, solution: Solution, *, audit: Iterable[int] | None = None, exploring: bool = False
     ) -> Choice:
-        """The choice of a solution. Where the learner picks the audit, it is the first items of `audit`."""
+        """Turn a solution into the choice that a learner's `choose` returns.
+
+        Args:
+            solution: One that this step allows.
+            audit: Where the learner picks the audit, the indices of the solution's items, most wanted first.
+            exploring: Whether it is played for what it shows, and not because it looks best.
+
+        Returns:
+            The solution, with the feedback that it will give.
+        """
         size = self.view.audit_size
         if audit is None or size is None or len(solution.indices) <= size:
             return Choice(solution, self.view.rows(solution), exploring)
