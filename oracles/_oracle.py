@@ -14,7 +14,7 @@ from ._changes import ChangeLimit, ChangeSearch
 from ._checks import listing
 from ._errors import Infeasible
 from ._labelled import as_list
-from ._restrictions import Restrictions, as_names
+from ._restrictions import Restrictions, as_names, as_pins
 from ._solution import Solution
 from ._solver import Solver
 from ._survey import Survey
@@ -116,11 +116,11 @@ class Oracle(Solver):
 
 def restrictions_of(oracle: Oracle, unavailable: Names = (), pin: Iterable[Hashable] = ()) -> Restrictions:
     """Look a user's names up."""
-    unavailable, pin = as_names(unavailable, "unavailable"), as_list(pin, "pin", "items")
+    unavailable, pin = as_names(unavailable, "unavailable"), as_pins(pin)
     restrictions = oracle._locate(unavailable) if unavailable else Restrictions()
     if not pin:
         return restrictions
-    pinned, held = oracle._locate_pins(as_names(pin, "pin"))
+    pinned, held = oracle._locate_pins(pin)
     if len(both := np.intersect1d(pinned, restrictions.absent)):
         raise Infeasible(f"pin has {listing(oracle.labels.take(both), len(both))}, which is unavailable")
     return replace(restrictions, pinned=pinned, held=held)

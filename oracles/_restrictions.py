@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,7 +12,7 @@ from ._arrays import NO_INDICES, Ints
 from ._errors import Infeasible
 from ._labelled import as_list, is_mapping
 from ._types import Names
-from ._variables import is_indexed_variable, plain_name
+from ._variables import plain_name, variables_in
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,5 +50,18 @@ def as_names(names: Any, argument: str) -> Any:
     """
     if is_mapping(names):
         return {kind: as_names(group, f"{argument}[{kind!r}]") for kind, group in names.items()}
-    listed = as_list(names.values() if is_indexed_variable(names) else names, argument, "names")
-    return [tuple(name) if isinstance(name, list | np.ndarray) else plain_name(name) for name in listed]
+    listed = []
+    for name in variables_in(names) or as_list(names, argument, "names"):
+        if isinstance(name, list | np.ndarray):
+            listed.append(tuple(name))
+        elif (variables := variables_in(name)) is not None:
+            listed += map(plain_name, variables)
+        else:
+            listed.append(plain_name(name))
+    return listed
+
+
+def as_pins(pin: Iterable[Hashable]) -> list[Hashable]:
+    """A list of names, as plain data. Pins do not come by kind."""
+    pins: list[Hashable] = as_names(variables_in(pin) or as_list(pin, "pin", "items"), "pin")
+    return pins

@@ -22,7 +22,7 @@ from ._labelled import (
 from ._labels import Grid, Labels, as_labels
 from ._milp._settings import SOLVERS
 from ._oracle import restricted, restrictions_of
-from ._restrictions import Restrictions, as_names
+from ._restrictions import Restrictions, as_names, as_pins
 from ._solution import altered, dot, in_order, solution_of
 from ._survey import Survey
 from ._types import Names, Table, Weights
@@ -51,6 +51,7 @@ __all__ = [
     "as_number",
     "as_oracle",
     "as_pandas",
+    "as_pins",
     "as_time_limit",
     "by_label",
     "compile_ahead",

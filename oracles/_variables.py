@@ -33,9 +33,14 @@ def plain_name(given: Any) -> Any:
     return f"#{_attribute(given, 'index')}"
 
 
-def is_indexed_variable(given: object) -> bool:
-    """Whether it is a whole Pyomo `Var`, which iterates over its indices and not its variables."""
-    return ("pyomo", "IndexedVar") in _classes(given)
+def variables_in(given: Any) -> list[object] | None:
+    """The variables of a Pyomo `Var`, which itself iterates over indices, or of a slice. Else None."""
+    if type(given) in (str, tuple, int, list):
+        return None
+    classes = _classes(given)
+    if ("pyomo", "Var") in classes:
+        return list(given.values())
+    return list(given) if ("pyomo", "IndexedComponent_slice") in classes else None
 
 
 def _classes(given: object) -> list[tuple[str, str]]:

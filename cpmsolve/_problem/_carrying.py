@@ -2,22 +2,28 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 import numpy as np
 
 from ..oracles import Oracle
-from ..oracles._toolkit import Ints, is_frame, is_mapping, is_positional, is_series
+from ..oracles._toolkit import Floats, Ints, is_frame, is_mapping, is_positional, is_series
 from ._arguments import as_naming, by_lines, is_number
 from ._by_name import Guesses, Numbers
 from ._naming import NameOf
-from ._outcomes import FEATURES, described_by, positions_in
-
-if TYPE_CHECKING:
-    from ._game import Game
+from ._outcomes import FEATURES, Outcomes, described_by, positions_in
 
 
-def carried(game: Game, argument: str, oracle: Oracle, outcome_of: NameOf | None) -> object:
+class _Game(Protocol):
+    """What is read of the game that is being copied."""
+
+    oracle: Oracle
+    outcomes: Outcomes
+    known: Floats
+    given: dict[str, Any]
+
+
+def carried(game: _Game, argument: str, oracle: Oracle, outcome_of: NameOf | None) -> object:
     """An argument for another oracle. One that was given by position must not slip onto other names."""
     given = game.given[argument]
     if given is None or argument == "outcome_of":
@@ -44,13 +50,13 @@ def carried(game: Game, argument: str, oracle: Oracle, outcome_of: NameOf | None
     return given
 
 
-def _knows_its_objective(game: Game) -> bool:
+def _knows_its_objective(game: _Game) -> bool:
     """As after `known=oracle.weights`. The next model's prices then count, and not this one's."""
     stated = game.oracle.stated_weights
     return stated is not None and np.array_equal(game.known, stated)
 
 
-def _suits_any_oracle(game: Game, argument: str, *, shares: bool) -> bool:
+def _suits_any_oracle(game: _Game, argument: str, *, shares: bool) -> bool:
     """It is the same for all items, or it goes by names and may hold further ones."""
     given = game.given[argument]
 
@@ -66,9 +72,9 @@ def _suits_any_oracle(game: Game, argument: str, *, shares: bool) -> bool:
     return suits(given) or bool(by_lines(given, game.oracle, argument))
 
 
-def _taken(game: Game, argument: str, positions: Ints) -> Any:
+def _taken(game: _Game, argument: str, positions: Ints) -> Any:
     if argument == "bounds":
-        return tuple(end[positions] for end in game.bounds)
+        return game.outcomes.low[positions], game.outcomes.high[positions]
     return getattr(game.outcomes.named if argument in FEATURES else game, argument).take(positions)
 
 

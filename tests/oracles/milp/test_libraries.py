@@ -340,3 +340,10 @@ def test_rounding_in_fixed_pyomo_variables_breaks_no_row(values, with_free_varia
     model.share[2].fix(values[2] - 0.01)
     with pytest.raises(Infeasible):
         MILP.from_model(model, unknown=[model.pick]).best([1])
+
+
+def test_a_whole_pyomo_var_or_a_slice_stands_for_its_variables():
+    model, x, on_call, is_open = depots_by_pyomo()
+    learner = cpm.Learner(cpm.Game(MILP.from_model(model, unknown=x), cpm.SemiBandit()))
+    assert learner.recommend(pin=on_call).solution.offset == 4
+    assert learner.recommend(pin=[on_call["bo", :], is_open]).solution.offset == 12
