@@ -17,6 +17,7 @@ from ._archive import Archive
 from ._calibration import Calibration
 from ._catalogue import Catalogue
 from ._empirical_bayes import refitted
+from ._estimator import Forecaster
 from ._fit import Fit
 from ._items import Items
 from ._likelihood import Bernoulli, PowerVariance
@@ -72,6 +73,7 @@ class Additive(Model):
         baseline: By item, how much use the baseline makes of it; negative where less is better.
         half_life: Of a report's weight. None fits it, and `math.inf` says that the means never move.
         horizon: The number of steps planned, if it is known.
+        estimator: A scikit-learn regressor, classifier or pipeline, whose forecasts are one more term.
         terms: Gives the terms for the standing game's items.
         dense_limit: The most weights for which the exact solver is used.
     """
@@ -85,10 +87,12 @@ class Additive(Model):
         baseline: Floats | None = None,
         half_life: float | None = None,
         horizon: int | None = None,
+        estimator: Any = None,
         terms: Callable[..., tuple[Term, ...]] = default_terms,
         dense_limit: int = DENSE_LIMIT,
     ) -> None:
         self._catalogue, self._half_life = Catalogue(standing, prior, features, baseline), half_life
+        self._forecaster = None if estimator is None else Forecaster(estimator, standing, features)
         named, items = standing.named, self._catalogue.standing
         self._patience = max(TUNING.patience * (named.n + 5), TUNING.patience_of_horizon * (horizon or 0))
         with one_thread:
@@ -98,7 +102,7 @@ class Additive(Model):
         fit = Fit.prior(
             calibration, likelihood, self._terms, dense_limit, math.log(2) / (half_life or math.inf)
         )
-        self._progress = Progress(fit, Archive(), Schedule())
+        self._progress = self._before_data = Progress(fit, Archive(), Schedule())
         self._laid_out: tuple[Items, Fit, Layout] | None = None
         self._faded: tuple[Progress, Fit] | None = None
 
@@ -106,13 +110,18 @@ class Additive(Model):
         self.relearn([observation])
 
     def relearn(self, observations: Sequence[Observation]) -> None:
-        parts = [Reports.of(each, self._catalogue.describe(each.outcomes)) for each in observations]
+        if self._forecaster is None:
+            parts = [Reports.of(each, self._catalogue.describe(each.outcomes)) for each in observations]
+        else:
+            parts = self._forecaster.learn(observations, self._catalogue.describe)
         if parts := [part for part in parts if len(part)]:
             with one_thread:
                 self._progress = self._taking(parts[0] if len(parts) == 1 else Reports.stack(parts))
 
     def posterior(self, step: Step) -> Posterior:
         progress, items = self._progress, self._catalogue.describe(step.outcomes)
+        if self._forecaster is not None:
+            items = self._forecaster.forecast(step.outcomes, items)
         posterior = LatentPosterior(partial(self._belief, progress, items, step.time))
         if progress.fit.rate:
             posterior.memory = TUNING.memory / progress.fit.rate
@@ -142,10 +151,19 @@ class Additive(Model):
         return _findings.likeness(self._progress.fit, step.outcomes)
 
     def state(self) -> dict[str, Any]:
-        return {"progress": packed(replace(self._progress, archive=self._progress.archive.joined()))}
+        state = {"progress": packed(replace(self._progress, archive=self._progress.archive.joined()))}
+        return state if self._forecaster is None else state | {"forecaster": self._forecaster.state()}
 
     def restore(self, state: dict[str, Any]) -> None:
         self._progress = unpacked(state["progress"])
+        if "forecaster" in state and self._forecaster is not None:
+            self._forecaster.restore(state["forecaster"])
+        elif "forecaster" in state and self._progress.fit.seen:
+            # That fit leans on forecasts that will no longer come, so the other terms must explain all.
+            reports, self._progress = self._progress.reports, self._before_data
+            items = reports.items.with_forecast(np.full(len(reports.items), np.nan))
+            with one_thread:
+                self._progress = self._taking(replace(reports, items=items))
 
     def _taking(self, new: Reports) -> Progress:
         """It does the least work that these reports call for: none yet, an update, a refit, or a new start."""
