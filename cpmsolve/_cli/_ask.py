@@ -5,10 +5,9 @@ from __future__ import annotations
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from .._problem import Action
-from .._study._study import Study
+from .._problem import Action, Game
+from .._study._study import Study, action_numbered
 from . import _inputs, _problem, _sheets, _studies
-from ._names import Names
 from ._options import add_reader_arguments, check_output
 from ._output import Result
 
@@ -20,8 +19,15 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--unavailable", action="append", default=[], metavar="NAMES", help="workers, tasks or pairs to skip")
     add("--pin", action="append", default=[], metavar="PAIRS", help="pairs to use, as ann:sales, or a table")
     add("--previous", action="append", metavar="PAIRS", help="the roster in force (default: the last one)")
-    add("--roster", metavar="FILE", help="write the roster as CSV")
-    add("--audit-sheet", metavar="FILE", help="write a CSV sheet to fill in, for cpmsolve tell")
+    add(
+        "--baseline",
+        action="append",
+        metavar="PAIRS",
+        help="the roster that the old rule gives for this step",
+    )
+    add("--prior", metavar="NUMBERS", help="your own forecast of this step's scores")
+    add("--roster", metavar="FILE", help="write the roster, as CSV or as a workbook")
+    add("--audit-sheet", metavar="FILE", help="write a sheet to fill in, for cpmsolve tell")
     _problem.add_arguments(parser, "what differs in this step")
     add_reader_arguments(parser)
 
@@ -31,14 +37,15 @@ def run(options: Namespace) -> Result:
     with _studies.opened(options) as study:
         earlier = None if options.key is None else _studies.keyed(study, options.key)
         keeps_sheet = _keeps_sheet(study, earlier, options)
-        game = _problem.todays_game(options, study.game)
-        known = Names((game or study.game).oracle.labels)
+        game = _todays_game(study.game, options)
+        known = _problem.names_in(game or study.game)
         action = study.ask(
             options.key if earlier is None else earlier.key,
             game=game,
             unavailable=[*map(known, _inputs.names(options.unavailable, options))],
             pin=_inputs.pairs(options.pin, known, options),
             previous=options.previous and _inputs.pairs(options.previous, known, options),
+            baseline=options.baseline and _inputs.pairs(options.baseline, known, options),
         )
     if options.roster:
         _sheets.write_roster(action, options.roster)
@@ -46,8 +53,21 @@ def run(options: Namespace) -> Result:
         _sheets.write_audit_sheet(action, options.audit_sheet)
     audited = {item for items in action.observed for item in items}
     heading = f"{_studies.title(action)}: report {_owed(action)}"
+    if action.holdout:
+        heading += ". This step is a holdout, so it plays the baseline"
     lines = [heading, *_studies.item_lines(action.solution.items, audited)]
-    return Result("\n".join(lines), _studies.described(action) | {"exploring": action.exploring})
+    flags = {"exploring": action.exploring, "holdout": action.holdout}
+    return Result("\n".join(lines), _studies.described(action) | flags)
+
+
+def _todays_game(standing: Game, options: Namespace) -> Game | None:
+    """None if the options leave the standing game as it is."""
+    changes = _problem.changes_to(standing, options)
+    game = standing.replace(**changes) if changes else standing
+    if options.prior is not None:
+        prior = _inputs.numbers(options.prior, _problem.names_in(game), options)
+        game = game.replace(prior=prior if isinstance(prior, dict) else [prior] * game.n)
+    return None if game is standing else game
 
 
 def _check_outputs(options: Namespace) -> None:
@@ -55,20 +75,35 @@ def _check_outputs(options: Namespace) -> None:
     if len({path.resolve() for path in paths}) < len(paths):
         raise ValueError("--roster and --audit-sheet need a file each")
     for path in paths:
-        if path.suffix.lower().startswith(".xls"):
-            raise ValueError(f"{path} would hold CSV, which a spreadsheet opens too: end its name in .csv")
+        if path.suffix.lower() in (".xls", ".xlsm", ".xlsb", ".ods"):
+            raise ValueError(f"{path} cannot be written in that format: end its name in .csv or .xlsx")
         check_output(str(path), options.study)
 
 
 def _keeps_sheet(study: Study, earlier: Action | None, options: Namespace) -> bool:
     """A filled-in sheet stays as it is if this ask is a retry, and is refused if its scores would be lost."""
-    filled = _sheets.filled_in(options.audit_sheet, options) if options.audit_sheet else None
-    if earlier is not None and filled == earlier.id:
-        return True
-    if filled is not None and filled in [action.id for action in study.pending()]:
+    path = options.audit_sheet
+    if (
+        not path
+        or not _sheets.is_filled_in(path, options)
+        or (stamp := _sheets.stamp_of(path, options)) is None
+    ):
+        return False
+    try:
+        action = action_numbered(study, stamp.id)
+    except ValueError:
+        action = None
+    if action is None or not stamp.fits(action):
         raise ValueError(
-            f"{options.audit_sheet} holds scores of action {filled} that were not told yet: tell them "
-            "first, or give the new sheet another name"
+            f"{path} holds scores of {stamp} of another study, or from before a restore: remove it, or give "
+            "the new sheet another name"
+        )
+    if earlier is not None and action.id == earlier.id:
+        return True
+    if action.id in [each.id for each in study.pending()]:
+        raise ValueError(
+            f"{path} holds scores of action {action.id} that were not told yet: tell them first, or give the "
+            "new sheet another name"
         )
     return False
 

@@ -1,19 +1,43 @@
-"""The roster and the audit sheet as CSV files, and the sheet's way back."""
+"""The roster and the audit sheet as files, and the sheet's way back."""
 
 from __future__ import annotations
 
+import hashlib
 import warnings
 from argparse import Namespace
 from contextlib import suppress
 from itertools import zip_longest
 from string import ascii_lowercase
+from typing import NamedTuple
 
 from .._problem import Action
+from .._study._storage._codec import dumps
+from .._study._storage._identity import cell_digest, key_digest
 from .._tables import SIDES, Record, folded, is_gap, read_log, write_table
 from ..oracles._toolkit import Grid, Labels
 from ._inputs import sheet_in
 from ._names import Names, cells_of
 from ._options import reader_options
+
+
+class Stamp(NamedTuple):
+    """What a sheet says of its step."""
+
+    id: int
+    key: str
+    check: str
+    """A digest of the study, the step and its key. It is empty if the sheet lacks that column."""
+
+    def fits(self, action: Action) -> bool:
+        """A spreadsheet may have spelled the key anew, but leaves the check as it is."""
+        if self.id != action.id:
+            return False
+        if self.check:
+            return folded(self.check) == _check_of(action)
+        return not self.key or cell_digest(self.key) == key_digest(action.key)
+
+    def __str__(self) -> str:
+        return f"action {self.id} ({self.key})" if self.key else f"action {self.id}"
 
 
 def write_roster(action: Action, path: str) -> None:
@@ -36,32 +60,39 @@ def write_audit_sheet(action: Action, path: str) -> None:
     sheet = pd.DataFrame([row + [""] * (len(named) - len(row)) for row in rows], columns=named, dtype=object)
     sheet.insert(0, "action", action.id)
     sheet.insert(1, "key", "" if action.key is None else str(action.key))
+    sheet.insert(2, "check", _check_of(action))
     write_table(sheet.assign(**{"score" if most == 1 else "sum": "", "count": 1}), path)
 
 
-def action_of(path: str, options: Namespace) -> int | None:
-    """The id that a sheet names. Its key is only for people, as a spreadsheet may spell a date anew."""
+def stamp_of(path: str, options: Namespace) -> Stamp | None:
+    """None if the sheet names no action. Lines that were added by hand may leave these columns blank."""
     sheet = sheet_in(path, options)
-    texts = {folded(text) for column in sheet.headed("action") for text in sheet.texts(column)}
-    if len(ids := {int(text) for text in texts if text.isdecimal()}) > 1:
-        raise ValueError(f"{path} has the actions {sorted(ids)}: tell each from a sheet of its own")
-    return ids.pop() if ids else None
+
+    def texts(heading: str) -> list[str]:
+        return sorted({text for column in sheet.headed(heading) for text in sheet.texts(column) if text})
+
+    ids, checks = {int(text) for text in texts("action") if text.isdecimal()}, texts("check")
+    if len(ids) > 1 or len(checks) > 1:
+        raise ValueError(
+            f"{path} has lines of several steps, actions {sorted(ids)}: tell each from its own sheet"
+        )
+    return Stamp(ids.pop(), next(iter(texts("key")), ""), "".join(checks)) if ids else None
 
 
-def filled_in(path: str, options: Namespace) -> int | None:
-    """The action of a sheet that already has scores, if this file is one."""
+def is_filled_in(path: str, options: Namespace) -> bool:
+    """Whether this file is a sheet that already has scores."""
     with suppress(OSError, ValueError):
         sheet = sheet_in(path, options)
-        scores = (text for column in sheet.headed("score|sum|correct") for text in sheet.texts(column))
-        if not all(map(is_gap, scores)):
-            return action_of(path, options)
-    return None
+        return not all(
+            is_gap(text) for column in sheet.headed("score|sum|correct") for text in sheet.texts(column)
+        )
+    return False
 
 
 def scores_in(path: str, action: Action, options: Namespace) -> list[Record]:
     labels, given = action.solution.labels, reader_options(options)
     sheet = sheet_in(path, options)
-    if not any(action.observed) and filled_in(path, options) is None:
+    if not any(action.observed) and not is_filled_in(path, options):
         return []
     parts = [sheet.headed(rf"{heading}[\W_]*\d*") for heading in _headings(labels)]
     items = [sheet.header[column] for item in zip_longest(*parts) for column in item if column is not None]
@@ -79,6 +110,18 @@ def scores_in(path: str, action: Action, options: Namespace) -> list[Record]:
         record._replace(items=[item if item in labels else known(item) for item in record.items])
         for record in log.records
     ]
+
+
+def _check_of(action: Action) -> str:
+    """It starts with a letter, so that no spreadsheet takes it for a number."""
+    step = (
+        action.issuer,
+        action.id,
+        dumps(action.key),
+        action.solution.indices.tolist(),
+        action.rows.indices.tolist(),
+    )
+    return "s" + hashlib.sha256(repr(step).encode()).hexdigest()[:7]
 
 
 def _headings(labels: Labels) -> list[str]:

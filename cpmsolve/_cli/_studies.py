@@ -23,10 +23,10 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--timeout", type=float, default=60, metavar="SECONDS", help="the wait for others (default: 60)")
 
 
-def opened(options: Namespace, *, read_only: bool = False, call: str = "") -> Study:
+def opened(options: Namespace, *, read_only: bool = False, call: str = "", seed: int | None = None) -> Study:
     """The study's own advice is to give it a game or a learner, which only Python can."""
     try:
-        return Study(options.study, read_only=read_only, timeout=options.timeout)
+        return Study(options.study, seed=seed, read_only=read_only, timeout=options.timeout)
     except FileNotFoundError:
         where = database_at(options.study, options.timeout).location
         place = f"{options.study}: No such file" if isinstance(where, Path) else f"{where} has no such study"

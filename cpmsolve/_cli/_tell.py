@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, BooleanOptionalAction, Namespace
+from collections.abc import Iterator
 from typing import Any
 
 from .._problem import Action
@@ -22,11 +23,12 @@ def add_arguments(parser: ArgumentParser) -> None:
     which = parser.add_mutually_exclusive_group().add_argument
     which("--key", help="the key that the step was asked with; an audit sheet needs none")
     which("--id", type=int, help="or the action's id")
-    add("--count", type=positive, default=1, metavar="N", help="each number is the mean of N draws")
+    add("--count", type=positive, metavar="N", help="each number is the mean of N draws")
     add("--ran", action="append", metavar="PAIRS", help="the roster that was really used, if it was another")
     kind = parser.add_mutually_exclusive_group().add_argument
     kind("--amend", action="store_true", help="correct what was told before")
     kind("--cancel", action="store_true", help="no scores will come")
+    add("--used", action=BooleanOptionalAction, help="with --cancel: whether the roster was put to use")
     add_reader_arguments(parser)
 
 
@@ -37,37 +39,53 @@ def run(options: Namespace) -> Result:
         if options.cancel:
             if options.scores or options.ran:
                 raise ValueError("--cancel takes no scores and no --ran")
-            study.cancel(action)
+            study.cancel(action, options.used)
+        elif options.used is not None:
+            raise ValueError("--used and --no-used go with --cancel")
         else:
-            names = Names(action.solution.labels)
-            if sheet is None:
-                y, counts = _typed(options.scores, names, options.count)
-            else:
-                y, counts = _recorded(_sheets.scores_in(sheet, action, options), action, options.count)
-            if not y and any(action.observed) and not options.ran:
-                raise ValueError("give the scores; or if none will come, use --cancel")
-            ran = options.ran and _inputs.pairs(options.ran, names, options)
-            (study.amend if options.amend else study.tell)(action, y or {}, count=counts or 1, ran=ran)
+            _report(study, action, sheet, options)
     state = "cancelled" if options.cancel else "told"
     return Result(f"{_studies.title(action)}: {state}", {"id": action.id, "key": action.key, "state": state})
 
 
+def _report(study: Study, action: Action, sheet: str | None, options: Namespace) -> None:
+    names, count = Names(action.solution.labels), options.count or 1
+    if sheet is None:
+        y, counts = _typed(options.scores, names, count)
+    else:
+        y, counts = _recorded(_sheets.scores_in(sheet, action, options), action, count)
+    if not y and any(action.observed) and not options.ran:
+        raise ValueError("give the scores; or if none will come, use --cancel")
+    ran = options.ran and _inputs.pairs(options.ran, names, options)
+    if not options.amend:
+        study.tell(action, y or {}, count=counts or 1, ran=ran)
+        return
+    has_count = [sheet is not None or "/" in entry.rpartition("=")[2] for entry in _entries(options.scores)]
+    if options.count is None and any(has_count) and not all(has_count):
+        raise ValueError("to amend, write every score as a fraction such as 41/50, or none, or give --count")
+    says_counts = options.count is not None or any(has_count)
+    study.amend(action, y or {}, count=counts if says_counts and counts else None, ran=ran)
+
+
 def _action(study: Study, options: Namespace, sheet: str | None) -> Action:
-    named = None if sheet is None else _sheets.action_of(sheet, options)
+    stamp = None if sheet is None else _sheets.stamp_of(sheet, options)
     if options.key is not None:
         if (action := _studies.keyed(study, options.key)) is None:
             raise ValueError(f"nothing was asked with the key {options.key!r}")
-    elif (number := named if options.id is None else options.id) is not None:
-        action = action_numbered(study, number)
+    elif options.id is not None:
+        action = action_numbered(study, options.id)
+    elif stamp is not None:
+        action = action_numbered(study, stamp.id)
     else:
         raise ValueError("say which step this is, with --key or --id")
-    if named not in (None, action.id):
-        raise ValueError(f"{sheet} is the sheet of action {named}, not of {_studies.title(action)}")
+    if stamp is not None and not stamp.fits(action):
+        whose = " of another study, or from before a restore" if stamp.id == action.id else ""
+        raise ValueError(f"{sheet} is the sheet of {stamp}{whose}, not of {_studies.title(action)}")
     return action
 
 
 def _typed(texts: list[str], names: Names, count: int) -> tuple[Any, Any]:
-    entries = [entry.rpartition("=") for text in texts for entry in _entries(text)]
+    entries = [entry.rpartition("=") for entry in _entries(texts)]
     values = [_inputs.number(value) for _, _, value in entries]
     counts = [_inputs.number(value.partition("/")[2]) if "/" in value else count for _, _, value in entries]
     if not any(sign for _, sign, _ in entries):
@@ -78,10 +96,11 @@ def _typed(texts: list[str], names: Names, count: int) -> tuple[Any, Any]:
     return dict(zip(labels, values, strict=True)), dict(zip(labels, counts, strict=True))
 
 
-def _entries(text: str) -> list[str]:
+def _entries(texts: list[str]) -> Iterator[str]:
     """Scores by pair may have commas between them. Any other comma is part of a name, or a decimal mark."""
-    parts = _inputs.listed([text])
-    return parts if all("=" in part for part in parts) else [text]
+    for text in texts:
+        parts = _inputs.listed([text])
+        yield from parts if all("=" in part for part in parts) else [text]
 
 
 def _recorded(records: list[Record], action: Action, count: int) -> tuple[Any, Any]:

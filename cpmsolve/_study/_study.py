@@ -409,6 +409,11 @@ def action_numbered(study: Study, number: int) -> Action:
         return _actions.find(log, number).action
 
 
+def options_of(study: Study) -> dict[str, Any]:
+    with study._handle.reading():
+        return dict(study._handle.setup.options)
+
+
 def status_of(study: Study) -> Status:
     return status(study._handle)
 

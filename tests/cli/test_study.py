@@ -46,6 +46,75 @@ def test_each_command_is_safe_to_repeat(run):
     assert status["plan"] == [list(pair) for pair in cpm.Study("s.db").recommend().solution.items]
 
 
+def test_an_update_keeps_what_it_does_not_mention_and_unsets_what_it_is_told_to(run):
+    settings = "--minimize --bounds 0 60 --max-changes 2 --volume 3 --demand billing=2 --partial --horizon 50"
+    run(f"{INIT} --audit 2 --each {settings} --spend 1 --budget 9 --per month")
+    assert "lowest" in run("init s.db --update --rows ann,bo,cy,dee --budget 12").out
+    study = cpm.Study("s.db")
+    game, oracle = study.game, study.game.oracle
+    assert (game.n, game.max_changes, game.volume.max(), game.bounds[1].max()) == (8, 2, 3, 60)
+    assert (oracle.maximize, oracle.partial, list(oracle.demand)) == (False, True, [2, 1])
+    assert game.feedback == cpm.AuditedItems(2)
+    assert (study.learner.horizon, study.learner.budget) == (50, cpm.Budget(12, period="month"))
+
+    assert (
+        run("init s.db --update --maximize --unset max-changes,demand,each --unset partial,horizon").status
+        == 0
+    )
+    game, oracle = study.game, study.game.oracle
+    assert (game.max_changes, game.volume.max(), game.feedback) == (None, 3, cpm.AuditedSum(2))
+    assert (oracle.maximize, oracle.partial, list(oracle.demand)) == (True, False, [1, 1])
+    assert study.learner.horizon is None
+
+
+def test_tasks_of_one_kind_share_their_scores_and_teams_report_totals(run):
+    write("slots.csv", "task,ward\nicu-mon,icu\nicu-tue,ICU\ner-mon,er\n")
+    init = "init s.db --rows ann,bo,cy --cols slots.csv --outcome-of slots.csv --groups ann=a,bo=a,cy=b"
+    assert run(init).status == run(init).status == 0
+    assert sorted(map(len, run("ask s.db --json").json["observed"])) == [1, 2]
+    assert run("ask s.db --cols icu-wed,er-mon").refused("--outcome-of for 'icu-wed'")
+    assert run("ask s.db --cols icu-wed,er-mon --outcome-of icu-wed=icu --pin cy:icu-wed").status == 0
+    assert run("tell s.db --id 1 cy:icu-wed=50/50").status == 0
+    estimates = cpm.Study("s.db").estimates().set_index(["row", "col"])
+    assert estimates.loc["cy", "observed"].to_dict() == {"icu-mon": 1, "icu-tue": 1, "er-mon": 0}
+    assert estimates.loc[("cy", "icu-tue"), "estimate"] > 0.8
+
+
+def test_a_budget_a_forecast_and_an_old_rule_are_given_by_flags(run):
+    run("init s.db --rows cheap,dear --cols job --each --spend cheap=1,dear=3 --budget 4 --per 2 --seed 0")
+    ask = "ask s.db --json --baseline cheap:job --prior cheap:job=0.1,dear:job=0.9"
+    first = run(f"{ask} --pin dear:job").json
+    assert (first["items"], first["holdout"]) == ([["dear", "job"]], False)
+    assert run("tell s.db --id 0 --cancel").refused("--no-used")
+    assert run("tell s.db --id 0 --cancel --used").status == 0
+    status = run("status s.db --json").json
+    assert (status["budget"]["spent"], status["budget"]["left"]) == (3, 1)
+    assert status["gain"]["so_far"]["proved"] is False
+    assert run(ask).json["items"] == [["cheap", "job"]]
+
+
+def test_amending_a_score_keeps_its_count(run):
+    run(f"{INIT} --each"), run("ask s.db --pin ann:billing,bo:sales")
+    run("tell s.db --id 0 14/50 0.9")
+    assert run("tell s.db --id 0 --amend 0.82 0.9").status == 0
+    assert [count for _, _, count in history()] == [50, 1]
+    assert run("tell s.db --id 0 --amend 0.82 9/10").refused("fraction")
+
+
+@pytest.mark.parametrize("sheet", ["audit.csv", "audit.xlsx"])
+@pytest.mark.parametrize("key", ["2026-03-02", "2026-07-09"])
+def test_a_sheet_belongs_to_its_own_study_and_step(run, sheet, key):
+    run(f"{INIT} --each"), run(f"{INIT} --each".replace("s.db", "other.db"))
+    run(f"ask s.db --key 2026-03-02 --audit-sheet {sheet}"), run(f"ask other.db --key {key}")
+    filled = (pd.read_csv if sheet.endswith("csv") else pd.read_excel)(sheet).assign(score=1)
+    cpm.write_table(filled, sheet)
+    assert run(f"tell other.db {sheet}").refused("action 0 (2026-03-02) of another study")
+    assert run(f"ask other.db --audit-sheet {sheet}").refused("another study")
+    assert run(f"tell s.db {sheet}").status == 0
+    cpm.write_table(filled.drop(columns="check").assign(key="3/2/2026"), sheet)
+    assert (run(f"tell other.db {sheet}").status == 0) == (key == "2026-03-02")
+
+
 def test_init_takes_tables_and_ask_takes_todays(run):
     write("pairs.csv", "worker,billing,sales\nann,x,x\nbo,,x\ncy,x,x\n")
     write("now.csv", "billing,cy\nsales,bo\n")
@@ -197,7 +266,7 @@ def test_the_status_of_a_stream_shows_the_latest_jobs(run):
         ("ask s.db --volume gone.csv", "failed", "gone.csv"),
         ("ask s.db --key ''", "usage", "empty"),
         ("ask s.db --roster a.csv --audit-sheet ./a.csv", "invalid", "a file each"),
-        ("ask s.db --audit-sheet a.xlsx", "invalid", ".csv"),
+        ("ask s.db --audit-sheet a.xls", "invalid", ".csv"),
         ("ask gone.db", "invalid", "cpmsolve init"),
         ("ask s.db --colour red", "usage", "--colour"),
         ("ask s.db postgresql://me:secret@localhost/db", "usage", "ADDRESS"),
@@ -207,6 +276,9 @@ def test_the_status_of_a_stream_shows_the_latest_jobs(run):
         ("tell s.db --key mon 0,5", "invalid", "not a number"),
         ("tell s.db --key mon ann:sales=1 0", "invalid", "pair of its own"),
         ("init t.db --rows a --audit 1", "invalid", "--cols"),
+        ("init s.db --update --unset colour", "usage", "max-changes"),
+        ("init s.db --update --unset volume --volume 2", "invalid", "both"),
+        ("init s.db --update --budget 5", "invalid", "--per"),
         ("init t.db --rows a --cols b", "invalid", "--audit"),
     ],
 )
