@@ -7,6 +7,7 @@ from pathlib import Path
 
 from .._problem import Action, Game
 from .._study._study import Study, action_numbered
+from .._tables._write import require_writable
 from . import _inputs, _problem, _sheets, _studies
 from ._options import add_reader_arguments, check_output
 from ._output import Result
@@ -75,8 +76,7 @@ def _check_outputs(options: Namespace) -> None:
     if len({path.resolve() for path in paths}) < len(paths):
         raise ValueError("--roster and --audit-sheet need a file each")
     for path in paths:
-        if path.suffix.lower() in (".xls", ".xlsm", ".xlsb", ".ods"):
-            raise ValueError(f"{path} cannot be written in that format: end its name in .csv or .xlsx")
+        require_writable(path, path.suffix.lower())
         check_output(str(path), options.study)
 
 

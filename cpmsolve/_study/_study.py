@@ -222,9 +222,10 @@ class Study:
             log: A CSV file, a workbook or a DataFrame. With the game's feature columns, it may have new names.
             source: Tells this log from others whose ids or rows may coincide with its own.
             skip_unknown: Leave out, and list, the records with names that the game has never had.
-            **layout: `id`, `y`, `items`, `correct`, `count` and `time` name columns. `dayfirst` reads 01/02 as
-                1 February, and `skip_blank` leaves out records with no result. `sep`, `decimal`, `encoding`,
-                `skip_rows` and `sheet` are as in `read_table`.
+            **layout: `id`, `y`, `items`, `correct`, `count` and `time` name columns, and `time=False` reads no
+                dates. `dayfirst` reads 01/02 as 1 February, `zone` is the dates' time zone, and `skip_blank`
+                leaves out records with no result. `sep`, `decimal`, `encoding`, `skip_rows` and `sheet` are as
+                in `read_table`.
 
         Returns:
             What was added, and what was left out.

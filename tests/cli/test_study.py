@@ -106,7 +106,9 @@ def test_amending_a_score_keeps_its_count(run):
 def test_a_sheet_belongs_to_its_own_study_and_step(run, sheet, key):
     run(f"{INIT} --each"), run(f"{INIT} --each".replace("s.db", "other.db"))
     run(f"ask s.db --key 2026-03-02 --audit-sheet {sheet}"), run(f"ask other.db --key {key}")
-    filled = (pd.read_csv if sheet.endswith("csv") else pd.read_excel)(sheet).assign(score=1)
+    filled = (
+        pd.read_csv(sheet) if sheet.endswith("csv") else pd.read_excel(sheet, engine="openpyxl")
+    ).assign(score=1)
     cpm.write_table(filled, sheet)
     assert run(f"tell other.db {sheet}").refused("action 0 (2026-03-02) of another study")
     assert run(f"ask other.db --audit-sheet {sheet}").refused("another study")

@@ -1,6 +1,7 @@
 import errno
 import json
 import os
+import signal
 import sqlite3
 import subprocess
 import sys
@@ -16,7 +17,7 @@ from sqlalchemy import Engine, event
 import cpmsolve as cpm
 from cpmsolve._study._database._sqlite import uri_of
 from tests.conftest import ROOT
-from tests.study.helpers import play, roster, seen, sql
+from tests.study.helpers import play, roster, seen, sql, write_lock
 
 posix = pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
 
@@ -142,6 +143,19 @@ def test_a_lock_held_too_long_is_a_timeout(file):
         other.execute("BEGIN IMMEDIATE")
         with pytest.raises(TimeoutError, match="locked"):
             study.ask()
+    assert study.ask().id == 0
+
+
+@posix
+def test_ctrl_c_is_heard_during_the_wait_for_a_lock(file):
+    study = cpm.Study(file, roster(), timeout=1000)
+    before = signal.signal(signal.SIGUSR1, signal.default_int_handler)
+    try:
+        with write_lock(file), pytest.raises(KeyboardInterrupt):  # noqa: PT012
+            threading.Timer(0.3, os.kill, [os.getpid(), signal.SIGUSR1]).start()
+            study.expire(keep=0)
+    finally:
+        signal.signal(signal.SIGUSR1, before)
     assert study.ask().id == 0
 
 

@@ -4,8 +4,10 @@ import socket
 import threading
 import time
 import traceback
+from contextlib import ExitStack
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 import cpmsolve as cpm
@@ -52,6 +54,60 @@ def test_a_crash_of_the_server_loses_no_acknowledged_tell_and_the_same_study_goe
 def test_a_server_that_never_answers_is_an_error_within_the_timeout(server):
     with socket.create_server(("127.0.0.1", 0)) as silent, pytest.raises(ConnectionError, match="timeout"):
         cpm.Study(f"postgresql://ops@127.0.0.1:{silent.getsockname()[1]}/postgres", roster(), timeout=2)
+
+
+def test_the_timeout_covers_all_the_hosts_and_leaves_time_for_the_last(server, url):
+    cpm.Study(url, roster())
+    with ExitStack() as stack:
+        listening = [stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(3)]
+        silent = ",".join(f"127.0.0.1:{each.getsockname()[1]}" for each in listening)
+        assert cpm.Study(url.replace("@127", f"@{silent},127"), timeout=4).ask().id == 0
+        start = time.monotonic()
+        with pytest.raises(ConnectionError, match="timeout"):
+            cpm.Study(f"postgresql://ops@{silent}/postgres", timeout=3)
+        assert time.monotonic() - start < 6  # which is the least that the driver gives three hosts
+
+
+def test_a_statement_timeout_is_a_timeout(url):
+    cpm.Study(url, roster())
+    study = cpm.Study(f"{url}&options=-c%20statement_timeout=500")
+    with write_lock(url), pytest.raises(TimeoutError, match=r"time limit.*Nothing was changed"):
+        study.ask()
+    assert study.ask().id == 0
+
+
+@pytest.mark.parametrize(
+    "option", ["colour=red", "sslmode=often", "connect_timeout=x", "options=-c%20colour=red"]
+)
+def test_a_bad_option_is_a_value_error(url, option):
+    with pytest.raises(ValueError, match="option"):
+        cpm.Study(f"{url}&{option}", roster())
+
+
+def test_a_database_with_no_encoding_keeps_any_name(server):
+    import psycopg
+
+    with psycopg.connect(server.url, autocommit=True) as db:
+        db.execute("CREATE DATABASE plain ENCODING 'SQL_ASCII' TEMPLATE template0")
+    url = server.url.removesuffix("postgres") + "plain?study=Köln"
+    study = cpm.Study(url, roster(["Zoë", "李", "cy"]))
+    study.import_log(pd.DataFrame({"worker": ["李"], "task": "sales", "score": 1}), source="Köln")
+    assert cpm.Study(url).history()[["observed", "source"]].to_numpy().tolist() == [
+        [[[("李", "sales")]], "Köln"]
+    ]
+
+
+def test_an_open_study_holds_one_connection_and_a_closed_one_none(url):
+    query = "SELECT pid FROM pg_stat_activity WHERE application_name = 'counted'"
+    with cpm.Study(f"{url}&application_name=counted", roster()) as study:
+        ((first,),) = sql(url, query)
+        play(study, 2)
+        assert sql(url, query) == [(first,)]
+        sql(url, f"SELECT pg_terminate_backend({first}, 5000)")
+        assert study.ask().id == 2
+    deadline = time.monotonic() + 10
+    while sql(url, query):
+        assert time.monotonic() < deadline
 
 
 def test_a_writer_waits_for_its_own_study_only_and_readers_for_none(server, url):

@@ -1,4 +1,7 @@
+import enum
 from collections import namedtuple
+from datetime import datetime
+from zoneinfo import ZoneInfo
 
 import numpy as np
 import pandas as pd
@@ -135,6 +138,30 @@ def test_a_label_that_would_not_come_back_is_refused_before_a_file_is_made(path,
     with pytest.raises((TypeError, ValueError), match="cannot store"):
         cpm.Study(path, cpm.Game(oracles.Subset(["a", label], 1), cpm.SemiBandit()))
     assert contents(path) is None
+
+
+class Shift(enum.StrEnum):
+    DAY = "day"
+
+
+class Line(enum.IntEnum):
+    NORTH = 1
+
+
+REPEATED_HOUR = datetime(2026, 11, 1, 1, tzinfo=ZoneInfo("America/New_York"))
+SKIPPED_HOUR = datetime(2026, 3, 8, 2, 30, tzinfo=ZoneInfo("America/New_York"))
+
+
+@pytest.mark.parametrize(
+    "label", [Shift.DAY, Line.NORTH, REPEATED_HOUR, REPEATED_HOUR.replace(fold=1), SKIPPED_HOUR]
+)
+def test_a_label_is_known_again_as_a_learner_in_memory_knows_it(path, label):
+    game = cpm.Game(oracles.Assignment([label, "other"], ["job"]), cpm.SemiBandit())
+    cpm.Study(path, game).ask(label, pin=[(label, "job")])
+    study = cpm.Study(path, game)
+    assert study.action(label).solution.items == [(label, "job")]
+    study.tell(0, {(label, "job"): 1})
+    assert study.ask(unavailable=[label]).solution.items == [("other", "job")]
 
 
 @pytest.mark.parametrize("game", [best_of, showing])
@@ -280,10 +307,13 @@ def test_catching_up_solves_nothing(path):
     assert not solves
 
 
-def test_an_open_study_follows_a_file_restored_from_a_backup(file):
+@pytest.mark.parametrize("moved", [False, True], ids=["copied over it", "moved into its place"])
+def test_an_open_study_follows_a_file_restored_from_a_backup(file, moved):
     study = cpm.Study(file, roster(), seed=0)
     play(study, 2)
     backup = file.read_bytes()
     later = play(study, 3)
+    if moved:
+        file.unlink()
     file.write_bytes(backup)
     assert [*map(seen, play(study, 3))] == [*map(seen, later)]

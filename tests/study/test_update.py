@@ -182,6 +182,24 @@ def test_a_late_report_on_an_exploiting_step_of_an_old_game_is_replayed(path):
     assert cpm.Study(path).ask().id == 16
 
 
+def test_a_change_of_direction_must_be_asked_for(path):
+    study = cpm.Study(path, roster(maximize=False))
+    for call in lambda: study.update(roster()), lambda: cpm.Study(path, roster(), update=True):
+        with pytest.raises(ValueError, match=r"seeks the lowest.*new_direction=True"):
+            call()
+    study.update(roster(), new_direction=True)
+    assert cpm.Study(path).game.oracle.maximize
+
+
+def test_another_learner_keeps_the_options_that_it_shares_and_drops_no_promise_unasked(path):
+    baseline = list(zip(WORKERS, TASKS, strict=False))
+    study = cpm.Study(path, roster(), options={"baseline": baseline, "max_loss": 3, "horizon": 9})
+    with pytest.raises(ValueError, match="Thompson takes no max_loss"):
+        study.update(roster(), learner=cpm.Thompson)
+    study.update(roster(), learner=cpm.Thompson, options={"max_loss": None})
+    assert cpm.Study(path).learner.baseline.items == baseline
+
+
 def test_a_refused_or_empty_update_changes_nothing(path):
     study = cpm.Study(path, roster(), learner=cpm.GCB)
     study.tell(study.ask(), 2)

@@ -12,6 +12,7 @@ from typing import Any, get_type_hints
 import numba
 
 from ..._arrays import Bools, Floats, Ints
+from ._cache import Folder, complete_cache
 from ._marks import HELPERS, KERNELS, FixedFloats, FixedInts, Int32s
 
 # Kernels allocate nothing, so they need no reference counts, which would cost more than their arithmetic.
@@ -32,38 +33,38 @@ _TYPES = {
 def build(tuned: bool) -> None:
     """Compile every kernel, or none. Unless `tuned`, use only what numba documents."""
     compiler = _Compiler(tuned)
-    compiled = [compiler.kernel(kernel.source) for kernel in KERNELS]
-    for kernel, run in zip(KERNELS, compiled, strict=True):
-        kernel.run = run
-    with suppress(OSError):
-        if receipt := _receipt():
-            receipt.touch()
+    compiled = [compiler.dispatcher(kernel.source) for kernel in KERNELS]
+    folders = compiler.folders(compiled)
+    for folder in folders:
+        if not folder.is_complete():  # reading damaged code could crash the process
+            folder.empty()
+    for kernel, dispatcher in zip(KERNELS, compiled, strict=True):
+        signature = tuple(_argument_types(kernel.source))
+        with suppress(OSError):  # it is compiled before the cache is written
+            dispatcher.compile(signature)
+        dispatcher.get_overload(signature)
+    for kernel, dispatcher in zip(KERNELS, compiled, strict=True):
+        kernel.run = dispatcher
+    for folder in folders:
+        folder.sign()
 
 
 def cache_folder() -> Path | None:
     """The folder of the cache, if it holds these kernels for this machine."""
-    receipt = _receipt()
-    return receipt.parent if receipt and receipt.exists() else None
-
-
-def _receipt() -> Path | None:
-    """A file that says that the cache is complete, so that nobody has to start compiling to find out."""
-    from llvmlite import binding
-
-    try:
-        folder = numba.njit(KERNELS[0].source, cache=True).stats.cache_path
-    except RuntimeError:  # there is no writable folder for the cache
-        return None
-    sources = sorted({Path(kernel.source.__code__.co_filename) for kernel in KERNELS})
-    processor = numba.config.CPU_NAME or binding.get_host_cpu_name()
-    stamps = [_checksum(path.parent) for path in sources]
-    key = repr((stamps, numba.__version__, sys.version_info[:2], processor))
-    return Path(folder) / f"complete_{zlib.crc32(key.encode()):08x}"
+    one_of_each_folder = {Path(it.source.__code__.co_filename).parent: it.source for it in KERNELS}.values()
+    for tuned in True, False:
+        with suppress(Exception):  # loading will say what is wrong
+            compiler = _Compiler(tuned)
+            folders = compiler.folders([compiler.dispatcher(source) for source in one_of_each_folder])
+            if folders and all(folder.is_complete() for folder in folders):
+                return folders[0].path
+    return None
 
 
 class _Compiler:
     def __init__(self, tuned: bool) -> None:
-        self._tuned, self._helpers = tuned, {}
+        self._tuned, self._helpers, self._tag = tuned, {}, _tag(tuned)
+        self._is_complete = cache(lambda path: Folder(path, self._tag).is_complete())
         self._options: dict[str, Any] = {"error_model": "numpy"}
         if tuned:
             from ._simd import INTRINSICS
@@ -71,19 +72,21 @@ class _Compiler:
             self._helpers.update(INTRINSICS)
             self._options.update(PRIVATE_OPTIONS)
 
-    def kernel(self, source: Callable[..., Any]) -> Any:
+    def dispatcher(self, source: Callable[..., Any]) -> Any:
+        """It has not been compiled yet."""
         function = self._linked(source)
-        # numba names its cache after the function, and would miss a change to a helper in another file.
-        function.__qualname__ += f"_{_checksum(Path(source.__code__.co_filename).parent):08x}_{self._tuned:d}"
-        try:
-            compiled = numba.njit(function, nogil=True, cache=True, **self._options)
-        except RuntimeError:  # there is no writable folder for the cache
-            compiled = numba.njit(function, nogil=True, **self._options)
-        signature = tuple(_argument_types(source))
-        with suppress(OSError):  # it is compiled before the cache is written
-            compiled.compile(signature)
-        compiled.get_overload(signature)
-        return compiled
+        function.__qualname__ += f"_{self._tag}"  # numba names its cache after the function
+        dispatcher = numba.njit(function, nogil=True, **self._options)
+        if self._tuned and (complete := complete_cache(function, self._is_complete)) is not None:
+            dispatcher._cache = complete
+            return dispatcher
+        with suppress(RuntimeError):  # there is no writable folder for the cache
+            return numba.njit(function, nogil=True, cache=True, **self._options)
+        return dispatcher
+
+    def folders(self, dispatchers: list[Any]) -> list[Folder]:
+        paths = {dispatcher.stats.cache_path for dispatcher in dispatchers} - {None}
+        return [Folder(path, self._tag) for path in sorted(paths)]
 
     def _linked(self, source: Callable[..., Any]) -> FunctionType:
         """A copy that calls compiled helpers. The original stays as it is, for Python to run."""
@@ -109,11 +112,13 @@ def _argument_types(annotated: Any) -> list[Any]:
     ]
 
 
-@cache
-def _checksum(folder: Path) -> int:
-    """Of the sources that the kernels in a folder are made from."""
+def _tag(tuned: bool) -> str:
+    """Of all that the compiled code depends on. numba would miss a change to a helper in another file."""
+    from llvmlite import binding
+
     functions = [*HELPERS, *(kernel.source for kernel in KERNELS)]
-    marked = {Path(function.__code__.co_filename) for function in functions}
-    shared = {path for path in Path(__file__).parent.glob("*.py") if path.name != "_loading.py"}
-    paths = shared | {path for path in marked if path.parent == folder}
-    return zlib.crc32(b"".join(path.read_bytes() for path in sorted(paths)))
+    paths = {Path(function.__code__.co_filename) for function in functions}
+    paths |= {path for path in Path(__file__).parent.glob("*.py") if path.name != "_loading.py"}
+    processor = numba.config.CPU_NAME or binding.get_host_cpu_name()
+    build = repr((numba.__version__, sys.version_info[:2], processor, tuned)).encode()
+    return f"{zlib.crc32(build + b''.join(path.read_bytes() for path in sorted(paths))):08x}"

@@ -60,7 +60,7 @@ class Loader:
 
 
 def compile_ahead() -> Path:
-    """Fill the cache, and return its folder."""
+    """Fill the cache, or repair it, and return its folder."""
     if not LOADER.load():
         raise SolverError("numba cannot compile the assignment solver")
     from ._build import cache_folder

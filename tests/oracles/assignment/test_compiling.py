@@ -4,7 +4,9 @@ import os
 import tempfile
 import threading
 from types import SimpleNamespace
+from unittest.mock import Mock
 
+import numba
 import numpy as np
 import pytest
 from scipy import sparse
@@ -133,12 +135,14 @@ def test_a_process_waits_for_the_compiler_only_after_spending_as_long(cached, en
 
 
 @pytest.fixture
-def only_kernel(monkeypatch):
+def only_kernel(monkeypatch, tmp_path):
     """It compiles in a moment, and stands in for all the others."""
 
     def double(x: int) -> int:
         return 2 * x
 
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
+    monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path))
     kernel = Kernel(double)
     KERNELS.remove(kernel)
     monkeypatch.setattr(_build, "KERNELS", [kernel])
@@ -146,7 +150,6 @@ def only_kernel(monkeypatch):
 
 
 def test_private_options_that_numba_drops_cost_a_warning(only_kernel, monkeypatch):
-    monkeypatch.setattr(_build, "_receipt", lambda: None)
     monkeypatch.setattr(_build, "PRIVATE_OPTIONS", {"_withdrawn": False})
     with pytest.warns(RuntimeWarning, match="slower without its fastest code.*_withdrawn"):
         assert _loading.Loader().load()
@@ -163,6 +166,27 @@ def test_a_process_compiles_for_itself_where_no_folder_is_writable(only_kernel, 
     assert _loading.Loader().load()
     assert only_kernel.run.signatures
     assert _build.cache_folder() is None
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_cache_that_is_filled_but_read_only_is_used(only_kernel, monkeypatch):
+    assert _loading.Loader().load()
+    monkeypatch.setattr(tempfile, "TemporaryFile", Mock(side_effect=PermissionError))
+    assert _build.cache_folder() is not None
+    assert _loading.Loader().load()
+    assert (only_kernel.run.stats.cache_hits.total(), only_kernel.run(4)) == (1, 8)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("name", ["*.nbi", "*.nbc", "complete_*"])
+def test_a_damaged_cache_is_repaired(only_kernel, name):
+    assert _loading.Loader().load()
+    (file,) = _build.cache_folder().glob(name)
+    file.write_bytes(file.read_bytes()[:-5] + bytes(5))
+    assert _build.cache_folder() is None
+    for hits in 0, 1:
+        assert _loading.Loader().load()
+        assert (only_kernel.run.stats.cache_hits.total(), only_kernel.run(4)) == (hits, 8)
 
 
 def test_a_numba_that_compiles_nothing_leaves_the_answers(uncompiled, monkeypatch):
@@ -182,7 +206,6 @@ def test_the_kernels_need_nothing_private_of_numba(monkeypatch):
     expected = [Assignment(*table.shape, backend="hungarian").top(table, 3) for table in tables]
     for kernel in KERNELS:
         monkeypatch.setattr(kernel, "run", kernel.run)
-    monkeypatch.setattr(_build, "_receipt", lambda: None)
     _build.build(tuned=False)
     assert [Assignment(*table.shape).top(table, 3) for table in tables] == expected
 
