@@ -37,13 +37,16 @@ class _Plan(NamedTuple):
 def ask(handle: Handle, request: Request) -> Action:
     with handle.lock:
         handle.require_open(write=True)
-        lost = 0
+        plan, lost = None, 0
         while True:
             handle.catch_up()
             if request.key is not None and (action := _repeated(handle, request)):
                 return action
-            plan = _plan(handle, request, has_raced=lost > 0) if lost < _FREE_PLANS else None
-            if action := _store(handle, request, plan):
+            if lost < _FREE_PLANS:
+                # Others that lost the same race are now planning for the same id. With random numbers of
+                # their own, they need not race again.
+                plan = _plan(handle, request, own_stream=plan is not None and _is_admitted(handle, plan))
+            if action := _store(handle, request, plan if lost < _FREE_PLANS else None):
                 handle.save_if_due()
                 return action
             lost += 1
@@ -68,7 +71,7 @@ def _repeated(handle: Handle, request: Request) -> Action | None:
         return entry.action
 
 
-def _plan(handle: Handle, request: Request, *, has_raced: bool) -> _Plan:
+def _plan(handle: Handle, request: Request, *, own_stream: bool) -> _Plan:
     replica, game = handle.replica, own_game(handle, request.game)
     replica.setup.require_objects(needs_estimator=True)
     ledger = replica.ledger
@@ -78,9 +81,7 @@ def _plan(handle: Handle, request: Request, *, has_raced: bool) -> _Plan:
     if (day := day_of(request.key)) is not None:
         ledger.clock.require_plausible([day], "key")
         step.moment = moment_of(day)
-    # Others that lost the same race are now planning for the same id.
-    stream = [secrets.randbits(63)] if has_raced else []
-    choice, changes = replica.plan(step, request.key, stream)
+    choice, changes = replica.plan(step, request.key, [secrets.randbits(63)] if own_stream else [])
 
     played = Played.of(step, choice.solution)._replace(holdout=choice.holdout, notes=choice.notes)
     means = replica.learner.predict(step.game) if choice.means is None else choice.means
@@ -89,7 +90,7 @@ def _plan(handle: Handle, request: Request, *, has_raced: bool) -> _Plan:
     row["exploring"] = int(bool(choice.exploring))
     row["observer"] = None if choice.observer is None else int(choice.observer)
     row["predicted"] = as_json((choice.rows @ means).tolist())
-    return _Plan(replica.position, step, played, row, game is not None, has_raced)
+    return _Plan(replica.position, step, played, row, game is not None, own_stream)
 
 
 def _columns_of(played: Played) -> Row:
@@ -113,7 +114,7 @@ def _store(handle: Handle, request: Request, plan: _Plan | None) -> Action | Non
             return None
         if plan is None:
             handle.follow()
-            plan = _plan(handle, request, has_raced=True)
+            plan = _plan(handle, request, own_stream=False)
         elif not _holds(handle, plan):
             return None
         row: Row = plan.row | {"id": log.tip.actions, "state": "pending"}
@@ -145,8 +146,13 @@ def _holds(handle: Handle, plan: _Plan) -> bool:
     reports = log.tables.after("feedback", "event", events[0]["number"])
     if kinds <= {"tell", "observe", "import"} and not any(row["ran"] for row in reports):
         return True  # as if the ask had come just before that feedback
-    if counts_changes(plan.step.game):
-        return False
     if replica.ledger.has_budget:
         handle.follow()
-    return replica.learner.admits(plan.played)
+    return _is_admitted(handle, plan)
+
+
+def _is_admitted(handle: Handle, plan: _Plan) -> bool:
+    """Whether the plan keeps every promise, whatever other asks have been made."""
+    if plan.row["changes"] or counts_changes(plan.step.game):
+        return False
+    return handle.replica.learner.admits(plan.played)

@@ -58,7 +58,7 @@ def migrate(tables: Tables) -> None:
     if connection.dialect.name == "sqlite":  # whose older versions cannot alter a column
         METADATA.drop_all(connection)
     else:
-        for table in TABLES.values():
+        for table in reversed(TABLES.values()):
             _alter(tables, table)
     METADATA.create_all(connection)
     tables.fill(contents)
