@@ -7,7 +7,7 @@ from typing import Any
 
 from .._learners import as_previous
 from .._problem import Game, as_amounts
-from ..oracles._toolkit import as_list, as_names
+from ..oracles._toolkit import as_names, as_pins
 from ._database import Row
 from ._storage._codec import dumps, loads
 from ._storage._keys import key_text
@@ -21,7 +21,7 @@ class Request:
     ) -> None:
         self.game, self.previous = game, as_previous(previous)
         self.unavailable = as_names(unavailable, "unavailable")
-        self.pin = as_names(as_list(pin, "pin", "items"), "pin")
+        self.pin = as_pins(pin)
         self.baseline = list(baseline) if isinstance(baseline, Iterator) else baseline
         self.columns: Row = {  # as the table `actions` has them
             "key": None if key is None else key_text(key),
