@@ -11,14 +11,14 @@ from tests.conftest import ROOT
 
 PROMISED = {
     cpm: """Action AuditedItems AuditedSum BaseLearner Bernoulli BestSearch Beta Comparison Explanation
-        Forecast GCB Gain Game GroupSums
+        Budget Model Posterior Forecast GCB Gain Game GroupSums
         ImportSummary Infeasible Learner Linear Noisy PEGE PEGE2 Recommendation Replay SemiBandit Simulation
         SolverError Study Thompson TimeLimit TopItems TotalReward Unbounded Unobservable compare forecast
         observers oracles plot_estimates plot_feedback read_allowed read_table simulate write_table""",
     cpm.oracles: """Assignment Custom Explicit Infeasible MILP Matching Oracle Ranking ShortestPath Solution
         SolverError SpanningTree Subset TimeLimit Unbounded""",
     cpm.observers: "ObserverSet Unobservable rank_greedy rotation",
-    cpm.testing: "check_learner check_oracle",
+    cpm.testing: "check_learner check_model check_oracle",
 }
 HEAVY = {"highspy", "joblib", "matplotlib", "networkx", "numba", "ortools", "pandas", "scipy", "sqlalchemy"}
 

@@ -3,11 +3,12 @@
 A model shrinks a very good baseline towards the average, and so thinks little is lost by leaving it. Here the
 baseline's lead over the other items is a fixed effect, which only the reports decide:
 
-    a name that lasts:  mean = first guess + level + lead * [in the baseline] + own effect
+    a name that lasts:  mean = first guess + level + lead * [in the baseline] + row + column + own effect
     any other item:     mean = forecast + a + b * (its deviation) + c * (forecast - the step's average)
 
 The forecast and its deviation are the model's, from before the outcome was seen. There is one (a, b, c) for the
-baseline's items, and one for the others.
+baseline's items, and one for the others. The level is a random walk over time if the reports favour that, so
+that a good or a bad season is not taken for a gain or a loss.
 """
 
 from __future__ import annotations
@@ -27,7 +28,8 @@ from ..oracles._toolkit import NO_INDICES, Bools, Floats, Ints
 from ._gain import Gain, lead_of
 from ._regression import Fit, Regression
 
-_FIXED = 8  # effects: the level, the lead, and (a, b, c) twice
+_EPOCHS = 8 * 1.5 ** np.arange(24)  # the times at which the level may move
+_FIXED = 8 + len(_EPOCHS)  # effects: the level, the lead, (a, b, c) twice, and the level's moves
 _MOST_OWN_EFFECTS = 400  # an ask costs the cube of it
 _SAMPLE = 1000  # items, from which a posterior's scales are read
 _BLOCK = 1000  # rows that are made dense at once
@@ -54,8 +56,10 @@ class _Design(NamedTuple):
 
     offset: Floats
     fixed: Floats
-    column: Ints
-    """Of each one's own effect, or -1."""
+    own: Bools
+    """Which of them have effects of their own."""
+    columns: Ints
+    """For each of those, its own effect, and for a pair those of its row and its column."""
     place: Ints
     """Among the standing outcomes, or -1."""
     deviation: Floats
@@ -72,7 +76,7 @@ class Lead(Stateful):
         baseline: The standing baseline, if there is one.
     """
 
-    _remembered = ("steps", "_regression")
+    _remembered = ("steps", "departures", "_regression")
 
     def __init__(self, standing: Outcomes, sign: int, guesses: Floats, baseline: Solution | None) -> None:
         self._standing, self._sign, self._guesses, self._baseline = standing, sign, guesses, baseline
@@ -80,15 +84,20 @@ class Lead(Stateful):
         if len(own) > _MOST_OWN_EFFECTS:
             own = NO_INDICES if baseline is None else np.unique(_names_of(standing, baseline.indices))
         self._own = own[own >= 0] if len(own) <= _MOST_OWN_EFFECTS else NO_INDICES
-        self.steps = 0
-        self._regression = Regression(_FIXED + len(self._own))
-        self._total = _Sum(np.zeros(_FIXED + len(self._own)), np.zeros(standing.named.n), np.zeros(6))
+        self.steps = self.departures = 0  # the latter did not play their baseline
+        self._columns = _FIXED + np.arange(len(self._own))[:, None]
+        if len(self._own) == standing.named.n and (lines := standing.named.lines) is not None:
+            start = _FIXED + len(self._own)
+            self._columns = np.column_stack([self._columns, start + lines.row, start + len(lines.rows) + lines.col])
+        size = int(self._columns.max(initial=_FIXED - 1)) + 1
+        self._regression = Regression(size)
+        self._total = _Sum(np.zeros(size), np.zeros(standing.named.n), np.zeros(6))
 
     def notes(self, played: Played, posterior: Posterior) -> dict[str, Any]:
         """The forecasts that a step needs, where its items have no effects of their own."""
         assert played.baseline is not None
         items = np.union1d(played.solution.indices, played.baseline.indices)
-        if (self._columns(self._places(played.outcomes, items)) >= 0).all():
+        if (self._among_own(self._places(played.outcomes, items)) >= 0).all():
             return {}
         deviations = np.sqrt(posterior.variance[items])
         return {
@@ -100,6 +109,7 @@ class Lead(Stateful):
     def count(self, played: Played, times: int) -> None:
         """Add a step that has a baseline, or with `times` of -1 take it away."""
         self.steps += times
+        self.departures += times * (played.solution != played.baseline)
         self._total = self._total.plus(self._sum(played), times)
 
     def learn(self, observation: Observation, played: Played | None) -> None:
@@ -107,11 +117,12 @@ class Lead(Stateful):
         for start in range(0, len(observation.rows), _BLOCK):
             block = slice(start, start + _BLOCK)
             rows = observation.rows.between(start, min(start + _BLOCK, len(observation.rows)))
-            design, row = self._design(observation.outcomes, rows.indices, played), rows.row_of_entry
+            row = rows.row_of_entry
+            design = self._design(observation.outcomes, rows.indices, observation.time[block][row], played)
             matrix = np.zeros((len(rows), len(self._regression.moments)))
             np.add.at(matrix[:, :_FIXED], row, rows.data[:, None] * design.fixed)
-            own = design.column >= 0
-            np.add.at(matrix, (row[own], design.column[own]), rows.data[own])
+            own = design.own
+            np.add.at(matrix, (row[own, None], design.columns), rows.data[own, None])
 
             uncertain = _uncertain(observation.outcomes, rows.indices)
             sizes = rows.add_up(rows.data**2 * uncertain)
@@ -148,11 +159,11 @@ class Lead(Stateful):
     def _sum(self, played: Played) -> _Sum:
         assert played.baseline is not None
         items, weights, known = lead_of(played, played.baseline, self._sign)
-        design, outcomes = self._design(played.outcomes, items, played), played.outcomes
-        own, lasts = design.column >= 0, design.place >= 0
+        design, outcomes = self._design(played.outcomes, items, np.array([played.time]), played), played.outcomes
+        lasts = design.place >= 0
         effects, errors = np.zeros(len(self._total.effects)), np.zeros(len(self._total.errors))
         effects[:_FIXED] = weights @ design.fixed
-        np.add.at(effects, design.column[own], weights[own])
+        np.add.at(effects, design.columns, weights[design.own, None])
         np.add.at(errors, design.place[lasts], (weights * design.deviation)[lasts])
         # What the model takes for noise may be part of the mean of an item that comes only once.
         scatter = design.deviation**2 + played.notes.get("noise", 0) * (self._sign * weights < 0)
@@ -183,22 +194,32 @@ class Lead(Stateful):
             return None
         place = self._places(outcomes, items)
         surprises = posterior.mean[items] - np.where(place >= 0, self._guesses[place], outcomes.middle[items])
-        noise = float(posterior.noise[items].mean())
-        own = float(surprises.var() + posterior.variance[items].mean())
-        if not own + noise > 0:
+        noise, variance = float(posterior.noise[items].mean()), float(posterior.variance[items].mean())
+        spread = float(surprises.var()) + variance
+        if not spread + noise > 0:
             return None
+        variances = np.zeros(len(self._regression.moments))
+        level = 100 * (spread + noise + float(surprises.mean()) ** 2)
+        if self._columns.shape[1] > 1 and (place >= 0).all():
+            for side in 1, 2:  # what rows and columns explain is no part of the own effects
+                line = self._columns[place, side]
+                effects = (np.bincount(line, surprises) / np.bincount(line).clip(1))[line]
+                variances[self._columns[:, side]], surprises = effects.var() + variance / 4, surprises - effects
         # A model that is too sure of either must not make the regression so.
-        own, noise = max(own, noise / 25), max(noise, own / 1e4)
-        level = 100 * (own + noise + float(surprises.mean()) ** 2)
+        own, noise = max(float(surprises.var()) + variance, noise / 25), max(noise, spread / 1e4)
+        variances[self._columns[:, 0]] = own
         # The best of many items leads them by about two deviations, and forecasts may be as far off.
-        fixed = [level, 4 * own, *[own, 4, 1] * 2]
-        return Fit(self._regression, np.r_[fixed, np.full(len(self._own), own)], noise)
+        variances[:8] = level, 4 * own, *[max(own, spread), 4, 1] * 2
+        moving = variances.copy()
+        moving[8:_FIXED] = own / 4
+        still, moved = Fit(self._regression, variances, noise), Fit(self._regression, moving, noise)
+        return moved if moved.log_evidence > still.log_evidence + 1 else still
 
-    def _design(self, outcomes: Outcomes, items: Ints, played: Played | None) -> _Design:
+    def _design(self, outcomes: Outcomes, items: Ints, times: Floats, played: Played | None) -> _Design:
         uncertain = _uncertain(outcomes, items)
         place = np.where(uncertain, self._places(outcomes, items), -1)
-        column = self._columns(place)
-        own, forecast = column >= 0, uncertain & (column < 0)
+        among_own = self._among_own(place)
+        own, forecast = among_own >= 0, uncertain & (among_own < 0)
         if played is not None and played.baseline is not None:
             in_baseline = np.isin(_names_of(outcomes, items), _names_of(outcomes, played.baseline.indices))
         else:
@@ -208,12 +229,13 @@ class Lead(Stateful):
         offset = np.where(own, self._guesses[place], outcomes.middle[items])
         deviation, fixed = np.zeros(len(items)), np.zeros((len(items), _FIXED))
         fixed[:, 0], fixed[:, 1] = own, own & in_baseline
+        fixed[:, 8:] = own[:, None] & (times[:, None] >= _EPOCHS)
         if forecast.any():
             offset[forecast], deviation[forecast], average = _forecasts(played, outcomes, items[forecast])
             terms = np.column_stack([np.ones(len(items)), deviation, offset - average])
             fixed[:, 2:5] = terms * (forecast & in_baseline)[:, None]
             fixed[:, 5:8] = terms * (forecast & ~in_baseline)[:, None]
-        return _Design(offset, fixed, column, place, deviation)
+        return _Design(offset, fixed, own, self._columns[among_own[own]], place, deviation)
 
     def _places(self, outcomes: Outcomes, items: Ints) -> Ints:
         """Where the items' outcomes stand in the standing game. A name with other features is another outcome."""
@@ -224,9 +246,9 @@ class Lead(Stateful):
             return names
         return np.where(names < 0, -1, positions_in(standing.labels, named.labels.take(names.clip(min=0))))
 
-    def _columns(self, places: Ints) -> Ints:
+    def _among_own(self, places: Ints) -> Ints:
         found = self._own.searchsorted(places)
-        return np.where(np.append(self._own, -2)[found] == places, _FIXED + found, -1)
+        return np.where(np.append(self._own, -2)[found] == places, found, -1)
 
 
 def _forecasts(played: Played | None, outcomes: Outcomes, items: Ints) -> tuple[Floats, Floats, float]:

@@ -6,6 +6,8 @@ mixed model equations of Henderson (1975), "Best linear unbiased estimation and 
 
 from __future__ import annotations
 
+import math
+
 import numpy as np
 
 from .._state import Stateful
@@ -43,7 +45,7 @@ class Fit:
     def __init__(self, regression: Regression, variances: Floats, noise: float) -> None:
         from scipy.linalg import cholesky
 
-        self._variances, self._seen = variances, regression.gram.diagonal() > 0
+        self._variances, self._seen = variances, (regression.gram.diagonal() > 0) & (variances > 0)
         seen = np.flatnonzero(self._seen)
         self._deviations = np.sqrt(variances[seen])
         precision = regression.gram[np.ix_(seen, seen)] * np.outer(self._deviations, self._deviations / noise)
@@ -53,6 +55,9 @@ class Fit:
         self._data = self._whitened(regression.moments / noise)
         misfit = regression.squares / noise - float(self._data @ self._data)
         self._dispersion = max((misfit + _TRUSTED_ROWS) / (regression.rows + _TRUSTED_ROWS), 1)
+        # Up to a constant that all priors share.
+        self.log_evidence = -misfit / self._dispersion / 2 - float(np.log(self._root.diagonal()).sum())
+        self.log_evidence -= (regression.rows + _TRUSTED_ROWS) * math.log(self._dispersion) / 2
 
     def predict(self, weights: Floats) -> tuple[float, float]:
         """The mean and the variance of a weighted sum of the coefficients."""

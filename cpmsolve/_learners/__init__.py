@@ -1,8 +1,8 @@
 """The learners: their common base, those that explore in rounds, and those that adapt to a belief."""
 
+from .._evidence import Gain
 from .._policies import Budget
-from ._adaptive._account import Gain
-from ._adaptive._bayesian import BayesianLearner, as_prior
+from ._adaptive._bayesian import BayesianLearner
 from ._adaptive._learner import Learner
 from ._adaptive._thompson import Thompson
 from ._base import BaseLearner, as_generator, built, changes_nothing
@@ -35,7 +35,6 @@ __all__ = [
     "as_generator",
     "as_played",
     "as_previous",
-    "as_prior",
     "as_used",
     "built",
     "changes_nothing",

@@ -14,21 +14,41 @@ def plot_estimates(
 ) -> Figure:
     """Draw a learner's or a study's estimates and their uncertainty, with the recommended solution marked.
 
-    An assignment gives two heat maps, and any other game an interval per item. The figure is saved if a
-    `path` is given.
+    An assignment gives two heat maps, and any other game an interval per item.
+
+    Args:
+        source: A learner or a `Study`.
+        path: Where to save the figure, if anywhere.
+        confidence: That of the intervals.
+
+    Returns:
+        The figure.
+
+    Raises:
+        TypeError: If `source` is neither.
     """
     from . import _estimates
 
     if not hasattr(source, "intervals"):
         raise TypeError(f"source must be a learner or a Study, not {type(source).__name__}")
-    intervals = source.intervals(confidence)
-    return _estimates.draw(source.game, source.estimate, intervals, source.recommend(), confidence, path)
+    learner, intervals = getattr(source, "learner", source), source.intervals(confidence)
+    return _estimates.draw(
+        learner, source.game, source.estimate, intervals, source.recommend(), confidence, path
+    )
 
 
 def plot_feedback(study: Any, path: str | os.PathLike[str] | None = None) -> Figure:
     """Draw the feedback that a study was told against what it predicted when it asked.
 
-    The figure is saved if a `path` is given.
+    Args:
+        study: A `Study`.
+        path: Where to save the figure, if anywhere.
+
+    Returns:
+        The figure.
+
+    Raises:
+        TypeError: If `study` keeps no history, as a plain learner does not.
     """
     from . import _feedback
 

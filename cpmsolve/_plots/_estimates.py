@@ -6,16 +6,17 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from .._learners import Recommendation
-from .._problem import Game
+from .._learners import BayesianLearner, Recommendation
+from .._problem import Game, Step
 from ..oracles._toolkit import Floats, Ints, Labels
-from ._heat_map import heat_maps
+from ._heat_map import heat_maps, is_sorted
 from ._style import BLUE, LITERAL, RED, Path, finish, new_figure, plain, short
 
 _MOST_ITEMS = 40
 
 
 def draw(
+    learner: object,
     game: Game,
     estimate: Floats,
     intervals: tuple[Floats, Floats],
@@ -23,12 +24,16 @@ def draw(
     confidence: float,
     path: Path,
 ) -> Figure:
+    """Heat maps for an assignment, and otherwise an interval for each item."""
     low, high = (np.where(np.isfinite(end), end, np.nan) for end in intervals)  # an open one is not drawn
     basis = "proved" if recommendation.proved else "the model's belief"
     interval = f"{100 * confidence:g}% interval ({basis})"
     chosen = recommendation.solution.indices
-    if game.oracle.grid is not None:
-        return finish(heat_maps(game.oracle.grid, estimate, high - low, chosen, interval), path)
+    if (grid := game.oracle.grid) is not None:
+        likeness = None
+        if isinstance(learner, BayesianLearner) and game.outcomes.shared is None and is_sorted(grid):
+            likeness = learner.model.likeness(Step(game, time=learner.ledger.clock.now))
+        return finish(heat_maps(grid, estimate, high - low, chosen, interval, likeness), path)
     is_left_out = ~np.isin(np.arange(game.n), chosen)
     order = np.lexsort((-estimate if game.oracle.maximize else estimate, is_left_out))  # chosen, then best
     return finish(_intervals(game.oracle.labels, estimate, low, high, chosen, order, interval), path)

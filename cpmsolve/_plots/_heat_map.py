@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.collections import PatchCollection
 from matplotlib.image import AxesImage
 from matplotlib.patches import Rectangle
@@ -19,14 +20,28 @@ from ._style import GREY, LITERAL, RED, new_figure, short
 _MOST_NUMBERED, _MOST_NAMED, _MOST_PIXELS = 10, 64, 250
 
 
-def heat_maps(grid: Grid, estimate: Floats, width: Floats, chosen: Ints, interval: str) -> Axes:
+def is_sorted(grid: Grid) -> bool:
+    """Whether the rows or the columns are too many to name, and so are drawn in an order that shows structure."""
+    return max(grid.shape) > _MOST_NAMED
+
+
+def heat_maps(
+    grid: Grid,
+    estimate: Floats,
+    width: Floats,
+    chosen: Ints,
+    interval: str,
+    likeness: tuple[Floats, Floats] | None,
+) -> Axes:
+    """The estimates beside the widths of their intervals. `likeness` has the coordinates of rows and of columns."""
     rows, cols = grid.shape
     tall, wide = (lines if lines <= _MOST_NAMED else 24 for lines in grid.shape)
     figure = new_figure(np.clip(5 + 0.34 * wide, 10, 22), np.clip(2.6 + 0.15 * tall, 4.8, 12))
     left, right = figure.subplots(1, 2, sharey=True)
-    row, col = (
-        _places(line, size, estimate) for line, size in zip(grid.coordinates(), grid.shape, strict=True)
-    )
+    row_traits, col_traits = likeness or (None, None)
+    row, col = grid.coordinates()
+    row, col = _places(row, rows, estimate, row_traits), _places(col, cols, estimate, col_traits)
+    order = "from the highest mean estimate down" if likeness is None else "with like ones side by side"
     panels = (
         (left, estimate, "Blues", (None, None), "Estimate"),
         (right, width, "Purples", (0, 1.25 * np.nan_to_num(width).max() or 1), f"Width of the {interval}"),
@@ -47,10 +62,10 @@ def heat_maps(grid: Grid, estimate: Floats, width: Floats, chosen: Ints, interva
         ax.tick_params(length=0, labelsize=8)
         ax.patch.set(hatch="////", edgecolor="#c4c8cf")  # shows through the forbidden pairs
         _mark(ax, row[chosen], col[chosen], boxes=max(grid.shape) <= _MOST_NAMED)
-        _name(ax.xaxis, grid.cols, "tasks", rotation=45, ha="right", rotation_mode="anchor")
+        _name(ax.xaxis, grid.cols, f"tasks, {order}", rotation=45, ha="right", rotation_mode="anchor")
         if max(grid.shape) <= _MOST_NUMBERED:
             _number(ax, image, row, col, values)
-    _name(left.yaxis, grid.rows, "workers")
+    _name(left.yaxis, grid.rows, f"workers, {order}")
     notes = ["Orange marks the recommended pairs."]
     if grid.cells is not None:
         notes.append("Hatching marks forbidden ones.")
@@ -60,12 +75,24 @@ def heat_maps(grid: Grid, estimate: Floats, width: Floats, chosen: Ints, interva
     return left  # type: ignore[no-any-return]
 
 
-def _places(line: Ints, size: int, estimate: Floats) -> Ints:
+def _places(line: Ints, size: int, estimate: Floats, traits: Floats | None) -> Ints:
     """Where each pair's row or column is drawn. Those too many to name are sorted, so that structure shows."""
     if size <= _MOST_NAMED:
         return line
-    means = np.bincount(line, estimate, size) / np.bincount(line, minlength=size).clip(1)
-    return np.argsort(np.argsort(-means, kind="stable"))[line]
+    if traits is None:
+        means = np.bincount(line, estimate, size) / np.bincount(line, minlength=size).clip(1)
+        order = np.argsort(-means, kind="stable")
+    else:
+        order = _by_likeness(traits)
+    return np.argsort(order)[line]
+
+
+def _by_likeness(traits: Floats) -> Ints:
+    """By the angle in the plane of the first two principal components, as in Friendly's corrgrams (2002)."""
+    left, sizes, _ = np.linalg.svd(traits - traits.mean(axis=0), full_matrices=False)
+    if len(sizes) < 2 or sizes[1] < sizes[0] / 3:  # they lie along a line
+        return np.argsort(left[:, 0], kind="stable")
+    return np.argsort(np.arctan2(left[:, 1], left[:, 0]), kind="stable")
 
 
 def _pixels(shape: tuple[int, int], row: Ints, col: Ints, values: Floats) -> Floats:
@@ -86,11 +113,11 @@ def _mark(ax: Axes, row: Ints, col: Ints, *, boxes: bool) -> None:
         ax.scatter(col, row, s=size, color=RED, linewidth=0, rasterized=len(row) > 2000)
 
 
-def _name(axis: Any, names: Labels, side: str, **style: Any) -> None:
+def _name(axis: Axis, names: Labels, side: str, **style: Any) -> None:
     if len(names) <= _MOST_NAMED:
         axis.set_ticks(range(len(names)), [short(name) for name in names], **style, **LITERAL)
     else:
-        axis.set_label_text(f"{len(names):,} {side}, from the highest mean estimate down", fontsize=9)
+        axis.set_label_text(f"{len(names):,} {side}", fontsize=9)
 
 
 def _number(ax: Axes, image: AxesImage, row: Ints, col: Ints, values: Floats) -> None:

@@ -2,6 +2,7 @@
 
 from ._budget import Budget, Purse, Spending, spend_of
 from ._default import default_policy
+from ._fallback import Fallback
 from ._holdout import Holdout, require_testable
 from ._loss_limit import LossLimit
 from ._pacing import Paced, still_affordable
@@ -10,6 +11,7 @@ from ._thompson import ThompsonSampling
 
 __all__ = [
     "Budget",
+    "Fallback",
     "Holdout",
     "LossLimit",
     "Outlook",

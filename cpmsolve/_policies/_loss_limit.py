@@ -9,11 +9,11 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 
-from .._evidence import Lead
+from .._evidence import Lead, anytime_score
 from .._models import Posterior
 from .._problem import Choice, Played, Step
 from ..oracles import Solution, TimeLimit
@@ -21,9 +21,7 @@ from ..oracles._toolkit import altered
 from ._pacing import is_affordable
 from ._protocol import Outlook, Policy, audited
 
-# The bound need only be right on the step at which the true loss would pass the limit, so it takes no allowance
-# for all times. It is above 1.65 because a run that waits at the limit gets several looks at that step.
-_DEVIATIONS = 2.0
+_ERROR = 0.05  # of the bound on either side, at any step; so half of the promised 5% is left for a misfit
 _STAKE = 0.1  # of the room that is left, on one step: reports must come in before it is all used
 _SEARCH = 5  # solves, to find a smaller move
 _STRAYING = 0.5  # of a posterior draw, under which that move is chosen
@@ -50,15 +48,17 @@ class LossLimit(Policy):
         choice = self._policy.choose(step, posterior, outlook, rng)
         if choice.solution == baseline:
             return choice
-        lower_end = self._lead.lower_ends(step.outcomes, posterior, _DEVIATIONS)
-        room_after = partial(self._room_after, step, lower_end)
+        lower_end = self._lead.lower_ends(
+            step.outcomes, posterior, anytime_score(_ERROR, self._lead.departures)
+        )
+        room_after = cache(partial(self._room_after, step, lower_end))
         room = room_after(baseline)
         wanted_room = room - _STAKE * max(room, 0)
         if room_after(choice.solution) >= wanted_room:
             return choice
 
         moves = [choice.solution]
-        if self._searches and room > 0:
+        if self._searches:
             found = _smaller_moves(step, posterior, rng, lambda move: room_after(move) >= wanted_room)
             moves += [move for move in found if is_affordable(step, move, choice)]
         rooms = [room_after(move) for move in moves]

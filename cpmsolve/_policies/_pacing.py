@@ -18,7 +18,12 @@ from ..oracles._toolkit import dot
 from ._budget import Purse, spend_of
 from ._protocol import Outlook, Policy, audited
 
-_PACE = 0.5  # the first move of the price, in spreads of a step's value for each typical excess
+# The price is a unit times (exp(dual) - 1), so it can be 0, and soon reaches any order of magnitude.
+_UNIT = 0.25  # spreads of a step's value, for each typical excess of spending
+_PACE = 2.0  # the first move of the dual; later ones shrink with the root of the steps
+_MOST_DUAL = (
+    10.0  # steps that play a dear baseline pay no heed to the price, and must not drive it up for good
+)
 _MEMORY = 1000  # steps, after which the moves stop shrinking, so that the price can follow a change
 _PROHIBITIVE = 1e6  # times the largest worth of an item: a price at which only the spending counts
 _ROUNDING = 1e-10  # of the budget
@@ -40,7 +45,9 @@ class Paced(Policy):
     @property
     def price(self) -> float:
         """Of one unit of spending, in reward units."""
-        return self._dual and self._dual * self._spread / math.sqrt(self._excess_squared)
+        if not self._dual:
+            return 0.0
+        return _UNIT * self._spread / math.sqrt(self._excess_squared) * math.expm1(self._dual)
 
     def choose(self, step: Step, posterior: Posterior, outlook: Outlook, rng: np.random.Generator) -> Choice:
         spend, purse = step.game.spend, self._purse
@@ -66,7 +73,7 @@ class Paced(Policy):
         if cheapest is not None and dot(choice.solution, spend) > ceiling:
             within = _best_within(step, posterior, ceiling, cheapest, deviation)
             choice = audited(step, posterior, outlook, within)._replace(notes=choice.notes)
-        spread = _PACE * deviation * float(np.abs(choice.solution.amounts).sum())
+        spread = deviation * float(np.abs(choice.solution.amounts).sum())
         pace = {"ceiling": ceiling, "share": max(left / (to_come + 1), least), "spread": spread, "left": left}
         return choice._replace(notes={**choice.notes, "budget": pace})
 
@@ -74,15 +81,15 @@ class Paced(Policy):
         self._policy.record(played)
         if (pace := played.notes.get("budget")) is None:
             return
-        self._steps = min(self._steps + 1, _MEMORY)
         excess = spend_of(played) - pace["share"]
-        if excess < 0 and not self._dual:  # a budget that does not bind says nothing of the scales
-            self._steps -= 1
+        if excess <= 0 and not self._dual:  # a budget that does not bind says nothing of the scales
             return
+        self._steps = min(self._steps + 1, _MEMORY)
         self._spread += (pace["spread"] - self._spread) / self._steps
         self._excess_squared += (excess**2 - self._excess_squared) / self._steps
-        if self._excess_squared > 0:
-            self._dual = max(self._dual + excess / math.sqrt(self._steps * self._excess_squared), 0.0)
+        self._excess_squared = max(self._excess_squared, 1e-200)
+        move = _PACE * excess / math.sqrt(self._steps * self._excess_squared)
+        self._dual = min(max(self._dual + move, 0.0), _MOST_DUAL)
 
 
 def is_affordable(step: Step, solution: Solution, choice: Choice) -> bool:

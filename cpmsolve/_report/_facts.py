@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from .._learners import BaseLearner, BayesianLearner, Gain, Recommendation, RoundLearner
+from .._policies import Spending
 from .._problem import Step, TotalReward, as_amounts, positions_in
 from .._wording import decimals
 from ..oracles import Infeasible, Solution, SolverError
@@ -27,7 +28,10 @@ _QUICK_SOLVE = 0.02  # seconds; a believed gap takes a hundred solves or so
 
 
 class Facts:
-    """`game` is the latest step's, unless the study was updated since."""
+    """What the findings and the page are written from.
+
+    `game` is the latest step's, unless the study was updated since. `belief` is the learner, if it has a model.
+    """
 
     def __init__(self, study: Source, status: Status) -> None:
         self.status, self.learner = status, study.learner
@@ -78,10 +82,22 @@ class Facts:
 
     @cached_property
     def gain(self) -> Gain | None:
-        """Of the plan, in the latest step."""
-        if self.belief is None or self.baseline is None or self.advice is None:
+        """Of the recommended plan in the latest step, where that has a baseline."""
+        if self.belief is None or self.so_far is None or self.advice is None:
             return None
-        return self.belief.gain(game=self.game)
+        try:
+            return self.belief.gain(game=self.game)
+        except ValueError:  # the baseline is no solution of that step
+            return None
+
+    @cached_property
+    def so_far(self) -> Gain | None:
+        """Of all the steps that had a baseline. None if there has been none."""
+        return None if self.belief is None else self.belief.gain_so_far()
+
+    @cached_property
+    def spending(self) -> Spending | None:
+        return None if self.belief is None else self.belief.spending()
 
     @cached_property
     def job_side(self) -> int:
@@ -89,7 +105,9 @@ class Facts:
 
     def average(self, mean: float) -> str:
         """An average of the results, as the periods have it."""
-        return self.words.result(mean) if self.per_item else f"{mean:{decimals(abs(mean), 3)}}"
+        if self.per_item:
+            return self.words.result(mean)
+        return f"{mean:{decimals(abs(mean), 3)}}"
 
     @cached_property
     def per_item(self) -> bool:
@@ -194,4 +212,6 @@ def _in_force(learner: BaseLearner, latest: Latest | None) -> dict[Any, float] |
     if (items := learner.ledger.items_in_force) is None:
         return None
     names, amounts = as_amounts(latest.action.solution if latest else [], "items")
-    return dict(zip(names, amounts, strict=True)) if names == items else dict.fromkeys(items, np.nan)
+    if names != items:
+        return dict.fromkeys(items, np.nan)
+    return dict(zip(names, amounts, strict=True))

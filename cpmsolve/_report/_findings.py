@@ -1,12 +1,12 @@
-"""The four questions of a study's owner, answered in plain sentences."""
+"""The questions of a study's owner, answered in plain sentences."""
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from .._learners import Gain
-from .._wording import count
+from .._wording import count, decimals
 from ..oracles import Assignment, Solution
 from ._facts import Facts
 from ._moves import moves
@@ -33,18 +33,25 @@ class Finding:
         return "\n  ".join([f"{self.question} {self.answer}", *lines])
 
 
-class Findings(NamedTuple):
+@dataclass(frozen=True)
+class Findings:
+    """The first screen of the report. `budget` is None for a study that has none."""
+
     verdict: Finding
     gain: Finding
     moves: Finding
     problems: Finding
+    budget: Finding | None
+
+    def __iter__(self) -> Iterator[Finding]:
+        return filter(None, [self.verdict, self.gain, self.moves, self.problems, self.budget])
 
     def __str__(self) -> str:
         return "\n".join(map(str, self))
 
 
 def findings_of(facts: Facts) -> Findings:
-    return Findings(_verdict(facts), _gain(facts), _moves(facts), _problems(facts))
+    return Findings(_verdict(facts), _gain(facts), _moves(facts), _problems(facts), _budget(facts))
 
 
 def _verdict(facts: Facts) -> Finding:
@@ -57,14 +64,43 @@ def _gain(facts: Facts) -> Finding:
     if facts.belief is None:
         note = f"The method in use does not compare with an old {words.plan}."
         return Finding(question, "Not measured.", note)
-    if facts.history.empty and facts.baseline is not None:
+    if facts.history.empty and facts.so_far is not None:
         note = f"The gain over the old {words.plan} shows once results come in."
         return Finding(question, "Nothing yet.", note)
-    if gain is None or plan is None:
-        return Finding(question, *_without_baseline(facts))
-    answer, notes = _gain_of_plan(facts, plan, gain)
-    notes += [*_gain_so_far(facts, plan, gain), "These are estimates, not guarantees."]
-    return Finding(question, answer, " ".join(notes), tone="good" if gain.low > 0 else "neutral")
+    if gain is not None and plan is not None and facts.baseline is not None:
+        answer, notes = _gain_of_plan(facts, plan, gain)
+        notes += [*_gain_so_far(facts, plan), _basis(facts)]
+        return Finding(question, answer, " ".join(notes), tone="good" if gain.low > 0 else "neutral")
+    if facts.so_far is not None and facts.so_far.steps:
+        return _gain_over_old_rule(facts, question, facts.so_far)
+    return Finding(question, *_without_baseline(facts))
+
+
+def _gain_over_old_rule(facts: Facts, question: str, so_far: Gain) -> Finding:
+    """Where each step has its own baseline there is no standing plan, and the total is what counts."""
+    style = decimals(max(abs(so_far.estimate), min(so_far.high - so_far.low, 1e15) / 10), 3)
+    size, steps = f"{abs(so_far.estimate):{style}}", facts.words.steps(so_far.steps)
+    side = "ahead of" if so_far.estimate >= 0 else "behind"
+    start = "About" if so_far.low > 0 or so_far.high < 0 else "Perhaps"
+    ends = f"{so_far.low:+{style}} and {so_far.high:+{style}}".replace("-", "−")
+    notes = [f"Over {steps}, trials included, the total gain is between {ends}, with 95% confidence."]
+    if so_far.proved:
+        notes.append(
+            f"That range is proved, by the {facts.words.step}s drawn at random to follow the old rule."
+        )
+    else:
+        notes.append("This is an estimate, not a guarantee.")
+    tone: Tone = "good" if so_far.low > 0 else "neutral"
+    return Finding(question, f"{start} {size} {side} the old rule in all.", " ".join(notes), tone=tone)
+
+
+def _basis(facts: Facts) -> str:
+    if facts.so_far is None or not facts.so_far.proved:
+        return "These are estimates, not guarantees."
+    return (
+        f"That last range is proved, by the {facts.words.step}s drawn at random to use the old "
+        f"{facts.words.plan}. The other figures are estimates."
+    )
 
 
 def _gain_of_plan(facts: Facts, plan: Solution, gain: Gain) -> tuple[str, list[str]]:
@@ -87,24 +123,23 @@ def _gain_of_plan(facts: Facts, plan: Solution, gain: Gain) -> tuple[str, list[s
     return f"{start} {old} to {new}{'' if scale.shares else f' a {words.step}'}.", notes
 
 
-def _gain_so_far(facts: Facts, plan: Solution, gain: Gain) -> list[str]:
-    steps = facts.status.told + len(facts.pending)
-    if gain.so_far is None or not steps:
+def _gain_so_far(facts: Facts, plan: Solution) -> list[str]:
+    if (so_far := facts.so_far) is None or not so_far.steps:
         return []
     scale = Scale(facts, plan, facts.baseline, as_total=not facts.as_standing)
-    mean, low, high = (each / steps for each in (gain.so_far.estimate, gain.so_far.low, gain.so_far.high))
-    lead = f"{'ahead' if mean > 0 else 'behind'} by {scale.amount(mean)}"
-    return [
-        f"Over the {facts.words.steps(steps)} so far, trials included, it was "
-        f"{'level' if scale.size(mean) == '0' else lead} on average ({scale.range(low, high)})."
-    ]
+    mean, low, high = (each / so_far.steps for each in (so_far.estimate, so_far.low, so_far.high))
+    lead = "level"
+    if scale.size(mean) != "0":
+        lead = f"{'ahead' if mean > 0 else 'behind'} by {scale.amount(mean)}"
+    steps = facts.words.steps(so_far.steps)
+    return [f"Over the {steps} so far, trials included, it was {lead} on average ({scale.range(low, high)})."]
 
 
 def _without_baseline(facts: Facts) -> tuple[str, str]:
     words = facts.words
     if facts.stream:
         answer = "Not known."
-        advice = f"Each {words.step} is different, so there is no old {words.plan} to compare with."
+        advice = f"Each {words.step} is different, and none has said what the old rule would do."
     elif facts.baseline is None:
         answer = f"Not known: there is no old {words.plan} to compare with."
         advice = f"Ask whoever runs the study to set your old {words.plan} as its baseline. No results will be lost."
@@ -186,3 +221,17 @@ def _problems(facts: Facts) -> Finding:
     elif not facts.history.empty:
         notes.append("There is no sign that things have changed.")
     return Finding(question, "Nothing found.", " ".join(notes), tone="good")
+
+
+def _budget(facts: Facts) -> Finding | None:
+    if (spending := facts.spending) is None:
+        return None
+    style = decimals(spending.amount, 4)
+    spent, left, amount = (f"{each:{style}}" for each in (spending.spent, spending.left, spending.amount))
+    notes = [f"{spent} of {amount} was spent {spending.window}."]
+    if facts.pending:
+        notes.append("That counts the decisions whose results are still awaited.")
+    if spending.spent > spending.amount * (1 + 1e-9):
+        notes.append("More was spent than this budget would have allowed: see what really ran.")
+    answer = f"All {amount}: it has renewed." if spending.renewed else f"{left}."
+    return Finding("What is left of the budget?", answer, " ".join(notes))

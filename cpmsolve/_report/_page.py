@@ -141,7 +141,9 @@ def _figures(facts: Facts) -> list[Markup]:
         note = ""
         if ((facts.means < low) | (facts.means > high)).any():
             note = "An estimate can lie outside its interval where results reveal a plan's total but not each item."
-        figure = _estimates.draw(facts.game, facts.means, (low, high), facts.advice, 0.95, None)
+        figure = _estimates.draw(
+            facts.learner, facts.game, facts.means, (low, high), facts.advice, 0.95, None
+        )
         figures.append(section("What is known", note, image(figure, "Estimates and their uncertainty")))
     if facts.history["predicted"].notna().any():
         picture = image(_feedback.draw(facts.history, None), "Predicted against reported feedback")

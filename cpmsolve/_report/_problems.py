@@ -9,7 +9,7 @@ import numpy as np
 
 from .._learners import day_of
 from .._problem import positions_in
-from .._wording import count, name_of
+from .._wording import count, decimals, name_of
 from ..oracles import Assignment
 from ..oracles._toolkit import Ints, restrictions_of
 from ._facts import Facts
@@ -18,6 +18,7 @@ from ._words import key_name, some
 _PATIENCE = 7  # later decisions, before a result counts as missing
 _PATIENCE_IF_OVERTAKEN = 3  # the same, once a later one's result is in
 _MOST_CHANGES = 3
+_MOST_OUTLIERS = 5
 _MOST_GIVEN_UP = 0.2  # of the decisions
 
 
@@ -27,7 +28,7 @@ class Problem(NamedTuple):
 
 
 def problems_of(facts: Facts) -> list[Problem]:
-    return [*_unsolved(facts), *_uncovered(facts), *_drift(facts), *_missing(facts)]
+    return [*_unsolved(facts), *_uncovered(facts), *_drift(facts), *_outliers(facts), *_missing(facts)]
 
 
 def _unsolved(facts: Facts) -> Iterator[Problem]:
@@ -66,9 +67,15 @@ def _wanted_cover(oracle: Assignment, side: int) -> Ints:
     return np.array(most)
 
 
-def _drift(facts: Facts) -> Iterator[Problem]:
-    words, clock, latest = facts.words, facts.learner.ledger.clock, facts.status.latest
+def _ago(facts: Facts, time: float) -> str:
+    clock, latest = facts.learner.ledger.clock, facts.status.latest
     in_days = clock.real or (clock.dated and (latest is None or day_of(latest.action.key)))
+    unit = "day" if in_days else facts.words.step
+    return f"about {count(max(round(clock.now - time), 1), unit)} ago"
+
+
+def _drift(facts: Facts) -> Iterator[Problem]:
+    words = facts.words
     changes = [] if facts.belief is None or facts.history.empty else facts.belief.drift()
     title = "results seem to have shifted"
     for change in changes[:_MOST_CHANGES]:
@@ -76,11 +83,25 @@ def _drift(facts: Facts) -> Iterator[Problem]:
         name = f"the stretch {name}" if words.route else name
         way = "better" if (change.after - change.before) * facts.step.sign > 0 else "worse"
         subject = "Results overall" if change.kind == "all" else f"Results for {name}"
-        age = count(max(round(clock.now - change.time), 1), "day" if in_days else words.step)
         levels = f"from {words.result(change.before)} to {words.result(change.after)}"
-        yield Problem(title, f"{subject} seem to have got {way} about {age} ago, {levels}.")
+        yield Problem(title, f"{subject} seem to have got {way} {_ago(facts, change.time)}, {levels}.")
     if len(changes) > _MOST_CHANGES:
         yield Problem(title, f"And {len(changes) - _MOST_CHANGES:,} more shifts.")
+
+
+def _outliers(facts: Facts) -> Iterator[Problem]:
+    outliers = [] if facts.belief is None or facts.history.empty else facts.belief.outliers()
+    title = "some results need checking"
+    for outlier in outliers[:_MOST_OUTLIERS]:
+        report = (
+            f"{outlier.y:,.10g} reported for {facts.words.items(outlier.items)} {_ago(facts, outlier.time)}"
+        )
+        expected = f"{outlier.expected:{decimals(abs(outlier.expected), 3)}}"
+        yield Problem(
+            title, f"Check the {report}: it is far from the expected {expected}, so it counts little."
+        )
+    if len(outliers) > _MOST_OUTLIERS:
+        yield Problem(title, f"And {len(outliers) - _MOST_OUTLIERS:,} more such results.")
 
 
 def _missing(facts: Facts) -> Iterator[Problem]:

@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from .._evidence import anytime_score
+
 if TYPE_CHECKING:
     from pandas import DataFrame
 
@@ -60,9 +62,15 @@ def foresight(results: DataFrame) -> tuple[Period, Period] | None:
 
 
 def clear_change(first: Period, last: Period) -> int:
-    """1 if the last is above the first by more than chance explains, -1 if it is below, and else 0."""
+    """1 if the last is above the first by more than chance explains in a report a day, -1 if below, and else 0."""
     rise, error = last.mean - first.mean, math.hypot(first.error, last.error)
-    return int(np.sign(rise)) if abs(rise) > 2 * error + 1e-9 * abs(first.mean) else 0
+    # The errors are estimated, and from few decisions they can be far too small.
+    freedom = max(first.decisions + last.decisions - 2, 1)
+    z = anytime_score(0.05, freedom)
+    z *= 1 + (1 + z**2) / (4 * freedom)  # from a normal quantile to Student's, to first order
+    if abs(rise) <= z * error + 1e-9 * abs(first.mean):
+        return 0
+    return int(np.sign(rise))
 
 
 def _decisions(results: DataFrame, per_item: bool) -> DataFrame:

@@ -39,11 +39,16 @@ def _course(facts: Facts) -> list[str]:
 
 
 def _by_gain(facts: Facts) -> tuple[str, Tone, list[str]] | None:
-    gain, plan = facts.gain, facts.words.plan
-    if gain is None:
+    """Each of these intervals allows for a report after every step. What is proved goes before what is believed."""
+    gain, so_far, plan = facts.gain, facts.so_far, facts.words.plan
+    if so_far is None or (gain is None and not so_far.steps):
         return None
-    behind = gain.so_far is not None and gain.so_far.high < 0
-    if gain.low > 0:
+    if so_far.proved and so_far.low > 0:
+        return "Yes, and that is proved.", "good", [f"It has done better than the old {plan} would have."]
+    behind = so_far.high < 0
+    if facts.baseline is None or gain is None:  # one step's gain says nothing of the next one's
+        gain = so_far
+    if gain.low > 0 and not (behind and so_far.proved):
         cost = f"It has found a better {plan}, but has yet to win back what its trials cost."
         return "Yes, very likely.", "good", [cost] if behind else []
     if behind:

@@ -58,7 +58,13 @@ class Comparison:
     ) -> Figure:
         """Draw each learner's mean regret in a band that holds the middle 80% of its runs.
 
-        It goes on `ax` or a new figure, with log axes if `log`, and is saved if a `path` is given.
+        Args:
+            path: Where to save the figure, if anywhere.
+            log: Whether the axes are logarithmic.
+            ax: The axes to draw on, in place of a new figure.
+
+        Returns:
+            The figure.
         """
         from .._plots import _regret
 
@@ -83,10 +89,24 @@ def compare(
 ) -> Comparison:
     """Simulate each learner `runs` times. In any one run, all the learners face the same steps and outcomes.
 
-    `learners` are classes, or functions of the game, in a list or a dict by name. Each is given `seed` and
-    `horizon` if it takes them. `environment` is as for `simulate`. The runs go through joblib: `n_jobs`
-    processes (-1 for one a core), or by default what an enclosing `joblib.parallel_config` says, or else
-    this process. The results do not depend on which.
+    Args:
+        learners: Classes, or functions of the game, in a list or a dict by name. Each is given `seed` and
+            `horizon` if it takes them.
+        game: The standing game.
+        environment: As for `simulate`.
+        horizon: The number of steps in a run.
+        runs: The number of runs.
+        seed: The same seed gives the same comparison, in any number of processes.
+        n_jobs: The number of processes, or -1 for one a core. By default it is what an enclosing
+            `joblib.parallel_config` says, or else this process alone.
+        progress: Whether to show a progress bar. By default a long comparison shows one on a terminal.
+
+    Returns:
+        Each learner's regret in each run.
+
+    Raises:
+        TypeError: If `learners` or `environment` is of the wrong kind.
+        ValueError: If the environment does not fit the game.
     """
     factories, runs, horizon = _by_name(learners), as_count(runs, "runs"), as_count(horizon, "horizon")
     require_game(game)

@@ -52,7 +52,9 @@ def law_of(environment: Environment, game: Game, step: int) -> Law:
 class Bernoulli(Environment):
     """Independent outcomes, each at one end or the other of the game's `bounds`.
 
-    `means` may be a function of the step's number, from 0, if they move.
+    Args:
+        means: In any layout that the oracle takes for weights. If they move, a function of the step's number,
+            from 0.
     """
 
     def __init__(self, means: Means) -> None:
@@ -64,9 +66,11 @@ class Bernoulli(Environment):
 
 
 class Beta(Environment):
-    """Independent outcomes spread over the game's `bounds`, with `means` as for `Bernoulli`.
+    """Independent outcomes spread over the game's `bounds`.
 
-    The variance is that of `Bernoulli` divided by `concentration + 1`.
+    Args:
+        means: As for `Bernoulli`.
+        concentration: The variance is that of `Bernoulli` divided by `concentration + 1`.
     """
 
     def __init__(self, means: Means, concentration: float = 10) -> None:
@@ -79,10 +83,13 @@ class Beta(Environment):
 
 
 class Noisy(Environment):
-    """Independent outcomes under any `bounds`, open ones included, with `means` as for `Bernoulli`.
+    """Independent outcomes under any `bounds`, open ones included.
 
-    An outcome is normal if it has no bound, log-normal away from one, and Beta between two. `sd` is the
-    standard deviation, for all outcomes or for each. Where two bounds leave no room for it, it is less.
+    An outcome is normal if it has no bound, log-normal away from one, and Beta between two.
+
+    Args:
+        means: As for `Bernoulli`.
+        sd: The standard deviation, for all outcomes or for each. Where two bounds leave no room for it, it is less.
     """
 
     def __init__(self, means: Means, sd: ArrayLike) -> None:
@@ -97,8 +104,12 @@ class Noisy(Environment):
 class Replay(Environment):
     """Each step is one of the recorded `samples`, drawn at random, so outcomes keep their correlations.
 
-    A sample has a value for every outcome, in any layout that the oracle takes for weights. A DataFrame
-    has a row for each sample, and the outcomes' labels as its columns, in any order.
+    Args:
+        samples: Each has a value for every outcome, in any layout that the oracle takes for weights. A DataFrame
+            has a row for each sample, and the outcomes' labels as its columns, in any order.
+
+    Raises:
+        ValueError: If there is no sample.
     """
 
     def __init__(self, samples: Any) -> None:

@@ -90,15 +90,26 @@ def forecast(
     """Simulate how much of the possible gain is won after so many `steps`, with feedback that comes at once.
 
     Args:
+        game: The game to learn.
         means: A guess at the true means, which the learner is not shown. Each outcome is then at one end of
             its bounds or the other, the noisiest case. Or an environment, as for `simulate`. Or a function
             that draws either from a random generator. By default each run draws means around the middle of
             the bounds.
+        steps: The numbers of steps after which the gain is given.
         spread: The standard deviation of those default means, as a share of the bounds' range. In an
             assignment, a third of the variance each comes from the row, the column and the pair.
         baseline: The solution in use today. The gain is measured over it, and not over a random solution.
             The learner is given it too, if it takes one.
-        learner: A learner's class, `Learner` by default. `options` are its keyword arguments.
+        learner: A learner's class, `Learner` by default.
+        options: Its keyword arguments.
+        runs: How many runs are averaged.
+        seed: The same seed gives the same forecast.
+
+    Returns:
+        The share of the possible gain that is won, at each of `steps`.
+
+    Raises:
+        ValueError: If the bounds are open and `means` is no environment, or there is no gain to win.
     """
     require_game(game)
     steps = steps if isinstance(steps, Iterable) else [steps]

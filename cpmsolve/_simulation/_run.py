@@ -66,7 +66,8 @@ class Run:
     def final_gap(self) -> float:
         """How far the learner's recommendation for the last step truly is from that step's best."""
         now = self.world.now
-        return now.gap(self.learner.recommend(**now.arguments).solution)
+        arguments = {name: value for name, value in now.arguments.items() if name != "baseline"}
+        return now.gap(self.learner.recommend(**arguments).solution)
 
     def _cycle_regret(self, played: Solution | Round) -> Any:
         """The regret after 0, 1, 2, ... steps of what is played over and over."""

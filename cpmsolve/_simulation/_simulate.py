@@ -47,9 +47,18 @@ class Simulation:
     def plot(
         self, path: str | os.PathLike[str] | None = None, *, bounds: bool = False, ax: Axes | None = None
     ) -> Figure:
-        """Draw the regret, on `ax` or a new figure, and save it if a `path` is given.
+        """Draw the regret over the steps.
 
-        `bounds` adds the bounds of GCB's two theorems, on log axes.
+        Args:
+            path: Where to save the figure, if anywhere.
+            bounds: Whether to add the bounds of GCB's two theorems, on log axes.
+            ax: The axes to draw on, in place of a new figure.
+
+        Returns:
+            The figure.
+
+        Raises:
+            ValueError: If `bounds` is asked for where the theorems do not apply.
         """
         from .._plots import _regret
 
@@ -71,11 +80,23 @@ def simulate(
 ) -> Simulation:
     """Advance `learner` by `horizon` steps, with outcomes drawn from `environment`.
 
-    For a world that changes, `environment` is a function of a random generator that yields each step:
-    an environment, alone or in a pair with a dict of that step's `game`, `unavailable` and `pin`.
-
     In a world that stays the same, learners that explore in rounds skip ahead, with the same law as stepping.
-    A long run shows a progress bar on a terminal; `progress` forces it on or off.
+
+    Args:
+        learner: A learner, or anything with its `game`, `ask` and `tell`, such as a `Study`.
+        environment: The law of the outcomes. For a world that changes, a function of a random generator that
+            yields each step: an environment, alone or in a pair with a dict of that step's `game`,
+            `unavailable`, `pin` and `baseline`.
+        horizon: The number of steps.
+        seed: That of the world. The learner has its own.
+        progress: Whether to show a progress bar. By default a long run shows one on a terminal.
+
+    Returns:
+        The regret, against each step's best solution whatever it would spend of a budget.
+
+    Raises:
+        TypeError: If `learner` or `environment` is of the wrong kind.
+        ValueError: If the environment does not fit the game, or ends before the horizon.
     """
     if not acts_as_learner(learner):
         raise TypeError(f"learner must be a learner on a game, such as Learner(game), not {learner!r}")

@@ -102,9 +102,9 @@ def _situations(standing: Game, steps: Iterator[Any]) -> Iterator[Situation]:
 
 def _checked(arguments: Mapping[str, Any]) -> dict[str, Any]:
     """Names are listed, as both the world and the learner read them."""
-    if unknown := arguments.keys() - {"game", "unavailable", "pin"}:
-        raise TypeError(f"a step may set game, unavailable and pin, not {unknown.pop()!r}")
-    checked = {} if arguments.get("game") is None else {"game": arguments["game"]}
+    if unknown := arguments.keys() - {"game", "unavailable", "pin", "baseline"}:
+        raise TypeError(f"a step may set game, unavailable, pin and baseline, not {unknown.pop()!r}")
+    checked = {name: arguments[name] for name in ("game", "baseline") if arguments.get(name) is not None}
     if unavailable := as_names(arguments.get("unavailable", ()), "unavailable"):
         checked["unavailable"] = unavailable
     if pin := as_list(arguments.get("pin", ()), "pin", "items"):

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from .._learners import as_played, as_prior
-from .._problem import Game, Step, as_amounts, as_features, positions_in
+from .._learners import as_played
+from .._problem import Game, Guesses, Step, as_amounts, as_features, positions_in
 from ..oracles._toolkit import Ints, is_frame, is_positional, is_series
 
 
@@ -18,7 +18,9 @@ def carried(options: Mapping[str, Any], old: Game, new: Game) -> dict[str, Any]:
     options, source = dict(options), positions_in(old.oracle.labels, new.oracle.labels)
     if not np.array_equal(source, np.arange(old.n)):
         if "prior" in options:
-            options["prior"] = np.append(as_prior(options["prior"], old), np.nan)[source]
+            options["prior"] = new.outcomes.by_item(
+                Guesses(options["prior"], old.oracle, old.outcomes).over(new.outcomes)
+            )
         if "features" in options:
             options["features"] = _features(options["features"], old, new, source)
     if "baseline" in options:

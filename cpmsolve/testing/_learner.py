@@ -20,10 +20,18 @@ from ._claims import require
 def check_learner(
     learner: Callable[..., BaseLearner], game: Game | None = None, *, steps: int = 40, seed: int = 0
 ) -> None:
-    """Raise an `AssertionError` that names the broken promise, if the learner breaks one.
+    """Check that a learner keeps the promises of `BaseLearner`.
 
-    `learner` is a class or a function of the game, as `compare` takes. It plays `steps` steps of `game`, or
-    of two small games, several times over, with feedback that is late, out of order or lost.
+    It plays several times over, with feedback that is late, out of order or lost.
+
+    Args:
+        learner: A class or a function of the game, as `compare` takes.
+        game: The game to play. By default there are two small ones.
+        steps: The length of each run.
+        seed: That of the learner and of its feedback.
+
+    Raises:
+        AssertionError: If it breaks a promise, which the message names.
     """
     if game is not None:
         require_game(game)
@@ -73,7 +81,7 @@ class _Trial:
             while (waiting := learner.pending()) and rng.random() < 0.7:
                 action = waiting[rng.integers(len(waiting))]
                 if rng.random() < 0.1:
-                    learner.cancel(action)
+                    learner.cancel(action, used=True)
                     continue
                 y = action.rows @ rng.uniform(low, high)
                 self.told.append(told(learner.ledger.find(action).asked, lambda: self._game, y))
@@ -111,7 +119,10 @@ class _Trial:
     def check_the_rest(self) -> None:
         """A learner may refuse these with a `ValueError`, but must not ignore them."""
         learner, heir = self.learner, self.new()
-        _require(learner.recommend().gap_bound() >= 0, "a gap bound is a number from 0 up")
+        best = learner.recommend()
+        _require(
+            best.gap_bound(0.5) <= best.gap_bound(0.99), "a gap bound does not fall as the confidence rises"
+        )
         for absent in learner.recommend().solution.items[:1]:
             with suppress(ValueError):
                 items = learner.ask(unavailable=[absent]).solution.items

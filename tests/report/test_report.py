@@ -275,3 +275,36 @@ def test_a_slow_oracle_is_solved_only_a_few_times(tmp_path, monkeypatch):
         calls.clear()
         page_of(study)
     assert len(calls) <= 3
+
+
+def test_the_report_says_what_is_spent_and_left(tmp_path):
+    game = cpm.Game(Subset(2, 1), cpm.SemiBandit(), spend=3)
+    with cpm.Study(tmp_path / "s.db", game, options={"budget": cpm.Budget(1000, steps=50)}) as study:
+        play(study, [0.5, 0.5], 4)
+        budget = found(study).budget
+        assert (budget.answer, budget.note) == ("988.0.", "12.0 of 1,000.0 was spent in steps 1 to 50.")
+        assert budget.note in page_of(study).texts
+
+
+def test_the_gain_over_an_old_rule_is_called_proved_only_under_a_holdout(tmp_path):
+    def request(number):
+        return cpm.Game(Assignment(["new", "old"], [f"job {number}"]), cpm.SemiBandit())
+
+    for holdout in 0, 0.4:
+        with cpm.Study(tmp_path / f"{holdout}.db", request(0), options={"holdout": holdout}, seed=0) as study:
+            for number in range(70):
+                action = study.ask(game=request(number), baseline=[("old", f"job {number}")])
+                study.tell(action, action.matrix @ [0.9, 0.1], count=50)
+            findings, so_far = found(study), study.gain().so_far
+            assert numbers(findings.gain.answer) == pytest.approx([abs(so_far.estimate)], abs=0.06)
+            assert "ahead of the old rule" in findings.gain.answer
+            assert ("proved" in findings.gain.note) == ("proved" in findings.verdict.answer) == bool(holdout)
+
+
+def test_a_wild_result_is_listed_to_be_checked(tmp_path):
+    game, rng = cpm.Game(Subset(["north", "south"], 2), cpm.SemiBandit(), (0, None)), np.random.default_rng(0)
+    with cpm.Study(tmp_path / "s.db", game, seed=0) as study:
+        for number in range(20):
+            study.tell(study.ask(), [rng.normal(100, 5), 123_000 if number == 9 else rng.normal(120, 5)])
+        [point] = found(study).problems.points
+        assert "123,000 reported for south" in point

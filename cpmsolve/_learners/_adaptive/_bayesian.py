@@ -1,70 +1,82 @@
-"""What `Learner` and `Thompson` share: a belief, and the answers that follow from it."""
+"""What `Learner` and `Thompson` share: a model, a policy, and the answers that follow from the model."""
 
 from __future__ import annotations
 
+import copy
 import math
 import time
 from collections.abc import Iterable
 from dataclasses import replace
-from datetime import timedelta
 from itertools import islice
-from statistics import NormalDist
 from typing import Any
 
 import numpy as np
 
-from ..._belief import Belief, Catalogue, Change, changes_in
+from ..._evidence import (
+    BelievedGap,
+    Gain,
+    anytime_score,
+    believed_gain,
+    carried,
+    credible_intervals,
+    draws_for,
+    lead_of,
+)
+from ..._models import Change, Model, Outlier, Posterior, one_thread
+from ..._policies import Budget, Outlook, Policy, Spending, still_affordable
 from ..._problem import (
     Cancellation,
     Choice,
     Game,
+    Guesses,
     History,
     Observation,
     Played,
     Step,
-    as_features,
-    checked_means,
     positions_in,
     require_alike,
+    require_game,
 )
 from ...oracles import Solution
-from ...oracles._toolkit import Floats, Ints, altered, as_number, frozen, is_mapping
-from .._base import BaseLearner
+from ...oracles._toolkit import NO_INDICES, Floats, Ints, altered, frozen
+from .._base import BaseLearner, changes_nothing
 from .._baseline import as_played
 from .._recommendation import Recommendation, as_confidence
-from ._account import Account, Gain, believed
-from ._gap import BelievedGap, draws_for
+from ._accounts import Accounts
 
-MOST_OUTCOMES = 10_000_000  # at about 700 bytes each
-_RECENT_ASKS = 64
+MOST_OUTCOMES = 10_000_000
+_RECENT_ASKS = 64  # whose pending feedback a policy allows for
 _QUICK = 2.0  # seconds, within which a gap bound is worked out just to be printed
+_UNKNOWN = Gain(0.0, -math.inf, math.inf, steps=0)
 
 
 class BayesianLearner(BaseLearner):
-    """A learner whose estimates and bounds are a model's belief. A subclass only chooses the actions."""
+    """A learner whose estimates and bounds are a model's belief. A subclass sets `model` and `_policy`."""
 
-    def __init__(
-        self,
-        game: Game,
-        *,
-        prior: Any = None,
-        features: Any = None,
-        seed: int | None = None,
-        half_life: float | timedelta | None = None,
-        baseline: Any = None,
-    ) -> None:
-        super().__init__(game, seed=seed)
+    model: Model
+    _policy: Policy
+    horizon: int | None = None
+    max_loss: float | None = None
+    holdout: float = 0.0
+    budget: Budget | None = None
+
+    def __init__(self, game: Game, *, prior: Any, baseline: Any, seed: int | None) -> None:
+        require_game(game)
+        self._has_prior = prior is not None
         self._require_fit(game)
+        super().__init__(game, seed=seed)
+        self._prior = None if prior is None else Guesses(prior, game.oracle, game.outcomes)
         self._baseline = None if baseline is None else as_played(baseline, game, "baseline")
-        self.ledger.in_force = self._baseline
-        self.ledger.clock.real = isinstance(half_life, timedelta)
-        catalogue = Catalogue(
-            game.outcomes,
-            None if prior is None else as_prior(prior, game),
-            as_features(features, game.oracle.labels, "features"),
-            None if self._baseline is None else self._standing.sign * _marks(self._baseline),
+        self.ledger.in_force, self.ledger.has_budget = self._baseline, self.budget is not None
+        self._accounts = Accounts(
+            self._standing,
+            self._baseline,
+            self._first_guesses(),
+            budget=self.budget,
+            holdout=self.holdout > 0,
         )
-        self._belief, self._account = Belief(catalogue, _as_half_life(half_life)), Account(game.n)
+        self._reports = 0
+        self._cached: tuple[Game, float, Posterior] | None = None
 
     @property
     def baseline(self) -> Solution | None:
@@ -74,96 +86,233 @@ class BayesianLearner(BaseLearner):
     def predict(self, game: Game) -> Floats:
         game = require_alike(self.game, game)
         self._require_fit(game)
-        return frozen(self._informed().predict(game.outcomes, self.ledger.clock.now).mean)
+        return frozen(self._posterior(self._now(game)).mean.clip(*game.bounds))
 
     def gain(self, against: Any = None, confidence: float = 0.95, *, game: Game | None = None) -> Gain:
-        """How much better a step of the recommended solution is than one of `against`, by default the baseline.
+        """How much better a step of the recommended solution is than one of another solution.
 
-        Its `so_far` says the same of all the steps played. Both are beliefs. With a `game`, the step is one of
-        that game, and `against`, which is a solution of the standing game, keeps as much as that game allows.
+        Args:
+            against: That solution, as items or a `Solution`. By default it is the standing baseline. With only
+                the baselines of single asks, the gain is that of the latest step.
+            confidence: That of the intervals. It allows for reading them after every step.
+            game: The game of that step, in place of the standing one. A solution of the standing game gets
+                stand-ins for items that it lacks.
+
+        Returns:
+            The gain in one step, which is the model's belief, and in `so_far` that of all the steps played.
+
+        Raises:
+            ValueError: If there is nothing to compare with, or it is no solution of the game.
         """
-        z, sign = _z(as_confidence(confidence)), self._standing.sign
-        other = self._baseline if against is None else as_played(against, self.game, "against")
-        if other is None:
+        confidence = as_confidence(confidence)
+        if against is None and self._baseline is None and not self._accounts.lead.steps:
             raise ValueError(
-                "gain needs a solution to compare with: give `against`, or the learner a `baseline`"
+                "gain needs a solution to compare with: give `against`, or a `baseline` to the learner or to ask"
             )
-        best, belief, account = self.recommend(game=game).solution, self._informed(), self._account
-        step, old = self._standing if game is None else Step(game), other
-        if (game := step.game).oracle is not self.game.oracle:
-            old = step.nearest(step.named_alike(other).indices, self.predict(game))
-        change = sign * (best.x - old.x)
-        known = float(change @ game.known) + sign * (best.offset - old.offset)
-        now = belief.predict(step.outcomes, self.ledger.clock.now)
-        then = belief.predict(self._standing.outcomes, account.time / max(account.steps, 1))
-        so_far = believed(then, *account.lead(other, sign), z)
-        return replace(believed(now, change * game.volume, known, z), so_far=so_far)
+        step = self.ledger.step(self.game, game, (), ())
+        self._require_fit(step.game)
+        if against is not None:
+            old, standing = self._against(against, step)
+            so_far = None if standing is None else self._gain_over(standing, confidence)
+            return replace(self._step_gain(step, old, confidence), so_far=so_far)
+        if game is None and self._baseline is None:
+            step = copy.copy(self.latest_step.unlimited().priced(0))
+            step.time = self.ledger.clock.now
+        if game is None and self._baseline is None and step.baseline is None:
+            return replace(_UNKNOWN, so_far=self.gain_so_far(confidence))
+        gain = self._step_gain(step, self._baseline_in(step), confidence)
+        return replace(gain, so_far=self.gain_so_far(confidence))
+
+    def gain_so_far(self, confidence: float = 0.95) -> Gain | None:
+        """The gain of the steps played over their baselines, as in `gain().so_far`. It solves nothing.
+
+        Args:
+            confidence: That of the interval. It allows for reading it after every step.
+
+        Returns:
+            The gain, or None if there has been no baseline.
+        """
+        confidence, lead, experiment = (
+            as_confidence(confidence),
+            self._accounts.lead,
+            self._accounts.experiment,
+        )
+        if self._baseline is None and not lead.steps:
+            return None
+        if experiment is not None and (proved := experiment.gain(confidence)) is not None:
+            return proved
+        posterior = self._posterior(self._now(self.game))
+        with one_thread:
+            return lead.gain(self.game.outcomes, posterior, anytime_score(1 - confidence, lead.departures))
+
+    def spending(self) -> Spending | None:
+        """What is spent and left of the budget, or None if there is none."""
+        return None if self._accounts.purse is None else self._accounts.purse.spending()
 
     def drift(self) -> list[Change]:
         """The rows, columns and outcomes whose means seem to have changed, clearest first."""
-        return changes_in(self._informed(), [self._standing.outcomes, self.latest_step.outcomes])
+        with one_thread:
+            return self.model.drift([self._now(self.game), self._now(self.latest_step.game)])
 
+    def outliers(self) -> list[Outlier]:
+        """The reports that are so far from what was expected that someone should check them, wildest first."""
+        with one_thread:
+            return self.model.outliers()
+
+    @changes_nothing
     def choose(self, step: Step) -> Choice:
         self._require_fit(step.game)
-        return self._choose(step)
+        posterior, resolved = self._posterior(step), copy.copy(step)
+        resolved.baseline = self._accounts.baseline.resolve(step, posterior.mean)
+        if resolved.baseline is None and (self.max_loss is not None or self.holdout):
+            raise ValueError(self._lacks_baseline())
+        with one_thread:
+            choice = self._policy.choose(resolved, posterior, self._outlook(step, posterior), self.rng)
+        solution = altered(choice.solution, value=step.value(choice.solution, posterior.mean))
+        notes = {**choice.notes, **self._accounts.notes(step, resolved, solution, posterior)}
+        return choice._replace(solution=solution, notes=notes, means=posterior.mean)
 
     def record(self, played: Played) -> None:
-        self._account.add(played, self._belief.catalogue)
+        self._accounts.record(played)
+        self._policy.record(played)
 
     def learn(self, observation: Observation) -> None:
-        self._learn(observation)
-        if (asked := observation.asked) is not None:
-            self._account.close(asked.id, observation.ran, observation.outcomes, self._belief.catalogue)
+        self._cached = None
+        with one_thread:
+            self.model.learn(observation)
+            self._take_in(observation)
 
     def forget(self, cancellation: Cancellation) -> None:
-        if not cancellation.used:
-            self._account.cancel(cancellation.asked.id)
+        used = cancellation.used
+        if used is None:  # a promise must hold in case it was
+            used = self.max_loss is not None or self.holdout > 0 or self.budget is not None
+        self._accounts.forget(cancellation, used=used)
 
     def relearn(self, history: History) -> None:
-        self._belief.learn(history.observations)
-        for event in history.events:
-            if isinstance(event, Played):
-                self.record(event)
-            elif isinstance(event, Cancellation):
-                self.forget(event)
-            elif event.asked is not None:
-                self._account.close(event.asked.id, event.ran, event.outcomes, self._belief.catalogue)
+        self._cached = None
+        with one_thread:
+            self.model.relearn(history.observations)
+            for event in history.events:
+                if isinstance(event, Played):
+                    self.record(event)
+                elif isinstance(event, Cancellation):
+                    self.forget(event)
+                else:
+                    self._take_in(event)
 
-    def _choose(self, step: Step) -> Choice:
-        raise NotImplementedError
+    def admits(self, played: Played) -> bool:
+        purse = self._accounts.purse
+        return self.max_loss is None and (purse is None or still_affordable(played, purse))
 
-    def _learn(self, observation: Observation) -> None:
-        self._belief.learn([observation])
+    def restore(self, state: dict[str, Any]) -> None:
+        self._cached = None
+        with one_thread:
+            super().restore(state)
 
-    def _informed(self) -> Belief:
-        """The belief given all the feedback so far, only to be read."""
-        return self._belief
+    def _take_in(self, observation: Observation) -> None:
+        self._reports += len(observation.y)
+        self._accounts.learn(observation)
 
-    def _recommend(self, step: Step) -> Recommendation:
-        self._require_fit(step.game)
-        belief = self._informed().copy()
-        means, start = belief.predict(step.outcomes, step.time).mean, time.perf_counter()
-        best = step.solve(means)
-        quick = (time.perf_counter() - start) * draws_for(step.game.n) < _QUICK and step.game.n < 100_000
-        solution = altered(best, value=step.value(best, means))
-        relative = not (step.oracle.exact and best.optimal)
-        return Recommendation(solution, False, BelievedGap(step, solution, belief), relative, quick)
+    def _now(self, game: Game) -> Step:
+        return Step(game, time=self.ledger.clock.now)
 
-    def _intervals(self, confidence: float) -> tuple[Floats, Floats]:
-        belief, outcomes, now = self._informed(), self._standing.outcomes, self.ledger.clock.now
-        if belief.unsized:
-            return outcomes.low, outcomes.high
-        ends = [each.predict(outcomes, now).interval(_z(confidence)) for each in {belief, belief.wary()}]
-        return np.min(ends, axis=0)[0], np.max(ends, axis=0)[1]
+    def _posterior(self, step: Step) -> Posterior:
+        """The last one is kept until there is more to learn, as estimates, intervals and asks all read it."""
+        if (cached := self._cached) is not None and cached[0] is step.game and cached[1] == step.time:
+            return cached[2]
+        with one_thread:
+            posterior = self.model.posterior(Step(step.game, time=step.time))
+        if not isinstance(posterior, Posterior) or posterior.mean.shape != (step.game.n,):
+            raise TypeError(
+                f"{type(self.model).__name__}.posterior must return a Posterior with one mean for each of the "
+                f"step's {step.game.n:,} items, flat"
+            )
+        self._cached = step.game, step.time, posterior
+        return posterior
+
+    def _outlook(self, step: Step, posterior: Posterior) -> Outlook:
+        steps = self.ledger.steps
+        left = steps + 10 * self.game.n  # as long again, and long enough to learn something
+        if self.horizon is not None and steps < self.horizon:
+            left = self.horizon - steps - 1
+        return Outlook(steps, min(left, posterior.memory), self._awaited(step))
 
     def _awaited(self, step: Step) -> Ints:
-        """The step's outcomes in the feedback that recent asks still wait for, sorted, with repeats."""
-        labels, parts = step.outcomes.labels, [np.empty(0, np.intp)]
+        """The step's items in the feedback that recent asks still wait for, sorted, with repeats."""
+        labels, parts = step.outcomes.labels, [NO_INDICES]
         for asked, *_ in islice(reversed(self.ledger.pending.values()), _RECENT_ASKS):
             if asked.id >= self.ledger.next_id - _RECENT_ASKS:
                 items, theirs = asked.rows.indices, asked.outcomes.labels
                 parts.append(items if theirs is labels else positions_in(labels, theirs.take(items)))
-        return np.sort(np.concatenate(parts))
+        items = np.concatenate(parts)
+        return np.sort(items[items >= 0])
+
+    def _recommend(self, step: Step) -> Recommendation:
+        self._require_fit(step.game)
+        posterior, start = self._posterior(step), time.perf_counter()
+        best = step.solve(posterior.mean)
+        quick = (time.perf_counter() - start) * draws_for(step.game.n) < _QUICK and step.game.n < 100_000
+        solution = altered(best, value=step.value(best, posterior.mean))
+        relative = not (step.oracle.exact and best.optimal)
+        gap = BelievedGap(step, solution, posterior, self._reports)
+        return Recommendation(solution, False, gap, relative, quick)
+
+    def _intervals(self, confidence: float) -> tuple[Floats, Floats]:
+        posterior = self._posterior(self._now(self.game))
+        with one_thread:
+            return credible_intervals(posterior, self.game.outcomes, confidence)
+
+    def _against(self, against: Any, step: Step) -> tuple[Solution, Solution | None]:
+        """A user's solution in the step's game, and in the standing game if it is one there."""
+        try:
+            standing = as_played(against, self.game, "against")
+        except ValueError:
+            return as_played(against, step.game, "against"), None
+        old = carried(standing, self.game, step.unlimited(), self._posterior(step).mean)
+        return old or as_played(against, step.game, "against"), standing
+
+    def _baseline_in(self, step: Step) -> Solution:
+        """The step's own or the standing one, or else the latest step's if it is a solution here."""
+        means, latest = self._posterior(step).mean, self.latest_step
+        old = self._accounts.baseline.resolve(step, means)
+        if old is None:
+            old = carried(latest.baseline, latest.game, step.unlimited(), means)
+        if old is None:
+            raise ValueError("the baseline is no solution of this game: give `against`")
+        return old
+
+    def _step_gain(self, step: Step, old: Solution, confidence: float) -> Gain:
+        posterior = self._posterior(step)
+        best = Played.of(step.priced(0), step.solve(posterior.mean))
+        z = anytime_score(1 - confidence, self._reports)
+        with one_thread:
+            return believed_gain(posterior, *lead_of(best, old, step.sign), z)
+
+    def _gain_over(self, against: Solution, confidence: float) -> Gain:
+        """Of the steps that had the standing game's oracle, over playing one of its solutions in all of them."""
+        totals, posterior = self._accounts.totals, self._posterior(self._now(self.game))
+        weights, known = totals.lead(against, self._standing.sign)
+        items, z = np.flatnonzero(weights), anytime_score(1 - confidence, self._reports)
+        with one_thread:
+            return replace(believed_gain(posterior, items, weights[items], known, z), steps=totals.steps)
+
+    def _first_guesses(self) -> Floats:
+        """For each named outcome of the standing game. One with no guess gets the others' average."""
+        named = self.game.outcomes.named
+        own = None if self._prior is None else self._prior.over(self.game.outcomes)
+        for guesses in named.prior, own, named.objective:
+            if guesses is not None and not np.isnan(guesses).all():
+                return np.where(np.isnan(guesses), np.nanmean(guesses), guesses)
+        return named.middle
+
+    def _lacks_baseline(self) -> str:
+        option = "holdout" if self.max_loss is None else "max_loss"
+        if self._baseline is None:
+            return f"{option} needs a baseline: give `baseline` to the learner, or to each ask"
+        return (
+            f"{option} needs a baseline, and the standing one is no solution of this step's game: "
+            "say what the old rule would do here, with ask(baseline=...)"
+        )
 
     def _require_fit(self, game: Game) -> None:
         if not game.oracle.linear:
@@ -176,32 +325,9 @@ class BayesianLearner(BaseLearner):
                 f"{type(self).__name__} is limited to {MOST_OUTCOMES:,} outcomes, by memory, and this game has "
                 f"{game.n:,}: list the pairs that matter as allowed"
             )
+        if not self._has_prior:
+            game.require_usable_objective()
 
     def _changing(self) -> Iterable[str]:
-        return [name for name in super()._changing() if name != "_baseline"]
-
-
-def as_prior(prior: Any, game: Game) -> Floats:
-    """Flat, with NaN where there is no guess, as for the names that a mapping lacks."""
-    if is_mapping(prior) and all(name in game.oracle.labels for name in prior):
-        prior = dict.fromkeys(game.oracle.labels, math.nan) | dict(prior)
-    flat = game.oracle.as_flat(prior, "prior")
-    gaps = np.isnan(flat)
-    return np.where(gaps, np.nan, checked_means(game, np.where(gaps, game.outcomes.middle, flat), "prior"))
-
-
-def _marks(baseline: Solution) -> Floats:
-    """How much use the baseline makes of each outcome, up to 1."""
-    return baseline.x / (np.abs(baseline.x).max(initial=0) or 1)
-
-
-def _as_half_life(half_life: Any) -> float | None:
-    if isinstance(half_life, timedelta):
-        half_life = half_life / timedelta(days=1)
-    if half_life is None or (isinstance(half_life, float) and half_life == math.inf):
-        return half_life
-    return as_number(half_life, "half_life")
-
-
-def _z(confidence: float) -> float:
-    return NormalDist().inv_cdf((1 + confidence) / 2)
+        given = {"_baseline", "_prior", "_has_prior", "_cached", "budget"}
+        return dict.fromkeys(["model", *(name for name in super()._changing() if name not in given)])

@@ -1,24 +1,37 @@
-"""Thompson sampling on the same belief as `Learner`."""
+"""Thompson sampling on the same model as `Learner`."""
 
 from __future__ import annotations
 
 from datetime import timedelta
 from typing import Any
 
-import numpy as np
-
-from ..._problem import Choice, Game, Step
-from ...oracles import TimeLimit
-from ...oracles._toolkit import altered
+from ..._models import Model
+from ..._policies import Fallback
+from ..._policies._dev import ThompsonSampling
+from ..._problem import Game
 from ._bayesian import BayesianLearner
-from ._pool import Pool, candidates, is_allowed
+from ._model import model_for
 
 
 class Thompson(BayesianLearner):
-    """Plays the best solution under one draw from the posterior, and audits its most doubtful items.
+    """Plays the best solution under one draw from the posterior, and audits its least certain items.
 
     It solves once an ask. It never plays a solution only for what it shows, so it can get stuck where the good
-    solutions show nothing; `Learner` does not. The arguments are as for `Learner`.
+    solutions show nothing; `Learner` does not.
+
+    Args:
+        game: The standing game.
+        prior: A guess at the means, which may name outcomes that come later.
+        features: What describes each outcome of the standing game, as for `Game`.
+        seed: The same seed and feedback give the same actions.
+        half_life: How fast the past fades: in steps, or a `timedelta`. None fits it, and `math.inf` never forgets.
+        baseline: The solution in use today, as items or a `Solution`.
+        model: Your own `Model`, in place of the default one and of its options.
+        estimator: A scikit-learn regressor, classifier or pipeline, as one more term of the default model.
+
+    Raises:
+        TypeError: If an option is of the wrong kind.
+        ValueError: If an option does not fit the game, the reward is not linear, or the game is too large.
     """
 
     def __init__(
@@ -30,37 +43,18 @@ class Thompson(BayesianLearner):
         seed: int | None = None,
         half_life: float | timedelta | None = None,
         baseline: Any = None,
+        model: Model | None = None,
+        estimator: Any = None,
     ) -> None:
-        super().__init__(
-            game, prior=prior, features=features, seed=seed, half_life=half_life, baseline=baseline
+        super().__init__(game, prior=prior, baseline=baseline, seed=seed)
+        self.ledger.clock.real = isinstance(half_life, timedelta)
+        self.model = model_for(
+            self._standing,
+            model,
+            prior=self._prior,
+            features=features,
+            baseline=self.baseline,
+            half_life=half_life,
+            estimator=estimator,
         )
-        self._leader = Pool(self._standing)  # the best under the mean, of the solutions that it has played
-        self._leader.keep(
-            candidates(self._standing, [] if self.baseline is None else [self.baseline]).values()
-        )
-
-    def _choose(self, step: Step) -> Choice:
-        prediction, recurs = self._belief.predict(step.outcomes, step.time), self._leader.serves(step)
-        held = (
-            [each for each in self._leader.offer(step).values() if step.within_limit(each.solution)]
-            if recurs
-            else []
-        )
-        try:
-            solution = step.solve(prediction.mean + prediction.draw(self.rng))
-        except TimeLimit:
-            if not held or not is_allowed(step, held[0]):
-                raise
-            solution = held[0].solution
-        rivals = [*candidates(step, [solution]).values(), *held]
-        leader = max(rivals, key=lambda each: step.sign * step.value(each.solution, prediction.mean))
-        items, awaited = solution.indices, self._awaited(step)
-        claims = awaited.searchsorted(items, "right") - awaited.searchsorted(items)
-        doubt = prediction.variance[items] / (1 + claims) * self.rng.uniform(1, 1.05, len(items))
-        solution = altered(solution, value=step.value(solution, prediction.mean))
-        choice = step.play(
-            solution, audit=items[np.argsort(-doubt)], exploring=not held or solution != leader.solution
-        )
-        if recurs:
-            self._leader.keep([leader])
-        return choice
+        self._policy = Fallback(ThompsonSampling(), self._standing)
