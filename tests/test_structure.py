@@ -10,7 +10,7 @@ from tests.conftest import ROOT
 LAYERS = [
     {"oracles"},
     {"_problem", "_state", "_wording"},
-    {"observers", "_belief", "_models", "_tables"},
+    {"observers", "_models", "_tables"},
     {"_evidence"},
     {"_policies"},
     {"_learners"},

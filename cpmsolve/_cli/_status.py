@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import math
 from argparse import ArgumentParser, Namespace
+from dataclasses import asdict
 
 from .._learners import Gain
 from .._study._study import status_of
@@ -24,6 +26,7 @@ def run(options: Namespace) -> Result:
     with _studies.opened(options, read_only=True) as study:
         facts = Facts(study, status := status_of(study))
         findings, plan, gain = findings_of(facts), facts.plan, facts.gain
+        so_far, spending = facts.so_far, facts.spending
     data = {
         "told": status.told,
         "pending": len(facts.pending),
@@ -31,6 +34,8 @@ def run(options: Namespace) -> Result:
         "plan": None if plan is None else plan.items,
         "value": None if plan is None else facts.step.value(plan, facts.means),
         "gain": gain and gain.so_far and {**_numbers(gain), "so_far": _numbers(gain.so_far)},
+        "gain_so_far": so_far and {**_numbers(so_far), "steps": so_far.steps},
+        "budget": spending and asdict(spending),
         "findings": [str(finding) for finding in findings],
         "problems": list(findings.problems.points),
     }
@@ -41,5 +46,9 @@ def run(options: Namespace) -> Result:
     return Result("\n".join(lines), data)
 
 
-def _numbers(gain: Gain) -> dict[str, float]:
-    return {"estimate": gain.estimate, "low": gain.low, "high": gain.high}
+def _numbers(gain: Gain) -> dict[str, float | bool | None]:
+    """JSON has no infinity, so an open end is null."""
+    numbers = {"estimate": gain.estimate, "low": gain.low, "high": gain.high}
+    return {name: each if math.isfinite(each) else None for name, each in numbers.items()} | {
+        "proved": gain.proved
+    }

@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from .._models import Posterior
 from .._problem import Game, Played, Step, positions_in
 from ..oracles import Oracle, Solution
-from ..oracles._toolkit import Floats, solution_of
+from ..oracles._toolkit import solution_of
 
 
 class StandingBaseline:
@@ -24,15 +25,15 @@ class StandingBaseline:
         names = [] if solution is None else sorted(map(repr, solution.items))
         self._fingerprint = zlib.crc32(repr(names).encode())
 
-    def resolve(self, step: Step, means: Floats) -> Solution | None:
+    def resolve(self, step: Step, posterior: Posterior) -> Solution | None:
         """The step's own baseline or else the standing one, with the best stand-ins for what is absent.
 
         It is None where neither applies. Limits on change do not bind it.
         """
         free = step.unlimited()
         if step.baseline is not None:
-            return _allowed(free, step.baseline, means)
-        return carried(self.solution, self._standing, free, means)
+            return _allowed(free, step.baseline, posterior)
+        return carried(self.solution, self._standing, free, posterior)
 
     def notes(self, step: Step, resolved: Solution | None) -> dict[str, Any]:
         """Nothing, unless the step's baseline is not the one that was given."""
@@ -59,7 +60,7 @@ class StandingBaseline:
         return _credited(self.solution, played)
 
 
-def carried(solution: Solution | None, standing: Game, step: Step, means: Floats) -> Solution | None:
+def carried(solution: Solution | None, standing: Game, step: Step, posterior: Posterior) -> Solution | None:
     """A solution of the standing game in another step, or None if it is none there.
 
     A game that only lacks some of the standing game's names counts as one with absences.
@@ -68,7 +69,7 @@ def carried(solution: Solution | None, standing: Game, step: Step, means: Floats
         return None
     oracle = step.game.oracle
     if oracle is standing.oracle:
-        return _allowed(step, solution, means)
+        return _allowed(step, solution, posterior)
     positions = positions_in(oracle.labels, solution.labels.take(solution.indices))
     if (positions >= 0).all():
         x = np.zeros(oracle.n)
@@ -77,14 +78,14 @@ def carried(solution: Solution | None, standing: Game, step: Step, means: Floats
             same = oracle.solution(x)
         except ValueError:
             return None
-        return _allowed(step, same, means)
+        return _allowed(step, same, posterior)
     if not oracle.binary or (positions_in(standing.oracle.labels, oracle.labels) < 0).any():
         return None
-    return step.nearest(np.sort(positions[positions >= 0]), means)
+    return step.nearest(np.sort(positions[positions >= 0]), posterior.mean)
 
 
-def _allowed(step: Step, solution: Solution, means: Floats) -> Solution:
-    return solution if step.allows(solution) else step.nearest(solution.indices, means)
+def _allowed(step: Step, solution: Solution, posterior: Posterior) -> Solution:
+    return solution if step.allows(solution) else step.nearest(solution.indices, posterior.mean)
 
 
 def _credited(baseline: Solution, played: Played) -> Solution | None:

@@ -88,7 +88,9 @@ class Lead(Stateful):
         self._columns = _FIXED + np.arange(len(self._own))[:, None]
         if len(self._own) == standing.named.n and (lines := standing.named.lines) is not None:
             start = _FIXED + len(self._own)
-            self._columns = np.column_stack([self._columns, start + lines.row, start + len(lines.rows) + lines.col])
+            self._columns = np.column_stack(
+                [self._columns, start + lines.row, start + len(lines.rows) + lines.col]
+            )
         size = int(self._columns.max(initial=_FIXED - 1)) + 1
         self._regression = Regression(size)
         self._total = _Sum(np.zeros(size), np.zeros(standing.named.n), np.zeros(6))
@@ -159,7 +161,10 @@ class Lead(Stateful):
     def _sum(self, played: Played) -> _Sum:
         assert played.baseline is not None
         items, weights, known = lead_of(played, played.baseline, self._sign)
-        design, outcomes = self._design(played.outcomes, items, np.array([played.time]), played), played.outcomes
+        design, outcomes = (
+            self._design(played.outcomes, items, np.array([played.time]), played),
+            played.outcomes,
+        )
         lasts = design.place >= 0
         effects, errors = np.zeros(len(self._total.effects)), np.zeros(len(self._total.errors))
         effects[:_FIXED] = weights @ design.fixed
@@ -204,7 +209,10 @@ class Lead(Stateful):
             for side in 1, 2:  # what rows and columns explain is no part of the own effects
                 line = self._columns[place, side]
                 effects = (np.bincount(line, surprises) / np.bincount(line).clip(1))[line]
-                variances[self._columns[:, side]], surprises = effects.var() + variance / 4, surprises - effects
+                variances[self._columns[:, side]], surprises = (
+                    effects.var() + variance / 4,
+                    surprises - effects,
+                )
         # A model that is too sure of either must not make the regression so.
         own, noise = max(float(surprises.var()) + variance, noise / 25), max(noise, spread / 1e4)
         variances[self._columns[:, 0]] = own

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import numpy as np
 
-from .._evidence import same_oracle
 from .._models import Posterior
 from .._problem import Choice, Played, Step
 from ..oracles import Solution, TimeLimit
 from ..oracles._toolkit import altered
 from ._protocol import Outlook, Policy, audited
+from ._standing import recurs
 
 
 class Fallback(Policy):
@@ -26,7 +26,7 @@ class Fallback(Policy):
             return self._policy.choose(step, posterior, outlook, rng)
         except TimeLimit:
             held = [step.baseline]
-            if self._last is not None and same_oracle(self._standing.game.oracle, step.game.oracle):
+            if self._last is not None and recurs(self._standing, step):
                 held.insert(0, altered(self._last, labels=step.outcomes.labels))
             for solution in held:
                 if solution is not None and step.allows(solution):

@@ -9,7 +9,7 @@ from .._models import Posterior
 from .._problem import Choice, Played, Step
 from ..oracles import Solution
 from ._pacing import is_affordable
-from ._protocol import Outlook, Policy, audited
+from ._protocol import Outlook, Policy, audited, in_place_of
 
 
 class Holdout(Policy):
@@ -26,10 +26,12 @@ class Holdout(Policy):
         choice = self._policy.choose(step, posterior, outlook, rng)
         if not is_affordable(step, step.baseline, choice):
             return choice
-        notes = {**choice.notes, **Experiment.notes(step, choice.solution, posterior.mean, self._share)}
+        notes = Experiment.notes(step, choice.solution, posterior.mean, self._share)
         if rng.random() < self._share:
-            choice = audited(step, posterior, outlook, step.baseline)._replace(holdout=True)
-        return choice._replace(notes=notes)
+            choice = in_place_of(choice, audited(step, posterior, outlook, step.baseline))._replace(
+                holdout=True
+            )
+        return choice._replace(notes={**choice.notes, **notes})
 
     def record(self, played: Played) -> None:
         self._policy.record(played)

@@ -19,7 +19,7 @@ from .._problem import Choice, Played, Step
 from ..oracles import Solution, TimeLimit
 from ..oracles._toolkit import altered
 from ._pacing import is_affordable
-from ._protocol import Outlook, Policy, audited
+from ._protocol import Outlook, Policy, audited, in_place_of
 
 _ERROR = 0.05  # of the bound on either side, at any step; so half of the promised 5% is left for a misfit
 _STAKE = 0.1  # of the room that is left, on one step: reports must come in before it is all used
@@ -68,12 +68,12 @@ class LossLimit(Policy):
             move = within[-1] if within else moves[int(np.argmax(rooms))]
             if move is choice.solution:
                 return choice
-            return _audited_where_new(step, posterior, outlook, move)._replace(notes=choice.notes)
+            return in_place_of(choice, _audited_where_new(step, posterior, outlook, move))
 
         back = baseline if step.within_limit(baseline) else step.nearest(baseline.indices, posterior.mean)
         if not is_affordable(step, back, choice):
             return choice
-        return audited(step, posterior, outlook, back)._replace(notes=choice.notes)
+        return in_place_of(choice, audited(step, posterior, outlook, back))
 
     def record(self, played: Played) -> None:
         self._policy.record(played)

@@ -16,7 +16,7 @@ from .._problem import Choice, Played, Step
 from ..oracles import Infeasible, Solution
 from ..oracles._toolkit import dot
 from ._budget import Purse, spend_of
-from ._protocol import Outlook, Policy, audited
+from ._protocol import Outlook, Policy, audited, in_place_of
 
 # The price is a unit times (exp(dual) - 1), so it can be 0, and soon reaches any order of magnitude.
 _UNIT = 0.25  # spreads of a step's value, for each typical excess of spending
@@ -72,7 +72,7 @@ class Paced(Policy):
         choice = self._policy.choose(charged, posterior, outlook, rng)
         if cheapest is not None and dot(choice.solution, spend) > ceiling:
             within = _best_within(step, posterior, ceiling, cheapest, deviation)
-            choice = audited(step, posterior, outlook, within)._replace(notes=choice.notes)
+            choice = in_place_of(choice, audited(step, posterior, outlook, within))
         spread = deviation * float(np.abs(choice.solution.amounts).sum())
         pace = {"ceiling": ceiling, "share": max(left / (to_come + 1), least), "spread": spread, "left": left}
         return choice._replace(notes={**choice.notes, "budget": pace})

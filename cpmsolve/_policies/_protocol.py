@@ -53,3 +53,8 @@ def audited(
     variance = posterior.variance[items] / (1 + outlook.times_pending(items))
     solution = altered(solution, value=step.value(solution, posterior.mean))
     return step.play(solution, audit=items[np.argsort(-variance, kind="stable")], exploring=exploring)
+
+
+def in_place_of(choice: Choice, substitute: Choice) -> Choice:
+    """A guard's substitute for a choice. It keeps that choice's notes, but is not to be repeated."""
+    return substitute._replace(notes={name: note for name, note in choice.notes.items() if name != "repeat"})

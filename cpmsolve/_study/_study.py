@@ -8,8 +8,8 @@ from collections.abc import Iterable
 from datetime import date, datetime, timedelta
 from typing import TYPE_CHECKING, Any, Self
 
-from .._belief import Change
 from .._learners import BaseLearner, BayesianLearner, Gain, Recommendation
+from .._models import Change
 from .._problem import Action, Game, require_game
 from .._report._source import Status
 from ..oracles import Solution

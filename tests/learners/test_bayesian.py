@@ -1,14 +1,14 @@
-"""What holds for both `Learner` and `Thompson`, with and without a full covariance."""
+"""What holds for both `Learner` and `Thompson`, with the dense solver and with the sparse one."""
 
 import copy
 
 import networkx as nx
 import numpy as np
 import pytest
+from cpmsolve._models import Additive
 from scipy.optimize import LinearConstraint
 
 import cpmsolve as cpm
-from cpmsolve._belief import TUNING
 from cpmsolve.oracles import MILP, Assignment, Custom, Explicit, Ranking, ShortestPath, Subset
 from tests.learners.bayesian import gaps, play, trace
 
@@ -21,10 +21,12 @@ def make(request):
     return request.param
 
 
-@pytest.fixture(params=["joint", "independent"])
-def form(request, monkeypatch):
-    if request.param == "independent":  # as on problems too large for a full covariance
-        monkeypatch.setitem(vars(TUNING), "joint_own_effects", 0)
+@pytest.fixture(params=["dense", "sparse"])
+def solved(request, make):
+    """`make`, with the solver of small problems or with that of large ones."""
+    if request.param == "dense":
+        return make
+    return lambda game, **options: make(game, model=Additive(game.outcomes, dense_limit=0), **options)
 
 
 def audited(bounds=(0, 1)):
@@ -56,9 +58,9 @@ GAMES = {
 
 
 @pytest.mark.parametrize("name", GAMES)
-def test_it_ends_on_the_best_solution(make, form, name):
+def test_it_ends_on_the_best_solution(solved, name):
     oracle, feedback, bounds, means = GAMES[name]
-    learner = make(cpm.Game(oracle, feedback, bounds), seed=0)
+    learner = solved(cpm.Game(oracle, feedback, bounds), seed=0)
     play(learner, means, 120)
     assert learner.recommend().solution == oracle.best(np.ravel(means))
 
@@ -80,13 +82,13 @@ def test_a_model_need_only_be_bounded_for_means_within_bounds(make):
     assert learner.recommend().solution.x.tolist() == [2]
 
 
-def test_before_any_data_the_estimate_is_the_middle_or_the_prior(make, form):
+def test_before_any_data_the_estimate_is_the_middle_or_the_prior(make):
     assert (make(audited((10, 30))).estimate == 20).all()
     assert (make(audited(), prior=MEANS).estimate == MEANS.ravel()).all()
 
 
-def test_the_same_seed_gives_the_same_actions_whatever_is_read_between(make, form):
-    quiet, watched = make(audited(), seed=1), make(audited(), seed=1)
+def test_the_same_seed_gives_the_same_actions_whatever_is_read_between(solved):
+    quiet, watched = solved(audited(), seed=1), solved(audited(), seed=1)
     for stage in range(8):
         assert trace(play(quiet, MEANS, 11, seed=stage)) == trace(play(watched, MEANS, 11, seed=stage))
         assert watched.estimate.shape == watched.intervals()[0].shape == (20,)
@@ -95,18 +97,18 @@ def test_the_same_seed_gives_the_same_actions_whatever_is_read_between(make, for
     assert trace(play(quiet, MEANS, 10)) == trace(play(watched, MEANS, 10))
 
 
-def test_a_restored_learner_continues_exactly(make, form):
-    learner = make(audited(), seed=1)
+def test_a_restored_learner_continues_exactly(solved):
+    learner = solved(audited(), seed=1)
     for stage in range(4):
-        twin = make(audited(), seed=2)
+        twin = solved(audited(), seed=2)
         twin.restore(copy.deepcopy(learner.state()))
         assert trace(play(learner, MEANS, 27, seed=stage)) == trace(play(twin, MEANS, 27, seed=stage))
         assert (learner.estimate == twin.estimate).all()
 
 
-def test_the_units_do_not_matter(make, form):
+def test_the_units_do_not_matter(solved):
     # Scaling by a power of two leaves even the rounding as it was.
-    unit, scaled = make(audited(), seed=1), make(audited((0, 128)), seed=1)
+    unit, scaled = solved(audited(), seed=1), solved(audited((0, 128)), seed=1)
     assert trace(play(unit, MEANS, 60)) == trace(play(scaled, 128 * MEANS, 60))
     assert scaled.estimate == pytest.approx(128 * unit.estimate)
 
@@ -120,8 +122,8 @@ def test_every_report_shows_in_the_estimate_at_once(make):
         assert action.matrix @ learner.estimate < action.matrix @ before
 
 
-def test_asks_before_any_tell_spread_their_audits(make, form):
-    learner = make(cpm.Game(Assignment(6, 6), cpm.AuditedSum(2)), seed=0)
+def test_asks_before_any_tell_spread_their_audits(solved):
+    learner = solved(cpm.Game(Assignment(6, 6), cpm.AuditedSum(2)), seed=0)
     play(learner, np.random.default_rng(0).random(36), 60)
     assert len({pair for _ in range(6) for pair in learner.ask().observed[0]}) >= 9
 
@@ -161,8 +163,8 @@ def test_an_impossible_ask_changes_nothing(make):
     assert (refused.estimate == twin.estimate).all()
 
 
-def test_the_gap_bound_is_a_belief_that_shrinks_and_stays_as_it_was_given(make, form):
-    learner = make(audited(), seed=0)
+def test_the_gap_bound_is_a_belief_that_shrinks_and_stays_as_it_was_given(solved):
+    learner = solved(audited(), seed=0)
     first, bound = learner.recommend(), learner.recommend().gap_bound()
     play(learner, MEANS, 300)
     last = learner.recommend()
@@ -172,22 +174,25 @@ def test_the_gap_bound_is_a_belief_that_shrinks_and_stays_as_it_was_given(make, 
     assert first.gap_bound(0.5) < first.gap_bound(0.95) < first.gap_bound(0.9999)
 
 
-def test_the_gap_bound_holds_in_most_runs(make):
-    held = 0
-    for seed in range(10):
-        learner = make(audited(), seed=seed)
-        play(learner, MEANS, 60, seed=seed)
-        best = learner.recommend()
-        held += gaps(learner.game, MEANS, [best.solution])[0] <= best.gap_bound()
-    assert held >= 8
+def test_the_gap_bound_holds_where_a_run_stops_because_it_is_small(make):
+    game, failures = cpm.Game(Subset(4, 1), cpm.SemiBandit()), 0
+    for seed in range(12):
+        learner, means = make(game, seed=seed), np.random.default_rng(seed).uniform(0.3, 0.7, 4)
+        for stage in range(60):
+            play(learner, means, 10, seed=[seed, stage])
+            if (best := learner.recommend()).gap_bound() < 0.2:
+                break
+        assert best.gap_bound() < 0.2
+        failures += gaps(game, means, [best.solution])[0] > best.gap_bound()
+    assert failures <= 2  # a bound that holds in 95% of runs fails more often than this once in fifty
 
 
-def test_intervals_hold_most_means(form):
+def test_intervals_hold_most_means(solved):
     held = []
     for seed in range(5):
         means = np.random.default_rng(seed).random(20)
-        learner = cpm.Learner(audited(), seed=seed)
-        play(learner, means, 200, seed=seed)
+        learner = solved(audited(), seed=seed)
+        play(learner, means, 100, seed=seed)
         low, high = learner.intervals(0.95)
         held += list((low <= means) & (means <= high))
         assert np.mean(high - low) < 0.85

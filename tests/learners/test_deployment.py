@@ -7,9 +7,9 @@ from itertools import pairwise
 
 import numpy as np
 import pytest
+from cpmsolve._belief import one_thread
 
 import cpmsolve as cpm
-from cpmsolve._belief import one_thread
 from cpmsolve._learners._adaptive import _bayesian
 from cpmsolve.oracles import Assignment, Custom, Explicit, Solution, Subset
 from tests.learners.bayesian import play

@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
+from cpmsolve._belief import TUNING
 
 import cpmsolve as cpm
-from cpmsolve._belief import TUNING
 from cpmsolve.oracles import Assignment, Custom, Explicit, Ranking, Subset
 from tests.learners.bayesian import play, regrets
 

@@ -22,7 +22,7 @@ from ..._evidence import (
     draws_for,
     lead_of,
 )
-from ..._models import Change, Model, Outlier, Posterior, one_thread
+from ..._models import Additive, Change, Model, Outlier, Posterior, one_thread
 from ..._policies import Budget, Outlook, Policy, Spending, still_affordable
 from ..._problem import (
     Cancellation,
@@ -75,7 +75,7 @@ class BayesianLearner(BaseLearner):
             budget=self.budget,
             holdout=self.holdout > 0,
         )
-        self._reports = 0
+        self._observations = self._reports = 0  # an observation has a report for each of its rows
         self._cached: tuple[Game, float, Posterior] | None = None
 
     @property
@@ -162,14 +162,18 @@ class BayesianLearner(BaseLearner):
     @changes_nothing
     def choose(self, step: Step) -> Choice:
         self._require_fit(step.game)
-        posterior, resolved = self._posterior(step), copy.copy(step)
-        resolved.baseline = self._accounts.baseline.resolve(step, posterior.mean)
+        posterior, resolved = self._posterior(step), step
+        if step.baseline is not None or self._baseline is not None:
+            resolved = copy.copy(step)
+            resolved.baseline = self._accounts.baseline.resolve(step, posterior)
         if resolved.baseline is None and (self.max_loss is not None or self.holdout):
             raise ValueError(self._lacks_baseline())
         with one_thread:
             choice = self._policy.choose(resolved, posterior, self._outlook(step, posterior), self.rng)
+        notes = {**choice.notes, **self._accounts.notes(step, resolved, choice.solution, posterior)}
+        if choice.solution is self.ledger.in_force and not step.price:
+            return choice._replace(notes=notes)  # a repeated action spares the work of the posterior's means
         solution = altered(choice.solution, value=step.value(choice.solution, posterior.mean))
-        notes = {**choice.notes, **self._accounts.notes(step, resolved, solution, posterior)}
         return choice._replace(solution=solution, notes=notes, means=posterior.mean)
 
     def record(self, played: Played) -> None:
@@ -180,7 +184,7 @@ class BayesianLearner(BaseLearner):
         self._cached = None
         with one_thread:
             self.model.learn(observation)
-            self._take_in(observation)
+            self._count(observation)
 
     def forget(self, cancellation: Cancellation) -> None:
         used = cancellation.used
@@ -193,12 +197,10 @@ class BayesianLearner(BaseLearner):
         with one_thread:
             self.model.relearn(history.observations)
             for event in history.events:
-                if isinstance(event, Played):
-                    self.record(event)
-                elif isinstance(event, Cancellation):
-                    self.forget(event)
+                if isinstance(event, Observation):
+                    self._count(event)
                 else:
-                    self._take_in(event)
+                    self.take_in(event)
 
     def admits(self, played: Played) -> bool:
         purse = self._accounts.purse
@@ -209,7 +211,8 @@ class BayesianLearner(BaseLearner):
         with one_thread:
             super().restore(state)
 
-    def _take_in(self, observation: Observation) -> None:
+    def _count(self, observation: Observation) -> None:
+        self._observations += 1
         self._reports += len(observation.y)
         self._accounts.learn(observation)
 
@@ -222,7 +225,7 @@ class BayesianLearner(BaseLearner):
             return cached[2]
         with one_thread:
             posterior = self.model.posterior(Step(step.game, time=step.time))
-        if not isinstance(posterior, Posterior) or posterior.mean.shape != (step.game.n,):
+        if not isinstance(self.model, Additive) and not _fits(posterior, step):
             raise TypeError(
                 f"{type(self.model).__name__}.posterior must return a Posterior with one mean for each of the "
                 f"step's {step.game.n:,} items, flat"
@@ -235,7 +238,7 @@ class BayesianLearner(BaseLearner):
         left = steps + 10 * self.game.n  # as long again, and long enough to learn something
         if self.horizon is not None and steps < self.horizon:
             left = self.horizon - steps - 1
-        return Outlook(steps, min(left, posterior.memory), self._awaited(step))
+        return Outlook(steps, min(left, posterior.memory), self._awaited(step), self._observations)
 
     def _awaited(self, step: Step) -> Ints:
         """The step's items in the feedback that recent asks still wait for, sorted, with repeats."""
@@ -268,15 +271,15 @@ class BayesianLearner(BaseLearner):
             standing = as_played(against, self.game, "against")
         except ValueError:
             return as_played(against, step.game, "against"), None
-        old = carried(standing, self.game, step.unlimited(), self._posterior(step).mean)
+        old = carried(standing, self.game, step.unlimited(), self._posterior(step))
         return old or as_played(against, step.game, "against"), standing
 
     def _baseline_in(self, step: Step) -> Solution:
         """The step's own or the standing one, or else the latest step's if it is a solution here."""
-        means, latest = self._posterior(step).mean, self.latest_step
-        old = self._accounts.baseline.resolve(step, means)
+        posterior, latest = self._posterior(step), self.latest_step
+        old = self._accounts.baseline.resolve(step, posterior)
         if old is None:
-            old = carried(latest.baseline, latest.game, step.unlimited(), means)
+            old = carried(latest.baseline, latest.game, step.unlimited(), posterior)
         if old is None:
             raise ValueError("the baseline is no solution of this game: give `against`")
         return old
@@ -331,3 +334,7 @@ class BayesianLearner(BaseLearner):
     def _changing(self) -> Iterable[str]:
         given = {"_baseline", "_prior", "_has_prior", "_cached", "budget"}
         return dict.fromkeys(["model", *(name for name in super()._changing() if name not in given)])
+
+
+def _fits(posterior: object, step: Step) -> bool:
+    return isinstance(posterior, Posterior) and posterior.mean.shape == (step.game.n,)

@@ -7,8 +7,7 @@ from datetime import timedelta
 from typing import Any
 
 from ..._models import Model
-from ..._policies import Budget, Fallback, Holdout, LossLimit, Paced, Policy, require_testable
-from ..._policies._dev import base_policy
+from ..._policies import Budget, Fallback, Holdout, LossLimit, Paced, Policy, default_policy, require_testable
 from ..._problem import Game
 from ...oracles._toolkit import as_count, as_number
 from ._bayesian import BayesianLearner
@@ -72,13 +71,14 @@ class Learner(BayesianLearner):
             features=features,
             baseline=self.baseline,
             half_life=half_life,
+            horizon=self.horizon,
             estimator=estimator,
         )
         self._policy = self._guarded_policy(None if solves is None else as_count(solves, "solves"))
 
     def _guarded_policy(self, solves: int | None) -> Policy:
         """Each guard wraps those before it."""
-        policy: Policy = Fallback(base_policy(self._standing, solves), self._standing)
+        policy: Policy = Fallback(default_policy(self._standing, solves), self._standing)
         if self._accounts.purse is not None:
             policy = Paced(policy, self._accounts.purse)
         if self.max_loss is not None:

@@ -24,6 +24,7 @@ def model_for(
     baseline: Solution | None,
     half_life: float | timedelta | None,
     estimator: Any,
+    horizon: int | None = None,
 ) -> Model:
     """The default model with these options, or a copy of the user's own, which can take none of them."""
     if model is not None:
@@ -38,7 +39,7 @@ def model_for(
         features=None if features is None else FeatureTable(features, standing.outcomes),
         baseline=marks,
         half_life=_in_steps(half_life),
-        estimator=estimator,
+        horizon=horizon,
     )
 
 

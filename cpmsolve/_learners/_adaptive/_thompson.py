@@ -6,8 +6,7 @@ from datetime import timedelta
 from typing import Any
 
 from ..._models import Model
-from ..._policies import Fallback
-from ..._policies._dev import ThompsonSampling
+from ..._policies import Fallback, ThompsonSampling
 from ..._problem import Game
 from ._bayesian import BayesianLearner
 from ._model import model_for
