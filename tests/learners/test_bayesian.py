@@ -5,10 +5,10 @@ import copy
 import networkx as nx
 import numpy as np
 import pytest
-from cpmsolve._models import Additive
 from scipy.optimize import LinearConstraint
 
 import cpmsolve as cpm
+from cpmsolve._models import Additive
 from cpmsolve.oracles import MILP, Assignment, Custom, Explicit, Ranking, ShortestPath, Subset
 from tests.learners.bayesian import gaps, play, trace
 

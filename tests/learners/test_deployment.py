@@ -3,14 +3,14 @@
 import math
 import os
 import threading
+import time
 from itertools import pairwise
 
 import numpy as np
 import pytest
-from cpmsolve._belief import one_thread
 
 import cpmsolve as cpm
-from cpmsolve._learners._adaptive import _bayesian
+from cpmsolve._models import one_thread
 from cpmsolve.oracles import Assignment, Custom, Explicit, Solution, Subset
 from tests.learners.bayesian import play
 
@@ -58,7 +58,7 @@ def test_the_loss_against_a_good_baseline_stays_within_max_loss():
     [
         ({"baseline": [(0, 0), (1, 0), (2, 2)]}, "baseline is not a solution"),
         ({"baseline": [(0, 9)]}, "baseline has unknown names"),
-        ({"max_loss": 1}, "give `baseline`"),
+        ({"max_loss": -1}, "max_loss"),
         ({"half_life": 0}, "half_life"),
         ({"solves": 0}, "solves"),
     ],
@@ -112,20 +112,24 @@ def test_an_oracle_that_runs_out_of_time_leaves_a_solution_that_is_held(make):
         make(counting([], patience=0)).ask()
 
 
-def test_a_restricted_step_takes_few_solves(monkeypatch):
-    learner, solves = cpm.Learner(cpm.Game(Assignment(8, 8), cpm.AuditedSum(3)), seed=0), []
-    learner.ask()
-    solve = Assignment._best
-    monkeypatch.setattr(Assignment, "_best", lambda *arguments: solves.append(1) or solve(*arguments))
-    for _ in range(20):
-        learner.tell(learner.ask(unavailable=[(0, 0)]), 1)
-    assert 0 < len(solves) <= 4 * 20
-
-
-def test_printing_starts_no_long_work(monkeypatch):
+def test_a_restricted_step_takes_few_solves():
     calls = []
-    monkeypatch.setattr(_bayesian, "_QUICK", 0)
-    assert "call gap_bound()" in str(cpm.Learner(counting(calls)).recommend())
+    learner = cpm.Learner(counting(calls), seed=0)
+    learner.ask()
+    calls.clear()
+    for _ in range(20):
+        learner.tell(learner.ask(unavailable=[0]), 1)
+    assert 0 < len(calls) <= 4 * 20
+
+
+def test_printing_starts_no_long_work():
+    calls = []
+
+    def slow(weights):
+        calls.append(time.sleep(0.02))
+        return np.eye(4)[weights.argmax()]
+
+    assert "call gap_bound()" in str(cpm.Learner(cpm.Game(Custom(slow, 4), cpm.SemiBandit())).recommend())
     assert len(calls) == 1
 
 
@@ -151,10 +155,9 @@ def test_unused_outcomes_do_not_stop_exploration():
     assert learner.estimate[1] > learner.estimate[0] + 0.2
 
 
-def test_too_many_outcomes_are_refused_with_the_limit(monkeypatch):
-    monkeypatch.setattr(_bayesian, "MOST_OUTCOMES", 8)
-    with pytest.raises(ValueError, match="limited to 8 outcomes"):
-        cpm.Learner(cpm.Game(Assignment(3, 3), cpm.SemiBandit()))
+def test_too_many_outcomes_are_refused_with_the_limit():
+    with pytest.raises(ValueError, match="limited to 10,000,000 outcomes"):
+        cpm.Learner(cpm.Game(Subset(10_000_001, 1), cpm.SemiBandit()))
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
@@ -167,7 +170,7 @@ def test_a_child_forked_while_another_thread_learns_does_not_hang():
     inside, done = threading.Event(), threading.Event()
 
     def busy():
-        with one_thread():
+        with one_thread:
             inside.set()
             done.wait()
 

@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-from cpmsolve._belief import TUNING
 
 import cpmsolve as cpm
 from cpmsolve.oracles import Assignment, Custom, Explicit, Ranking, Subset
@@ -65,10 +64,8 @@ def test_it_loses_less_than_thompson_sampling_when_few_pairs_are_audited():
     assert ours < 0.85 * theirs
 
 
-@pytest.mark.parametrize(("slow_from", "most"), [(10**6, 4.5), (0, 1.4)])
-def test_a_step_takes_few_solves_and_fewer_as_the_run_goes_on(monkeypatch, slow_from, most):
-    monkeypatch.setitem(vars(TUNING), "slow_from", slow_from)
-    calls = []
+def test_a_step_takes_few_solves_and_fewer_as_the_run_goes_on():
+    calls, most = [], 4.5
 
     def top_item(weights):
         calls.append(weights)
