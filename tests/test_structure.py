@@ -63,7 +63,10 @@ def test_no_modules_import_each_other_in_a_cycle():
 
 
 def is_private(name):
-    return name.startswith("_") and not name.startswith("__")
+    """A named tuple's methods are public, whatever they look like."""
+    return (
+        name.startswith("_") and not name.startswith("__") and name not in ("_replace", "_asdict", "_fields")
+    )
 
 
 def private_uses(module):

@@ -12,7 +12,7 @@ import numpy as np
 from .._learners import Ledger
 from .._problem import Game, Step, require_alike
 from ..oracles import Solution
-from ..oracles._toolkit import as_list, as_names, restrictions_of
+from ..oracles._toolkit import as_names, as_pins, restrictions_of
 from ._draws import Draws
 from ._environments import Environment, law_of
 
@@ -107,7 +107,7 @@ def _checked(arguments: Mapping[str, Any]) -> dict[str, Any]:
     checked = {name: arguments[name] for name in ("game", "baseline") if arguments.get(name) is not None}
     if unavailable := as_names(arguments.get("unavailable", ()), "unavailable"):
         checked["unavailable"] = unavailable
-    if pin := as_list(arguments.get("pin", ()), "pin", "items"):
+    if pin := as_pins(arguments.get("pin", ())):
         checked["pin"] = pin
     return checked
 

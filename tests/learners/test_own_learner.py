@@ -31,7 +31,8 @@ class OwnDice(EpsilonGreedy):
 
 class Restless(EpsilonGreedy):
     def predict(self, game):
-        return self.rng.random(game.n)
+        self.reads = getattr(self, "reads", 0) + 1
+        return np.random.default_rng(self.reads).random(game.n)
 
 
 class Secretive(EpsilonGreedy):

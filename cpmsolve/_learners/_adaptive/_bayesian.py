@@ -203,8 +203,10 @@ class BayesianLearner(BaseLearner):
                     self.take_in(event)
 
     def admits(self, played: Played) -> bool:
+        if self.max_loss is not None or self.holdout:  # plans that win races would not be a fair draw
+            return False
         purse = self._accounts.purse
-        return self.max_loss is None and (purse is None or still_affordable(played, purse))
+        return purse is None or still_affordable(played, purse)
 
     def restore(self, state: dict[str, Any]) -> None:
         self._cached = None

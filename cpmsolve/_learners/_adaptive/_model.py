@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ..._models import Additive, Model
+from ..._models import Additive, Model, require_single_items
 from ..._problem import FeatureTable, Game, Guesses, Outcomes, Step
 from ...oracles import Oracle, Solution
 from ...oracles._toolkit import as_number
@@ -30,6 +30,8 @@ def model_for(
     if model is not None:
         options = {"prior": prior, "features": features, "half_life": half_life, "estimator": estimator}
         return _own(model, [name for name, value in options.items() if value is not None])
+    if estimator is not None:
+        require_single_items(standing)
     marks = None
     if baseline is not None:  # how much use it makes of each item, up to 1, as a sign of a good outcome
         marks = standing.sign * baseline.x / (np.abs(baseline.amounts).max(initial=0) or 1)
@@ -40,6 +42,7 @@ def model_for(
         baseline=marks,
         half_life=_in_steps(half_life),
         horizon=horizon,
+        estimator=estimator,
     )
 
 
