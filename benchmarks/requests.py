@@ -19,8 +19,11 @@ import numpy as np
 import pandas as pd
 from scipy.linalg import solve_triangular
 from scipy.special import expit
+from sklearn.compose import make_column_transformer
 from sklearn.datasets import load_breast_cancer, load_digits
 from sklearn.ensemble import ExtraTreesRegressor
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer, OneHotEncoder
 
 import cpmsolve as cpm
 from cpmsolve.oracles import Assignment
@@ -46,6 +49,17 @@ class World:
         scores = (centred / (coded.std(axis=0) + 1e-9)).clip(-5, 5)
         points = np.where(np.isin(coded, (0, 1)).all(axis=0), centred, scores)
         return points / np.sqrt((points**2).sum(axis=1).mean())
+
+    def trees(self):
+        """A small forest, behind whatever it takes to read this table."""
+        forest = ExtraTreesRegressor(20, min_samples_leaf=3, max_features=0.3)
+        if "embedding" in self.table:
+            return make_pipeline(
+                make_column_transformer((FunctionTransformer(np.stack), "embedding")), forest
+            )
+        if self.table.select_dtypes("number").empty:
+            return make_pipeline(OneHotEncoder(handle_unknown="ignore", sparse_output=False), forest)
+        return forest
 
     def game(self, start, stop):
         requests = self.table.iloc[start:stop]
@@ -101,7 +115,8 @@ WORLDS = {
 
 
 class Ours:
-    def __init__(self, world, seed, estimator=None):
+    def __init__(self, world, seed, trees=False):
+        estimator = world.trees() if trees else None
         self.inputs = [world.game(place, place + 1) for place in range(len(world.table))]
         self.learner = cpm.Learner(self.inputs[0], horizon=len(self.inputs), seed=seed, estimator=estimator)
 
@@ -140,7 +155,11 @@ class KernelUCB:
         mean, variance, solved = self.belief(point, handler)
         spread, factor = np.sqrt(variance + self.NOISE), np.pad(factor, (0, 1))
         factor[-1] = np.append(solved, spread)
-        self.processes[handler] = np.vstack([points, point]), factor, np.append(whitened, (outcome - mean) / spread)
+        self.processes[handler] = (
+            np.vstack([points, point]),
+            factor,
+            np.append(whitened, (outcome - mean) / spread),
+        )
 
 
 class VowpalWabbit:
@@ -188,11 +207,10 @@ class BayesianBandits:
         self.agent.select_for_update(handler).update(point, np.array([outcome]))
 
 
-TREES = ExtraTreesRegressor(20, min_samples_leaf=3)
 VW_EXPLORATIONS = "--epsilon 0.05", "--squarecb --gamma_scale 10", "--squarecb --gamma_scale 100", "--cover 3"
 METHODS = {
     "Learner": (Ours, {}),
-    "Learner with 20 trees": (partial(Ours, estimator=TREES), {}),
+    "Learner with 20 trees": (partial(Ours, trees=True), {}),
     "kernel UCB": (KernelUCB, {"width": (0.5, 1, 2, 4), "bonus": (0.25, 0.5, 1)}),
     "Vowpal Wabbit": (VowpalWabbit, {"explore": VW_EXPLORATIONS, "rate": (0.1, 0.5, 2)}),
     "bayesianbandits": (
@@ -246,17 +264,32 @@ def regrets(args):
             results[method] = np.mean([regret for regret, _ in runs]), np.concatenate([ms for _, ms in runs])
         for method, (regret, times) in results.items():
             ratio = regret / results["kernel UCB"][0]
-            row(name, method, f"{regret:.0f}", f"{ratio:.2f}", f"{times.mean():.2f}", f"{steady_share(times):.1%}")
+            row(
+                name,
+                method,
+                f"{regret:.0f}",
+                f"{ratio:.2f}",
+                f"{times.mean():.2f}",
+                f"{steady_share(times):.1%}",
+            )
 
 
 def level(args):
     rng = np.random.default_rng(0)
     world = noise_columns(args.long, rng)
-    marks = np.unique((np.array([0, 0.02, 0.05, 0.1, 0.2, 0.4, 0.6, 0.8, 1]) * args.long // BATCH).astype(int))
-    heading(
-        "method", "requests", "regret a request", f"ms a step of {BATCH}", "slowest", "within 10 medians", "MB"
+    marks = np.unique(
+        (np.array([0, 0.02, 0.05, 0.1, 0.2, 0.4, 0.6, 0.8, 1]) * args.long // BATCH).astype(int)
     )
-    for method, estimator in ("Learner", None), ("Learner with 20 trees", TREES):
+    heading(
+        "method",
+        "requests",
+        "regret a request",
+        f"ms a step of {BATCH}",
+        "slowest",
+        "within 10 medians",
+        "MB",
+    )
+    for method, estimator in ("Learner", None), ("Learner with 20 trees", world.trees()):
         learner = cpm.Learner(world.game(0, BATCH), seed=0, estimator=estimator)
         for first, last in pairwise(marks * BATCH):
             regret, times = 0.0, []

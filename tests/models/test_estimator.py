@@ -25,7 +25,7 @@ from cpmsolve._models import Additive
 from cpmsolve._models._catalogue import Catalogue
 from cpmsolve._models._estimator import Forecaster
 from cpmsolve._problem import Observation, Rows, Step
-from cpmsolve.oracles import Assignment, TopK
+from cpmsolve.oracles import Assignment, Subset
 from tests.conftest import ROOT
 
 pytestmark = pytest.mark.filterwarnings("error:the estimator failed")
@@ -255,7 +255,7 @@ def test_with_features_on_both_sides_one_fit_gets_them_side_by_side(spy):
 
 def test_the_learners_own_features_reach_it_by_the_names_of_shared_outcomes(spy):
     items = [f"{name}{use}" for name in "pqr" for use in (1, 2)]
-    game = cpm.Game(TopK(items, 6), cpm.SemiBandit(), outcome_of=lambda item: item[0])
+    game = cpm.Game(Subset(items, 6), cpm.SemiBandit(), outcome_of=lambda item: item[0])
     learner = cpm.Learner(game, features=pd.DataFrame({"size": [3, 1, 2]}, list("rpq")), estimator=spy)
     learner.tell(learner.ask(), dict(zip(items, [0, 0, 0.5, 0.5, 1, 1], strict=True)))
     ((x, y, _),) = spy.fits
@@ -285,7 +285,9 @@ def test_a_classifier_learns_the_mean_of_ratings(classifier, error):
 @pytest.mark.parametrize("classifier", [LogisticRegression(), RidgeClassifier(), KNeighborsClassifier()])
 def test_a_handler_with_one_class_so_far_and_a_newcomer_get_their_means(classifier):
     x = STANDING.col_features.x
-    trained = Trained(classifier, STANDING, seen(STANDING, x > 0, range(8)), seen(STANDING, 0 * x, range(8, 16)))
+    trained = Trained(
+        classifier, STANDING, seen(STANDING, x > 0, range(8)), seen(STANDING, 0 * x, range(8, 16))
+    )
     a, b, newcomer = trained.forecast(routing(FRESH.col_features, [*HANDLERS, "c"])).reshape(3, -1)
     assert np.corrcoef(a, FRESH.col_features.x)[0, 1] > 0.3
     assert newcomer == pytest.approx((x > 0).mean() / 2)
@@ -404,7 +406,7 @@ def test_feedback_of_sums_alone_is_refused(feedback):
 
 @pytest.mark.parametrize("feedback", [cpm.TotalReward(), cpm.AuditedSum(1), cpm.AuditedItems(1)])
 def test_a_sum_of_one_item_trains_it(feedback, spy):
-    game = cpm.Game(TopK(4, 1), feedback, features=np.eye(4))
+    game = cpm.Game(Subset(4, 1), feedback, features=np.eye(4))
     learner = cpm.Learner(game, estimator=spy, seed=0)
     for step in range(5):
         learner.tell(learner.ask(), [step % 2])
@@ -414,7 +416,7 @@ def test_a_sum_of_one_item_trains_it(feedback, spy):
 @pytest.mark.parametrize(
     ("game", "estimator", "error", "cause"),
     [
-        (cpm.Game(TopK(4, 2), cpm.SemiBandit()), Ridge(), ValueError, "features, and there are none"),
+        (cpm.Game(Subset(4, 2), cpm.SemiBandit()), Ridge(), ValueError, "features, and there are none"),
         (STANDING.replace(bounds=(0, None)), LogisticRegression(), ValueError, "bounds are open"),
         (STANDING, Ridge, TypeError, "must be a scikit-learn"),
         (STANDING, StandardScaler(), TypeError, "must be a scikit-learn"),
@@ -434,7 +436,7 @@ def test_what_can_never_work_is_refused_with_the_reason(game, estimator, error, 
 def test_scikit_learn_is_imported_only_for_an_estimator():
     code = (
         "import sys, cpmsolve as cpm;"
-        "cpm.Learner(cpm.Game(cpm.oracles.TopK(3, 1), cpm.SemiBandit(), features=[1, 2, 3])).ask();"
+        "cpm.Learner(cpm.Game(cpm.oracles.Subset(3, 1), cpm.SemiBandit(), features=[1, 2, 3])).ask();"
         "assert 'sklearn' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", code], check=True, env=os.environ | {"PYTHONPATH": str(ROOT)})
