@@ -180,7 +180,12 @@ def test_each_option_works_or_is_refused_at_once(oracle_name, feedback_name, lea
         assert option not in ("pin", "unavailable") or (item in items) == (option == "pin")
         assert option != "max_changes" or len(items - before) <= 1
     assert np.isfinite(learner.estimate).all()
-    assert learner.recommend(**of_ask).gap_bound() >= 0
+    best, step = (
+        learner.recommend(**of_ask),
+        learner.ledger.step(learner.game, None, **{"unavailable": (), "pin": ()} | of_ask),
+    )
+    gap = step.sign * (step.value(step.solve(means), means) - step.value(best.solution, means))
+    assert gap <= best.gap_bound(0.99) + 1e-6
 
 
 @pytest.mark.parametrize("oracle_name", [name for name in ORACLES if name != "mixed MILP"])

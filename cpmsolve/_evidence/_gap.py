@@ -8,7 +8,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from .._models import Posterior
+from .._models import Posterior, one_thread
 from .._problem import Step
 from ..observers._watch import Watch
 from ..oracles import Solution
@@ -55,7 +55,9 @@ class BelievedGap:
         gaps: list[float] = []
         with Watch().stage("gap bound", count) as advance:
             while len(gaps) < count:
-                stack = np.array([self._posterior.draw(rng) for _ in range(_BATCH)]).clip(*step.game.bounds)
+                with one_thread:
+                    stack = np.array([self._posterior.draw(rng) for _ in range(_BATCH)])
+                stack = stack.clip(*step.game.bounds)
                 gaps += map(self._gap, step.solve_many(stack), stack)
                 advance(_BATCH)
         return np.array(gaps)

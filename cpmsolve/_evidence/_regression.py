@@ -7,6 +7,7 @@ mixed model equations of Henderson (1975), "Best linear unbiased estimation and 
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -72,3 +73,13 @@ class Fit:
         if len(scaled):
             scaled = solve_triangular(self._root, scaled, lower=True, check_finite=False)
         return scaled
+
+
+def averaged(fits: Sequence[Fit], odds: Sequence[float], weights: Floats) -> tuple[float, float]:
+    """`predict` over several priors, each as likely as its prior odds and its evidence make it."""
+    evidence = np.array([fit.log_evidence for fit in fits])
+    shares = np.array(odds) * np.exp(evidence - evidence.max())
+    shares /= shares.sum()
+    means, variances = np.array([fit.predict(weights) for fit in fits]).T
+    mean = float(shares @ means)
+    return mean, float(shares @ (variances + (means - mean) ** 2))

@@ -157,3 +157,41 @@ def test_fixed_observers_take_whole_feedback_by_label_and_refuse_a_part(feedback
         plain.tell(plain.ask(), action.matrix @ list(means.values()))
     assert named.rounds
     assert named.estimate == pytest.approx(plain.estimate)
+
+
+def test_one_wild_report_has_little_pull_and_is_listed():
+    rng, truth = np.random.default_rng(0), {"ida": 12, "lev": 8}
+    learner = cpm.Learner(cpm.Game(Subset(list(truth), 1), cpm.SemiBandit(), (None, None)), seed=0)
+    for step, name in enumerate([*truth] * 30):
+        learner.observe([name], 1200 if step == 21 else truth[name] + rng.normal())
+    assert learner.estimate == pytest.approx([12, 8], abs=1)
+    assert [(each.items, each.y) for each in learner.outliers()] == [(["lev"], 1200)]
+
+
+def test_a_typo_in_the_very_first_report_does_not_stick():
+    rng, sales = np.random.default_rng(0), np.array([100, 300, 200, 200, 100, 300, 300, 200, 100.0])
+    game = cpm.Game(Assignment(3, 3), cpm.SemiBandit(), (0, None))
+    learner = cpm.Learner(game, seed=0)
+    for step in range(60):
+        action = learner.ask()
+        y = sales[action.solution.indices] * rng.uniform(0.9, 1.1, 3)
+        learner.tell(action, y * [1000 if step == 0 else 1, 1, 1])
+    assert learner.recommend().solution == game.oracle.best(sales)
+
+
+def test_with_no_horizon_it_comes_back_to_an_item_that_has_become_the_best():
+    rng, learner = np.random.default_rng(0), cpm.Learner(cpm.Game(Subset(3, 1), cpm.SemiBandit()), seed=0)
+    for step in range(800):
+        action, means = learner.ask(), np.array([0.7, 0.4, 0.2 if step < 200 else 0.95])
+        learner.tell(action, rng.binomial(20, means[action.solution.indices]) / 20, count=20)
+    best = learner.recommend()
+    assert 0.95 - best.solution.x @ means <= best.gap_bound()
+
+
+@pytest.mark.parametrize("high", [None, 100])
+def test_a_mean_that_lies_on_its_bound_is_inside_its_interval(high):
+    rng, means = np.random.default_rng(0), np.array([0, 0, 5, 9, 14, 20.0])
+    learner = cpm.Learner(cpm.Game(Subset(6, 1, maximize=False), cpm.SemiBandit(), (0, high)), seed=0)
+    for item in [*range(6)] * 20:
+        learner.observe([item], means[item] * rng.uniform(0.7, 1.3))
+    assert learner.intervals()[0][:2].tolist() == [0, 0]

@@ -57,11 +57,12 @@ class Accounts(Stateful):
         if oracle.n == standing.n and not same_oracle(standing, oracle):
             notes["other_oracle"] = True
         if resolved.baseline is not None:
-            notes |= self.lead.notes(Played.of(resolved, solution), posterior)
+            notes |= self.lead.effects.notes(Played.of(resolved, solution), posterior)
         return notes
 
     def record(self, played: Played) -> None:
-        assert played.id is not None
+        number = played.id
+        assert number is not None
         baseline, notes = self.baseline.recall(played), dict(played.notes)
         if baseline is not None and played.price:  # the old rule would have paid for its own changes
             kept = positions_in(played.outcomes.labels, self._last_baseline or baseline.items)
@@ -71,7 +72,7 @@ class Accounts(Stateful):
             notes["window"] = self.purse.add(played)
         played = played._replace(baseline=baseline, notes=notes)
         self._count(played, 1)
-        self._open[played.id or 0] = played._asdict() | {"outcomes": None}
+        self._open[number] = played._asdict() | {"outcomes": None}
         if len(self._open) > _MOST_OPEN:
             del self._open[next(iter(self._open))]
 
@@ -113,14 +114,21 @@ class Accounts(Stateful):
         return played
 
     def _count(self, played: Played, times: int) -> None:
-        labels, standing = played.outcomes.labels, self._standing.outcomes.labels
-        if labels is standing or (not played.notes.get("other_oracle") and labels == standing):
+        if self._has_standing_oracle(played):
             self.totals.count(played, times)
         if played.baseline is None:
             return
         self.lead.count(_net(played), times)
         if self.experiment is not None:
             self.experiment.count(_net(played), times)
+
+    def _has_standing_oracle(self, played: Played) -> bool:
+        labels, standing = played.outcomes.labels, self._standing.outcomes.labels
+        if labels is standing:
+            return True
+        if played.notes.get("other_oracle") or len(labels) != len(standing):
+            return False
+        return np.array_equal(positions_in(standing, labels), np.arange(len(labels)))
 
 
 def _net(played: Played) -> Played:
