@@ -22,85 +22,75 @@ _INFERRED: dict[str, ColumnType] = {
 CATEGORIES = "text", "code"
 
 
-def type_of(column: pd.Series) -> ColumnType:
-    """By its dtype, or else by its values. Numbers are categories only under the dtype "category"."""
-    from pandas.api.types import infer_dtype
+class Column:
+    """One column of a DataFrame. `where` is what errors call it."""
 
-    values = _present(column)
-    if not values:
-        return "empty"
-    inferred = infer_dtype(column, skipna=True)
-    if inferred == "categorical":
-        return "code" if all(map(_is_whole, values)) else "text"
-    if inferred not in _INFERRED:
-        return "vector" if any(map(_is_vector, values)) else "text"
-    if _INFERRED[inferred] == "date" and getattr(values[0], "tzinfo", None) is not None:
-        return "instant"
-    return _INFERRED[inferred]
+    def __init__(self, series: pd.Series, where: str) -> None:
+        self._series, self._where = series, where
+        self._values: list[Any] = np.where(series.array.isna(), None, series.array.astype(object)).tolist()
+        self._present = [value for value in self._values if value is not None]
 
+    def type(self, settled: ColumnType) -> ColumnType:
+        """Its own type, or in a later step the one that was `settled` by the standing game."""
+        found = self._own_type()
+        if settled == "empty" or (settled, found) == ("code", "text"):  # such as ward 12B, after 7 and 9
+            return found
+        if found in (settled, "empty") or {settled, found} == {"date", "instant"}:
+            return settled
+        if settled in CATEGORIES and found in ("number", "code"):
+            return settled
+        raise ValueError(
+            f"{self._where} holds {_plural(found)}, but {_plural(settled)} in the standing game: give it the "
+            "same type in both"
+        )
 
-def kept_type(settled: ColumnType, found: ColumnType, where: str) -> ColumnType:
-    """The type of a later step's column, which was `settled` by the standing game."""
-    if settled == "empty":
-        return found
-    if settled == "code" and found == "text":  # such as ward 12B, after wards 7 and 9
-        return "text"
-    if found in (settled, "empty") or {settled, found} == {"date", "instant"}:
-        return settled
-    if settled in CATEGORIES and found in ("number", "code"):
-        return settled
-    raise ValueError(
-        f"{where} holds {_plural(found)}, but {_plural(settled)} in the standing game: give it the same "
-        "type in both"
-    )
+    def _own_type(self) -> ColumnType:
+        """Numbers are categories only under the dtype "category"."""
+        from pandas.api.types import infer_dtype
 
+        if not self._present:
+            return "empty"
+        if self._series.dtype.name == "category":
+            return "code" if all(map(_is_whole, self._present)) else "text"
+        inferred = infer_dtype(self._present)
+        if inferred not in _INFERRED:
+            return "vector" if any(map(_is_vector, self._present)) else "text"
+        if _INFERRED[inferred] == "date" and getattr(self._present[0], "tzinfo", None) is not None:
+            return "instant"
+        return _INFERRED[inferred]
 
-def as_categories(column: pd.Series) -> list[str | None]:
-    gaps = _gaps(column)
-    return [None if gap else _category(value) for value, gap in zip(column.tolist(), gaps, strict=True)]
+    def categories(self) -> list[str | None]:
+        return [value if value is None or type(value) is str else _category(value) for value in self._values]
 
+    def numbers(self, kind: ColumnType) -> Floats:
+        """Dates are in days since 1970, and durations in days."""
+        import pandas as pd
 
-def as_numbers(column: pd.Series, kind: ColumnType) -> Floats:
-    """Dates are in days since 1970, and durations in days."""
-    import pandas as pd
+        if not self._present or kind == "number":
+            return np.array(self._values, dtype=float)
+        spans = self._series
+        if kind != "duration":
+            spans = pd.to_datetime(spans, utc=True) - pd.Timestamp(0, tz="UTC").as_unit("s")
+        days: Floats = (pd.to_timedelta(spans) / pd.Timedelta(days=1).as_unit("s")).to_numpy(float)
+        return days
 
-    if all(_gaps(column)):
-        return np.full(len(column), np.nan)
-    if kind in ("date", "instant"):
-        column = pd.to_datetime(column, utc=True) - pd.Timestamp(0, tz="UTC").as_unit("s")
-    if kind != "number":
-        column = pd.to_timedelta(column) / pd.Timedelta(days=1).as_unit("s")
-    numbers: Floats = column.to_numpy(dtype=float, na_value=np.nan)
-    return numbers
-
-
-def as_vectors(column: pd.Series, width: int | None, where: str) -> Floats:
-    """A row for each vector. All have one length, which is `width` if that is given."""
-    rows = np.flatnonzero(np.logical_not(_gaps(column)))
-    vectors = [np.ravel(value.toarray() if is_sparse(value) else value) for value in _present(column)]
-    width = len(vectors[0]) if width is None else width
-    block = np.full((len(column), width), np.nan)
-    for row, vector in zip(rows, vectors, strict=True):
-        if vector.dtype.kind not in "biuf":
-            raise ValueError(
-                f"{where} holds lists, so each must be a vector of numbers, not {column.iloc[row]!r:.60}: "
-                "give a column of 0 and 1 for each tag"
-            )
-        if len(vector) != width:
-            raise ValueError(f"the vectors in {where} must have one length, not {width} and {len(vector)}")
-        block[row] = vector
-    return block
-
-
-def _gaps(column: pd.Series) -> list[bool]:
-    import pandas as pd
-
-    gaps: list[bool] = pd.isna(column.array).tolist()
-    return gaps
-
-
-def _present(column: pd.Series) -> list[Any]:
-    return [value for value, gap in zip(column.tolist(), _gaps(column), strict=True) if not gap]
+    def vectors(self, width: int | None) -> Floats:
+        """A row for each vector. All have one length, which is `width` if that is given."""
+        vectors = [np.ravel(value.toarray() if is_sparse(value) else value) for value in self._present]
+        width = len(vectors[0]) if width is None else width
+        for value, vector in zip(self._present, vectors, strict=True):
+            if vector.dtype.kind not in "biuf":
+                raise ValueError(
+                    f"{self._where} holds lists, so each must be a vector of numbers, not {value!r:.60}: give "
+                    "a column of 0 and 1 for each tag"
+                )
+            if len(vector) != width:
+                raise ValueError(
+                    f"the vectors in {self._where} must have one length, not {width} and {len(vector)}"
+                )
+        block = np.full((len(self._values), width), np.nan)
+        block[[value is not None for value in self._values]] = np.reshape(vectors, (len(vectors), width))
+        return block
 
 
 def _is_whole(value: object) -> bool:
@@ -111,7 +101,7 @@ def _is_vector(value: object) -> bool:
     """A tuple of names, such as a pair of places, is a category."""
     if isinstance(value, tuple):
         return all(isinstance(part, Real) for part in value)
-    return isinstance(value, list | set) or bool(getattr(value, "ndim", 0))
+    return isinstance(value, (list, set)) or bool(getattr(value, "ndim", 0))
 
 
 def _category(value: object) -> str:

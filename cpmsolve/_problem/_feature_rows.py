@@ -30,7 +30,10 @@ def rows_by_name(
     Args:
         features: The headings that the standing game has settled as features, if there is one.
     """
-    places = _places(frame.index.tolist(), labels) if not is_positional(frame.index, labels) else None
+    index = frame.index.tolist()
+    if labels == index and not _only_numbers_rows(frame.index):  # the usual case, kept quick
+        return frame
+    places = None if is_positional(frame.index, labels) else _places(index, labels)
     if places is None or _count(places) < len(labels) or _only_numbers_rows(frame.index):
         columns, by_columns = _name_columns(frame, labels, argument, features)
         if columns and (places is None or _count(by_columns) >= _count(places)):
@@ -38,7 +41,7 @@ def rows_by_name(
     if places is None:
         if len(frame) == len(labels):
             return frame
-        places = _places(frame.index.tolist(), labels)
+        places = _places(index, labels)
     return _ordered(frame, places, labels, argument)
 
 
@@ -121,7 +124,7 @@ def _candidates(frame: pd.DataFrame, features: Container[str] | None) -> list[Ha
     kinds = [dtype.kind for dtype in frame.dtypes.tolist()]
     words = [heading for heading, kind in zip(headings, kinds, strict=True) if kind not in "biuf"]
     whole = [heading for heading, kind in zip(headings, kinds, strict=True) if kind in "iu"]
-    others = [*words[:_MOST_CANDIDATES], *whole[:_MOST_CANDIDATES], *whole[-1:], *headings[:1]]
+    others = [*words[:_MOST_CANDIDATES], *whole[:_MOST_CANDIDATES], *headings[:3], *headings[-1:]]
     return sorted(dict.fromkeys(others), key=lambda heading: not _HEADS_NAMES.fullmatch(str(heading)))
 
 
@@ -136,11 +139,9 @@ def _are_names(
 ) -> bool:
     """Whether it is no accident that these cells hold labels. Small numbers are features as often as names."""
     found, is_headed = _count(places), any(_HEADS_NAMES.fullmatch(str(heading)) for heading in columns)
-    if np.count_nonzero(places >= 0) > found + len(labels) // 4:  # such as each worker's manager
-        return False
     if settled or is_headed:
         return True
-    if 2 * found < len(labels):
+    if 2 * found < len(labels) or 2 * found <= np.count_nonzero(places >= 0):  # such as each one's manager
         return False
     parts = [
         part for row in np.flatnonzero(places >= 0) for part in np.atleast_1d(np.array(names[row], object))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 from dataclasses import replace
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,6 +12,7 @@ import numpy as np
 from ..oracles._toolkit import (
     Floats,
     Grid,
+    Ints,
     Labels,
     as_floats,
     as_pandas,
@@ -21,7 +23,7 @@ from ..oracles._toolkit import (
     listing,
     table_in_order,
 )
-from ._feature_columns import CATEGORIES, as_categories, as_numbers, as_vectors, kept_type, type_of
+from ._feature_columns import CATEGORIES, Column
 from ._feature_rows import has_pair_columns, rows_by_name
 from ._features import SPARSE, ColumnType, Features
 
@@ -112,17 +114,14 @@ def _from_table(given: Any, labels: Labels, argument: str, like: Features | None
         given = given.to_frame()
     if not is_frame(given):
         return _from_array(as_floats(filled(given, np.nan, argument), argument), labels, argument)
-    _require_distinct(given.columns.tolist(), argument)
+    if not given.columns.is_unique:
+        raise ValueError(
+            f"{argument} has two columns called {given.columns[given.columns.duplicated()][0]!r}"
+        )
     if isinstance(labels, Grid) and _is_rows_by_columns(given, labels, argument):
         return _from_array(table_in_order(labels.rows, labels.cols, given, argument), labels, argument)
     settled = None if like is None else _headings(like)
     return _from_frame(rows_by_name(given, labels, argument, settled), argument, like)
-
-
-def _require_distinct(headings: list[Hashable], argument: str) -> None:
-    if len(set(names := list(map(str, headings)))) < len(names):
-        twice = next(name for place, name in enumerate(names) if name in names[:place])
-        raise ValueError(f"{argument} has two columns called {twice!r}")
 
 
 def _is_rows_by_columns(frame: pd.DataFrame, grid: Grid, argument: str) -> bool:
@@ -176,15 +175,15 @@ def _from_frame(frame: pd.DataFrame, argument: str, like: Features | None) -> Fe
 
     categories, vectors = {}, {}
     for place in np.flatnonzero(~plain).tolist():
-        name, column = names[place], frame[headings[place]]
-        where = f"column {name!r} of {argument}"
-        kind = types[place] = kept_type(settled.get(name, "empty"), type_of(column), where)
+        name = names[place]
+        column = Column(frame[headings[place]], f"column {name!r} of {argument}")
+        kind = types[place] = column.type(settled.get(name, "empty"))
         if kind in CATEGORIES:
-            categories[name] = as_categories(column)
+            categories[name] = column.categories()
         elif kind == "vector":
-            vectors[name] = as_vectors(column, _widths(like).get(name) if like else None, where)
+            vectors[name] = column.vectors(None if like is None else _widths(like).get(name))
         else:
-            numbers[:, place] = as_numbers(column, kind)
+            numbers[:, place] = column.numbers(kind)
 
     if categories or vectors:
         numeric = [
@@ -198,5 +197,12 @@ def _from_frame(frame: pd.DataFrame, argument: str, like: Features | None) -> Fe
 
 
 def _sorted(names: list[str], numbers: Floats) -> tuple[list[str], Floats]:
-    order = sorted(range(len(names)), key=names.__getitem__)
-    return sorted(names), numbers[:, order]
+    in_order, order = _sorting(tuple(names))
+    return [*in_order], numbers.take(order, axis=1)
+
+
+@lru_cache(16)  # each step has the same headings
+def _sorting(names: tuple[str, ...]) -> tuple[list[str], Ints]:
+    if len(set(names)) < len(names):
+        raise ValueError("a table of features has two headings that read alike, such as 1 and '1'")
+    return sorted(names), np.array(sorted(range(len(names)), key=names.__getitem__), dtype=np.intp)

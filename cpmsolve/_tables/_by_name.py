@@ -30,8 +30,9 @@ def read_pairs(table: Table, known: Spellings, decimal: str | None) -> list[tupl
     columns = range(len(table.header))
     named = [0, 1] if len(columns) == 2 else [j for j in columns if any(map(known.knows, table.cells(j)))]
     is_ticked = any(_holds_ticks(table, j) for j in columns if j not in named)
-    if _is_wide(table, 0, known) or is_ticked or len(named) != 2:
-        allowed = as_allowed(pairs_frame(table, decimal, flags=True))
+    stated = "wide" if _is_wide(table, 0, known) else None
+    if stated or is_ticked or len(named) != 2:
+        allowed = as_allowed(pairs_frame(table, decimal, flags=True, stated=stated))
         pairs = [(allowed.index[row], allowed.columns[col]) for row, col in np.argwhere(allowed)]
     else:
         if table.take(named).headings == ["task", "worker"]:

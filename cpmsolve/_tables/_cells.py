@@ -6,6 +6,7 @@ import math
 import re
 import unicodedata
 from datetime import datetime
+from functools import lru_cache
 from numbers import Real
 from typing import Any, TypeAlias
 
@@ -61,7 +62,14 @@ def as_text(cell: Cell) -> str:
 
 def folded(cell: Cell) -> str:
     """What the spellings of a name share: no letter case, doubled space, final period or ".0"."""
-    text = " ".join(unicodedata.normalize("NFKC", as_text(cell)).casefold().split())
+    return _folded(cell if type(cell) is str else as_text(cell))
+
+
+@lru_cache(2**14)
+def _folded(text: str) -> str:
+    text = " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+    if "." not in text:
+        return text
     return re.sub(r"^(\d+)\.0+$", r"\1", text).rstrip(".") or text
 
 
@@ -77,13 +85,15 @@ def is_number(cell: Cell) -> bool:
 def kind_of(cell: Cell) -> int:
     if isinstance(cell, str) and not cell:
         return EMPTY
-    if is_number(cell) or as_fraction(cell) or isinstance(cell, Uncomputed):
-        return NUMBER
-    if as_seconds(cell) is not None:
-        return CLOCK
-    if is_gap(cell):
+    if not (isinstance(cell, str) and cell[0].isalpha()):  # most names need no further look
+        if is_number(cell) or as_fraction(cell) or isinstance(cell, Uncomputed):
+            return NUMBER
+        if as_seconds(cell) is not None:
+            return CLOCK
+    text = folded(cell)
+    if text in _GAPS:
         return GAP
-    return FLAG if folded(cell) in FLAGS else WORD
+    return FLAG if text in FLAGS else WORD
 
 
 def as_number(cell: Cell, decimal: str) -> float | None:

@@ -94,7 +94,7 @@ def doubt_footer(table: Table, values: Floats) -> None:
             raise doubtful_row(table, row, "may be a footer")
         if row >= first and _is_far(values[row, 0], values[:first]):
             raise doubtful_row(table, row, "is unlike the rows above, so it may be a footer")
-    if gaps[-1].any() and _stands_apart(table):
+    if gaps.shape[1] > 1 and is_short[-1] and _stands_apart(table):
         raise doubtful_row(table, len(gaps) - 1, "stands apart from the table, so it may be a footer")
 
 

@@ -46,7 +46,7 @@ def propose(table: Table, stated: str | None, flags: bool) -> Layout:
         columns = [j for j in columns if j not in remarks] or columns
         columns = columns[_counts_rows(table, columns, mostly_words) :]
 
-    rest = [j for j in _beside_pairs(table, columns[:2], values, words) if j in columns]
+    rest = sorted({*_beside_pairs(table, columns[:2], values, words)} & {*columns})
     has_one_value = len(rest) == 1 or (flags and not rest)
     if stated == "long" or (not stated and has_one_value and _lists_pairs(table, columns, values, words)):
         return _long(table, columns[:2], rest, flags)
@@ -103,7 +103,7 @@ def _beside_pairs(table: Table, names: list[int], values: Bools, words: Bools) -
     has_values, has_words = values.sum(axis=0) > 0, words.sum(axis=0) > 0
     numbering = [j for j in table.headed(ROW_NUMBERS) if j < min(names) and is_numbering(table, j)]
     remarks = [j for j in table.headed(REMARKS) if has_words[j] or not has_values[j]]
-    others = [j for j in others if j not in numbering + remarks]
+    others = sorted({*others} - {*numbering, *remarks})
     return [j for j in others if has_values[j]] or [j for j in others if has_words[j]][:1]
 
 

@@ -30,7 +30,7 @@ def numbers(table: Table, decimal: str | None, *, flags: bool = False) -> Floats
     """With NaN for a gap. With `flags`, yes is 1 and no is 0."""
     if decimal not in (None, ".", ","):
         raise ValueError(f"decimal must be '.' or ',', not {decimal!r}")
-    values = table.page.parsed[table.rows].take(table.columns, axis=1)
+    values = table.of(table.page.parsed).copy()
     unread = _unread(table, values)
     mark = decimal or _decimal_mark(table, unread)
     if table.page.decimal not in ("", mark):  # what was parsed before had the other mark
@@ -52,7 +52,7 @@ def numbers(table: Table, decimal: str | None, *, flags: bool = False) -> Floats
 
 
 def _unread(table: Table, values: Floats) -> _Unread:
-    rows, columns = np.nonzero((table.kinds > GAP) & np.isnan(values))
+    rows, columns = np.divmod(np.flatnonzero((table.kinds > GAP) & np.isnan(values)), values.shape[1])
     places = zip(np.take(table.rows, rows).tolist(), np.take(table.columns, columns).tolist(), strict=True)
     cells = [table.page.rows[row][column] for row, column in places]
     return _Unread(rows, columns, [cell if cell.__hash__ else str(cell) for cell in cells])

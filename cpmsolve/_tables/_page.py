@@ -70,6 +70,6 @@ def kinds_of(rows: Sequence[Sequence[Cell]], width: int, source: object) -> Kind
             f"{source} has {len(rows):,} rows by {width:,} columns: the limit is {MOST_CELLS:,} cells"
         )
     kinds = np.zeros((len(rows), width), np.uint8)
-    present = np.arange(width) < np.array([*map(len, rows)], dtype=int)[:, None]
+    present = np.arange(width, dtype=np.int32) < np.fromiter(map(len, rows), np.int32)[:, None]
     kinds[present] = np.fromiter(map(cache(kind_of), chain.from_iterable(rows)), np.uint8)
     return kinds

@@ -7,13 +7,16 @@ import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import Self, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..oracles._toolkit import Bools
 from ._cells import EMPTY, Cell, Uncomputed, as_text, folded
 from ._page import Kinds, Page
+
+Scalar = TypeVar("Scalar", bound=np.generic)
 
 UNCOMPUTED = "is a formula that was never computed. Open the workbook in a spreadsheet, and save it"
 
@@ -31,7 +34,11 @@ class Table:
 
     @cached_property
     def kinds(self) -> Kinds:
-        return self.page.kinds[self.rows].take(self.columns, axis=1)
+        return self.of(self.page.kinds)
+
+    def of(self, array: NDArray[Scalar]) -> NDArray[Scalar]:
+        """Its part of an array that has an entry for each cell of the page. It may be a view."""
+        return array[_as_index(self.rows)][:, _as_index(self.columns)]
 
     @cached_property
     def headings(self) -> list[str]:
@@ -123,3 +130,10 @@ class Table:
     def warn_of_left_out(self, stacklevel: int = 1) -> None:
         if self.page.left_out:
             warnings.warn("\n".join(self.page.left_out), stacklevel=stacklevel + 1)
+
+
+def _as_index(places: list[int]) -> slice | list[int]:
+    """A slice where they are in a row, which spares a copy."""
+    if places and places == [*range(places[0], places[0] + len(places))]:
+        return slice(places[0], places[0] + len(places))
+    return places

@@ -33,7 +33,7 @@ def text_page(path: str | os.PathLike[str], sep: str | None, encoding: str, skip
     for place, row in enumerate(rows):
         if isinstance(row, WideRow):
             parsed[place, len(row.start) : len(row)] = row.run.numbers
-    kinds[~np.isnan(parsed)] = NUMBER
+    kinds += np.uint8(NUMBER) * np.isfinite(parsed)
 
     numbers = [skip_rows + line + 1 for line in split]
     if not all(filled := np.count_nonzero(kinds, axis=1).astype(bool).tolist()):

@@ -12,7 +12,6 @@ import numpy as np
 from ..oracles._toolkit import Floats
 from ._cells import Cell
 
-_LEADING_CELLS = 4  # where the names are
 _SHORTEST_RUN = 10
 _FEWEST_CELLS = 20_000  # in all, or the time goes into importing pandas
 
@@ -20,7 +19,7 @@ _FEWEST_CELLS = 20_000  # in all, or the time goes into importing pandas
 class Run(NamedTuple):
     """The end of a line, where each cell is empty or a number with no more than a sign and an exponent."""
 
-    text: bytes
+    text: memoryview
     sep: str
     numbers: Floats
 
@@ -33,7 +32,7 @@ class WideRow(Sequence[Cell]):
 
     @cached_property
     def _cells(self) -> list[Cell]:
-        return self.start + self.run.text.decode().split(self.run.sep)
+        return self.start + bytes(self.run.text).decode().split(self.run.sep)
 
     def __getitem__(self, column: int) -> Cell:  # type: ignore[override]
         return self.start[column] if 0 <= column < len(self.start) else self._cells[column]
@@ -44,20 +43,26 @@ class WideRow(Sequence[Cell]):
 
 def cut_numbers(lines: list[str], sep: str, decimal: str) -> tuple[list[str], dict[int, Run]]:
     """The lines less their runs, and the runs by line. All have one length."""
-    length = lines[len(lines) // 2].count(sep) + 1 - _LEADING_CELLS if lines else 0
-    if length < _SHORTEST_RUN or length * len(lines) < _FEWEST_CELLS or sep not in ",;\t|":
+    if not lines or sep not in ",;\t|":
+        return lines, {}
+    mark, plain = sep.encode(), f"0123456789+-eE{decimal}".encode()
+    length = _run_length(lines[len(lines) // 2], sep, plain)
+    if length < _SHORTEST_RUN or length * len(lines) < _FEWEST_CELLS:
         return lines, {}
     if any('"' in line and line.count('"') % 2 for line in lines):  # a cell spans several lines
         return lines, {}
 
-    starts, texts, mark = [*lines], {}, sep.encode()
+    starts, texts = [*lines], {}
     for place, line in enumerate(lines):
-        raw = line.encode().rstrip(b"\r\n")
-        others = raw.translate(None, f"0123456789+-eE{decimal}".encode())
-        if others.endswith(mark * length):
-            texts[place] = raw.split(mark, others.count(mark) + 1 - length)[-1]
-            starts[place] = raw[: -len(texts[place]) - 1].decode() + "\n"
-    if not texts or (numbers := _parsed(mark.join([*texts.values(), b""]), sep, decimal)) is None:
+        raw = line.encode()
+        others = raw.translate(None, plain)
+        if (bare := others.rstrip(b"\r\n")).endswith(mark * length):
+            cut = -1
+            for _ in range(bare.count(mark) + 1 - length):
+                cut = raw.index(mark, cut + 1)
+            starts[place] = raw[:cut].decode() + "\n"
+            texts[place] = memoryview(raw)[cut + 1 : len(raw) - len(others) + len(bare)]
+    if (numbers := _parsed(mark.join([*texts.values(), b""]), sep, decimal)) is None:
         return lines, {}
     rows = numbers.reshape(len(texts), length)
     return starts, {
@@ -65,11 +70,18 @@ def cut_numbers(lines: list[str], sep: str, decimal: str) -> tuple[list[str], di
     }
 
 
+def _run_length(line: str, sep: str, plain: bytes) -> int:
+    """The separators at the end of a line that have only plain numbers between them."""
+    others = line.encode().rstrip(b"\r\n").translate(None, plain)
+    return len(others) - len(others.rstrip(sep.encode()))
+
+
 def _parsed(cells: bytes, sep: str, decimal: str) -> Floats | None:
     """None if a cell only looks like a number, as "-" or a date does."""
     import pandas as pd
 
     column = {"sep": "\0", "lineterminator": sep, "header": None, "names": [0], "skip_blank_lines": False}
+    column |= {"keep_default_na": False, "na_values": [""]}
     try:
         numbers: Floats = pd.read_csv(io.BytesIO(cells), decimal=decimal, dtype=float, **column).to_numpy()
     except ValueError:
