@@ -27,7 +27,8 @@ class Column:
 
     def __init__(self, series: pd.Series, where: str) -> None:
         self._series, self._where = series, where
-        self._values: list[Any] = np.where(series.array.isna(), None, series.array.astype(object)).tolist()
+        cells = zip(series.array.tolist(), series.array.isna().tolist(), strict=True)
+        self._values: list[Any] = [None if is_gap else value for value, is_gap in cells]
         self._present = [value for value in self._values if value is not None]
 
     def type(self, settled: ColumnType) -> ColumnType:

@@ -3,26 +3,46 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Iterator
 
 import numpy as np
 
 from ._cells import FLAG, GAP, NUMBER, Cell, folded, is_gap
+from ._headings import FOOTER, PLAIN_SUMMARY, SUBTOTAL, SUMMARY
 from ._numbers import numbers
 from ._pairs import as_allowed, pairs_frame
 from ._spellings import Spellings
 from ._summaries import without_totals
 from ._table import Table
 
+_NO_NAME = re.compile(r"[-\u2013\u2014]*|#?n/a")  # while NA and None may be names
+
 
 def read_names(table: Table, column: int) -> list[str]:
     """The distinct names in a column, each as it is first spelled."""
-    table = without_totals(table, [column]) if len(table.header) > 1 else table
+    if len(table.header) > 1 and table.rows:
+        table = _without_closing_rows(table, column)
     names: dict[str, str] = {}
-    for text in filter(None, table.texts(column)):
-        names.setdefault(folded(text), text)
+    for text in table.texts(column):
+        if not _NO_NAME.fullmatch(folded(text)):
+            names.setdefault(folded(text), text)
     table.warn_of_left_out()
     return list(names.values())
+
+
+def _without_closing_rows(table: Table, column: int) -> Table:
+    """No known names help here, so only a plain "Total" is left out."""
+    labels = [
+        (folded(first), folded(name)) for first, name in zip(table.cells(0), table.cells(column), strict=True)
+    ]
+    is_total = [
+        any(PLAIN_SUMMARY.fullmatch(text) or SUBTOTAL.fullmatch(text) for text in row) for row in labels
+    ]
+    if not is_total[-1] and (SUMMARY.fullmatch(labels[-1][0]) or FOOTER.fullmatch(labels[-1][0])):
+        advice = "If it is no name, remove it; if it is, move it up"
+        raise table.error(len(labels) - 1, f"{table.cell(-1, 0)!r} may be a footer. {advice}")
+    return table.without_rows(np.array(is_total))
 
 
 def read_pairs(table: Table, known: Spellings, decimal: str | None) -> list[tuple[Cell, Cell]]:

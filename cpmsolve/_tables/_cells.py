@@ -19,7 +19,7 @@ EMPTY, GAP, NUMBER, CLOCK, FLAG, WORD = range(6)
 FLAGS = dict.fromkeys(["true", "yes", "y", "x", "✓", "✔"], 1) | dict.fromkeys(["false", "no", "n"], 0)
 _GAPS = {"", "-", "--", "\u2013", "\u2014", "na", "n/a", "n.a", "#n/a", "<na>", "nan", "null", "none"}
 _PLAIN = str.maketrans("−\u2013\uff0d\uff0e\uff0c", "---.,")
-_NEGATIVE = re.compile(r"^\((.+)\)$|^(.+)-$")
+_NEGATIVE = re.compile(r"^\((.+)\)$|^(.+)-$|^[$€£¥] ?-(.+)$")
 _NUMBER = {
     decimal: re.compile(
         rf"([-+]?)[$€£¥]? ?(?=[{decimal}]?\d)([1-9]\d{{0,2}}(?:[{group}\s']\d{{3}})+|\d*)"
@@ -102,7 +102,7 @@ def as_number(cell: Cell, decimal: str) -> float | None:
         value = float(cell.replace(",", "."))
     elif isinstance(cell, float | Real):
         value = float(cell)
-    elif parts := _NUMBER[decimal].fullmatch(_NEGATIVE.sub(r"-\1\2", str(cell).translate(_PLAIN))):
+    elif parts := _NUMBER[decimal].fullmatch(_NEGATIVE.sub(r"-\1\2\3", str(cell).translate(_PLAIN))):
         sign, whole, fraction, power, percent = parts.groups("")
         digits = re.sub(r"\D", "", whole)
         value = float(f"{sign}{digits}.{fraction}e{int(power or 0) - 2 * len(percent)}")

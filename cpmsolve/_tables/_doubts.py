@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from ..oracles._toolkit import Floats
-from ._cells import EMPTY, NUMBER, Cell, as_fraction, as_text, folded, is_number
+from ._cells import EMPTY, NUMBER, Cell, as_fraction, as_text, folded, is_gap, is_number
 from ._headings import ATTRIBUTES, FOOTER, IDS, ROW_NUMBERS, SIDES, heads_names
 from ._table import Table
 
@@ -20,7 +20,7 @@ def doubtful_row(table: Table, row: int, reason: str, layout: str = "wide") -> V
 
 def doubtful_column(table: Table, column: int, reason: str) -> ValueError:
     heading = table.header[column]
-    advice = f"If it is no task, leave it out with skip_columns={heading!r}; if it is, use layout='wide'"
+    advice = f"If it is no task, remove it or use skip_columns={heading!r}; if it is, use layout='wide'"
     return table.error(None, f"the column {heading!r} {reason}. {advice}")
 
 
@@ -29,10 +29,10 @@ def doubt_numbers_as_names(table: Table, values: Floats) -> None:
     corner, *tasks = table.header
     workers = table.cells(0)
     is_headed = heads_names(corner) or ROW_NUMBERS.fullmatch(folded(corner))
-    for names in workers, tasks:
-        if not all(is_number(name) or name == "" for name in names):
+    for names in [name for name in workers if name != ""], [name for name in tasks if not is_gap(name)]:
+        if not names or not all(map(is_number, names)):
             continue
-        is_whole = all(as_text(name).isdecimal() for name in names if name != "")
+        is_whole = all(as_text(name).isdecimal() for name in names)
         if is_number(corner) or not is_whole or not (is_headed or _unlike_scores(names, values)):
             raise table.error(
                 None,
@@ -43,7 +43,7 @@ def doubt_numbers_as_names(table: Table, values: Floats) -> None:
 
 def _unlike_scores(names: list[Cell], values: Floats) -> bool:
     """Whether these whole numbers count up, or are far above the values, or stand beside fractions."""
-    numbers, scores = np.array([float(name) for name in names if name != ""]), values[~np.isnan(values)]
+    numbers, scores = np.array([*map(float, names)]), values[~np.isnan(values)]
     counts_up = len(numbers) > 2 and (np.diff(numbers) == 1).all()
     beside_fractions = len(numbers) > 1 and (scores % 1 != 0).mean() > 0.75 if len(scores) else False
     return bool(counts_up or beside_fractions or numbers.min() > _FAR * np.abs(scores).max(initial=0))
@@ -71,31 +71,39 @@ def doubt_columns(table: Table, values: Floats) -> None:
 
 
 def doubt_empty_lines(table: Table, flags: bool) -> None:
-    """A name with no values may be a heading. Where an empty cell says no, only the first row is in doubt."""
+    """A name with no values may be a heading. Where empty cells say no, only one at the table's edge is."""
     if len(table.header) < 3:
         return
     empty = table.kinds[:, 1:] == EMPTY
     rows, columns = empty.all(axis=1), empty.all(axis=0)
     if flags and empty[~rows][:, ~columns].any():
-        rows[1:], columns[:] = False, False
+        rows[1:], columns[:-1] = False, False
     if rows.any():
         raise doubtful_row(table, int(rows.argmax()), "has no values, so it may be a heading or a note")
     if columns.any() and len(rows) > 1 and np.count_nonzero(~columns) > 1:
         raise doubtful_column(table, int(columns.argmax()) + 1, "is empty, so it may be one for remarks")
 
 
-def doubt_footer(table: Table, values: Floats) -> None:
-    """The last rows of a wide table may be such as "Year,2026": a label, and a number that is no score."""
-    gaps = table.kinds[:, 1:] == EMPTY
-    is_short = gaps[:, 1:].all(axis=1) if gaps.shape[1] > 1 else np.arange(len(gaps)) == len(gaps) - 1
-    first = len(gaps) - int(np.argmin(is_short[::-1]))  # of the last rows that have one value
-    for row in range(max(1, min(first, len(gaps) - 1)), len(gaps)):
+def doubt_labelled_rows(table: Table, values: Floats, flags: bool) -> None:
+    """A wide table may start or end with such as "Target,1,1" or "Year,2026": a label and no scores."""
+    gaps, last = table.kinds[:, 1:] == EMPTY, len(values) - 1
+    for row in (0, last) if last else ():
         if FOOTER.fullmatch(folded(table.cell(row, 0))):
-            raise doubtful_row(table, row, "may be a footer")
-        if row >= first and _is_far(values[row, 0], values[:first]):
+            raise doubtful_row(table, row, "may be a header or a footer")
+
+    has_one_value = gaps[:, 1:].all(axis=1)
+    first = (
+        last if values.shape[1] == 1 else last + 1 - int(np.argmin(has_one_value[::-1]))
+    )  # of the last such
+    if not 0 < first <= last or flags:  # there, a number that is no answer is refused anyway
+        return
+    others_are_full = values.shape[1] > 2 and first > 1 and not gaps[:first].any()
+    for row in range(first, last + 1):
+        is_label = FOOTER.fullmatch(folded(table.cell(row, 0)))
+        if is_label or others_are_full or _is_far(values[row, 0], values[:first]):
             raise doubtful_row(table, row, "is unlike the rows above, so it may be a footer")
-    if gaps.shape[1] > 1 and is_short[-1] and _stands_apart(table):
-        raise doubtful_row(table, len(gaps) - 1, "stands apart from the table, so it may be a footer")
+    if values.shape[1] > 1 and _stands_apart(table):
+        raise doubtful_row(table, last, "stands apart from the table, so it may be a footer")
 
 
 def _is_far(value: float, others: Floats) -> bool:

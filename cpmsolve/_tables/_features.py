@@ -48,7 +48,6 @@ def read_features(
     spare = [
         j for j in numbering + table.headed(REMARKS) if j not in types and table.headings[j] not in settled
     ]
-    spare = [j for j in spare if table.headings[j] != "status"]  # which describes a ticket
     table.report_columns(spare)
 
     columns = {}

@@ -13,10 +13,10 @@ PEOPLE = re.compile(
 )
 TASKS = re.compile(r"what|(.*[\W_])?(task|job|queue|desk|shift|skill|role|project|paper)s?")
 IDS = re.compile(
-    r"(.*[\W_])?(id|no|nr|num|number|code|badge|zip)|.*#|(staff|employee|emp|worker|user)(id|no)"
+    r"(.*[\W_])?(id|no|nr|num|number|badge|zip|(zip|post|postal) ?code)|.*#|(staff|employee|emp|worker|user)(id|no)"
 )
 ROW_NUMBERS = re.compile(r"|unnamed: 0|#|no|nr|s/n|row|index")
-REMARKS = re.compile(r"remarks?|notes?|comments?|status")
+REMARKS = re.compile(r"remarks?|notes?|comments?")
 ATTRIBUTES = re.compile(r"age|years?|wages?|salary|hours|fte|rank|tenure|experience|capacity|supply")
 
 # Names of rows, and of columns too
@@ -27,7 +27,7 @@ PLAIN_SUMMARY = re.compile(r"((grand )?totals?|average):?")
 SUBTOTAL = re.compile(r"sub\W?total.*|.*\w total:?")
 STATISTIC = re.compile(r"(min|max|count|std)(imum|\W*dev)?:?")
 FOOTER = re.compile(
-    r"(year|month|week|quarter|date|version|page|rows|records|source|author|signed|(last )?updated|exported|"
+    r"(year|month|week|quarter|date|version|page|rows|records|headcount|source|author|signed|(last )?updated|exported|"
     r"generated|printed|created|target|threshold|weights?|demand|capacity)( on| at)?"
 )
 

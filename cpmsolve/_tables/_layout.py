@@ -42,7 +42,7 @@ def propose(table: Table, stated: str | None, flags: bool) -> Layout:
         scores = table.headed("score")[:1]
         return _long(table, names, scores or _beside_pairs(table, names, values, words), flags)
     if table.page.is_file:
-        remarks = [j for j in table.headed(REMARKS) if words[:, j].any() or not values[:, j].any()]
+        remarks = _remarks(table, values, words)
         columns = [j for j in columns if j not in remarks] or columns
         columns = columns[_counts_rows(table, columns, mostly_words) :]
 
@@ -70,6 +70,12 @@ def _values_and_words(table: Table, flags: bool) -> tuple[Bools, Bools]:
     elif not values[:, 1:].any():
         values |= table.kinds == CLOCK
     return values, (table.kinds > GAP) & ~values
+
+
+def _remarks(table: Table, values: Bools, words: Bools) -> list[int]:
+    """The columns that are headed as remarks, unless they hold only values. A status counts only if empty."""
+    remarks = [j for j in table.headed(REMARKS) if words[:, j].any() or not values[:, j].any()]
+    return remarks + [j for j in table.headed("status") if not table.kinds[:, j].any()]
 
 
 def is_numbering(table: Table, column: int) -> bool:
@@ -102,8 +108,7 @@ def _beside_pairs(table: Table, names: list[int], values: Bools, words: Bools) -
         return others
     has_values, has_words = values.sum(axis=0) > 0, words.sum(axis=0) > 0
     numbering = [j for j in table.headed(ROW_NUMBERS) if j < min(names) and is_numbering(table, j)]
-    remarks = [j for j in table.headed(REMARKS) if has_words[j] or not has_values[j]]
-    others = sorted({*others} - {*numbering, *remarks})
+    others = sorted({*others} - {*numbering, *_remarks(table, values, words)})
     return [j for j in others if has_values[j]] or [j for j in others if has_words[j]][:1]
 
 
@@ -143,11 +148,13 @@ def _name_column(table: Table, columns: list[int], mostly_words: Bools) -> int:
     headed = [j for j in worded if NAME.fullmatch(table.headings[j])]
     distinct = [j for j in headed + worded if len(set(table.texts(j))) == len(table.rows)]
     first = table.headings[columns[0]]
-    if not headed and (PEOPLE.fullmatch(first) or (IDS.fullmatch(first) and not distinct)):
+    if not headed and (first == "" or PEOPLE.fullmatch(first) or (IDS.fullmatch(first) and not distinct)):
         return columns[0]
     return (headed or worded or columns)[0]
 
 
 def _holds_remarks(table: Table, column: int) -> bool:
     """Of a column with no values. It is not one of numbers with units, or of errors."""
+    if IDS.fullmatch(table.headings[column]):
+        return True
     return not all(is_gap(cell) or _SPOILT_NUMBER.fullmatch(folded(cell)) for cell in table.cells(column))

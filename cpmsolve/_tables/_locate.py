@@ -24,7 +24,9 @@ def locate(page: Page, holds: Holds = "values") -> Table:
     if holds == "values" and page.kinds.shape[1] == 1:
         advice = "If that is wrong, name the separator, as in sep=' '"
         raise ValueError(f"{page.place(0)}: there is only one column. {advice}")
-    top = 0 if _lacks_corner(page, 0, [*range(1, len(page.rows))]) else _header_row(page)
+    top = next((row for row in range(len(page.rows)) if not _says(COMMENT, page, row)), 0)
+    if page.kinds.shape[1] > 1 and not _lacks_corner(page, top, [*range(top + 1, len(page.rows))]):
+        top = _header_row(page)
     for row in range(top):
         page.leave_out(row)
     notes = _notes(page, top, holds)
@@ -56,7 +58,7 @@ def _header_row(page: Page) -> int:
     kinds = page.kinds[:_TOP, 1:]  # the first cell may be empty, and is a word in any row
     filled, has_numbers = (kinds != EMPTY).sum(axis=1), (kinds == NUMBER).any(axis=1)
     if not filled.any():
-        return next((row for row in range(len(kinds)) if not _says(COMMENT, page, row)), 0)
+        return 0
     enough = min(2, np.sort(filled[filled > 0])[np.count_nonzero(filled) // 2])
     # Columns of names need no headings, so a row that starts empty needs just its last.
     wide = np.flatnonzero((filled >= enough) | ((page.kinds[:_TOP, 0] == EMPTY) & (kinds[:, -1] != EMPTY)))
@@ -177,7 +179,7 @@ def _lacks_corner(page: Page, top: int, rows: list[int]) -> bool:
         return all(page.kinds[rows, width])
     # If the first cell heads the names, the rows have a cell too many. If the next one does, this is a title.
     is_headed = any(page.cell(row, 0) == "" or heads_names(page.cell(row, 0)) for row in (top, rows[0]))
-    return not is_headed and int(page.kinds[rows, width].max()) == NUMBER
+    return not is_headed and int(page.kinds[rows, width].max()) in (GAP, NUMBER)
 
 
 def _require_cells(page: Page, top: int, rows: list[int], fewest: int, most: int) -> None:

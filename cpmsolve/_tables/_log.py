@@ -11,7 +11,7 @@ import numpy as np
 
 from .._problem import Features
 from ..oracles._toolkit import Labels
-from ._cells import Cell, as_fraction
+from ._cells import Cell, as_fraction, unit_of
 from ._headings import REMARKS
 from ._log_columns import (
     Scores,
@@ -95,10 +95,12 @@ def read_log(
     dates = time_column(table, time, [ids, scores.y, scores.count])
     items = "items" if items is None and "items" in table.header else items
     named = item_columns(table, items, [ids, scores.y, scores.count, dates, *features])
+    if dates is None and time is None:
+        is_whole = items is not None or len(named) % len(sides) == 0
+        dates = unheaded_time_column(table, [ids, scores.y, *features, *(named if is_whole else [])])
+        named = [column for column in named if column != dates]
     if items is None and not table.headed("worker"):
         named = in_order_of_sides(table, named, sides)
-    if dates is None and time is None:
-        dates = unheaded_time_column(table, [ids, scores.y, *named, *features])
 
     table = _only_records(table, named, sides)
     if y is None and table.headings[scores.y] not in table.take(features).headings:
@@ -176,7 +178,7 @@ def _means_and_counts(table: Table, scores: Scores, decimal: str | None) -> tupl
     sizes = (
         np.ones(len(means)) if scores.count is None else numbers(table.take([scores.count]), decimal)[:, 0]
     )
-    is_share = np.full(len(means), scores.is_share)
+    is_share = np.array([scores.is_share and unit_of(cell) != "%" for cell in table.cells(scores.y)])
     for row, fraction in enumerate(map(as_fraction, table.cells(scores.y))):
         if fraction is not None:
             if sizes[row] not in (1, fraction[1]) and not math.isnan(sizes[row]):

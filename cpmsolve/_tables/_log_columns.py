@@ -15,9 +15,10 @@ from ._table import Table
 from ._times import looks_like_time
 
 _CORRECT = r"((n|no|num|number|#)[\W_]*)?(correct|passed|successes|hits|right|good)"
+_WRONG = r"incorrect|wrong|failed|failures|misses|errors|bad"
 _DRAWS = r"count|n|trials|attempts|audited|checked"
 _FULL_MARKS = r"total|(out[ _])?of"
-_TIME = r"(.*[\W_])?(date|day|time|datetime|timestamp|when)|ts|.*ed[ _]?at"
+_TIME = r"(.*[\W_])?(date|day|time|datetime|timestamp|when|epoch)|ts|unix.*|.*ed[ _]?at"
 _SURELY_TIME = r".*(date|stamp|unix|epoch).*|time|when|ts|.*ed[ _]?at"  # as against a "handling time"
 _SAMPLE = 50
 
@@ -45,9 +46,18 @@ def score_columns(table: Table, y: Cell, correct: Cell, count: Cell) -> Scores:
     if y is not None and correct is not None:
         raise ValueError("give y for a sum or mean, or correct for a number correct, but not both")
     hits = [j for j in table.headed(_CORRECT) if (table.kinds[:, j] == NUMBER).any()]
+    if not hits and not table.headed(
+        "score"
+    ):  # one that is not filled in yet must not leave `total` as the score
+        hits = [j for j in table.headed(_CORRECT) if (table.kinds[:, j] <= GAP).all()]
     hits = hits if correct is None else [table.column(correct, "correct")]
     if correct is not None or (y is None and len(hits) == 1 and not table.headed("y|sum")):
-        return Scores(hits[0], one_column(table, count, "count", f"{_DRAWS}|{_FULL_MARKS}"), True)
+        counts = one_column(table, count, "count", f"{_DRAWS}|{_FULL_MARKS}")
+        if counts is None and correct is None and table.headed(_WRONG):
+            raise table.error(
+                None, f"{table.header[hits[0]]!r} needs a column 'total': right and wrong together"
+            )
+        return Scores(hits[0], counts, True)
     counts = None if count is None else table.column(count, "count")
     if table.headed("y|sum"):
         usual = "y|sum" if counts in table.headed("total") else "y|sum|total"
@@ -89,19 +99,18 @@ def time_column(table: Table, given: Cell, taken: Sequence[int | None]) -> int |
     if given is not None:
         return None if given is False else table.column(given, "time")
     for column in table.headed(_TIME):
-        is_sure = bool(re.fullmatch(_SURELY_TIME, table.headings[column]))
-        texts = _filled(table, column)
+        heading, texts = table.headings[column], _filled(table, column)
         if column in taken or not texts:
             continue
-        if "date" in table.headings[column] or any(_is_time(text, table, column, is_sure) for text in texts):
+        if heading.endswith(("date", "stamp")) or any(_is_time(text, heading) for text in texts):
             return column
     return None
 
 
-def _is_time(text: str, table: Table, column: int, is_sure: bool) -> bool:
+def _is_time(text: str, heading: str) -> bool:
     """Under "time", five digits are more likely a duration than a spreadsheet's count of days."""
-    is_short_number = table.headings[column] == "time" and len(text.partition(".")[0]) == 5
-    return looks_like_time(text, numbers=is_sure and not is_short_number)
+    is_short = heading == "time" and len(text.partition(".")[0]) == 5
+    return looks_like_time(text, numbers=bool(re.fullmatch(_SURELY_TIME, heading)) and not is_short)
 
 
 def unheaded_time_column(table: Table, taken: Sequence[int | None]) -> int | None:

@@ -11,7 +11,7 @@ import numpy as np
 from ..oracles._toolkit import as_pandas, is_frame
 from ._cells import Cell, folded
 from ._frame import frame_table
-from ._headings import SIDES, heads_names
+from ._headings import IDS, PEOPLE, SIDES
 from ._layout import LAYOUTS, propose
 from ._locate import locate, locate_matrix
 from ._long import long_frame
@@ -153,7 +153,6 @@ def _index_holds_names(frame: DataFrame, layout: str | None) -> bool:
     if frame.index.name is not None or frame.index.dtype.kind != "i":
         return True
     is_long = layout == "long" or set(SIDES) <= set(map(folded, frame.columns))
-    starts_with_names = (
-        frame.shape[1] > 1 and heads_names(frame.columns[0]) and frame.dtypes.iloc[0].kind != "f"
-    )
+    headed = [bool(PEOPLE.fullmatch(name) or IDS.fullmatch(name)) for name in map(folded, frame.columns[:2])]
+    starts_with_names = headed == [True, False] and frame.dtypes.iloc[0].kind != "f"
     return not (is_long or starts_with_names) and all(dtype.kind in "biuf" for dtype in frame.dtypes.iloc[:2])

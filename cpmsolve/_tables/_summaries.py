@@ -72,10 +72,14 @@ def _summary_rows(names: list[Cell], named: Bools, values: Floats) -> Summaries:
 
 
 def _adds_up(row: Floats, others: Floats) -> bool:
-    """A total may have its name in another language."""
+    """Whether it holds their sums or means. Such a row may have its name in another language."""
     terms = np.count_nonzero(np.nan_to_num(others), axis=0)
-    is_telling = terms[terms > 1].sum() >= _FEWEST_TERMS
-    return is_telling and np.allclose(row, np.nansum(others, axis=0), rtol=1e-3, atol=0)
+    if np.isnan(others).all(axis=0).any() or terms[terms > 1].sum() < _FEWEST_TERMS:
+        return False
+    is_mean = (np.abs(row - np.nanmean(others, axis=0)) < np.nanstd(others, axis=0) / 50).all() and len(
+        row
+    ) > 2
+    return bool(is_mean) or np.allclose(row, np.nansum(others, axis=0), rtol=1e-3, atol=0)
 
 
 def _holds(row: Floats, others: Floats, statistic: str | None, name: str) -> bool:

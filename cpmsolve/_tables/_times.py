@@ -13,12 +13,14 @@ from ._table import Table
 _WHOLE_DATE = re.compile(
     r"(?i)\d+([-/.])\d\d?\1\d\d?|\d\w*\W*[a-z]{3,}\W+\d\d+(?![\d:])|[a-z]{3}\W+\d\w*\W+(\d\d?:\S+ (\S+ )?)?\d{4}"
 )
+_YEAR_AT_EITHER_END = re.compile(r"\d\d-\d\d-\d\d\b")
 _DAY_AND_MONTH = re.compile(r"(?:[^\W\d]+\W+)?(\d\d?)([-/.])(\d\d?)\2")
 # In "GMT+9" people mean nine hours ahead, while dateutil follows POSIX and reads nine behind.
 _BEFORE_OFFSET = re.compile(r"\b(?:GMT|UTC) ?(?=[-+]\d)")
 _ZONE_IN_WORDS = re.compile(r"(?<=\d) \([\w ]{7,}\)$")  # as JavaScript adds after the offset
 _SERIAL = re.compile(r"[2-6]\d{4}([.,]\d+)?")
-_UNIX = re.compile(r"([1-3]\d{9})(?:\.(\d+)|((?:\d{3}){1,3}))?")  # seconds, down to nanoseconds
+# In seconds, down to nanoseconds. It is not such as 2026010509, which may be a date and an hour.
+_UNIX = re.compile(r"(?!20\d\d[01]\d[0-3]\d[0-2]\d$)([1-3]\d{9})(?:\.(\d+)|((?:\d{3}){1,3}))?")
 
 
 class _UnknownZone(ValueError):
@@ -81,6 +83,8 @@ def _day_comes_first(
     starts = {row: found for text, row in rows.items() if (found := _DAY_AND_MONTH.match(text))}
     day = [row for row, start in starts.items() if int(start[1]) > 12]
     month = [row for row, start in starts.items() if int(start[3]) > 12]
+    if stated is None and (short := [row for text, row in rows.items() if _YEAR_AT_EITHER_END.match(text)]):
+        raise table.cell_error(min(short), column, f"may have its year first. If not: {advice}")
     dayfirst = stated
     if dayfirst is None and (day or month):
         dayfirst = len(day) > len(month)
@@ -113,15 +117,14 @@ def _parsed(text: str, dayfirst: bool, local: ZoneInfo | None) -> datetime | Non
 
     from dateutil.parser import parse
 
-    abbreviations = []
+    plain, abbreviations = _BEFORE_OFFSET.sub(" ", _ZONE_IN_WORDS.sub("", text)), []
 
     def zone_of(name: str | None, offset: int | None) -> tzinfo | None:
-        if offset is not None:
+        if offset is not None and not (name and re.search(rf"{name} ?[-+]\d", plain)):  # as in CET+1
             return timezone(timedelta(seconds=offset))
         abbreviations.append(name)
         return None
 
-    plain = _BEFORE_OFFSET.sub(" ", _ZONE_IN_WORDS.sub("", text))
     try:
         time: datetime = parse(plain, dayfirst=dayfirst and not text[:4].isdigit(), tzinfos=zone_of)
     except (ValueError, OverflowError):

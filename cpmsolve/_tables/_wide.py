@@ -12,7 +12,7 @@ from ._cells import Uncomputed, folded
 from ._doubts import (
     doubt_columns,
     doubt_empty_lines,
-    doubt_footer,
+    doubt_labelled_rows,
     doubt_numbers_as_names,
     doubtful_column,
     doubtful_row,
@@ -40,7 +40,7 @@ def wide_frame(table: Table, decimal: str | None, *, flags: bool, stated: bool) 
         table, values = _without_summaries(table, values, stated)
         if not stated:
             doubt_empty_lines(table, flags)
-            doubt_footer(table, values)
+            doubt_labelled_rows(table, values, flags)
     if not stated:
         doubt_columns(_values_of(table), values)
 

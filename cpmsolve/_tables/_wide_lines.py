@@ -80,10 +80,18 @@ def _parsed(cells: bytes, sep: str, decimal: str) -> Floats | None:
     """None if a cell only looks like a number, as "-" or a date does."""
     import pandas as pd
 
-    column = {"sep": "\0", "lineterminator": sep, "header": None, "names": [0], "skip_blank_lines": False}
-    column |= {"keep_default_na": False, "na_values": [""]}
     try:
-        numbers: Floats = pd.read_csv(io.BytesIO(cells), decimal=decimal, dtype=float, **column).to_numpy()
+        numbers: Floats = pd.read_csv(
+            io.BytesIO(cells),
+            sep="\0",
+            lineterminator=sep,  # one long column, which is quicker than many
+            decimal=decimal,
+            dtype=float,
+            names=[0],
+            skip_blank_lines=False,
+            keep_default_na=False,
+            na_values=[""],
+        ).to_numpy()
     except ValueError:
         return None
     return None if np.isinf(numbers).any() else numbers

@@ -18,6 +18,7 @@ def grid():
     "text",
     [
         "name,desk\nIda,chat\nMax,\nNoa,mail\n",
+        "name,desk\nIda,chat\nMax,-\nNoa,mail\nTotal,2\n",
         "name,desk\nIda,chat\nMax\nNoa,mail\n",
         "name,desk\nIda,chat\nNoa,mail\nMax,Chat\nida,mail\n",
         "Staff,\n\nname,desk\nIda,chat\nNoa,mail\nMax,\nTotal,\nSource: HR,\n",
@@ -27,6 +28,13 @@ def test_a_list_loses_no_name_and_gains_none(run, text):
     assert run("init s.db --rows t.csv --cols t.csv:desk --each", text).status == 0
     workers, tasks = grid()
     assert (sorted(workers), tasks) == (["Ida", "Max", "Noa"], ["chat", "mail"])
+
+
+def test_a_name_that_holds_the_word_total_is_kept_or_asked_about(run):
+    init = "init s.db --rows ida --cols t.csv --each"
+    assert run(init, "task,seats\nchat,1\nTotal Rewards,2\n").refused("move it up")
+    assert run(init, "task,seats\nTotal Rewards,2\nchat,1\n").status == 0
+    assert grid()[1] == ["Total Rewards", "chat"]
 
 
 def test_a_line_that_may_be_a_name_or_a_note_is_refused(run):

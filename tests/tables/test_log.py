@@ -97,6 +97,7 @@ def test_an_item_called_total_is_no_summary(file):
         ({"score": 0.82, "Out of": 50}, {}, 0.82, 50),
         ({"score": 8, "total": 10}, {"most": 10}, 8, 1),
         ({"score": 8, "n": 20}, {"most": 10}, 8, 20),
+        ({"correct": "82%", "total": 50}, {}, 0.82, 50),
         ({"score": "41/50"}, {}, 0.82, 50),
         ({"correct": "41 of 50", "count": 1}, {}, 0.82, 50),
         ({"score": pd.Timedelta(days=1, seconds=5)}, {}, 86405, 1),
@@ -145,6 +146,9 @@ def test_doubtful_dates_are_refused_until_their_order_is_given(file):
     [
         ("soon", "'soon'.*not a date"),
         ("March 2026", "not a date"),
+        ("26-03-02", "may have its year first"),
+        ("2026010509", "not a date"),
+        ("2026-03-02 9:15 CET+1", "CET.*zone="),
         ("5 Jan", "not a date"),
         ("2026-02-30", "not a date"),
         ("", "the date is empty"),
@@ -179,7 +183,7 @@ def test_one_moment_is_read_in_each_of_its_spellings(file, stamp, zone):
 
 @pytest.mark.parametrize("heading", ["timestamp", "created_at", "Datum"])
 def test_dates_are_found_under_any_heading(file, heading):
-    (record,) = read_log(file(f"worker,task,y,{heading}\nNA,0,1,2026-01-05\n"), PAIRS.labels).records
+    (record,) = read_log(file(f"who,what,y,{heading}\nNA,0,1,2026-01-05\n"), PAIRS.labels).records
     assert record.time == datetime(2026, 1, 5)
 
 
@@ -239,6 +243,9 @@ def test_a_mistyped_option_is_refused():
     ("text", "message"),
     [
         ("worker,task,correct,total\nNA,0,1,0\n", "line 2: the count must be above 0"),
+        ("worker,task,correct,total\nNA,0,,1\n", "the sum is empty"),
+        ("worker,task,passed,failed\nNA,0,1,3\n", "needs a column 'total'"),
+        ("worker,task,y,timestamp\nNA,0,1,yesterday\n", "'yesterday'"),
         ("worker,task,score,count\nNA,0,3/4,5\n", "another count"),
         ("worker,task,score,total\nNA,0,7.5,10\n", "correct='score'"),
         ("worker,task,score\nNA,0,1:00:00\nNA,1,5\n", "line 3: '5'.*unit"),

@@ -176,8 +176,11 @@ def with_column(heading, cells, text=SHARES):
     [
         (SHARES + "Year,2026,,\n", "line 5: 'Year'.*footer", (4, 3)),
         (SHARES + "Jahr,2026,,\nSeite,1,,\n", "line 5: 'Jahr'.*footer", (5, 3)),
+        (SHARES + "Schwelle,0.5,,\n", "line 5: 'Schwelle'.*footer", (4, 3)),
+        (SHARES + "Moyenne,0.567,0.6,0.6\n", "'Moyenne'.*summary", (4, 3)),
+        (SHARES.replace("ida", "Weight,2,1,1\nida"), "line 2: 'Weight'", (4, 3)),
         (SHARES + "Target,0.8,0.8,0.8\n", "'Target'.*footer", (4, 3)),
-        (SHARES + "\nPass mark,0.5,,\n", "line 6: .*stands apart", (4, 3)),
+        (SHARES + "\nPass mark,0.5,,\n", "line 6: .*footer", (4, 3)),
         (SHARES + "Confidential,,,\n", "'Confidential' has no values", (4, 3)),
         (SHARES + "Razem,1.7,1.8,1.8\n", "'Razem'.*summary", (4, 3)),
         (SHARES + "Team average,0.1,0.1,0.1\n", "'Team average'.*summary", (4, 3)),
@@ -213,10 +216,12 @@ def test_a_column_that_is_no_task_can_be_skipped_in_a_file_and_in_a_dataframe(fi
         ("worker,task\nv,a\nw,b\nw,a\n\nOK,Bo\n", "line 6: .*footer"),
         ("worker,task\nv,a\nw,b\nJahr,2026\n", "line 4: .*footer"),
         ("worker,task\nv,a\nidle,\nw,b\n", "line 3: column 2 needs a name"),
+        ("worker,task,Status\nv,a,active\nw,b,expired\n", "line 2: 'active'"),
+        ("worker,a,b,Reviewer\nv,x,,\nw,,x,\n", "'Reviewer' is empty"),
         ("ann,x\nbo,sales\n", "line 1: .*put worker,task above it"),
     ],
 )
-def test_a_line_that_may_be_no_pair_is_refused(file, text, cause):
+def test_what_may_be_no_allowed_pair_is_refused(file, text, cause):
     with pytest.raises(ValueError, match=cause):
         cpm.read_allowed(file(text))
 
@@ -225,6 +230,8 @@ def test_a_line_that_may_be_no_pair_is_refused(file, text, cause):
     "text",
     [
         '"x","y"\n"a",1,2\n"b",3,4\n',
+        '# Made in R\n"x","y"\n"a",1,2\n"b",3,4\n',
+        "name,Staff ID,x,y\na,E17,1,2\nb,E35,3,4\n",
         '"name","x","y"\n"1","a",1,2\n"2","b",3,4\n',
         "Team,Name,x,y\neast,a,1,2\nwest,b,3,4\n",
         "name,x,y,Status\na,1,2,\nb,3,4,\n",
@@ -233,7 +240,7 @@ def test_a_line_that_may_be_no_pair_is_refused(file, text, cause):
         "name,x,y\n\u200ba,1,2\nb,3,4\n",
     ],
 )
-@pytest.mark.filterwarnings("ignore:left out the columns")
+@pytest.mark.filterwarnings("ignore:.*left out")
 def test_other_programs_files_need_no_option(file, text):
     assert cpm.read_table(file(text)).to_dict("index") == CLEAN
 
