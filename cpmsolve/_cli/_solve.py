@@ -22,7 +22,7 @@ Describe = Callable[[Solution], list[str]]
 
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("file", metavar="FILE", help="a CSV table of scores, or a model: .mps or .lp, gzipped or not")
+    add("file", metavar="FILE", help="a table of scores, or a model: .mps or .lp, gzipped or not")
     add("--top", type=positive, default=1, metavar="K", help="list the K best solutions (default: 1)")
     add("--time-limit", type=float, metavar="SECONDS", help="for each solution of a model (default: none)")
     add("--gap", type=float, metavar="FRACTION", help="stop this near a model's optimum, as in 0.02")

@@ -9,11 +9,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from ._cells import FLAG, GAP, NUMBER, Cell, folded, is_gap
-from ._headings import FOOTER, PLAIN_SUMMARY, SUBTOTAL, SUMMARY
 from ._numbers import numbers
 from ._pairs import as_allowed, pairs_frame
+from ._proposal._summaries import without_totals
+from ._proposal._words import FOOTER, PLAIN_SUMMARY, SUBTOTAL, SUMMARY
 from ._spellings import Spellings
-from ._summaries import without_totals
 from ._table import Table
 
 _NO_NAME = re.compile(r"[-\u2013\u2014]*|#?n/a")  # while NA and None may be names

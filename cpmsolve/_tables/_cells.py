@@ -29,6 +29,7 @@ _NUMBER = {
 }
 _FRACTION = re.compile(r"(\d+) ?(?:/|of|out of) ?(\d+)")
 _CLOCK = re.compile(r"(?:(\d+) days?,? )?(?:(\d+):)?(\d+):([0-5]\d(?:\.\d+)?)")
+_DATE = re.compile(r"\d{4}[-/]\d\d[-/]\d")
 _UNIT = re.compile(r"[%$€£¥]")
 
 # A spreadsheet runs a cell that starts with one of these signs. It may split a line at a semicolon or a tab,
@@ -85,6 +86,8 @@ def is_number(cell: Cell) -> bool:
 def kind_of(cell: Cell) -> int:
     if isinstance(cell, str) and not cell:
         return EMPTY
+    if isinstance(cell, str) and _DATE.match(cell):  # in a log each is new, so this is kept quick
+        return WORD
     if not (isinstance(cell, str) and cell[0].isalpha()):  # most names need no further look
         if is_number(cell) or as_fraction(cell) or isinstance(cell, Uncomputed):
             return NUMBER

@@ -11,11 +11,11 @@ import numpy as np
 from .._problem import ColumnType, Features
 from ._by_name import name_column
 from ._cells import CLOCK, GAP, Uncomputed, as_number, folded, is_number
-from ._headings import REMARKS, ROW_NUMBERS
-from ._layout import is_numbering
 from ._numbers import numbers
+from ._proposal._columns import is_numbering
+from ._proposal._summaries import without_totals
+from ._proposal._words import REMARKS, ROW_NUMBERS
 from ._spellings import Spellings
-from ._summaries import without_totals
 from ._table import Table
 from ._times import looks_like_time, times
 

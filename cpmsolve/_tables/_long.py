@@ -9,11 +9,11 @@ import numpy as np
 
 from ..oracles._toolkit import Ints
 from ._cells import Cell, folded
-from ._doubts import doubt_last_pair, doubtful_row, first_line_is_a_pair
-from ._headings import SIDES
 from ._numbers import numbers
 from ._page import MOST_CELLS
-from ._summaries import lone_cells, summaries, without_totals
+from ._proposal._doubts import doubt_last_pair, doubtful_row, first_line_is_a_pair
+from ._proposal._summaries import lone_cells, summaries, without_totals
+from ._proposal._words import SIDES
 from ._table import Table
 from ._wide import first_repeat
 

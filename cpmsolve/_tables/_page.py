@@ -48,6 +48,10 @@ class Page:
         """The first one that is filled."""
         return self.rows[row][int(np.argmax(self.kinds[row] != EMPTY))]
 
+    def are_equal(self, row: int, other: int) -> bool:
+        starts_alike = self.first_cell(row) == self.first_cell(other)
+        return starts_alike and list(self.rows[row]) == list(self.rows[other])
+
     def place(self, row: int) -> str:
         return f"{self.origin} {self.lines[row]}"
 

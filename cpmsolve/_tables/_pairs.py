@@ -10,13 +10,13 @@ import numpy as np
 
 from ..oracles._toolkit import as_pandas, is_frame
 from ._cells import Cell, folded
-from ._frame import frame_table
-from ._headings import IDS, PEOPLE, SIDES
-from ._layout import LAYOUTS, propose
-from ._locate import locate, locate_matrix
 from ._long import long_frame
 from ._numbers import numbers
-from ._source import Source, open_page
+from ._open import Source, open_page
+from ._proposal._columns import LAYOUTS, propose
+from ._proposal._rows import locate, locate_matrix
+from ._proposal._words import IDS, PEOPLE, SIDES
+from ._sources._frame import frame_table
 from ._table import Table
 from ._wide import wide_frame
 

@@ -9,7 +9,9 @@ import numpy as np
 
 from ..oracles._toolkit import Floats
 from ._cells import Uncomputed, folded
-from ._doubts import (
+from ._numbers import numbers
+from ._proposal._doubts import (
+    doubt_closing_rows,
     doubt_columns,
     doubt_empty_lines,
     doubt_labelled_rows,
@@ -17,9 +19,8 @@ from ._doubts import (
     doubtful_column,
     doubtful_row,
 )
-from ._headings import PLAIN_SUMMARY, SUBTOTAL
-from ._numbers import numbers
-from ._summaries import summaries
+from ._proposal._summaries import summaries
+from ._proposal._words import PLAIN_SUMMARY, SUBTOTAL
 from ._table import Table
 
 if TYPE_CHECKING:
@@ -30,17 +31,19 @@ def wide_frame(table: Table, decimal: str | None, *, flags: bool, stated: bool) 
     """Workers by tasks. Unless the layout was `stated`, whatever may be no data is refused."""
     import pandas as pd
 
-    if table.page.is_file:
+    is_file = table.page.is_file
+    if is_file:
         table = _without_labelled_totals(table)
-    _require_distinct_names(table, in_any_case=table.page.is_file and not stated)
+    _require_distinct_names(table, in_any_case=is_file and not stated)
     values = numbers(_values_of(table), decimal, flags=flags)
-    if table.page.is_file:
-        if not stated:
-            doubt_numbers_as_names(table, values)
+    if is_file:
         table, values = _without_summaries(table, values, stated)
-        if not stated:
-            doubt_empty_lines(table, flags)
-            doubt_labelled_rows(table, values, flags)
+    if is_file and not stated:
+        doubt_numbers_as_names(table, values)
+        doubt_empty_lines(table, flags)
+        doubt_labelled_rows(table)
+        if not flags:  # there, a footer's number is refused as neither yes nor no
+            doubt_closing_rows(table, values)
     if not stated:
         doubt_columns(_values_of(table), values)
 

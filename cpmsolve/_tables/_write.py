@@ -17,7 +17,7 @@ import numpy as np
 
 from ..oracles._toolkit import as_pandas, is_frame, is_series
 from ._cells import CELL_START, FORMULA, Cell
-from ._source import OTHER_FORMATS
+from ._open import OTHER_FORMATS
 
 if TYPE_CHECKING:
     from pandas import DataFrame, Index, Series

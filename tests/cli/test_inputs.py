@@ -19,6 +19,7 @@ def grid():
     [
         "name,desk\nIda,chat\nMax,\nNoa,mail\n",
         "name,desk\nIda,chat\nMax,-\nNoa,mail\nTotal,2\n",
+        "desk,name\n,Max\nchat,Ida\nmail,Noa\n",
         "name,desk\nIda,chat\nMax\nNoa,mail\n",
         "name,desk\nIda,chat\nNoa,mail\nMax,Chat\nida,mail\n",
         "Staff,\n\nname,desk\nIda,chat\nNoa,mail\nMax,\nTotal,\nSource: HR,\n",

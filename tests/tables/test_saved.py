@@ -30,6 +30,10 @@ TRIMMED = {
     "extremes": (f"name,x,y\n{WIDE}Min,1,2\nMax,3,4\n", "(?s)'Min'.*'Max'"),
     "subtotals": ("name,x,y\na,1,2\nSubtotal,1,2\nb,3,4\nSubtotal,3,4\nTotal,4,6\n", "line 5: left out 'Sub"),
     "sections of a list": ("who,what,cost\nEast,,\na,x,1\na,y,2\nWest,,\nb,x,3\nb,y,4\n", "'West'"),
+    "sections of a numbered list": (
+        "No.,who,what,cost\nEast,,,\n1,a,x,1\n2,a,y,2\n3,b,x,3\n4,b,y,4\n",
+        "'East'",
+    ),
     "groups above a list": (f"Details,Values,\nwho,what,cost\n{LONG}", "'Details'"),
     "source in two cells": (f"name,x,y\n{WIDE}Source:,HR,\n", "'HR'"),
     "row numbers and ids": ("#,id,name,x,y\n1,17,a,1,2\n2,35,b,3,4\n", "'#', 'id'"),

@@ -9,27 +9,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._problem import Features
-from ..oracles._toolkit import Labels
-from ._cells import Cell, as_fraction, unit_of
-from ._headings import REMARKS
-from ._log_columns import (
-    Scores,
-    item_columns,
-    one_column,
-    score_columns,
-    time_column,
-    unheaded_time_column,
-    with_count_beside,
-)
-from ._log_features import Columns, feature_columns, logged_features, request_names
-from ._log_items import in_order_of_sides, items_by_row, spellings_by_side
-from ._numbers import numbers
-from ._source import Source, open_table
-from ._spellings import Spellings
-from ._summaries import lone_cells, without_totals
-from ._table import Table
-from ._times import times
+from ..._problem import Features
+from ...oracles._toolkit import Labels
+from .._cells import Cell, as_fraction, as_text, unit_of
+from .._numbers import numbers
+from .._open import Source, open_table
+from .._proposal._summaries import lone_cells, without_totals
+from .._proposal._words import REMARKS
+from .._spellings import Spellings
+from .._table import Table
+from .._times import times
+from ._columns import Layout, Stated, propose, with_count_beside
+from ._items import items_by_row, spellings_by_side
+from ._requests import Columns, feature_columns, logged_features, request_names
 
 _DAY_OR_MONTH = "Use dayfirst=True or dayfirst=False, or read no dates with time=False"
 
@@ -88,53 +80,58 @@ def read_log(
         described: Its feature tables, by argument.
     """
     table, sides = open_table(log, **options), spellings_by_side(labels)
-    ids = one_column(table, id, "id", "id|record")
-    scores = score_columns(table, y, correct, count)
     featured = feature_columns(table, described or {})
     features = [column for columns in featured.values() for column in columns.values()]
-    dates = time_column(table, time, [ids, scores.y, scores.count])
-    items = "items" if items is None and "items" in table.header else items
-    named = item_columns(table, items, [ids, scores.y, scores.count, dates, *features])
-    if dates is None and time is None:
-        is_whole = items is not None or len(named) % len(sides) == 0
-        dates = unheaded_time_column(table, [ids, scores.y, *features, *(named if is_whole else [])])
-        named = [column for column in named if column != dates]
-    if items is None and not table.headed("worker"):
-        named = in_order_of_sides(table, named, sides)
+    layout = propose(table, Stated(id, y, correct, count, time, items), features, sides)
+    table = _only_records(table, layout.items, sides)
+    if y is None:
+        layout = with_count_beside(table, layout, decimal, most)
 
-    table = _only_records(table, named, sides)
-    if y is None and table.headings[scores.y] not in table.take(features).headings:
-        scores = with_count_beside(table, scores, decimal, most)
-    others = _other_columns(table, [ids, scores.y, *named])
-    if unused := [j for j in others if j not in (scores.count, dates, *features)]:
-        table.page.left_out.append(
-            f"the columns {table.take(unused).header} only serve to tell records apart"
-        )
-
-    listed = _items(table, named, labels, sides, ids, featured)
-    means, sizes = _means_and_counts(table, scores, decimal)
-    is_long = all(len(row) <= 1 for row in listed)
-    if is_long and ids is None:
-        _refuse_merged_sums(table, scores.y)
-        if scores.count is None and items is None and not featured:
-            _refuse_shared_sums(table, others, means, named)
-
-    blank = [""] * len(listed)
-    names = [None] * len(listed) if ids is None else table.texts(ids)
-    days = blank if dates is None else table.texts(dates)
-    moments = [None] * len(listed) if dates is None else times(table, dates, dayfirst, zone, _DAY_OR_MONTH)
-    notes = [tuple(sorted(filter(None, row))) for row in zip(blank, *map(table.texts, others), strict=True)]
-    rows = [
-        Record(
-            listed[row], means[row], names[row], table.place(row), notes[row], sizes[row], moments[row],
-            days[row], scores.is_share, (row,) * len(listed[row]),
-        )
-        for row in range(len(listed))
-    ]  # fmt: skip
+    listed = _items(table, layout, labels, sides, featured)
+    rows = _rows(table, layout, listed, decimal, dayfirst, zone)
+    is_long = all(len(row.items) <= 1 for row in rows)
+    if is_long and layout.id is None:
+        _refuse_merged_sums(table, layout.y)
+        if layout.count is None and items is None and not featured:
+            _refuse_shared_sums(table, layout, [row.y for row in rows])
     records = _scored(_joined(rows, is_long), skip_blank, table.page.left_out)
     _require_times(records)
     logged = logged_features(table, featured, described or {}, decimal) if is_long else {}
     return ParsedLog(records, table.page.left_out, logged)
+
+
+def _rows(
+    table: Table,
+    layout: Layout,
+    listed: list[list[Cell]],
+    decimal: str | None,
+    dayfirst: bool | None,
+    zone: str | None,
+) -> list[Record]:
+    """A record for each row, as if it were a whole one."""
+    others = _other_columns(table, layout)
+    if unused := [j for j in others if j not in (layout.count, layout.time, *layout.features)]:
+        table.page.left_out.append(
+            f"the columns {table.take(unused).header} only serve to tell records apart"
+        )
+    texts = {column: table.texts(column) for column in [layout.id, *others] if column is not None}
+    means, sizes = _means_and_counts(table, layout, decimal)
+    moments = [] if layout.time is None else times(table, layout.time, dayfirst, zone, _DAY_OR_MONTH)
+    return [
+        Record(
+            items=items,
+            y=means[row],
+            id=None if layout.id is None else texts[layout.id][row],
+            place=table.place(row),
+            notes=tuple(sorted(filter(None, (texts[column][row] for column in others)))),
+            count=sizes[row],
+            time=moments[row] if moments else None,
+            date="" if layout.time is None else as_text(table.cell(row, layout.time)),
+            is_share=layout.is_share,
+            rows=(row,) * len(items),
+        )
+        for row, items in enumerate(listed)
+    ]
 
 
 def _only_records(table: Table, named: list[int], sides: list[Spellings]) -> Table:
@@ -151,43 +148,44 @@ def _only_records(table: Table, named: list[int], sides: list[Spellings]) -> Tab
     return table.without_rows(headings)
 
 
-def _other_columns(table: Table, taken: list[int | None]) -> list[int]:
-    """All but the row numbers that pandas writes, which change with the order of the rows."""
+def _other_columns(table: Table, layout: Layout) -> list[int]:
+    """Those that tell records apart. The row numbers that pandas writes change with the order of the rows."""
     index = [j for j in table.headed("|unnamed: 0") if all(map(str.isdigit, table.texts(j)))]
-    return [j for j in range(len(table.header)) if j not in taken + index]
+    return [j for j in range(len(table.header)) if j not in (layout.id, layout.y, *layout.items, *index)]
 
 
 def _items(
-    table: Table, named: list[int], labels: Labels, sides: list[Spellings], ids: int | None, featured: Columns
+    table: Table, layout: Layout, labels: Labels, sides: list[Spellings], featured: Columns
 ) -> list[list[Cell]]:
     """Each row's. A log of past requests may have their features in place of their names."""
+    named = layout.items
     if len(sides) == 2 and len(named) == 1:
         cells = table.cells(named[0])
         for side, argument in enumerate(["row_features", "col_features"]):
             others = sides[1 - side]
             if argument in featured and any(map(others.knows, cells)):
-                requests = request_names(table, ids, featured[argument])
+                requests = request_names(table, layout.id, featured[argument])
                 pairs = zip(requests, map(others, table.names(named[0])), strict=True)
                 return [[pair[::-1] if side else pair] for pair in pairs]
     return items_by_row(table.take(named), labels, sides)
 
 
-def _means_and_counts(table: Table, scores: Scores, decimal: str | None) -> tuple[list[float], list[float]]:
+def _means_and_counts(table: Table, layout: Layout, decimal: str | None) -> tuple[list[float], list[float]]:
     """A mean of no draws, such as 0 of 0, is NaN."""
-    means = numbers(table.take([scores.y]), decimal, flags=True)[:, 0]
+    means = numbers(table.take([layout.y]), decimal, flags=True)[:, 0]
     sizes = (
-        np.ones(len(means)) if scores.count is None else numbers(table.take([scores.count]), decimal)[:, 0]
+        np.ones(len(means)) if layout.count is None else numbers(table.take([layout.count]), decimal)[:, 0]
     )
-    is_share = np.array([scores.is_share and unit_of(cell) != "%" for cell in table.cells(scores.y)])
-    for row, fraction in enumerate(map(as_fraction, table.cells(scores.y))):
+    is_share = np.array([layout.is_share and unit_of(cell) != "%" for cell in table.cells(layout.y)])
+    for row, fraction in enumerate(map(as_fraction, table.cells(layout.y))):
         if fraction is not None:
             if sizes[row] not in (1, fraction[1]) and not math.isnan(sizes[row]):
-                raise table.cell_error(row, scores.y, f"has another count than the {sizes[row]:g} beside it")
+                raise table.cell_error(row, layout.y, f"has another count than the {sizes[row]:g} beside it")
             sizes[row], is_share[row] = fraction[1], False
     means[(sizes == 0) & (means == 0)] = np.nan
     if len(bad := np.flatnonzero(~(sizes > 0) & ~np.isnan(means))):
-        assert scores.count is not None
-        raise table.error(bad[0], f"the count must be above 0, not {table.cell(bad[0], scores.count)!r}")
+        assert layout.count is not None
+        raise table.error(bad[0], f"the count must be above 0, not {table.cell(bad[0], layout.count)!r}")
     return np.divide(means, sizes, out=means, where=is_share & (sizes > 0)).tolist(), sizes.tolist()
 
 
@@ -200,13 +198,13 @@ def _refuse_merged_sums(table: Table, column: int) -> None:
             raise table.cell_error(row, column, problem)
 
 
-def _refuse_shared_sums(table: Table, others: list[int], sums: list[float], named: list[int]) -> None:
+def _refuse_shared_sums(table: Table, layout: Layout, sums: list[float]) -> None:
     """Rows of one item each may be the parts of a sum, if some column groups them with one sum a group."""
-    for column in sorted(set(others) - set(table.headed(REMARKS))):
+    for column in sorted(set(_other_columns(table, layout)) - set(table.headed(REMARKS))):
         groups, name = table.texts(column), table.header[column]
         scored = {pair for pair in zip(groups, sums, strict=True) if not math.isnan(pair[1])}
         if len(scored) == len(set(groups)) < len(groups):
-            advice = f"If so, use id={name!r}; if not, items={table.take(named).header}"
+            advice = f"If so, use id={name!r}; if not, items={table.take(layout.items).header}"
             raise table.error(None, f"rows with the same {name!r} may share one sum. {advice}")
 
 

@@ -11,8 +11,8 @@ from itertools import compress, groupby, islice
 
 import numpy as np
 
-from ._cells import NUMBER, Cell, cleaned
-from ._page import Page, kinds_of
+from .._cells import NUMBER, Cell, cleaned
+from .._page import Page, kinds_of
 from ._wide_lines import WideRow, cut_numbers
 
 

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ._cells import GAP, NUMBER, Cell, as_text
-from ._headings import REMARKS, ROW_NUMBERS, SIDES
-from ._numbers import numbers
-from ._table import Table
-from ._times import looks_like_time
+from .._cells import GAP, NUMBER, Cell, as_text
+from .._numbers import numbers
+from .._proposal._words import REMARKS, ROW_NUMBERS, SIDES
+from .._spellings import Spellings
+from .._table import Table
+from .._times import looks_like_time
 
 _CORRECT = r"((n|no|num|number|#)[\W_]*)?(correct|passed|successes|hits|right|good)"
 _WRONG = r"incorrect|wrong|failed|failures|misses|errors|bad"
@@ -24,16 +25,48 @@ _SAMPLE = 50
 
 
 @dataclass(frozen=True)
-class Scores:
-    """The columns of a log's results."""
+class Stated:
+    """The headings that the user gave, as arguments of `read_log`."""
 
+    id: Cell
+    y: Cell
+    correct: Cell
+    count: Cell
+    time: Cell
+    items: str | Sequence[Cell] | None
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The columns of a log."""
+
+    id: int | None
     y: int
     count: int | None
     is_share: bool
     """Whether `y` is the number correct among `count`, and not a mean."""
+    time: int | None
+    items: list[int]
+    features: list[int]
 
 
-def one_column(table: Table, given: Cell, argument: str, usual: str) -> int | None:
+def propose(table: Table, stated: Stated, features: list[int], sides: list[Spellings]) -> Layout:
+    """By what was stated, and else by the headings. `with_count_beside` completes it."""
+    ids = _one_column(table, stated.id, "id", "id|record")
+    y, count, is_share = _score_columns(table, stated.y, stated.correct, stated.count)
+    time = _time_column(table, stated.time, [ids, y, count])
+    given = "items" if stated.items is None and "items" in table.header else stated.items
+    items = _item_columns(table, given, [ids, y, count, time, *features])
+    if time is None and stated.time is None:
+        are_whole_items = given is not None or len(items) % len(sides) == 0
+        time = _unheaded_time_column(table, [ids, y, *features, *(items if are_whole_items else [])])
+        items = [column for column in items if column != time]
+    if given is None and not table.headed("worker"):
+        items = _in_order_of_sides(table, items, sides)
+    return Layout(ids, y, count, is_share, time, items, features)
+
+
+def _one_column(table: Table, given: Cell, argument: str, usual: str) -> int | None:
     """The column that the argument names, or else the one with a usual heading, if any."""
     found = table.headed(usual) if given is None else [table.column(given, argument)]
     if len(found) > 1:
@@ -41,8 +74,8 @@ def one_column(table: Table, given: Cell, argument: str, usual: str) -> int | No
     return found[0] if found else None
 
 
-def score_columns(table: Table, y: Cell, correct: Cell, count: Cell) -> Scores:
-    """By the arguments of `read_log` and the headings. `with_count_beside` completes it."""
+def _score_columns(table: Table, y: Cell, correct: Cell, count: Cell) -> tuple[int, int | None, bool]:
+    """Those of the scores and of the counts, and whether a score is the number correct among its count."""
     if y is not None and correct is not None:
         raise ValueError("give y for a sum or mean, or correct for a number correct, but not both")
     hits = [j for j in table.headed(_CORRECT) if (table.kinds[:, j] == NUMBER).any()]
@@ -52,41 +85,42 @@ def score_columns(table: Table, y: Cell, correct: Cell, count: Cell) -> Scores:
         hits = [j for j in table.headed(_CORRECT) if (table.kinds[:, j] <= GAP).all()]
     hits = hits if correct is None else [table.column(correct, "correct")]
     if correct is not None or (y is None and len(hits) == 1 and not table.headed("y|sum")):
-        counts = one_column(table, count, "count", f"{_DRAWS}|{_FULL_MARKS}")
+        counts = _one_column(table, count, "count", f"{_DRAWS}|{_FULL_MARKS}")
         if counts is None and correct is None and table.headed(_WRONG):
             raise table.error(
                 None, f"{table.header[hits[0]]!r} needs a column 'total': right and wrong together"
             )
-        return Scores(hits[0], counts, True)
+        return hits[0], counts, True
     counts = None if count is None else table.column(count, "count")
     if table.headed("y|sum"):
         usual = "y|sum" if counts in table.headed("total") else "y|sum|total"
     else:
         usual = "score" if table.headed("score") else "total"
-    if (scores := one_column(table, y, "y", usual)) is None:
+    if (scores := _one_column(table, y, "y", usual)) is None:
         raise table.error(None, f"none of {table.header} is called y, sum or total: name the sums with y=...")
-    return Scores(scores, counts, scores in hits)
+    return scores, counts, scores in hits
 
 
-def with_count_beside(table: Table, scores: Scores, decimal: str | None, most: float) -> Scores:
+def with_count_beside(table: Table, layout: Layout, decimal: str | None, most: float) -> Layout:
     """A column headed "score" or "y" goes with the count or the full marks beside it.
 
     Whether 8 beside 10 is a mean, or 8 right of 10, depends on the `most` that an outcome can be.
     """
-    if scores.count is not None or table.headings[scores.y] not in ("score", "y"):
-        return scores
-    if (column := one_column(table, None, "count", f"{_DRAWS}|{_FULL_MARKS}")) is None:
-        return scores
-    y, sizes = (numbers(table.take([j]), decimal, flags=True)[:, 0] for j in (scores.y, column))
+    if layout.count is not None or table.headings[layout.y] not in ("score", "y"):
+        return layout
+    column = _one_column(table, None, "count", f"{_DRAWS}|{_FULL_MARKS}")
+    if column is None or column in layout.features:
+        return layout
+    y, sizes = (numbers(table.take([j]), decimal, flags=True)[:, 0] for j in (layout.y, column))
     y, sizes = y[~np.isnan(y)], sizes[~np.isnan(y)]
     could_be_correct = (y % 1 == 0).all() and (y <= sizes).all()
     if column not in table.headed(_FULL_MARKS):
-        return Scores(scores.y, column, bool(could_be_correct and most <= 1 < y.max(initial=0)))
+        return replace(layout, count=column, is_share=bool(could_be_correct and most <= 1 < y.max(initial=0)))
     if most <= 1 and (could_be_correct or (y <= most).all()):
-        return Scores(scores.y, column, bool(could_be_correct))
+        return replace(layout, count=column, is_share=bool(could_be_correct))
     if most > 1 and (sizes == sizes[:1]).all() and (y <= sizes).all():
-        return scores  # marks out of the same total
-    heading = table.header[scores.y]
+        return layout  # marks out of the same total
+    heading = table.header[layout.y]
     raise table.error(
         None,
         f"{heading!r} stands beside {table.header[column]!r}. If it is the number right among those, use "
@@ -94,7 +128,7 @@ def with_count_beside(table: Table, scores: Scores, decimal: str | None, most: f
     )
 
 
-def time_column(table: Table, given: Cell, taken: Sequence[int | None]) -> int | None:
+def _time_column(table: Table, given: Cell, taken: Sequence[int | None]) -> int | None:
     """The first one that is headed as a time and holds any. With `given=False`, there is none."""
     if given is not None:
         return None if given is False else table.column(given, "time")
@@ -113,7 +147,7 @@ def _is_time(text: str, heading: str) -> bool:
     return looks_like_time(text, numbers=bool(re.fullmatch(_SURELY_TIME, heading)) and not is_short)
 
 
-def unheaded_time_column(table: Table, taken: Sequence[int | None]) -> int | None:
+def _unheaded_time_column(table: Table, taken: Sequence[int | None]) -> int | None:
     """The first other one that holds nothing but dates, whatever its heading."""
     for column in range(len(table.header)):
         is_full = column not in taken and (table.kinds[:, column] > GAP).all()
@@ -127,7 +161,7 @@ def _filled(table: Table, column: int) -> list[str]:
     return [as_text(table.cell(row, column)) for row in rows]
 
 
-def item_columns(table: Table, given: str | Sequence[Cell] | None, taken: Sequence[int | None]) -> list[int]:
+def _item_columns(table: Table, given: str | Sequence[Cell] | None, taken: Sequence[int | None]) -> list[int]:
     """Those that are named, or those headed worker and task, or else all that serve no other purpose."""
     if given is not None:
         return [table.column(name, "items") for name in ([given] if isinstance(given, str) else given)]
@@ -147,3 +181,15 @@ def _numbered(table: Table, side: str) -> list[int]:
     """The columns with headings such as "task", "task 2" or "task.3", in the order of their numbers."""
     columns, headings = table.headed(rf"{side}[\W_]*\d*"), table.headings
     return sorted(columns, key=lambda j: int(re.sub(r"\D", "", headings[j]) or -1))
+
+
+def _in_order_of_sides(table: Table, columns: list[int], sides: list[Spellings]) -> list[int]:
+    """A log of pairs may have its tasks first. The names that the game knows show it."""
+    if len(columns) != 2 or len(sides) != 2:
+        return columns
+    first, second = ({*table.texts(column)} for column in columns)
+
+    def known(workers: set[str], tasks: set[str]) -> int:
+        return sum(map(sides[0].knows, workers)) + sum(map(sides[1].knows, tasks))
+
+    return columns[::-1] if known(first, second) == 0 < known(second, first) else columns

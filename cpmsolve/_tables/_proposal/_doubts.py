@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..oracles._toolkit import Floats
-from ._cells import EMPTY, NUMBER, Cell, as_fraction, as_text, folded, is_gap, is_number
-from ._headings import ATTRIBUTES, FOOTER, IDS, ROW_NUMBERS, SIDES, heads_names
-from ._table import Table
+from ...oracles._toolkit import Floats
+from .._cells import EMPTY, NUMBER, Cell, as_text, folded, is_gap, is_number, kind_of
+from .._table import Table
+from ._words import ATTRIBUTES, FOOTER, IDS, ROW_NUMBERS, SIDES, heads_names
 
 # A number that is this large, and so many times the other values, is of another kind.
 _LARGE, _FAR = 100, 10
@@ -42,32 +42,40 @@ def doubt_numbers_as_names(table: Table, values: Floats) -> None:
 
 
 def _unlike_scores(names: list[Cell], values: Floats) -> bool:
-    """Whether these whole numbers count up, or are far above the values, or stand beside fractions."""
+    """Whether these whole numbers count up, or stand beside fractions, or are far above the values."""
     numbers, scores = np.array([*map(float, names)]), values[~np.isnan(values)]
-    counts_up = len(numbers) > 2 and (np.diff(numbers) == 1).all()
-    beside_fractions = len(numbers) > 1 and (scores % 1 != 0).mean() > 0.75 if len(scores) else False
-    return bool(counts_up or beside_fractions or numbers.min() > _FAR * np.abs(scores).max(initial=0))
+    if len(numbers) > 2 and (np.diff(numbers) == 1).all():
+        return True
+    if len(numbers) > 1 and np.count_nonzero(scores % 1) > 0.75 * len(scores):
+        return True
+    return bool(numbers.min() > _FAR * np.abs(scores).max(initial=0))
 
 
 def doubt_columns(table: Table, values: Floats) -> None:
     """Staff numbers, years and the like must not pass for a task. The table is that of the values."""
-    if values.shape[1] < 2:
+    ids, attributes = table.headed(IDS), table.headed(ATTRIBUTES)
+    if len(ids) + len(attributes) == values.shape[1]:  # then there is no rest that they would not fit
         return
-    least, most = np.fmin.reduce(values), np.fmax.reduce(values)
-    if np.isnan(most).all():
-        return
-    sizes = np.fmax(np.abs(least), np.abs(most))
-    is_far = (least >= _LARGE) & (least > _FAR * np.nanquantile(sizes, 0.5, method="lower"))
-    if 0 < np.count_nonzero(most > 1) <= np.count_nonzero(sizes <= 1) and _are_shares(values[:, sizes <= 1]):
-        is_far |= most > 1
-    headed = {*table.headed(IDS), *table.headed(ATTRIBUTES)}
-    if len(headed) == values.shape[1]:
-        headed = set()
-    for column in sorted(headed | {*np.flatnonzero(is_far).tolist()}):
-        if column in headed and ATTRIBUTES.fullmatch(table.headings[column]):
-            raise doubtful_column(table, column, "may describe the workers")
-        if not np.isnan(most[column]) and not (values[:, column] % 1 > 0).any():
+    if attributes:
+        raise doubtful_column(table, attributes[0], "may describe the workers")
+    for column in sorted({*ids, *_far_columns(values)}):
+        numbers = values[~np.isnan(values[:, column]), column]
+        if len(numbers) and not (numbers % 1).any():
             raise doubtful_column(table, column, "holds whole numbers that may be ids or counts")
+
+
+def _far_columns(values: Floats) -> list[int]:
+    """Those whose numbers are all far above those of a typical column, or pass 1 where most hold shares."""
+    least, most = np.fmin.reduce(values), np.fmax.reduce(values)
+    sizes = np.fmax(np.abs(least), np.abs(most))
+    if np.isnan(sizes).all():
+        return []
+    typical = np.nanquantile(sizes, 0.5, method="lower")
+    is_far = (least >= _LARGE) & (least > _FAR * typical)
+    if typical <= 1 and (most > 1).any() and _are_shares(values[:, sizes <= 1]):
+        is_far = most > 1
+    far: list[int] = np.flatnonzero(is_far).tolist()
+    return far
 
 
 def doubt_empty_lines(table: Table, flags: bool) -> None:
@@ -84,34 +92,39 @@ def doubt_empty_lines(table: Table, flags: bool) -> None:
         raise doubtful_column(table, int(columns.argmax()) + 1, "is empty, so it may be one for remarks")
 
 
-def doubt_labelled_rows(table: Table, values: Floats, flags: bool) -> None:
-    """A wide table may start or end with such as "Target,1,1" or "Year,2026": a label and no scores."""
-    gaps, last = table.kinds[:, 1:] == EMPTY, len(values) - 1
+def doubt_labelled_rows(table: Table) -> None:
+    """A wide table may start or end with such as "Target,1,1"."""
+    last = len(table.rows) - 1
     for row in (0, last) if last else ():
         if FOOTER.fullmatch(folded(table.cell(row, 0))):
             raise doubtful_row(table, row, "may be a header or a footer")
 
-    has_one_value = gaps[:, 1:].all(axis=1)
-    first = (
-        last if values.shape[1] == 1 else last + 1 - int(np.argmin(has_one_value[::-1]))
-    )  # of the last such
-    if not 0 < first <= last or flags:  # there, a number that is no answer is refused anyway
+
+def doubt_closing_rows(table: Table, values: Floats) -> None:
+    """Last rows that have just their first value may be such as "Year,2026", in any language."""
+    gaps, (height, width) = table.kinds[:, 1:] == EMPTY, values.shape
+    body = height - 1  # how many rows come before them
+    if width > 1:
+        body = height - int(np.argmin(gaps[::-1, 1:].all(axis=1)))
+    if body in (0, height):
         return
-    others_are_full = values.shape[1] > 2 and first > 1 and not gaps[:first].any()
-    for row in range(first, last + 1):
-        is_label = FOOTER.fullmatch(folded(table.cell(row, 0)))
-        if is_label or others_are_full or _is_far(values[row, 0], values[:first]):
+    body_is_full = width > 2 and body > 1 and not gaps[:body].any()
+    for row in range(body, height):
+        if (
+            body_is_full
+            or FOOTER.fullmatch(folded(table.cell(row, 0)))
+            or _is_far(values[row, 0], values[:body])
+        ):
             raise doubtful_row(table, row, "is unlike the rows above, so it may be a footer")
-    if values.shape[1] > 1 and _stands_apart(table):
-        raise doubtful_row(table, last, "stands apart from the table, so it may be a footer")
+    if width > 1 and _stands_apart(table):
+        raise doubtful_row(table, height - 1, "stands apart from the table, so it may be a footer")
 
 
 def _is_far(value: float, others: Floats) -> bool:
     if _are_shares(others):
         return bool(value > 1 and value % 1 == 0)
-    return bool(
-        others.size > 1 and value >= _LARGE and value > _FAR * np.fmax.reduce(np.abs(others), axis=None)
-    )
+    largest = np.fmax.reduce(np.abs(others), axis=None)
+    return bool(others.size > 1 and value >= _LARGE and value > _FAR * largest)
 
 
 def _are_shares(values: Floats) -> bool:
@@ -143,13 +156,11 @@ def first_line_is_a_pair(table: Table, stated: bool) -> bool:
     top = table.header
     if "" in top[:2] or set(SIDES) & set(table.headings):
         return False
-    if any(
-        is_number(cell) or as_fraction(cell) or folded(cell) in ("yes", "no", "true", "false")
-        for cell in top[2:]
-    ):
-        return True
-    if len(top) > 2 and not (top[2] == "" or top[2] in table.cells(2)):
-        return False
+    if len(top) > 2:
+        if kind_of(top[2]) == NUMBER or folded(top[2]) in ("yes", "no", "true", "false"):
+            return True
+        if top[2] != "" and top[2] not in table.cells(2):  # it heads the values
+            return False
     below = [table.cells(side) for side in (0, 1)]
     if top[0] in below[0] or top[1] in below[1]:
         return True

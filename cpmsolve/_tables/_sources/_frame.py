@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ._cells import EMPTY, NUMBER, WORD, Cell, kind_of
-from ._page import Page
-from ._table import Table
+from .._cells import EMPTY, NUMBER, WORD, Cell, kind_of
+from .._page import Page
+from .._table import Table
 
 if TYPE_CHECKING:
     from pandas import DataFrame

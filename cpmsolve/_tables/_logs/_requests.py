@@ -5,11 +5,11 @@ from __future__ import annotations
 import hashlib
 from collections.abc import Hashable, Mapping
 
-from .._problem import Features, as_features
-from ..oracles._toolkit import Labels, listing
-from ._cells import Cell, folded
-from ._features import feature_column
-from ._table import Table
+from ..._problem import Features, as_features
+from ...oracles._toolkit import Labels, listing
+from .._cells import Cell, folded
+from .._features import feature_column
+from .._table import Table
 
 Columns = dict[str, dict[Hashable, int]]
 """For each of a game's feature tables that the log has, the column of each of its headings."""

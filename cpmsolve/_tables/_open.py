@@ -7,11 +7,11 @@ from inspect import signature
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from ..oracles._toolkit import as_count, as_pandas, is_frame
-from ._frame import frame_table
-from ._locate import Holds, locate
 from ._page import Page
+from ._proposal._rows import Holds, locate
+from ._sources._frame import frame_table
+from ._sources._text_file import text_page
 from ._table import Table
-from ._text_file import text_page
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -43,7 +43,7 @@ def open_page(
     if name.endswith(OTHER_FORMATS):
         raise ValueError(f"{path} is in a format that cannot be read: save it as .xlsx or as CSV")
     if name.endswith(WORKBOOKS):
-        from ._workbook import workbook_page  # openpyxl is slow to import
+        from ._sources._workbook import workbook_page  # openpyxl is slow to import
 
         page = workbook_page(path, sheet, skip_rows)
     else:

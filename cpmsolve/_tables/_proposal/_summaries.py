@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..oracles._toolkit import Bools, Floats
-from ._cells import EMPTY, NUMBER, Cell, folded, is_gap
-from ._headings import PLAIN_SUMMARY, STATISTIC, SUMMARY
-from ._table import Table
+from ...oracles._toolkit import Bools, Floats
+from .._cells import EMPTY, NUMBER, Cell, folded, is_gap
+from .._table import Table
+from ._words import PLAIN_SUMMARY, STATISTIC, SUMMARY
 
 _STATISTICS: dict[str, Callable[[Floats], Floats]] = {
     "min": lambda rows: np.nanmin(rows, axis=0),

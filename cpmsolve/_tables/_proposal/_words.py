@@ -2,7 +2,8 @@
 
 import re
 
-from ._cells import Cell, folded
+from .._cells import Cell, folded
+from .._page import Page
 
 SIDES = ("worker", "task")
 
@@ -40,3 +41,8 @@ UNIT = re.compile(r"-*|units?:?|[(\[].*[)\]]")  # what a row of units has in pla
 
 def heads_names(heading: Cell) -> bool:
     return any(pattern.fullmatch(folded(heading)) for pattern in (PEOPLE, TASKS, IDS))
+
+
+def starts_with(pattern: re.Pattern[str], page: Page, row: int) -> bool:
+    """Whether the row's first filled cell matches."""
+    return bool(pattern.fullmatch(folded(page.first_cell(row))))

@@ -9,15 +9,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..oracles._toolkit import Floats
-from ._cells import Cell
+from ...oracles._toolkit import Floats
+from .._cells import Cell, is_number
 
+_GAPS = ["", "NA", "NaN", "nan", "N/A", "n/a", "-"]
 _SHORTEST_RUN = 10
 _FEWEST_CELLS = 20_000  # in all, or the time goes into importing pandas
 
 
 class Run(NamedTuple):
-    """The end of a line, where each cell is empty or a number with no more than a sign and an exponent."""
+    """The end of a line, where each cell is a gap or a number with no more than a sign and an exponent."""
 
     text: memoryview
     sep: str
@@ -45,7 +46,7 @@ def cut_numbers(lines: list[str], sep: str, decimal: str) -> tuple[list[str], di
     """The lines less their runs, and the runs by line. All have one length."""
     if not lines or sep not in ",;\t|":
         return lines, {}
-    mark, plain = sep.encode(), f"0123456789+-eE{decimal}".encode()
+    mark, plain = sep.encode(), f"0123456789+-eE{decimal}{''.join(_GAPS)}".encode()
     length = _run_length(lines[len(lines) // 2], sep, plain)
     if length < _SHORTEST_RUN or length * len(lines) < _FEWEST_CELLS:
         return lines, {}
@@ -56,13 +57,13 @@ def cut_numbers(lines: list[str], sep: str, decimal: str) -> tuple[list[str], di
     for place, line in enumerate(lines):
         raw = line.encode()
         others = raw.translate(None, plain)
-        if (bare := others.rstrip(b"\r\n")).endswith(mark * length):
+        if (bare := others.rstrip(b"\r\n")).endswith(mark * length) and _ends_in_a_value(line, sep):
             cut = -1
             for _ in range(bare.count(mark) + 1 - length):
                 cut = raw.index(mark, cut + 1)
             starts[place] = raw[:cut].decode() + "\n"
             texts[place] = memoryview(raw)[cut + 1 : len(raw) - len(others) + len(bare)]
-    if (numbers := _parsed(mark.join([*texts.values(), b""]), sep, decimal)) is None:
+    if not texts or (numbers := _parsed(mark.join([*texts.values(), b""]), sep, decimal)) is None:
         return lines, {}
     rows = numbers.reshape(len(texts), length)
     return starts, {
@@ -76,8 +77,14 @@ def _run_length(line: str, sep: str, plain: bytes) -> int:
     return len(others) - len(others.rstrip(sep.encode()))
 
 
+def _ends_in_a_value(line: str, sep: str) -> bool:
+    """A header of dates, or of codes such as A1, has the same characters as a run."""
+    last = line[line.rfind(sep) + 1 :].strip()
+    return last in _GAPS or is_number(last)
+
+
 def _parsed(cells: bytes, sep: str, decimal: str) -> Floats | None:
-    """None if a cell only looks like a number, as "-" or a date does."""
+    """None if a cell only looks like a number, as a date does."""
     import pandas as pd
 
     try:
@@ -90,7 +97,7 @@ def _parsed(cells: bytes, sep: str, decimal: str) -> Floats | None:
             names=[0],
             skip_blank_lines=False,
             keep_default_na=False,
-            na_values=[""],
+            na_values=_GAPS,
         ).to_numpy()
     except ValueError:
         return None

@@ -16,8 +16,8 @@ from openpyxl.cell.read_only import ReadOnlyCell
 from openpyxl.utils.escape import unescape
 from openpyxl.worksheet._reader import FORMULA_TAG, WorkSheetParser
 
-from ._cells import WORD, Cell, Percent, Uncomputed, as_text, cleaned, kind_of
-from ._page import MOST_CELLS, Page, kinds_of
+from .._cells import WORD, Cell, Percent, Uncomputed, as_text, cleaned, kind_of
+from .._page import MOST_CELLS, Page, kinds_of
 
 
 class _Sheet(NamedTuple):

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-from functools import cache
 from itertools import chain
 
 import numpy as np
 
-from ..oracles._toolkit import Grid, Labels
-from ._cells import EMPTY, Cell, is_gap
-from ._spellings import Spellings
-from ._table import Table
+from ...oracles._toolkit import Grid, Labels
+from .._cells import EMPTY, Cell, is_gap
+from .._spellings import Spellings
+from .._table import Table
 
 
 def spellings_by_side(labels: Labels) -> list[Spellings]:
@@ -20,18 +19,6 @@ def spellings_by_side(labels: Labels) -> list[Spellings]:
     if all(isinstance(name, tuple) for name in labels) and len(set(map(len, labels))) == 1:
         return [Spellings(dict.fromkeys(chain.from_iterable(labels)))] * len(labels[0])
     return [Spellings(labels)]
-
-
-def in_order_of_sides(table: Table, columns: list[int], sides: list[Spellings]) -> list[int]:
-    """A log of pairs may have its tasks first. The names that the game knows show it."""
-    if len(columns) != 2 or len(sides) != 2:
-        return columns
-    first, second = ({*table.texts(column)} for column in columns)
-
-    def known(workers: set[str], tasks: set[str]) -> int:
-        return sum(map(sides[0].knows, workers)) + sum(map(sides[1].knows, tasks))
-
-    return columns[::-1] if known(first, second) == 0 < known(second, first) else columns
 
 
 def items_by_row(table: Table, labels: Labels, sides: list[Spellings]) -> list[list[Cell]]:
@@ -49,16 +36,20 @@ def items_by_row(table: Table, labels: Labels, sides: list[Spellings]) -> list[l
         cells = tuple(column[row] for column in columns[item * width :][:width])
         raise table.error(row, f"the item {cells!r} lacks a name")
 
-    @cache
-    def label(*cells: Cell) -> list[Cell]:
-        """A list of it, or an empty one for gaps."""
-        if all(is_gap(cell) and not side.knows(cell) for side, cell in zip(sides, cells, strict=True)):
-            return []
-        parts = [side(cell) for side, cell in zip(sides, cells, strict=True)]
-        return [tuple(parts) if width > 1 else parts[0]]
+    named = [_names(column, sides[place % width]) for place, column in enumerate(columns)]
+    listed: list[list[Cell]] = [[] for _ in table.rows]
+    for start in range(0, len(columns), width):
+        for items, parts in zip(listed, zip(*named[start : start + width], strict=True), strict=True):
+            if not all(is_absent for _, is_absent in parts):
+                label = tuple(name for name, _ in parts)
+                items.append(label if width > 1 else label[0])
+    return listed
 
-    by_item = [map(label, *columns[start : start + width]) for start in range(0, len(columns), width)]
-    return [[*chain(*row)] for row in zip(*by_item, strict=True)]
+
+def _names(cells: list[Cell], side: Spellings) -> list[tuple[Cell, bool]]:
+    """Each cell's name, and whether it is a gap instead."""
+    read = {cell: (side(cell), is_gap(cell) and not side.knows(cell)) for cell in set(cells)}
+    return [read[cell] for cell in cells]
 
 
 def _lists_items(cell: Cell, labels: Labels) -> bool:

@@ -1,0 +1,1 @@
+"""The cells of a text file, a workbook or a DataFrame."""
