@@ -154,6 +154,7 @@ def test_small_numbers_that_may_be_names_or_a_feature_are_asked_about():
 
 def test_a_feature_that_happens_to_hold_the_names_stays_one():
     assert features(pd.DataFrame({"urgent": [1], "size": [2.5]}), [1]).names == ["size", "urgent"]
+    assert features(pd.DataFrame({"store id": [0, 1, 1], "size": 1.0}), 3).names == ["size", "store id"]
     boss = pd.DataFrame({"manager": ["a", "a", "a"], "size": 1.0})
     assert features(boss).categories == {"manager": ["a", "a", "a"]}
     standing = game(pd.DataFrame({"level": [7, 7, 9], "size": 1.0}), [1, 2, 3])
@@ -219,3 +220,33 @@ def test_a_day_is_one_name_in_all_its_types(unit):
         assert oracle.without([day]).best([9, 4, 6, 0]).value == 6
     assert Subset([("a", day) for day in days], 1).labels.find(("a", DAYS[2])) == 2
     assert oracle.best(pd.Series([1, 5, 2, 0], DAYS)[::-1]).value == 5
+
+
+def taught(table, names, seen):
+    """The estimates by name, after 100 draws of each name that was `seen`."""
+    learner = cpm.Learner(game(table, names), seed=0)
+    for name, mean in seen.items():
+        learner.observe([name], mean, count=100)
+    return dict(zip(names, learner.estimate, strict=True))
+
+
+SIGNS = np.resize([1.0, -1.0], 22)
+VECTORS = np.outer(SIGNS, [1, 0, 0]) + np.random.default_rng(0).normal(0, 0.1, (22, 3))
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        pd.DataFrame({"embedding": list(VECTORS)}),
+        pd.DataFrame({"embedding": [*map(tuple, VECTORS)]}),
+        pl.DataFrame({"embedding": VECTORS.tolist()}),
+        pl.DataFrame({"embedding": VECTORS}),
+        sp.csr_matrix(np.column_stack([SIGNS > 0, SIGNS < 0])),
+        pd.DataFrame.sparse.from_spmatrix(sp.csr_matrix(np.column_stack([SIGNS > 0, SIGNS < 0]))),
+        pd.DataFrame({"campaign": pd.Categorical([23851234567890110, 23851234567890130] * 11)}),
+    ],
+    ids=["arrays", "tuples", "polars lists", "polars arrays", "sparse", "sparse frame", "long codes"],
+)
+def test_each_kind_of_feature_teaches_of_names_that_were_never_seen(table):
+    means = taught(table, [*range(22)], dict(enumerate(0.5 + 0.4 * SIGNS[:20])))
+    assert means[20] > means[21] + 0.3

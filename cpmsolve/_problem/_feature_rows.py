@@ -138,19 +138,21 @@ def _are_names(
     settled: bool,
 ) -> bool:
     """Whether it is no accident that these cells hold labels. Small numbers are features as often as names."""
-    found, is_headed = _count(places), any(_HEADS_NAMES.fullmatch(str(heading)) for heading in columns)
-    if settled or is_headed:
+    found, rows = _count(places), np.flatnonzero(places >= 0).tolist()
+    is_counted = not isinstance(labels, Grid) and labels == range(len(labels))
+    if settled:
         return True
-    if 2 * found < len(labels) or 2 * found <= np.count_nonzero(places >= 0):  # such as each one's manager
+    if 2 * found <= len(rows):  # such as each one's manager
         return False
-    parts = [
-        part for row in np.flatnonzero(places >= 0) for part in np.atleast_1d(np.array(names[row], object))
-    ]
-    if not all(isinstance(part, Real) and abs(float(part)) < _SMALL for part in parts):
+    if is_counted and (found < len(labels) or found == 1):
+        return False
+    if any(_HEADS_NAMES.fullmatch(str(heading)) for heading in columns):
         return True
+    if not is_counted and not all(_is_small(names[row]) for row in rows):
+        return 2 * found >= len(labels)
     if found < len(labels) or len(names) < 3:
         return False
-    if isinstance(labels, Grid) or labels != range(len(labels)):
+    if not is_counted:
         return True
     if np.array_equal(places, np.arange(len(labels))):  # both readings agree
         return False
@@ -158,3 +160,9 @@ def _are_names(
         f"column {columns[0]!r} of {argument} may hold the names, or be a feature: pass .set_index({columns[0]!r}) "
         "if it holds the names, or .rename_axis('name') if the index does"
     )
+
+
+def _is_small(name: object) -> bool:
+    if isinstance(name, tuple):
+        return all(map(_is_small, name))
+    return isinstance(name, Real) and abs(float(name)) < _SMALL

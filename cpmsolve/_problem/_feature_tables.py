@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable
 from dataclasses import replace
 from functools import lru_cache
+from itertools import compress
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -166,14 +167,14 @@ def _from_frame(frame: pd.DataFrame, argument: str, like: Features | None) -> Fe
     if settled:
         plain &= [settled.get(name, "number") == "number" for name in names]
     numbers = np.full(frame.shape, np.nan)
-    numbers[:, plain] = (frame if plain.all() else frame.take(plain.nonzero()[0], axis=1)).to_numpy(
-        float, na_value=np.nan
-    )
+    block = frame if plain.all() else frame.take(np.flatnonzero(plain), axis=1)
+    numbers[:, plain] = block.to_numpy(float, na_value=np.nan)
     types: list[ColumnType] = ["number"] * len(names)
     for place in np.flatnonzero(np.isnan(numbers).all(axis=0)).tolist():
         types[place] = settled.get(names[place], "empty")
 
-    categories, vectors = {}, {}
+    categories: dict[str, list[str | None]] = {}
+    vectors: dict[str, Floats] = {}
     for place in np.flatnonzero(~plain).tolist():
         name = names[place]
         column = Column(frame[headings[place]], f"column {name!r} of {argument}")
@@ -186,14 +187,10 @@ def _from_frame(frame: pd.DataFrame, argument: str, like: Features | None) -> Fe
             numbers[:, place] = column.numbers(kind)
 
     if categories or vectors:
-        numeric = [
-            place for place, name in enumerate(names) if name not in categories and name not in vectors
-        ]
-        names, numbers = [names[place] for place in numeric], numbers[:, numeric]
-    columns = dict(zip(headings, types, strict=True))
-    return Features(
-        *_sorted(names, numbers), dict(sorted(categories.items())), dict(sorted(vectors.items())), columns
-    )
+        is_numeric = [name not in categories and name not in vectors for name in names]
+        names, numbers = [*compress(names, is_numeric)], numbers[:, is_numeric]
+    categories, vectors = dict(sorted(categories.items())), dict(sorted(vectors.items()))
+    return Features(*_sorted(names, numbers), categories, vectors, dict(zip(headings, types, strict=True)))
 
 
 def _sorted(names: list[str], numbers: Floats) -> tuple[list[str], Floats]:

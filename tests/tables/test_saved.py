@@ -30,10 +30,6 @@ TRIMMED = {
     "extremes": (f"name,x,y\n{WIDE}Min,1,2\nMax,3,4\n", "(?s)'Min'.*'Max'"),
     "subtotals": ("name,x,y\na,1,2\nSubtotal,1,2\nb,3,4\nSubtotal,3,4\nTotal,4,6\n", "line 5: left out 'Sub"),
     "sections of a list": ("who,what,cost\nEast,,\na,x,1\na,y,2\nWest,,\nb,x,3\nb,y,4\n", "'West'"),
-    "sections of a numbered list": (
-        "No.,who,what,cost\nEast,,,\n1,a,x,1\n2,a,y,2\n3,b,x,3\n4,b,y,4\n",
-        "'East'",
-    ),
     "groups above a list": (f"Details,Values,\nwho,what,cost\n{LONG}", "'Details'"),
     "source in two cells": (f"name,x,y\n{WIDE}Source:,HR,\n", "'HR'"),
     "row numbers and ids": ("#,id,name,x,y\n1,17,a,1,2\n2,35,b,3,4\n", "'#', 'id'"),
@@ -262,6 +258,11 @@ def test_other_programs_files_need_no_option(file, text):
 def test_a_cell_in_another_unit_is_refused(file, rows):
     with pytest.raises(ValueError, match=r"line 3: .* under 'x' lacks the unit"):
         cpm.read_table(file(f"name,x,y\n{rows}\n"))
+
+
+def test_a_heading_among_row_numbers_does_not_make_them_the_workers(file):
+    with pytest.raises(ValueError, match="line 2: column 2 needs a name"):
+        cpm.read_table(file("No.,who,what,cost\nEast,,,\n1,a,x,1\n2,a,y,2\n3,b,x,3\n"))
 
 
 def test_a_first_table_is_no_title_of_a_second(file):

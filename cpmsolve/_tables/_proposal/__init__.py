@@ -1,1 +1,1 @@
-"""All that the reader guesses: where a table is, what its columns are, and what may be no data."""
+"""Where a table is in its file, what its columns are, and what in it may be no data."""
