@@ -77,7 +77,7 @@ def cancel(handle: Handle, action: Action | int, used: object) -> None:
         if row["state"] == "pending":
             _cancel(handle, row, "cancel", "cancelled", used)
         elif None not in (used, row["used"]) and used != row["used"]:
-            raise ValueError(f"action {row['id']} was already {row['state']} with used={row['used']}")
+            raise ValueError(f"action {row['id']} was already {row['state']} with used={bool(row['used'])}")
 
 
 def expire(handle: Handle, older_than: Any, keep: int | None, used: object) -> list[int]:
@@ -138,7 +138,8 @@ def _cancel(handle: Handle, row: Row, kind: str, state: str, used: object) -> No
     log, setup = handle.log, handle.setup
     limits = log.description_of(row).keys() & {"change_cost", "max_changes"}
     used = as_used(used, row["id"], bool(limits) or counts_changes(setup.game), "budget" in setup.options)
-    log.tables.change("actions", [row], state=state, closed=log.add_event(kind, row["id"]), used=used)
+    event = log.add_event(kind, row["id"])
+    log.tables.change("actions", [row], state=state, closed=event, used=None if used is None else int(used))
     handle.drop_game(row)
 
 

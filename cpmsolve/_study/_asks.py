@@ -95,7 +95,7 @@ def _plan(handle: Handle, request: Request, *, own_stream: bool) -> _Plan:
 
 def _columns_of(played: Played) -> Row:
     row: Row = {"solution": solution_text(played.solution), "baseline": solution_text(played.baseline)}
-    row["holdout"] = bool(played.holdout) or None
+    row["holdout"] = 1 if played.holdout else None
     if played.moment is not None:
         row["moment"] = timestamp(played.moment)
     if len(played.absent):

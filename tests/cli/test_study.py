@@ -89,7 +89,7 @@ def test_a_budget_a_forecast_and_an_old_rule_are_given_by_flags(run):
     assert run("tell s.db --id 0 --cancel --used").status == 0
     status = run("status s.db --json").json
     assert (status["budget"]["spent"], status["budget"]["left"]) == (3, 1)
-    assert status["gain"]["so_far"]["proved"] is False
+    assert status["gain_so_far"]["proved"] is False
     assert run(ask).json["items"] == [["cheap", "job"]]
 
 

@@ -1,4 +1,5 @@
 import sqlite3
+import sys
 import zlib
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -73,6 +74,29 @@ def write_lock(path):
         study = zlib.crc32(f"cpmsolve_{name}".encode()) >> 1
         db.execute(f"SELECT pg_advisory_xact_lock({int.from_bytes(b'CPMS')}, {study})")
         yield
+
+
+@contextmanager
+def before_each_statement(callback):
+    """Call it whenever either driver is about to run a statement."""
+
+    def watch(frame, event, function):
+        if event == "c_call" and isinstance(
+            getattr(function, "__self__", None), sqlite3.Connection | sqlite3.Cursor
+        ):
+            name = function.__name__
+        elif event == "call" and frame.f_globals.get("__name__") == "psycopg.cursor":
+            name = frame.f_code.co_name
+        else:
+            return
+        if name.startswith("execute"):
+            callback()
+
+    sys.setprofile(watch)
+    try:
+        yield
+    finally:
+        sys.setprofile(None)
 
 
 def contents(path):

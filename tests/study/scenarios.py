@@ -1,6 +1,7 @@
 """What test_durability runs in processes of their own: python -m tests.study.scenarios NAME PATH."""
 
 import contextlib
+import itertools
 import json
 import multiprocessing
 import os
@@ -14,10 +15,8 @@ import threading
 import time
 from pathlib import Path
 
-from sqlalchemy import Engine, event
-
 import cpmsolve as cpm
-from tests.study.helpers import exact, play, roster, sql
+from tests.study.helpers import before_each_statement, exact, play, roster, sql
 
 FORK = multiprocessing.get_context("fork")
 
@@ -63,18 +62,15 @@ def migration(path):
     study = cpm.Study(path)
 
     def work(statements, delay):
-        def count(*_):
-            if next(left, None) is None:
+        def count():
+            if (left := next(countdown)) == 0:
                 os.kill(os.getpid(), signal.SIGKILL)
-
-        def set_alarm(connection, cursor, statement, *_):
-            if statement.startswith("UPDATE actions"):  # which is among the last
+            if left == 1:  # the last is the commit
                 signal.setitimer(signal.ITIMER_REAL, delay)
 
-        left = iter(range(statements))
-        event.listen(Engine, "before_cursor_execute", count)
-        event.listen(Engine, "after_cursor_execute", set_alarm)
-        study.tell(1, 1, count=5)
+        countdown = itertools.count(statements, -1)
+        with before_each_statement(count):
+            study.tell(1, 1, count=5)
 
     def trial(*arguments):
         shutil.copyfile(original, path)

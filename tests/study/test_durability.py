@@ -1,4 +1,5 @@
 import errno
+import itertools
 import json
 import os
 import signal
@@ -7,17 +8,16 @@ import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager
+from contextlib import closing, suppress
 from pathlib import Path, PureWindowsPath
 from unittest.mock import Mock
 
 import pytest
-from sqlalchemy import Engine, event
 
 import cpmsolve as cpm
 from cpmsolve._study._database._sqlite import uri_of
 from tests.conftest import ROOT
-from tests.study.helpers import play, roster, seen, sql, write_lock
+from tests.study.helpers import before_each_statement, play, roster, seen, sql, write_lock
 
 posix = pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
 
@@ -110,31 +110,26 @@ def test_four_threads_lose_and_repeat_nothing(path, shared):
     assert study.estimate.tolist() == cpm.Study(path).estimate.tolist()
 
 
-@contextmanager
-def interrupted_after(*starts):
-    """A Ctrl-C comes right after the first statement that begins in one of these ways."""
-
-    def interrupt(connection, cursor, statement, *_):
-        if statement.startswith(starts):
-            raise KeyboardInterrupt
-
-    event.listen(Engine, "after_cursor_execute", interrupt)
-    try:
-        with pytest.raises(KeyboardInterrupt):
-            yield
-    finally:
-        event.remove(Engine, "after_cursor_execute", interrupt)
+def interrupt_each_statement(call):
+    """A Ctrl-C comes before the call's first statement, then before its second, and so on. Gives how many came."""
+    for statements in itertools.count():
+        interrupt = Mock(side_effect=[*[None] * statements, KeyboardInterrupt])
+        with suppress(KeyboardInterrupt), before_each_statement(interrupt):
+            call()
+            break
+    return statements
 
 
-@pytest.mark.parametrize("learner", [cpm.Learner, cpm.GCB])
-def test_an_interrupt_before_the_commit_leaves_the_learner_where_the_file_is(path, learner):
+@pytest.mark.parametrize("learner", [cpm.Thompson, cpm.GCB])
+def test_an_interrupt_at_any_statement_leaves_the_learner_where_the_study_is(path, learner):
     study, plain = cpm.Study(path, roster(), learner=learner, seed=0), learner(roster(), seed=0)
     play(study, 3), play(plain, 3)
-    action, _ = study.ask(), plain.ask()
-    for call in study.ask, lambda: study.tell(action, 2), lambda: study.update(roster(s=1)):
-        with interrupted_after("INSERT INTO actions", "INSERT INTO feedback", "INSERT INTO games"):
-            call()
+    assert interrupt_each_statement(lambda: study.ask("monday")) > 5
+    assert interrupt_each_statement(lambda: study.tell(3, 2)) > 5
+    plain.tell(plain.ask(), 2)
     assert [*map(seen, play(study, 5))] == [*map(seen, play(plain, 5))]
+    assert interrupt_each_statement(lambda: study.update(roster(s=1))) > 5
+    assert study.estimate.tolist() == cpm.Study(path, roster(s=1)).estimate.tolist()
 
 
 def test_a_lock_held_too_long_is_a_timeout(file):

@@ -22,6 +22,10 @@ def database_at(path: str | os.PathLike[str], timeout: float, argument: str = "p
         raise ValueError(f"{argument} must name a file: to learn in memory, use a learner without a study")
     scheme, is_url, rest = text.strip().partition("://")
     if is_url and scheme.lower().partition("+")[0] in ("postgres", "postgresql"):
+        try:
+            import psycopg  # noqa: F401
+        except ImportError:
+            raise ImportError("a study in PostgreSQL needs: pip install 'cpmsolve[postgresql]'") from None
         from ._postgresql import PostgreSQL
 
         return PostgreSQL(rest, timeout)

@@ -8,10 +8,13 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
+from typing import Any, cast
 
+import psycopg
 from sqlalchemy import Connection, NullPool, create_engine
-from sqlalchemy.exc import DataError, DBAPIError
+from sqlalchemy.exc import DBAPIError
 
+from ._address import Address
 from ._base import APPLICATION_ID, FORMAT, Damaged
 from ._connection import Database
 from ._tables import Tables
@@ -29,10 +32,6 @@ class PostgreSQL(Database):
     location: str
 
     def __init__(self, url: str, timeout: float) -> None:
-        try:
-            from ._address import Address
-        except ImportError:
-            raise ImportError("a study in PostgreSQL needs: pip install 'cpmsolve[postgresql]'") from None
         address = Address(url)
         self.location, self.name = address.location, address.name
         self._schema, self._timeout = address.schema, timeout
@@ -56,17 +55,17 @@ class PostgreSQL(Database):
         try:
             connection, version = self._begin(locked=write)
             if 0 < version < FORMAT and not write:  # a migration must not alter the tables under a reader
-                connection.exec_driver_sql("ROLLBACK")
+                _driver_of(connection).execute("ROLLBACK")
                 connection, version = self._begin(locked=True)
             if not version and not create:
                 raise self.missing()
             yield _Tables(connection, self.location, version, self._schema)
             committing = write
-            connection.exec_driver_sql("COMMIT")
+            _driver_of(connection).execute("COMMIT")
             return
-        except DBAPIError as error:
+        except (DBAPIError, psycopg.Error) as error:
             self._roll_back()
-            explained = self._explained(error, committing)
+            explained = self._explained(error.orig if isinstance(error, DBAPIError) else error, committing)
         except BaseException:
             self._roll_back()
             raise
@@ -76,26 +75,27 @@ class PostgreSQL(Database):
             explained.__context__ = None
 
     def _roll_back(self) -> None:
-        connection, self._connection = self._connection, None
-        if connection is not None and not connection.invalidated:
-            with suppress(DBAPIError):
-                connection.exec_driver_sql("ROLLBACK")
-                self._connection = connection
+        if self._connection is not None and not self._connection.invalidated:
+            with suppress(psycopg.Error):
+                _driver_of(self._connection).execute("ROLLBACK")
+                return
+        self.close()
 
     def _begin(self, *, locked: bool) -> tuple[Connection, int]:
         """The connection and the format. One that was lost while idle, as in a restart, is made again."""
         if self._connection is not None:
+            driver = _driver_of(self._connection)
             try:
-                return self._connection, self._start(self._connection, locked)
-            except DBAPIError as error:
-                if not error.connection_invalidated:
+                return self._connection, self._start(driver, locked)
+            except psycopg.Error:
+                if not driver.closed:
                     raise
-                self._connection = None
+            self.close()
         self._connection = self._engine.connect()
-        return self._connection, self._start(self._connection, locked)
+        return self._connection, self._start(_driver_of(self._connection), locked)
 
-    def _start(self, connection: Connection, locked: bool) -> int:
-        run, schema = connection.exec_driver_sql, self._schema  # whose name has been checked
+    def _start(self, driver: psycopg.Connection[Any], locked: bool) -> int:
+        run, schema = driver.execute, self._schema  # whose name has been checked
         wait = max(int(min(1000 * self._timeout, _MOST_MILLISECONDS)), 1)  # 0 would wait for ever
         # Settings are for this transaction only, so that they suit a connection pooler.
         statements = [f'SET LOCAL search_path = "{schema}"', f"SET LOCAL lock_timeout = {wait}"]
@@ -112,21 +112,21 @@ class PostgreSQL(Database):
         else:
             statements = ["BEGIN ISOLATION LEVEL REPEATABLE READ, READ ONLY", *statements]
         run("; ".join(statements))
-        names, usable = run(
+        ((names, usable),) = run(
             f"SELECT array_agg(tablename::text), current_schema() FROM pg_tables WHERE schemaname = '{schema}'"
-        ).one()
+        )
         if not names:
             return 0
         if usable is None:
             raise PermissionError(f"the schema {schema} of {self.location} is not open to this user")
         if "format" not in names:
             raise ValueError(f"the schema {schema} of {self.location} is not a cpmsolve study")
-        version: int = run("SELECT coalesce(max(version), 0) FROM format").scalar_one()
+        ((version,),) = run("SELECT coalesce(max(version), 0) FROM format")
         self.require_readable(version)
-        return version
+        return int(version)
 
-    def _explained(self, error: DBAPIError, committing: bool) -> Exception:
-        code, cause = getattr(error.orig, "sqlstate", None) or "", " ".join(str(error.orig).split())
+    def _explained(self, error: BaseException | None, committing: bool) -> Exception:
+        code, cause = getattr(error, "sqlstate", None) or "", " ".join(str(error).split())
         outcome = "Nothing was changed"
         if code == "55P03":
             return self.locked(self._timeout)
@@ -138,7 +138,7 @@ class PostgreSQL(Database):
             return OSError(errno.ENOSPC, f"the disk is full, so nothing was changed in {self.location}")
         if code in ("XX001", "XX002", "42703", "42P01"):
             return Damaged(self.location, cause)
-        if isinstance(error, DataError):
+        if isinstance(error, psycopg.DataError):
             return ValueError(f"{self.location} cannot hold what was given: {cause}. {outcome}")
         if not code and _BAD_OPTION.search(cause):
             return ValueError(f"the URL {self.location} has a bad option: {cause}")
@@ -147,6 +147,10 @@ class PostgreSQL(Database):
                 outcome = "The call may or may not have been stored"
             return ConnectionError(f"there is no connection to {self.location}: {cause}. {outcome}")
         return OSError(f"{self.location} could not be used: {cause}. {outcome}")
+
+
+def _driver_of(connection: Connection) -> psycopg.Connection[Any]:
+    return cast("psycopg.Connection[Any]", connection.connection.driver_connection)
 
 
 class _Tables(Tables):

@@ -3,7 +3,7 @@
 docs/storage.md says what each column holds.
 """
 
-from sqlalchemy import BigInteger, Boolean, Column, Index, Integer, LargeBinary, MetaData, Table, Text, text
+from sqlalchemy import BigInteger, Column, Index, Integer, LargeBinary, MetaData, Table, Text, text
 
 METADATA = MetaData()
 _Number = BigInteger().with_variant(Integer, "sqlite")  # only an INTEGER key is SQLite's own row number
@@ -66,7 +66,7 @@ ACTIONS = Table(
     Column("state", Text, nullable=False),
     Column("asked", _Number, nullable=False),
     Column("closed", _Number),
-    Column("used", Boolean),
+    Column("used", _Number),
     # What was asked for.
     Column("moment", Text, nullable=False),
     Column("step_game", Text),
@@ -82,7 +82,7 @@ ACTIONS = Table(
     Column("outcomes", Text, nullable=False),
     Column("coefficients", Text),
     Column("exploring", _Number, nullable=False),
-    Column("holdout", Boolean),
+    Column("holdout", _Number),
     Column("observer", _Number),
     Column("predicted", Text, nullable=False),
     Column("paid", Text),

@@ -8,10 +8,10 @@ import random
 import sqlite3
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 from functools import lru_cache, partial
 from pathlib import Path, PurePath
-from typing import cast
+from typing import NamedTuple, cast
 
 from sqlalchemy import Connection, Engine, NullPool, create_engine
 from sqlalchemy.exc import DBAPIError
@@ -31,6 +31,12 @@ _PAUSES = 0.0005, 0.004  # the shortest and the longest, in seconds, between two
 _JITTER = random.SystemRandom()  # forked processes must not try in step
 
 
+class _Stamp(NamedTuple):
+    inode: int
+    size: int
+    modified: int
+
+
 class SQLite(Database):
     """The journal is SQLite's default one, and not a write-ahead log: all that is committed is in the one file."""
 
@@ -41,7 +47,8 @@ class SQLite(Database):
             raise IsADirectoryError(f"{path} is a folder, not a study")
         self.location, self.name, self._timeout = path, path.name, timeout
         self._connection: Connection | None = None
-        self._inode = 0
+        self._left: _Stamp | None = None  # the file, as the last transaction left it
+        self._folder = path.resolve().parent
 
     def has_study(self) -> bool:
         return self.location.exists() and super().has_study()
@@ -53,32 +60,38 @@ class SQLite(Database):
 
     @contextmanager
     def transaction(self, *, write: bool, create: bool = False) -> Iterator[Tables]:
-        if not create and not self.location.exists():
+        if (stamp := _stamp_of(self.location)) is None and not create:
             raise self.missing()
         try:
-            connection = self._connected(create=create and write)
+            connection = self._connected(stamp, create=create and write)
             driver = _driver_of(connection)
-            driver.execute("PRAGMA shrink_memory")  # a backup that is copied over the file may pass for it
             self._patiently(driver, "BEGIN IMMEDIATE" if write else "BEGIN")
-            changes = driver.total_changes
-            yield _Tables(connection, self.location, self._format(driver, create))
+            changes, version = driver.total_changes, self._patiently(driver, "PRAGMA user_version")[0][0]
+            if version != FORMAT or stamp != self._left:
+                self._check(driver, version, create)
+            yield _Tables(connection, self.location, version)
             self._patiently(driver, "COMMIT")
         except BaseException as error:
             self.close()
             if (explained := self._explained(error)) is None:
                 raise
             raise explained from error
+        self._left = stamp
         if driver.total_changes != changes:
+            self._left = _stamp_of(self.location)
             self._sync_folder()
 
-    def _connected(self, *, create: bool) -> Connection:
-        if self._connection is not None and self._inode != _inode_of(self.location):  # it was replaced
+    def _connected(self, stamp: _Stamp | None, *, create: bool) -> Connection:
+        """A backup may have been moved into the file's place, or copied over it."""
+        if stamp is None or self._left is None or stamp.inode != self._left.inode:
             self.close()
         if self._connection is None:
-            self._connection = _engine(f"{uri_of(self.location)}?mode={'rwc' if create else 'rw'}").connect()
-            self._inode = _inode_of(self.location)
+            mode = "rwc" if create else "rw"
+            self._connection, self._left = _engine(f"{uri_of(self.location)}?mode={mode}").connect(), None
             for statement in _SETTINGS:
                 self._patiently(_driver_of(self._connection), statement)
+        elif stamp != self._left:
+            _driver_of(self._connection).execute("PRAGMA shrink_memory")  # forget the pages that were read
         return self._connection
 
     def _patiently(self, driver: sqlite3.Connection, statement: str) -> list[tuple[int]]:
@@ -98,27 +111,22 @@ class SQLite(Database):
             pause = max(longest / (1 + waited / longest), shortest)
             time.sleep(pause * _JITTER.uniform(0.5, 1.5))
 
-    def _format(self, driver: sqlite3.Connection, create: bool) -> int:
-        application, version, page = (
-            self._patiently(driver, f"PRAGMA {name}")[0][0]
-            for name in ("application_id", "user_version", "page_size")
-        )
-        # Only now is the size sure: the first read undoes a creation that was cut short.
+    def _check(self, driver: sqlite3.Connection, version: int, create: bool) -> None:
+        """Only after the first read is the size sure, as that undoes a creation that was cut short."""
         if not (size := self.location.stat().st_size):
-            if not create:
-                raise ValueError(f"{self.location} is empty, not a study: give a game to start one there")
-            return 0
-        if application != APPLICATION_ID:
+            if create:
+                return
+            raise ValueError(f"{self.location} is empty, not a study: give a game to start one there")
+        if driver.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
             raise ValueError(f"{self.location} is not a cpmsolve study")
         self.require_readable(version)
-        if size % page:  # SQLite misses this
+        if size % driver.execute("PRAGMA page_size").fetchone()[0]:  # SQLite misses this
             raise Damaged(self.location, "it is cut short")
-        return version
 
     def _sync_folder(self) -> None:
         """A commit is the removal of the journal. SQLite can sync that too, but then reports a failure as its own."""
         try:
-            folder = os.open(self.location.resolve().parent, os.O_RDONLY)
+            folder = os.open(self._folder, os.O_RDONLY)
             try:
                 os.fsync(folder)
             finally:
@@ -212,7 +220,9 @@ def uri_of(path: PurePath) -> str:
 @lru_cache(maxsize=16)
 def _engine(address: str) -> Engine:
     """It holds no connection, but keeps its compiled statements for the next opening."""
-    return create_engine("sqlite://", creator=partial(_connect, address), poolclass=NullPool)
+    return create_engine(
+        "sqlite://", creator=partial(_connect, address), poolclass=NullPool, paramstyle="named"
+    )
 
 
 def _connect(address: str) -> sqlite3.Connection:
@@ -230,7 +240,9 @@ def _code_of(error: Exception) -> int | None:
     return None if code is None else code & 0xFF
 
 
-def _inode_of(path: Path) -> int:
-    with suppress(FileNotFoundError):
-        return path.stat().st_ino
-    return 0
+def _stamp_of(path: Path) -> _Stamp | None:
+    try:
+        status = path.stat()
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    return _Stamp(status.st_ino, status.st_size, status.st_mtime_ns)

@@ -57,7 +57,7 @@ class Books:
         self.times.pop(asked.id, None)
 
     def _cancel(self, fact: Cancel) -> Iterator[Event]:
-        action, used = fact.entry.action, fact.entry.row["used"]
+        action, used = fact.entry.action, fact.used
         yield Cancellation(self.asked(fact.entry), used)
         self.ledger.cancel(action, used)
         self.times.pop(action.id, None)

@@ -9,6 +9,7 @@ import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
+from functools import cached_property
 from itertools import chain
 from typing import Any
 from uuid import UUID
@@ -71,9 +72,8 @@ _READERS: dict[str, Callable[[Any], Any]] = {
 }
 
 
-def as_json(plain: Any) -> str:
-    """For what is only lists, numbers and strings already."""
-    return json.dumps(plain, separators=(",", ":"))
+as_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
+"""For what is only lists, numbers and strings already."""
 
 
 @dataclass(frozen=True)
@@ -90,7 +90,11 @@ class Codec:
         return as_json(self._plain(value))
 
     def loads(self, text: str) -> Any:
-        return json.loads(text, object_hook=self._read)
+        return self._decoder.decode(text)
+
+    @cached_property
+    def _decoder(self) -> json.JSONDecoder:
+        return json.JSONDecoder(object_hook=self._read)
 
     def _plain(self, value: Any) -> Any:
         kind = type(value)
@@ -98,6 +102,8 @@ class Codec:
             return value
         if kind is list:
             return [self._plain(each) for each in value]
+        if kind is tuple:
+            return {"$": "tuple", "is": [self._plain(each) for each in value]}
         if isinstance(value, Mapping) and all(type(key) is str and key != "$" for key in value):
             return {key: self._plain(each) for key, each in value.items()}
         if isinstance(value, np.generic) and value.dtype.kind in "biufSU":
@@ -115,8 +121,6 @@ class Codec:
         match value:
             case np.ndarray() if value.dtype.kind in "biuf":
                 return "array", self._array(value)
-            case tuple() if type(value) is tuple:
-                return "tuple", self._plain(list(value))
             case float() if not math.isfinite(value):
                 return "float", repr(value)
             case Mapping():

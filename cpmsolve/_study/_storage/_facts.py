@@ -35,6 +35,7 @@ class Tell(NamedTuple):
 
 class Cancel(NamedTuple):
     entry: Entry
+    used: bool | None
 
 
 class Unasked(NamedTuple):
@@ -65,7 +66,7 @@ def facts_in(
             if kind == "tell":
                 yield _tell(reader, entry, rows[0])
             else:
-                yield Cancel(entry)
+                yield Cancel(entry, None if entry.row["used"] is None else bool(entry.row["used"]))
         elif rows:
             dated = [value_in(row, "dated") for row in rows]
             yield Unasked(list(reader.runs(rows)), dated, datetime.fromisoformat(event["time"]))

@@ -41,24 +41,25 @@ class Parts:
     def put(self, tables: Tables, *values: Any) -> list[str]:
         """Their digests. The values must never change afterwards."""
         splits = [self._split(value) for value in values]
-        parts = {_digest(split.text): split.text for split in splits}
+        digests = [_digest(split.text) for split in splits]
+        parts = {digest: split.text for digest, split in zip(digests, splits, strict=True)}
         for split in splits:
             parts |= split.parts
         new = parts.keys() - tables.among("parts", parts).keys()
         tables.insert("parts", [{"digest": digest, "content": parts[digest]} for digest in sorted(new)])
-        digests = [_digest(split.text) for split in splits]
         for digest, value in zip(digests, values, strict=True):
             _keep(self._read, digest, value)  # a learner then meets the very outcomes that it was asked about
         return digests
 
     def get(self, row_of: Callable[[str, str], Row], digest: str) -> Any:
         """It is shared: never write to it."""
-        codec = Codec(part=lambda inner: self.get(row_of, inner))
-        return _remembered(self._read, digest, lambda: codec.loads(row_of("parts", digest)["content"]))
+
+        def read() -> Any:
+            return Codec(part=lambda inner: self.get(row_of, inner)).loads(row_of("parts", digest)["content"])
+
+        return _remembered(self._read, digest, read)
 
     def _split(self, value: Any) -> _Split:
-        if value is None or isinstance(value, str | int | float):
-            return _Split(value, dumps(value), {})
         return _remembered(self._written, id(value), lambda: self._split_anew(value))
 
     def _split_anew(self, value: Any) -> _Split:
@@ -67,17 +68,22 @@ class Parts:
         fields = outcomes_fields(value) if isinstance(value, Outcomes) else value
         if type(fields) is not dict or not all(type(name) is str and name != "$" for name in fields):
             return _Split(value, dumps(value), {})
-        entries = []
         parts: dict[str, str] = {}
-        for name, field in fields.items():
-            _, text, inner = self._split(field)
-            parts |= inner
-            if len(text) > _SMALL:
-                parts[digest := _digest(text)] = text
-                text = as_json({"$": "part", "is": digest})
-            entries.append(f"{as_json(name)}:{text}")
-        text = f"{{{','.join(entries)}}}"
-        return _Split(value, text if fields is value else f'{{"$":"outcomes","is":{text}}}', parts)
+        text = ",".join(f"{as_json(name)}:{self._text_of(field, parts)}" for name, field in fields.items())
+        return _Split(
+            value, f"{{{text}}}" if fields is value else f'{{"$":"outcomes","is":{{{text}}}}}', parts
+        )
+
+    def _text_of(self, field: Any, parts: dict[str, str]) -> str:
+        """A long one is added to `parts`, and referred to."""
+        if field is None or isinstance(field, str | int | float):
+            return dumps(field)
+        _, text, inner = self._split(field)
+        parts |= inner
+        if len(text) <= _SMALL:
+            return text
+        parts[digest := _digest(text)] = text
+        return f'{{"$":"part","is":"{digest}"}}'
 
 
 def _digest(text: str) -> str:
