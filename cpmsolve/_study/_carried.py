@@ -9,33 +9,52 @@ from typing import Any
 import numpy as np
 
 from .._learners import as_played
-from .._problem import Game, Guesses, Step, as_amounts, as_features, positions_in
-from ..oracles._toolkit import Ints, is_frame, is_positional, is_series
+from .._problem import FeatureTable, Game, Guesses, Outcomes, Step, as_amounts, positions_in
+from ..oracles._toolkit import is_frame, is_mapping, is_positional, is_series
 
 
 def carried(options: Mapping[str, Any], old: Game, new: Game) -> dict[str, Any]:
     """They follow the names. A new name starts with no guess and no features."""
-    options, source = dict(options), positions_in(old.oracle.labels, new.oracle.labels)
-    if not np.array_equal(source, np.arange(old.n)):
+    options = dict(options)
+    if old.oracle.labels != new.oracle.labels or not _same_naming(old.outcomes, new.outcomes):
         if "prior" in options:
-            options["prior"] = new.outcomes.by_item(
-                Guesses(options["prior"], old.oracle, old.outcomes).over(new.outcomes)
-            )
+            options["prior"] = _prior(options["prior"], old, new)
         if "features" in options:
-            options["features"] = _features(options["features"], old, new, source)
+            options["features"] = _features(options["features"], old, new)
     if "baseline" in options:
         options["baseline"] = _baseline(options["baseline"], new)
     return options
 
 
-def _features(given: Any, old: Game, new: Game, source: Ints) -> Any:
-    if (is_frame(given) or is_series(given)) and not is_positional(given.index, None):
-        with suppress(ValueError):  # a table may have rows for the new names already
-            as_features(given, new.oracle.labels, "features")
+def _same_naming(old: Outcomes, new: Outcomes) -> bool:
+    if old.name_of_item is None or new.name_of_item is None:
+        return old.name_of_item is new.name_of_item
+    return old.named.labels == new.named.labels and np.array_equal(old.name_of_item, new.name_of_item)
+
+
+def _prior(given: Any, old: Game, new: Game) -> Any:
+    guesses = Guesses(given, old.oracle, old.outcomes).over(new.outcomes)
+    if _goes_by_name(given):  # it may hold names that are still to come
+        with suppress(ValueError):
+            if np.array_equal(
+                Guesses(given, new.oracle, new.outcomes).over(new.outcomes), guesses, equal_nan=True
+            ):
+                return given
+    return new.outcomes.by_item(guesses)
+
+
+def _features(given: Any, old: Game, new: Game) -> Any:
+    if _goes_by_name(given):
+        with suppress(ValueError):  # it may have rows for the new names already
+            FeatureTable(given, new.outcomes)
             return given
-    if (table := as_features(given, old.oracle.labels, "features")) is None:
-        return None
-    return table.take(source)
+    return FeatureTable(given, old.outcomes).over(new.outcomes)
+
+
+def _goes_by_name(given: Any) -> bool:
+    return is_mapping(given) or (
+        (is_frame(given) or is_series(given)) and not is_positional(given.index, None)
+    )
 
 
 def _baseline(given: Any, new: Game) -> Any:

@@ -149,8 +149,8 @@ def full_disk(path):
             resource.setrlimit(resource.RLIMIT_FSIZE, (most, most))
         return call(*arguments, **options)
 
-    play(cpm.Learner(roster()), 2)
-    study = squeezed(cpm.Study, path, roster(), seed=0)
+    play(cpm.Thompson(roster()), 2)
+    study = squeezed(cpm.Study, path, roster(), learner=cpm.Thompson, seed=0)
     for _ in range(120):
         action = squeezed(study.ask)
         squeezed(study.tell, action, exact(action))

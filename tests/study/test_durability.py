@@ -84,7 +84,7 @@ def test_a_full_disk_is_named_and_damages_nothing(file):
     assert len(result["errors"]) >= 3
     assert sql(file, "PRAGMA integrity_check") == [("ok",)]
     assert [
-        list(map(list, action.observed[0])) for action in play(cpm.Learner(roster(), seed=0), 120)
+        list(map(list, action.observed[0])) for action in play(cpm.Thompson(roster(), seed=0), 120)
     ] == result["observed"]
     assert cpm.Study(file).history()["id"].tolist() == list(range(120))
 

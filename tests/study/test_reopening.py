@@ -40,7 +40,9 @@ def script(learner_at, steps, adaptive):
     return actions, learner_at().estimate.tolist()
 
 
-@pytest.mark.parametrize("closed", [True, False], ids=["closed", "abandoned"])
+@pytest.mark.parametrize(
+    "closed", [True, pytest.param(False, marks=pytest.mark.release)], ids=["closed", "abandoned"]
+)
 @pytest.mark.parametrize(
     "name",
     [

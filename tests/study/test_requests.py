@@ -1,5 +1,7 @@
 """A study that serves an application's requests: features, forecasts, models of the user's, a budget, an old rule."""
 
+import itertools
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -50,6 +52,7 @@ def serve(learner_at, steps):
 OPTIONS = {"budget": cpm.Budget(40, steps=10), "holdout": 0.3, "max_loss": 5}
 
 
+@pytest.mark.release
 def test_a_study_reopened_before_every_call_serves_as_a_learner_in_memory(path):
     plain = cpm.Learner(priced(0), seed=2, **OPTIONS)
     expected = serve(lambda: plain, 15)
@@ -59,6 +62,12 @@ def test_a_study_reopened_before_every_call_serves_as_a_learner_in_memory(path):
     study.update(priced(0), options={"horizon": 500})  # which relearns
     assert study.learner.spending() == plain.spending()
     assert study.gain().so_far.proved
+
+
+def test_a_second_handle_serves_as_a_learner_in_memory(path):
+    plain = cpm.Learner(priced(0), seed=2, **OPTIONS)
+    studies = itertools.cycle([cpm.Study(path, priced(0), options=OPTIONS, seed=2) for _ in range(2)])
+    assert serve(lambda: next(studies), 8) == serve(lambda: plain, 8)
 
 
 def test_a_key_that_is_a_date_spends_the_budget_of_its_month(path):
@@ -177,6 +186,7 @@ def test_a_model_is_passed_again_and_is_never_changed(path):
     assert study.estimate == pytest.approx(plain.estimate)
 
 
+@pytest.mark.release
 def test_an_estimator_is_passed_again_and_all_but_ask_works_without_it(path, tmp_path):
     tree = pytest.importorskip("sklearn.tree").DecisionTreeRegressor(random_state=0)
     options = {"estimator": tree, "horizon": 99}

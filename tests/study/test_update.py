@@ -182,6 +182,13 @@ def test_a_late_report_on_an_exploiting_step_of_an_old_game_is_replayed(path):
     assert cpm.Study(path).ask().id == 16
 
 
+def test_a_prior_keeps_the_names_that_are_still_to_come(path):
+    study = cpm.Study(path, roster(), options={"prior": {("ann", "sales"): 0.2, ("zed", "sales"): 0.9}})
+    study.update(roster(WORKERS[:3]))
+    study.update(roster([*WORKERS, "zed"]))
+    assert by_name(study)["zed", "sales"] == pytest.approx(0.9, abs=0.02)
+
+
 def test_a_change_of_direction_must_be_asked_for(path):
     study = cpm.Study(path, roster(maximize=False))
     for call in lambda: study.update(roster()), lambda: cpm.Study(path, roster(), update=True):

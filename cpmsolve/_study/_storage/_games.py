@@ -176,9 +176,10 @@ def _feedback_from(stored: dict[str, Any] | None) -> Any:
 def _texts(description: Description) -> dict[str, str]:
     """What makes a game the one that it is. The rest follows from that, or serves only to show it."""
     outcomes: Outcomes = description["outcomes"]
-    entries = outcomes_fields(outcomes.named) | outcomes_fields(outcomes) | description
+    entries: dict[str, Any] = {"labels": outcomes.labels}
     if outcomes.naming is not None:
         entries["outcome_of"] = outcomes.named.labels, outcomes.name_of_item
+    entries |= outcomes_fields(outcomes.named) | outcomes_fields(outcomes) | description
     if oracle := entries["oracle"]:
         entries["oracle"] = oracle | {"arguments": oracle["arguments"] | {"wording": None}}
     for name in entries.keys() & FEATURES:

@@ -11,7 +11,7 @@ from dataclasses import asdict, dataclass, is_dataclass
 from functools import cached_property, partial
 from typing import Any
 
-from ..._learners import BaseLearner, RoundLearner
+from ..._learners import BaseLearner, BayesianLearner, RoundLearner
 from ..._problem import Game, as_amounts, require_game
 from ...observers import ObserverSet
 from ...observers._set import Round
@@ -97,7 +97,8 @@ class Setup:
 
     def new_learner(self, seed: int) -> BaseLearner:
         options = {name: value for name, value in self.options.items() if name not in self.lacks}
-        options |= copy.deepcopy(objects_in(options))  # the user's own stay as they were given
+        if not issubclass(self.learner, BayesianLearner):  # which makes its own copies
+            options |= copy.deepcopy(objects_in(options))
         if self.observers is not None:
             options["observers"] = self.observers
         return self.learner(self.game, seed=seed, **options)
