@@ -26,7 +26,7 @@ class Schedule(Part):
     rate: float = 30
     """One that chooses the rate of forgetting anew."""
     rounds: float = 0
-    """One of several rounds, as the data have doubled since the last."""
+    """One of several rounds, as the data have tripled since the last."""
 
     def after_calibration(self, seen: int) -> Schedule:
         if seen >= _CALIBRATED:
@@ -41,7 +41,7 @@ class Schedule(Part):
             seen + min(growth, _affordable(fit, reports)),
             seen + growth if seen >= self.thorough else self.thorough,
             seen + (_RATE_GROWTH - 1) * min(seen, 2 * len(reports)) if seen >= self.rate else self.rate,
-            2 * seen + 50,
+            3 * seen + 50,
         )
 
 

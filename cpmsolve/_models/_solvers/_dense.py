@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
 _ENSEMBLE = 64  # draws that are kept up to date, of which any other is a mix
-_GAINS = 48  # columns of `gains` from which they are folded into the matrix
+_GAINS = 96  # columns of `gains` from which they are folded into the matrix
 _CHUNK = 2048  # rows that are made dense at once
 
 
@@ -56,9 +56,9 @@ class DenseSolver(Solver):
         return cls(mean, covariance, np.empty((len(mean), 0)), errors)
 
     def updated(self, data: Regression, seed: int) -> DenseSolver:
-        # Only the weights that the reports touch are read.
         rows = data.matrix.toarray() * np.sqrt(data.precision)[:, None]
-        touched = np.flatnonzero(rows.any(axis=0))
+        used = rows.any(axis=0)
+        touched = np.flatnonzero(used) if used.mean() < 0.3 else slice(None)  # a few rows are quicker to read
         rows = rows[:, touched]
         cross = rows @ self.base[touched] - rows @ self.gains[touched] @ self.gains.T
         whiten = np.linalg.inv(np.linalg.cholesky(cross[:, touched] @ rows.T + np.eye(len(rows))))

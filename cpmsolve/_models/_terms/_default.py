@@ -9,7 +9,7 @@ from .._tuning import TUNING
 from ._base import Term
 from ._change_points import ChangePoints
 from ._effects import Effect, OwnEffect
-from ._kernel import Kernel
+from ._kernel import MOST_ALIKE, Kernel
 from ._low_rank import LowRank
 from ._slopes import Baseline, Forecast, Guess
 
@@ -45,8 +45,10 @@ def _kernels(standing: Items) -> list[Kernel]:
     if not described:
         return []
     responses = [(side, other) for side, other in ((ROW, COLUMN), (COLUMN, ROW)) if other in described]
-    names = 1 + sum(len(standing.names(side)[0]) for side, _ in responses)
-    rank = max(TUNING.kernel_weights // names, 8)
-    kernels = [Kernel(size=TUNING.kernel, reads=described, most=max(rank, 64))]
-    kernels += [Kernel(size=TUNING.kernel, side=side, reads=(other,), most=rank) for side, other in responses]
+    names = sum(len(standing.names(side)[0]) for side, _ in responses)
+    rank = max(TUNING.kernel_weights // max(names, 1), 8)
+    kernels = [Kernel(size=TUNING.kernel, side=side, reads=(other,), most=rank) for side, other in responses]
+    # The likeness of a few rows already says what their responses have in common.
+    if len(described) > 1 or not 1 < names <= MOST_ALIKE:
+        kernels.append(Kernel(size=TUNING.kernel, reads=described, most=TUNING.kernel_rank))
     return [kernel.on(standing, standing) for kernel in kernels]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -15,7 +16,7 @@ _QUANTILES = np.linspace(0, 1, 13)
 
 @dataclass(frozen=True, eq=False)
 class Encoding(Part):
-    """A number becomes its rank in a sample, from 0 to 1. A category, and a gap, gets a coordinate of its own."""
+    """A number becomes its rank in a sample, from -1/2 to 1/2. A category, and a gap, gets a coordinate of its own."""
 
     quantiles: Floats
     """A column for each numeric feature."""
@@ -44,10 +45,9 @@ class Encoding(Part):
         return np.concatenate([np.arange(self.quantiles.shape[1]), self.level_columns, self.gap_columns])
 
     def coordinates(self, values: Floats) -> Floats:
-        numbers, widths = values[:, : self.quantiles.shape[1]], np.diff(self.quantiles, axis=0)
-        beyond = numbers[:, None] - self.quantiles[:-1]
-        # Tied values share the middle of their ranks.
-        shares = np.divide(beyond, widths, out=(1 + np.sign(beyond)) / 2, where=widths > 0)
-        ranks = np.nan_to_num(shares.clip(0, 1).mean(axis=1), nan=0.5)
+        numbers, ranks = values[:, : self.quantiles.shape[1]], 0.0
+        for low, high in pairwise(self.quantiles):  # tied values share the middle of their ranks
+            ranks = ranks + ((numbers - (low + high) / 2) / (high - low + 1e-150)).clip(-0.5, 0.5)
+        ranks = np.nan_to_num(ranks / (len(self.quantiles) - 1))
         categories = values[:, self.level_columns] == self.levels
         return np.hstack([ranks, 0.5 * categories, 0.5 * np.isnan(values[:, self.gap_columns])])

@@ -19,8 +19,7 @@ if TYPE_CHECKING:
     from scipy.sparse import coo_array
 
 _NUMBERS = 20_000_000  # in the table of a game's kernel values; a larger game gets fewer inducing points
-_MOST_ALIKE = 24  # names whose likeness is fitted; more would need more data than they come with
-_CHUNK = 1024
+MOST_ALIKE = 24  # names whose likeness is fitted; more would need more data than they come with
 
 
 def _nothing() -> Floats:
@@ -89,22 +88,19 @@ class Kernel(Term):
         distances, start = np.zeros((len(first), len(self.points))), 0
         for encoding, table in zip(self.encodings, self._tables(items), strict=True):
             part = slice(start, start := start + len(encoding.sources))
-            chunks = np.array_split(table.values, len(table.values) // _CHUNK + 1)
-            coordinates = (
-                np.concatenate([encoding.coordinates(chunk) for chunk in chunks]) * self.scales[part]
-            )
+            coordinates = encoding.coordinates(table.values) * self.scales[part]
             distances += _squared_distances(coordinates, self.points[:, part])[table.row[first]]
         return row, _kernel(distances) @ self.projection
 
     def precision(self, names: Keys) -> Floats | coo_array:
         from scipy.sparse import eye_array, kron
 
-        if not len(self.alike) or len(names) > _MOST_ALIKE:
+        if not len(self.alike) or len(names) > MOST_ALIKE:
             return super().precision(names)
         return kron(np.linalg.inv(self._covariance(names)), eye_array(self.width), format="coo")
 
     def refitted(self, weights: Weights, evidence: Evidence) -> Self:
-        if 1 < len(weights.names) <= _MOST_ALIKE:
+        if 1 < len(weights.names) <= MOST_ALIKE:
             kernel = self._with_likeness(weights)
         else:
             kernel = super().refitted(weights, evidence)
@@ -141,7 +137,7 @@ class Kernel(Term):
         return covariance
 
     def _with_likeness(self, weights: Weights) -> Self:
-        """MacKay's step for a covariance matrix, where the prior is white. It leans towards independent names."""
+        """MacKay's step for a covariance matrix, where the prior is white. It leans towards all pairs being equally alike."""
         slots, count = weights.slots, len(weights.names)
         root = np.linalg.cholesky(self._covariance(weights.names))
         whiten = np.linalg.inv(root)
@@ -150,10 +146,15 @@ class Kernel(Term):
         determined, mean = values.clip(min=0), whiten @ weights.mean
         kernel = self.with_evidence(self.variance * float((mean**2).sum()), float(determined.sum()))
 
-        guessed = TUNING.guessed_likeness * count
-        squares = mean @ mean.T + guessed * kernel.variance * whiten @ whiten.T
-        back = root @ vectors / np.sqrt(determined + guessed) @ vectors.T
-        likeness = back @ squares @ back.T
+        def stepped(guess: Floats, worth: float) -> Floats:
+            back = root @ vectors / np.sqrt(determined + worth) @ vectors.T
+            likeness: Floats = back @ (mean @ mean.T + worth * whiten @ guess @ whiten.T) @ back.T
+            return likeness
+
+        free = stepped(kernel.variance * np.eye(count), 1)
+        variance = free.diagonal().mean()
+        between = (free.mean() * count - variance) / (count - 1)
+        likeness = stepped(between + (variance - between) * np.eye(count), TUNING.guessed_likeness * count)
         return replace(
             kernel, fitted=float(likeness.diagonal().mean()), alike=weights.names, likeness=likeness
         )
@@ -162,10 +163,10 @@ class Kernel(Term):
         """MacKay's step again: along each feature, the fit's squared slope over what the prior expects of a fit."""
         if self.relevance is None or not len(weights.names):
             return self.relevance
-        slots, projection = weights.slots[:_MOST_ALIKE], self.projection
-        prior = self._covariance(weights.names[:_MOST_ALIKE]).trace() * np.eye(self.width)
+        slots, projection = weights.slots[:MOST_ALIKE], self.projection
+        prior = self._covariance(weights.names[:MOST_ALIKE]).trace() * np.eye(self.width)
         expected = prior - sum(weights.solver.covariance(each[:, None], each) for each in slots)
-        found = weights.mean[:_MOST_ALIKE].T @ weights.mean[:_MOST_ALIKE]
+        found = weights.mean[:MOST_ALIKE].T @ weights.mean[:MOST_ALIKE]
         if found.trace() <= 0 or expected.trace() <= 0:
             return self.relevance
         found_slopes, expected_slopes = (
