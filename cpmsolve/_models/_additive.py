@@ -20,7 +20,7 @@ from ._empirical_bayes import refitted
 from ._estimator import Forecaster
 from ._fit import Fit
 from ._items import Items
-from ._likelihood import Bernoulli, PowerVariance
+from ._likelihood import Bernoulli, PowerVariance, are_flips
 from ._linearised import Layout
 from ._part import Part, packed, unpacked
 from ._posterior import Belief, LatentPosterior
@@ -177,17 +177,11 @@ class Additive(Model):
         now = max(now, fit.time) if fit.seen else now
 
         calibration = fit.calibration.widened(new.items)
-        was_flips = isinstance(fit.likelihood, Bernoulli)
-        flips = was_flips and Bernoulli.explains(new)
-        if (
-            not fit.seen
-            or calibration is not fit.calibration
-            or flips != was_flips
-            or (not flips and seen >= schedule.calibration)
-        ):
-            return self._started(
-                progress.reports, replace(fit, calibration=calibration, seen=seen, time=now), flips=flips
-            )
+        flips = fit.likelihood.flips and are_flips(new)
+        unsuited = calibration is not fit.calibration or flips != fit.likelihood.flips
+        if not fit.seen or unsuited or (not flips and seen >= schedule.calibration):
+            old = replace(fit, calibration=calibration, seen=seen, time=now)
+            return self._started(progress.reports, old, flips=flips)
 
         due = seen >= schedule.refit or fit.rate * (now - fit.time) > _FADED
         if not due and entries < _BATCH and seen - fit.seen < _WAITING * seen:
@@ -205,14 +199,15 @@ class Additive(Model):
     def _started(self, reports: Reports, old: Fit, *, flips: bool) -> Progress:
         """A fit from the prior, on a latent scale that suits these reports."""
         standing, schedule = self._catalogue.standing, Schedule()
-        if flips:
-            fit = Fit.prior(old.calibration, Bernoulli.first(), self._terms, old.dense_limit, old.rate)
+        calibration, likelihood = old.calibration, PowerVariance.first(flips=flips)
+        if not flips:
+            calibration, schedule = calibration.fitted(reports, standing), schedule.after_calibration(old.seen)
+        elif any(standing.tables) and (reports.count == 1).all() and not getattr(TUNING,'logit',0):
+            # Features may settle a single flip for certain, and the log-odds of that are infinite.
+            calibration = calibration.straightened(standing)
         else:
-            calibration, schedule = (
-                old.calibration.fitted(reports, standing),
-                schedule.after_calibration(old.seen),
-            )
-            fit = Fit.prior(calibration, PowerVariance.first(), self._terms, old.dense_limit, old.rate)
+            likelihood, calibration = Bernoulli.first(), replace(calibration, straight=False)
+        fit = Fit.prior(calibration, likelihood, self._terms, old.dense_limit, old.rate)
         fit = replace(fit, seen=old.seen, time=old.time)
         return self._refitted(fit.solved(fit.linearised(reports), standing), Archive((reports,)), schedule)
 

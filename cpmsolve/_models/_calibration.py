@@ -32,6 +32,8 @@ class Calibration(Part):
     """The same for the reports, beyond the guesses."""
     spread: float = 1.0
     """How widely the reports scatter in log-odds, as a share of a coin's scatter."""
+    straight: bool = False
+    """The link is the identity, even between two bounds."""
 
     @classmethod
     def before_data(cls, low: Floats, high: Floats, standing: Items) -> Calibration:
@@ -60,12 +62,18 @@ class Calibration(Part):
         shift = _shift(reports, y, link, guesses)
         return replace(sized, shift=shift, spread=_spread(reports, y, link, guesses + shift))
 
+    def straightened(self, standing: Items) -> Calibration:
+        return replace(self, straight=True)._centred_on_guesses(standing)
+
     def link(self, items: Items) -> Link:
+        link = self._first_link(items)
+        if not (move := self.guess_level + self.shift) and self.spread == 1:
+            return link
+        centre = link.value(np.array(move))
+        if self.straight:
+            return replace(link, centre=centre)
         low, high = self._bounds(items)
-        centre = self._first_means(low, high)
-        if move := self.guess_level + self.shift:
-            centre = Link.between(low, high, centre, self.unit).value(np.array(move))
-            centre = centre.clip(np.nextafter(low, high), np.nextafter(high, low))
+        centre = centre.clip(np.nextafter(low, high), np.nextafter(high, low))
         return Link.between(low, high, centre, self.unit, self.spread)
 
     def guesses(self, items: Items, guesses: Floats) -> Floats:
@@ -73,7 +81,7 @@ class Calibration(Part):
         missing = np.isnan(guesses)
         if missing.all():
             return np.zeros(len(items))
-        odds = self._log_odds(items, guesses) - self.guess_level
+        odds = self._first_link(items).latent(guesses) - self.guess_level
         # A guess on a bound, such as a forest's 0, is taken to be merely a confident one.
         odds = odds.clip(-TUNING.sure_guess, TUNING.sure_guess)
         return np.where(missing | (items.low == items.high), 0, odds) / self.spread
@@ -106,12 +114,14 @@ class Calibration(Part):
         means: Floats = np.select([has_low & has_high, has_low | has_high], [middle, beyond], self.typical)
         return means
 
-    def _log_odds(self, items: Items, guesses: Floats) -> Floats:
+    def _first_link(self, items: Items) -> Link:
+        """The one that the bounds suggest."""
         low, high = self._bounds(items)
-        return Link.between(low, high, self._first_means(low, high), self.unit).latent(guesses)
+        link = Link.between(low, high, self._first_means(low, high), self.unit)
+        return link.tangent() if self.straight else link
 
     def _centred_on_guesses(self, standing: Items) -> Calibration:
-        odds = self._log_odds(standing, standing.guess)
+        odds = self._first_link(standing).latent(standing.guess)
         inside = odds[np.isfinite(odds) & (standing.low < standing.high)]
         return replace(self, guess_level=float(inside.mean()) if len(inside) else 0.0)
 

@@ -61,6 +61,6 @@ def _sites(fit: Fit, layout: Layout) -> Sites:
     entry, slots = np.empty(len(own.slots), np.intp), own.slots[:, 0]
     entry[own.name] = np.arange(len(own.name))
     settled = 1 - fit.solver.covariance(slots, slots) / own.variance
-    kept = (slots != NO_WEIGHT) & (settled > 1e-9)
+    kept = (slots != NO_WEIGHT) & (settled > 1e-9) & own.recurring
     residual = fit.solver.mean[slots[kept]] / settled[kept]
     return Sites(entry[kept], residual, settled[kept] / own.variance, layout.offset_variance[entry[kept]])

@@ -23,6 +23,8 @@ class Likelihood(Part, ABC):
 
     dispersion: Floats
     """Their weights."""
+    flips: bool
+    """Whether every draw so far may have lain on one of its two bounds, as a success or a failure does."""
 
     @abstractmethod
     def components(self, link: Link, moments: Moments) -> Floats:
@@ -35,32 +37,18 @@ class Likelihood(Part, ABC):
     def variance(self, link: Link, moments: Moments) -> Floats:
         return self.dispersion @ self.components(link, moments)
 
-    def granule(self, reports: Reports, link: Link) -> Floats:
-        """By how much one draw of one item can move each report, where that is known."""
-        return np.zeros(len(reports))
+    def granule(self, reports: Reports) -> Floats:
+        """By how much one draw of one item can move each report, where draws lie on their bounds."""
+        return _widest(reports) / reports.count if self.flips else np.zeros(len(reports))
 
 
 @dataclass(frozen=True, eq=False)
 class Bernoulli(Likelihood):
-    """Each draw lies on one of its two bounds, as a success or a failure does."""
+    """Coin flips under the logit link: the variance follows from the mean."""
 
     @classmethod
     def first(cls) -> Bernoulli:
-        return cls(np.ones(1))
-
-    @staticmethod
-    def explains(reports: Reports) -> bool:
-        """Whether each report could be a sum of such draws."""
-        items, amounts = reports.items, reports.amounts
-        widths = np.abs(amounts) * (items.high - items.low)
-        if not np.isfinite(widths).all():
-            return False
-        least = reports.add_up(np.minimum(amounts * items.low, amounts * items.high))
-        per_unit = reports.count / np.maximum.reduceat(widths, offsets(reports.sizes)[:-1])
-        successes = (reports.y - least) * per_unit
-        # Rounding is relative to y, or between very wide bounds any small sum would pass.
-        rounding = np.minimum(1e-6 * np.abs(reports.y) * per_unit, 1e-6) + 4e-15 * np.abs(least) * per_unit
-        return bool((np.abs(successes - successes.round()) <= rounding).all())
+        return cls(np.ones(1), flips=True)
 
     def components(self, link: Link, moments: Moments) -> Floats:
         return ((link.below + link.above) * moments.slope)[None]
@@ -72,10 +60,6 @@ class Bernoulli(Likelihood):
             self, dispersion=np.maximum((self.dispersion * squares + guessed) / (freedom + guessed), 1)
         )
 
-    def granule(self, reports: Reports, link: Link) -> Floats:
-        widths = np.abs(reports.amounts) * (link.below + link.above) * (link.scale > 0)
-        return np.maximum.reduceat(widths, offsets(reports.sizes)[:-1]) / reports.count
-
 
 @dataclass(frozen=True, eq=False)
 class PowerVariance(Likelihood):
@@ -85,8 +69,8 @@ class PowerVariance(Likelihood):
     """
 
     @classmethod
-    def first(cls) -> PowerVariance:
-        return cls(np.array(TUNING.noise))
+    def first(cls, *, flips: bool = False) -> PowerVariance:
+        return cls(np.array(TUNING.noise), flips)
 
     def components(self, link: Link, moments: Moments) -> Floats:
         return np.array([link.scale**2, link.scale * moments.slope, moments.square])
@@ -99,6 +83,24 @@ class PowerVariance(Likelihood):
             freedom + guessed
         )
         return replace(self, dispersion=np.maximum(fitted, 1e-7 * first))
+
+
+def are_flips(reports: Reports) -> bool:
+    """Whether each report could be a sum of draws that all lie on a bound."""
+    items, amounts = reports.items, reports.amounts
+    if not np.isfinite(items.high - items.low).all():
+        return False
+    least = reports.add_up(np.minimum(amounts * items.low, amounts * items.high))
+    per_unit = reports.count / _widest(reports)
+    successes = (reports.y - least) * per_unit
+    # Rounding is relative to y, or between very wide bounds any small sum would pass.
+    rounding = np.minimum(1e-6 * np.abs(reports.y) * per_unit, 1e-6) + 4e-15 * np.abs(least) * per_unit
+    return bool((np.abs(successes - successes.round()) <= rounding).all())
+
+
+def _widest(reports: Reports) -> Floats:
+    widths = np.abs(reports.amounts) * (reports.items.high - reports.items.low)
+    return np.maximum.reduceat(widths, offsets(reports.sizes)[:-1])
 
 
 def wild_limit(seen: int) -> float:

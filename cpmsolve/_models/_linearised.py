@@ -65,7 +65,7 @@ class Linearised:
         self.noise = likelihood.dispersion @ self.components + self.curved + 1e-280
 
         # As in Bernstein's inequality, one rare success is no surprise, however small its variance.
-        spread = self.noise + likelihood.granule(reports, layout.link) * np.abs(self.residuals)
+        spread = self.noise + likelihood.granule(reports) * np.abs(self.residuals)
         self.scores = self.residuals / np.sqrt(spread + reports.add_up(self.slopes**2 * point.variance))
         self.robust = robust_weights(reports, self.scores, wild)
 

@@ -50,6 +50,11 @@ class Link:
         natural = np.where((below == far) & (above == far), unit, 1 / (1 / below + 1 / above))
         return cls(centre, below, above, np.where(known, 0, spread * natural))
 
+    def tangent(self) -> Link:
+        """The straight line that touches this curve at its centre."""
+        far = _OPEN * (self.scale + (self.scale == 0))
+        return Link(self.centre, far, far, self.scale)
+
     @property
     def curvature(self) -> Floats:
         """The log-odds in one latent unit."""

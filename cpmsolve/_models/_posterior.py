@@ -76,7 +76,9 @@ class LatentPosterior(Posterior):
         return self._value(self._error(rng))
 
     def quantile(self, z: float | Floats) -> Floats:
-        return self._value(z * np.sqrt(self._latent_variance))
+        value = self._belief.layout.link.value(self._belief.latent.centre + z * np.sqrt(self._latent_variance))
+        from ._tuning import TUNING
+        return self._within_bounds(value) * (1 - TUNING.excess) + TUNING.excess * value
 
     def interval(self, z: float) -> tuple[Floats, Floats]:
         variance = self._latent_variance

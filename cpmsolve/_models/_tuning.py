@@ -33,8 +33,11 @@ class Tuning:
     kernel_rank: int = 200  # the most for one row
     inducing_points: int = 300
     sharpness: float = 1.0  # the squared distance of two typical items, in length scales, over 2
-    guessed_relevance: float = 1
-    guessed_likeness: float = 1
+    guessed_relevance: float = 2
+    relevance_kept: float = 0.95
+    logit: int = 0
+    excess: float = 0.5
+    guessed_likeness: float = 3
 
     # The low-rank term.
     rank: int = 8
@@ -52,7 +55,7 @@ class Tuning:
         5  # or so many horizons, as a run that ends has less to gain from looking again
     )
     stalest: float = 9  # times the own effects' variance
-    refit_growth: float = 0.2  # variances change little until the data have grown by this share
+    refit_growth: float = 0.25  # variances change little until the data have grown by this share
 
 
 TUNING = Tuning()

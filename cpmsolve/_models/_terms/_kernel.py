@@ -177,7 +177,7 @@ class Kernel(Term):
         guessed = TUNING.guessed_relevance
         step = (determined * found_slopes + guessed) / (determined * expected_slopes.clip(min=0) + guessed)
         relevance: Floats = (self.relevance * step.clip(0.5, 2)).clip(0.01, 30 * len(self.relevance))
-        return relevance
+        return relevance**TUNING.relevance_kept
 
     def _squared_slopes(self, products: Floats) -> Floats:
         """By coordinate, over the inducing points, of a sum of kernels whose coefficients have these `products`."""
