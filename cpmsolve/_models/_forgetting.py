@@ -8,12 +8,11 @@ import numpy as np
 
 from ..oracles._toolkit import Floats
 from ._solvers import Regression
-from ._solvers._dense import gram
 from ._tuning import TUNING
 
-_WEIGHTS = 100  # the best measured ones are refitted in the trials; the others stay as they are
-_PERIODS = 32
-_HALF_LIVES = 0.5 ** np.arange(1, 7)  # as shares of the time that the trials cover
+_WEIGHTS = 64  # the best measured ones are refitted in the trials; the others stay as they are
+_PERIODS = 28
+_HALF_LIVES = 0.5 ** np.arange(1, 6)  # as shares of the time that the trials cover
 _HALF_LIVES_COVERED = 12
 _SHORTEST = 10  # steps; what changes faster is noise
 
@@ -36,21 +35,21 @@ def fitted_rate(data: Regression, time: Floats, mean: Floats, prior: Floats, rat
     if len(bounds) < 4:
         return rate
     chosen = np.argsort(-(precision @ matrix.power(2)) / prior)[:_WEIGHTS]
-    targets = data.target[start:] - matrix @ mean + matrix[:, chosen] @ mean[chosen]
-    matrix = matrix[:, chosen]
+    columns = matrix[:, chosen].toarray() * np.sqrt(precision)[:, None]
+    targets = (data.target[start:] - matrix @ mean) * np.sqrt(precision) + columns @ mean[chosen]
 
     rates = np.append(0, math.log(2) / np.maximum(_HALF_LIVES * np.ptp(time), _SHORTEST))
     squares, pulls = np.zeros((len(rates), len(chosen), len(chosen))), np.zeros((len(rates), len(chosen)))
     losses, then = [], time[0]
     for period in map(slice, bounds, [*bounds[1:], None]):
-        now, rows = time[period].mean(), matrix[period]
+        now, rows = time[period].mean(), columns[period]
         kept = np.exp(-rates * (now - then))
         squares, pulls, then = squares * kept[:, None, None], pulls * kept[:, None], now
         forecasts = rows @ np.linalg.solve(squares + np.diag(prior[chosen]), pulls[:, :, None])[:, :, 0].T
-        errors = precision[period, None] * (targets[period, None] - forecasts) ** 2
+        errors = (targets[period, None] - forecasts) ** 2
         losses.append(np.minimum(errors, TUNING.wild**2).sum(axis=0) / 2)
-        squares += gram(rows, precision[period])
-        pulls += rows.T @ (precision[period] * targets[period])
+        squares += rows.T @ rows
+        pulls += rows.T @ targets[period]
     totals = np.sum(losses, axis=0)
     best = totals.argmin()
     return float(rates[best]) if totals[0] - totals[best] > TUNING.drift_evidence else 0.0

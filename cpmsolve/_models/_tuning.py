@@ -15,6 +15,7 @@ class Tuning:
     largest_kernel: float = 3.0
     factor: float = 0.3  # of one hidden trait, on either side
     jump: float = 1.5  # at a change point
+    least_jump: float = 0.4  # with many reports, smaller ones are more often a misfit of the other terms
     slope: float = 0.4  # the data may double or flatten the differences in a guess
     baseline_lead: float = 0.28  # whoever chose the baseline probably knew something,
     baseline: float = 0.36  # but the data can undo that
@@ -41,6 +42,7 @@ class Tuning:
 
     # The low-rank term.
     rank: int = 8
+    sweeps: int = 8
     averaging: float = 0.15  # the weight of each Gibbs sweep in the running means
     guessed_factors: float = 5
 

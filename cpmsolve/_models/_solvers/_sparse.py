@@ -182,6 +182,7 @@ class SparseSolver(Solver):
 def _whitened(data: Regression) -> tuple[csr_array, Floats]:
     matrix, root = data.matrix.copy(), np.sqrt(data.precision)
     matrix.data *= root.repeat(np.diff(matrix.indptr))
+    matrix.eliminate_zeros()
     if matrix.nnz > 8 * len(root):  # the items of a sum share effects
         matrix.sum_duplicates()
     return matrix, root * data.target

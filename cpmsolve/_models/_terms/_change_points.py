@@ -89,6 +89,7 @@ class ChangePoints(Term):
         contrast, precision = (score_after * before - score_before * after) / total, before * after / total
         precision = precision.clip(min=0)
         odds = (contrast**2 / (precision + 1 / self.variance) - np.log1p(precision * self.variance)) / 2
+        odds[np.abs(contrast) < TUNING.least_jump * precision] = -np.inf
         odds[np.append(True, (name[1:] != name[:-1]) | (time[1:] == time[:-1]))] = -np.inf
         best = int(odds.argmax())
         point = ChangePoint(side, int(names[name[best]]), float(time[best]), self.variance)

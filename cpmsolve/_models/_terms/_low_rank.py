@@ -20,8 +20,7 @@ if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
 _LEAST_LINES = 8  # on either side: in a smaller table, traits are no simpler than the own effects
-_SWEEPS = 2, 12  # the fewest and the most in one refit,
-_SWEPT = 30_000  # which aims to visit this many outcomes
+
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,17 +50,21 @@ class Factors(Part):
     def sampled(
         self, other: Floats, precisions: csr_array, pulls: csr_array, size: float, rng: np.random.Generator
     ) -> Factors:
-        """Given the other side's traits, each name's are a Gaussian regression."""
+        """Given the other side's traits, each name's are a Gaussian regression. They are drawn one at a time."""
         count, rank = self.draw.shape
         squares = (other[:, :, None] * other[:, None]).reshape(len(other), -1)
-        precision = (precisions @ squares).reshape(count, rank, rank) + np.diag(1 / self.prior)
-        root = _inverse_root(precision)
-        whitened = np.einsum("ijk,ik->ij", root, pulls @ other)
-        centre = np.einsum("ij,ijk->ik", whitened, root)
-        draw = centre + np.einsum("ij,ijk->ik", rng.standard_normal((count, rank)), root)
+        gram, pull = (precisions @ squares).reshape(count, rank, rank), pulls @ other
+        variance = 1 / (gram.diagonal(axis1=1, axis2=2) + 1 / self.prior)
+        noise = np.sqrt(variance) * rng.standard_normal((count, rank))
+        centre, draw = np.empty((count, rank)), self.draw.copy()
+        for trait in range(rank):
+            draw[:, trait] = 0
+            others = np.einsum("ik,ik->i", gram[:, trait], draw)
+            centre[:, trait] = variance[:, trait] * (pull[:, trait] - others)
+            draw[:, trait] = centre[:, trait] + noise[:, trait]
 
         rate = TUNING.averaging
-        spread = np.einsum("ijk,ijk->ik", root, root) + (1 - rate) * (centre - self.mean) ** 2
+        spread = variance + (1 - rate) * (centre - self.mean) ** 2
         guessed = TUNING.guessed_factors
         squared = guessed * size * np.sqrt(self.prior) + (draw**2).sum(axis=0)
         return Factors(
@@ -71,17 +74,6 @@ class Factors(Part):
             self.variance + rate * (spread - self.variance),
             squared / rng.chisquare(guessed + count, rank),
         )
-
-
-def _inverse_root(precision: Floats) -> Floats:
-    """The inverse of each matrix's Cholesky factor, by forward substitution on all at once."""
-    lower = np.linalg.cholesky(precision)
-    inverse = np.zeros_like(lower)
-    for row in range(lower.shape[1]):
-        inverse[:, row] = -np.einsum("ij,ijk->ik", lower[:, row, :row], inverse[:, :row])
-        inverse[:, row, row] = 1
-        inverse[:, row] /= lower[:, row, row, None]
-    return inverse
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -122,7 +114,7 @@ class LowRank(Term):
         precisions = csr_array((sites.precision[order], *layout))
         pulls = csr_array(((sites.precision * targets)[order], *layout))
         by_column = precisions.T, pulls.T
-        for _ in range(int(np.clip(_SWEPT // len(row), *_SWEEPS))):
+        for _ in range(TUNING.sweeps):
             rows = rows.sampled(cols.draw, precisions, pulls, self.size, rng)
             cols = cols.sampled(rows.draw, *by_column, self.size, rng)
         return replace(self, rows=rows, cols=cols)
