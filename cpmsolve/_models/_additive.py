@@ -230,7 +230,8 @@ class Additive(Model):
         fit = self._fit_at(progress, time)
         laid_out = self._laid_out
         if laid_out is None or laid_out[0] is not items or laid_out[1].rosters is not fit.rosters:
-            self._laid_out = laid_out = items, fit, fit.layout(items)
+            same_link = laid_out and laid_out[0] is items and laid_out[1].calibration is fit.calibration
+            self._laid_out = laid_out = items, fit, fit.layout(items, laid_out[2].link if laid_out and same_link else None)
         layout = laid_out[2]
         latent = fit.latent(layout)
         return Belief(

@@ -98,11 +98,15 @@ class Calibration(Part):
         return replace(self, low=lows, high=highs)
 
     def _bounds(self, items: Items) -> tuple[Floats, Floats]:
-        if not len(self.low):
-            return items.low, items.high
-        low, high = self.low[items.place], self.high[items.place]
-        kept: Bools = (items.place >= 0) & (items.low < items.high) & (low < high)
-        return np.where(kept, low, items.low), np.where(kept, high, items.high)
+        """One pair serves for all where they are alike, which spares much work."""
+        low, high = items.low, items.high
+        if len(self.low):
+            lowest, highest = self.low[items.place], self.high[items.place]
+            kept: Bools = (items.place >= 0) & (low < high) & (lowest < highest)
+            low, high = np.where(kept, lowest, low), np.where(kept, highest, high)
+        if (low == low[:1]).all() and (high == high[:1]).all():
+            return low[:1], high[:1]
+        return low, high
 
     def _first_means(self, low: Floats, high: Floats) -> Floats:
         """The middle of the bounds. A long road is likely to exceed its least time by more than a short one."""

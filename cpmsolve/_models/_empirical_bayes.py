@@ -14,6 +14,7 @@ from ._likelihood import Likelihood, wild_limit
 from ._linearised import Layout, Linearised
 from ._reports import Reports
 from ._terms import Evidence, Sites, Weights
+from ._tuning import TUNING
 
 
 def refitted(
@@ -32,7 +33,8 @@ def refitted(
     linear = fit.linearised(reports)
     root = np.sqrt(linear.precision)
     loads, residuals = linear.slopes * root[reports.report], linear.residuals * root
-    evidence = Evidence(reports, standing, loads, residuals, _sites(fit, linear.layout), thorough, rng)
+    freshness = float((linear.discount**2).sum() / (linear.discount.sum() + 1e-300)) ** TUNING.fresh
+    evidence = Evidence(reports, standing, loads, residuals, _sites(fit, linear.layout), freshness, thorough, rng)
     terms, determined = [], 0.0
     for term, roster in zip(fit.terms, fit.rosters, strict=True):
         weights = Weights(roster.names, roster.slots, fit.solver)

@@ -73,15 +73,14 @@ class PowerVariance(Likelihood):
         return cls(np.array(TUNING.noise), flips)
 
     def components(self, link: Link, moments: Moments) -> Floats:
-        return np.array([link.scale**2, link.scale * moments.slope, moments.square])
+        return np.array(np.broadcast_arrays(link.scale**2, link.scale * moments.slope, moments.square))
 
     def refitted(self, squares: Floats, freedom: Floats) -> PowerVariance:
         first = np.array(TUNING.noise)
-        guessed = TUNING.guessed_reports * first / first.sum()
-        # The guess meets the fit halfway, as it may be far off.
-        fitted = (self.dispersion * squares + guessed * np.sqrt(first * self.dispersion)) / (
-            freedom + guessed
-        )
+        # The guess meets the fit halfway, as it may be far off. That for flips is not: their scale is known.
+        guess = first if self.flips else np.sqrt(first * self.dispersion)
+        worth = (TUNING.guessed_flips if self.flips else TUNING.guessed_reports) * first / first.sum()
+        fitted = (self.dispersion * squares + worth * guess) / (freedom + worth)
         return replace(self, dispersion=np.maximum(fitted, 1e-7 * first))
 
 

@@ -31,6 +31,7 @@ class Link:
 
     As one bound recedes the curve becomes an exponential, and as both do a straight line. So one formula is the
     logit link, the log link and the identity link of a generalised linear model (McCullagh and Nelder, 1989).
+    Each array has an entry for each item, or one for them all.
     """
 
     centre: Floats
@@ -61,6 +62,8 @@ class Link:
         return self.scale * (1 / self.below + 1 / self.above)
 
     def take(self, positions: Ints | slice) -> Link:
+        if len(self.centre) == 1:
+            return self
         return Link(
             self.centre[positions], self.below[positions], self.above[positions], self.scale[positions]
         )
@@ -90,6 +93,6 @@ class Link:
     def _curve(self, latent: Floats) -> tuple[Floats, Floats]:
         """Values and slopes. `expm1` keeps their precision however wide the bounds are."""
         down, up = 1 / self.below, 1 / self.above
-        growth = np.expm1((self.scale * (down + up) * latent).clip(-30, 30))
+        growth = np.expm1(np.minimum(np.maximum(self.scale * (down + up) * latent, -30), 30))
         share = 1 / (1 + growth * (up / (down + up)))
         return self.centre + growth * share / (down + up), self.scale * (1 + growth) * share**2

@@ -12,7 +12,6 @@ class Tuning:
     line: float = 0.5  # of a row or a column
     own: float = 0.8  # with `line`, halfway between real tables and uniform means
     kernel: float = 1.0
-    largest_kernel: float = 3.0
     factor: float = 0.3  # of one hidden trait, on either side
     jump: float = 1.5  # at a change point
     least_jump: float = 0.4  # with many reports, smaller ones are more often a misfit of the other terms
@@ -51,6 +50,7 @@ class Tuning:
     drift_evidence: float = (
         3.0  # the gain in log-likelihood that forgetting needs, as most problems are still
     )
+    fresh: float = 2
     memory: float = 1.5  # times the mean life of a report's weight, for which what is learned stays of use
     patience: float = 10  # steps for each outcome, before which going unseen means little,
     patience_of_horizon: float = (

@@ -52,7 +52,8 @@ class Information:
         covariances = posterior.covariance(self.items, differences)
         self.improvements, slopes = _improvements(self.gaps / TUNING.optimism, covariances @ differences.T)
         self.regret = float(self.improvements.sum())
-        self._unasked = 1 / (1 + outlook.times_pending(self.items))
+        # Before any feedback the leader is arbitrary, so its items hardly deserve a second audit.
+        self._unasked = 1 / (1 + outlook.times_pending(self.items) * (1 if outlook.observations else 4))
         self._signals = covariances.T * np.sqrt(slopes) * self._unasked[:, None]
         self._noise, variance = posterior.noise[self.items], posterior.variance[self.items]
         self._variances = self._noise + variance + _TINY

@@ -12,12 +12,14 @@ from ..oracles import Solution
 from ..oracles._toolkit import Floats
 from ._protocol import Outlook, Policy, audited
 
+_LARGE = 50_000  # outcomes
+
 
 class OneSolve(Policy):
     """It says that it is exploring if another solution looks better under the posterior's own means.
 
     Args:
-        solves: The most calls of the oracle in one ask. With one, that other is the best that it has played.
+        solves: The most calls of the oracle in one ask. With one, or on a large game, that other is the best that it has played.
     """
 
     _remembered = ("_leader",)
@@ -34,7 +36,8 @@ class OneSolve(Policy):
 
     def choose(self, step: Step, posterior: Posterior, outlook: Outlook, rng: np.random.Generator) -> Choice:
         solution, means = step.solve(self.imagined(step, posterior, outlook, rng)), posterior.mean
-        if self._solves > 1:
+        checks = self._solves > 1 and step.game.n < _LARGE
+        if checks:
             leader = step.solve(means)
         elif self._leader is None:
             leader = solution
@@ -42,7 +45,7 @@ class OneSolve(Policy):
             leader = step.named_alike(self._leader)
         behind = step.sign * (step.value(leader, means) - step.value(solution, means)) > 0
         choice = audited(step, posterior, outlook, solution, exploring=behind)
-        return choice if behind or self._solves > 1 else choice._replace(notes={"leads": True})
+        return choice if behind or checks else choice._replace(notes={"leads": True})
 
     def record(self, played: Played) -> None:
         if played.notes.get("leads"):

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import reduce
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 _ENSEMBLE = 64  # draws that are kept up to date, of which any other is a mix
 _GAINS = 96  # columns of `gains` from which they are folded into the matrix
+_NARROW = 8  # basis functions, beyond which a matrix product for each name beats looking covariances up
 _CHUNK = 2048  # rows that are made dense at once
 
 
@@ -42,7 +43,7 @@ class DenseSolver(Solver):
         from scipy.linalg import cho_solve, cholesky, solve_triangular
         from scipy.linalg.lapack import dpotri
 
-        precision = prior.toarray() + gram(data.matrix, data.precision)
+        precision = prior.toarray() + _gram(data.matrix, data.precision)
         precision[np.diag_indices_from(precision)] *= (
             1 + 1e-12
         )  # reports with no noise must not make it singular
@@ -91,23 +92,30 @@ class DenseSolver(Solver):
         if len(design) > _CHUNK:
             parts = np.array_split(np.arange(len(design)), len(design) // _CHUNK + 1)
             return np.concatenate([self.variances(design.take(part)) for part in parts])
-        slots, values = design.entries
-        # Single effects look their covariances up. Wide bases take a matrix product for each name.
-        widths = [block.basis.shape[1] for block in design.blocks]
-        wide = np.repeat([width > 8 for width in widths], widths)
-        few, amounts = slots[:, ~wide], values[:, ~wide]
-        variances: Floats = np.einsum(
-            "ij,ijk,ik->i", amounts, self.base[few[:, :, None], few[:, None]], amounts
-        )
-        if wide.any():
-            cross = reduce(
-                np.add, (_times(block, self.base) for block in design.blocks if block.basis.shape[1] > 8)
-            )
-            variances += (np.take_along_axis(cross, slots, axis=1) * values) @ (2.0 - wide)
+        wide = [block for block in design.blocks if block.basis.shape[1] > _NARROW]
+        slots, values = Design(tuple(each for each in design.blocks if each.basis.shape[1] <= _NARROW), design.size).entries
+        variances: Floats = np.einsum("ij,ijk,ik->i", values, self.base[slots[:, :, None], slots[:, None]], values)
+        for place, block in enumerate(wide):
+            across = self.base[slots[:, :, None], block.slots[block.name][:, None]]
+            variances += 2 * np.einsum("ij,ijk,ik->i", values, across, block.basis[block.row])
+            variances += self._between(block, block) + 2 * sum(self._between(block, other) for other in wide[:place])
         if self.gains.size:
-            explained = sum(_times(block, self.gains) for block in design.blocks)
+            explained = np.einsum("ij,ijk->ik", values, self.gains[slots])
+            for block in wide:
+                for items, rows in _by_name(block):
+                    explained[items] += block.basis[block.row[items]] @ self.gains[rows]
             variances -= np.einsum("ik,ik->i", explained, explained)
-        return variances.clip(min=0)
+        return np.maximum(variances, 0)
+
+    def _between(self, one: Block, other: Block) -> Floats:
+        """For each item, the covariance in `base` of two wide blocks' parts."""
+        covariances = np.zeros(len(one.name))
+        for items, rows in _by_name(one):
+            left, part = one.basis[one.row[items]], other.take(items)
+            for some, columns in _by_name(part):
+                products = left[some] @ self.base[rows, columns] * part.basis[part.row[some]]
+                covariances[items[some]] = products.sum(axis=1)
+        return covariances
 
     def covariances(self, design: Design, sums: Floats) -> Floats:
         touched, rows = design.dense()
@@ -119,28 +127,25 @@ class DenseSolver(Solver):
         return error
 
 
-def gram(matrix: csr_array, precision: Floats) -> Floats:
-    """`matrix.T @ diag(precision) @ matrix`, dense."""
-    rows, size = matrix.shape
-    if matrix.nnz < 0.03 * rows * size:
+def _gram(matrix: csr_array, precision: Floats) -> Floats:
+    """`matrix.T @ diag(precision) @ matrix`, dense. Rows that end alike use few columns between them."""
+    count, size = matrix.shape
+    if matrix.nnz < 0.02 * count * size:
         sparse: Floats = (matrix.T @ (matrix * precision[:, None])).toarray()
         return sparse
-    total = np.zeros((size, size))
-    for start in range(0, rows, _CHUNK):
-        part = matrix[start : start + _CHUNK].toarray() * np.sqrt(precision[start : start + _CHUNK, None])
-        total += part.T @ part
+    total, order = np.zeros((size, size)), matrix.indices[matrix.indptr[1:] - 1].argsort(kind="stable")
+    for rows in np.array_split(order, matrix.nnz // 20_000 + 1 if matrix.nnz < 0.2 * count * size else count // _CHUNK + 1):
+        part = matrix[rows].toarray() * np.sqrt(precision[rows, None])
+        used = np.flatnonzero(part.any(axis=0))
+        if 2 * len(used) > size:
+            total += part.T @ part
+        else:
+            total[np.ix_(used, used)] += (part := part[:, used]).T @ part
     return total
 
 
-def _times(block: Block, matrix: Floats) -> Floats:
-    """The block's rows of the design, times a matrix with a row for each slot."""
-    basis = block.basis[block.row]
-    if basis.shape[1] == 1:
-        scaled: Floats = basis * matrix[block.slots[block.name, 0]]
-        return scaled
-    product = np.zeros((len(basis), matrix.shape[1]))
-    for name in np.unique(block.name):
-        if first := block.slots[name, 0]:  # a name's slots are consecutive
-            items = block.name == name
-            product[items] = basis[items] @ matrix[first : first + basis.shape[1]]
-    return product
+def _by_name(block: Block) -> Iterator[tuple[Ints, slice]]:
+    """The items of each name that has weights, and the slots of those, which are consecutive."""
+    for name in np.flatnonzero(np.bincount(block.name)):
+        if first := block.slots[name, 0]:
+            yield np.flatnonzero(block.name == name), slice(first, first + block.basis.shape[1])

@@ -51,13 +51,15 @@ class SparseSolver(Solver):
 
         size, more, old, rows = len(self.mean), np.arange(len(variances)), self.prior, self.matrix
         prior = np.append(old.data, 1 / variances), np.append(old.indices, size + more)
-        return SparseSolver(
+        solver = SparseSolver(
             np.append(self.mean, 0 * variances),
             csr_array((*prior, np.append(old.indptr, old.nnz + 1 + more))),
             csr_array((rows.data, rows.indices, rows.indptr), shape=(rows.shape[0], size + len(more))),
             self.target,
             own,
         )
+        vars(solver)["_variances"] = np.append(self._variances, 1 / (1 / variances))
+        return solver
 
     def covariance(self, first: Ints, second: Ints) -> Floats:
         covariance: Floats = self._variances[first] * (first == second)

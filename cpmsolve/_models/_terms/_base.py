@@ -65,6 +65,8 @@ class Evidence(NamedTuple):
     residuals: Floats
     """By report, in the same unit."""
     sites: Sites
+    freshness: float
+    """The variance of a discounted mean, as a share of what its weights make it seem. It is 1 with no forgetting."""
     thorough: bool
     """The data have grown enough to be worth a new basis."""
     rng: np.random.Generator
@@ -104,11 +106,12 @@ class Term(Part):
         return np.full(len(names) * self.width, 1 / self.variance)
 
     def refitted(self, weights: Weights, evidence: Evidence) -> Self:
-        return self.with_evidence(float((weights.mean**2).sum()), self.determined(weights))
+        return self.with_evidence(float((weights.mean**2).sum()), self.determined(weights, evidence.freshness))
 
-    def determined(self, weights: Weights) -> float:
+    def determined(self, weights: Weights, freshness: float = 1.0) -> float:
         """How many of its weights the data have in effect measured."""
-        return float((1 - weights.variance / self.variance).clip(0, 1).sum())
+        settled = (1 - weights.variance / self.variance).clip(0, 1)
+        return float((settled * (settled + freshness * (1 - settled))).sum())
 
     def with_evidence(self, squares: float, determined: float) -> Self:
         """MacKay's (1992) step towards the most likely variance: the weights' squares over their number.

@@ -17,6 +17,7 @@ from .._tuning import TUNING
 from ._base import Evidence, Term, Weights
 
 _MOST = 48  # change points; with more, forgetting describes the problem better
+_ALWAYS_SEARCHED = 20_000  # entries; more are searched only in a thorough refit
 _CLIP = 3  # standard deviations, so that no single report makes a change point
 
 
@@ -59,6 +60,8 @@ class ChangePoints(Term):
         for point, jump, variance in zip(self.points, weights.mean.flat, weights.variance.flat, strict=False):
             if jump**2 > 4 * variance:  # or else later reports have not borne it out, or it is forgotten
                 points.append(replace(point, variance=max(self.size**2, float(jump**2))))
+        if not evidence.thorough and len(evidence.loads) > _ALWAYS_SEARCHED:
+            return replace(self, points=tuple(points))
         paired = evidence.reports.items.keys[ROW].any()
         found = [
             self._likeliest(evidence, side) for side in ((ALL, ROW, COLUMN, OWN) if paired else (ALL, OWN))

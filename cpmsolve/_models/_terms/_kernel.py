@@ -104,8 +104,6 @@ class Kernel(Term):
             kernel = self._with_likeness(weights)
         else:
             kernel = super().refitted(weights, evidence)
-        over = max(kernel.variance / TUNING.largest_kernel**2, 1)
-        kernel = replace(kernel, fitted=kernel.variance / over, likeness=kernel.likeness / over)
         if not evidence.thorough:
             return kernel
         return replace(kernel, relevance=self._fitted_relevance(weights)).on(
