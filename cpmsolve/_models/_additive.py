@@ -201,8 +201,11 @@ class Additive(Model):
         standing, schedule = self._catalogue.standing, Schedule()
         calibration, likelihood = old.calibration, PowerVariance.first(flips=flips)
         if not flips:
-            calibration, schedule = calibration.fitted(reports, standing), schedule.after_calibration(old.seen)
-        elif any(standing.tables) and (reports.count == 1).all() and not getattr(TUNING,'logit',0):
+            calibration, schedule = (
+                calibration.fitted(reports, standing),
+                schedule.after_calibration(old.seen),
+            )
+        elif any(standing.tables) and (reports.count == 1).all():
             # Features may settle a single flip for certain, and the log-odds of that are infinite.
             calibration = calibration.straightened(standing)
         else:
@@ -231,7 +234,11 @@ class Additive(Model):
         laid_out = self._laid_out
         if laid_out is None or laid_out[0] is not items or laid_out[1].rosters is not fit.rosters:
             same_link = laid_out and laid_out[0] is items and laid_out[1].calibration is fit.calibration
-            self._laid_out = laid_out = items, fit, fit.layout(items, laid_out[2].link if laid_out and same_link else None)
+            self._laid_out = laid_out = (
+                items,
+                fit,
+                fit.layout(items, laid_out[2].link if laid_out and same_link else None),
+            )
         layout = laid_out[2]
         latent = fit.latent(layout)
         return Belief(

@@ -34,7 +34,9 @@ def refitted(
     root = np.sqrt(linear.precision)
     loads, residuals = linear.slopes * root[reports.report], linear.residuals * root
     freshness = float((linear.discount**2).sum() / (linear.discount.sum() + 1e-300)) ** TUNING.fresh
-    evidence = Evidence(reports, standing, loads, residuals, _sites(fit, linear.layout), freshness, thorough, rng)
+    evidence = Evidence(
+        reports, standing, loads, residuals, _sites(fit, linear.layout), freshness, thorough, rng
+    )
     terms, determined = [], 0.0
     for term, roster in zip(fit.terms, fit.rosters, strict=True):
         weights = Weights(roster.names, roster.slots, fit.solver)
@@ -51,10 +53,13 @@ def refitted(
 
 def _refitted_noise(fit: Fit, linear: Linearised, determined: float) -> Likelihood:
     """Each weight that the data have measured takes a degree of freedom from the residuals."""
-    shares = fit.likelihood.dispersion[:, None] * linear.components / linear.noise * linear.discount
-    squares = np.minimum(linear.residuals**2 / linear.noise, wild_limit(fit.seen) ** 2)
-    freedom = max(1 - determined / (linear.discount.sum() + 1e-300), 0.05)
-    return fit.likelihood.refitted(shares @ squares, freedom * shares.sum(axis=1))
+    likelihood, freedom = fit.likelihood, max(1 - determined / (linear.discount.sum() + 1e-300), 0.05)
+    squares = np.minimum(linear.residuals**2, wild_limit(fit.seen) ** 2 * linear.noise)
+    for _ in range(4 * len(likelihood.dispersion) - 3):  # components that are much alike part slowly
+        noise = likelihood.dispersion @ linear.components + linear.curved + 1e-280
+        shares = likelihood.dispersion[:, None] * linear.components * (linear.discount / noise)
+        likelihood = likelihood.refitted(shares @ (squares / noise), freedom * shares.sum(axis=1))
+    return likelihood
 
 
 def _sites(fit: Fit, layout: Layout) -> Sites:

@@ -15,6 +15,7 @@ from ._linearised import Latent, Layout
 from ._link import Moments
 from ._protocol import Posterior
 from ._threads import one_thread
+from ._tuning import TUNING
 
 _DRAWS = 40  # for variances that the solver only approximates
 
@@ -76,8 +77,9 @@ class LatentPosterior(Posterior):
         return self._value(self._error(rng))
 
     def quantile(self, z: float | Floats) -> Floats:
-        value = self._belief.layout.link.value(self._belief.latent.centre + z * np.sqrt(self._latent_variance))
-        from ._tuning import TUNING
+        value = self._belief.layout.link.value(
+            self._belief.latent.centre + z * np.sqrt(self._latent_variance)
+        )
         return self._within_bounds(value) * (1 - TUNING.excess) + TUNING.excess * value
 
     def interval(self, z: float) -> tuple[Floats, Floats]:

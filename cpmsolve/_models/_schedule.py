@@ -11,7 +11,7 @@ from ._solvers import DenseSolver
 from ._tuning import TUNING
 
 _CALIBRATED = 300  # reports, after which their typical size and scatter are known well enough
-_SPARSE_GROWTH = 0.02  # the iterative solver's refit costs about what a step does
+_SPARSE_GROWTH = 0.04  # the iterative solver's refit costs about what a step does
 _RATE_GROWTH = 1.3
 
 

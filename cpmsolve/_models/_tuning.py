@@ -35,7 +35,6 @@ class Tuning:
     sharpness: float = 1.0  # the squared distance of two typical items, in length scales, over 2
     guessed_relevance: float = 2
     relevance_kept: float = 0.95
-    logit: int = 0
     excess: float = 0.5
     guessed_likeness: float = 3
 

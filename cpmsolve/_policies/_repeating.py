@@ -11,8 +11,6 @@ from ._protocol import Outlook, Policy
 from ._standing import is_whole
 from ._tuning import TUNING
 
-_MOST_ROWS = 200  # with more numbers in a step, each step brings news
-
 
 class Repeating(Policy):
     """Repeats an action until its feedback has added a set share to what is known of it.
@@ -40,7 +38,7 @@ class Repeating(Policy):
                 return _repeated(choice, step, left - 1, outlook)
         choice = self._policy.choose(step, posterior, outlook, rng)
         most = TUNING.repeat_steps * min(outlook.steps_done, posterior.memory)
-        if most < 2 or len(choice.rows) > _MOST_ROWS:
+        if most < 2:
             return choice
         steps = min(TUNING.repeat_precision / _information(choice.rows, posterior), most)
         return _repeated(choice, step, int(steps) - 1, outlook)
@@ -61,9 +59,9 @@ def _repeated(choice: Choice, step: Step, times: int, outlook: Outlook) -> Choic
 
 def _information(rows: Rows, posterior: Posterior) -> float:
     """The most that one report on any of these rows adds, as a share of the precision that its mean has."""
-    items, places = np.unique(rows.indices, return_inverse=True)
-    if not len(items):
-        return 1e-9
-    weights = Rows(rows.indptr, places, rows.data).dense(len(items))
-    variances = (posterior.covariance(items, weights) * weights).sum(axis=1)
-    return float((variances / (weights**2 @ posterior.noise[items] + 1e-200)).max()) + 1e-9
+    variances, noise = (
+        rows.add_up(rows.data**2 * each[rows.indices]) for each in (posterior.variance, posterior.noise)
+    )
+    if len(rows) == 1 < len(rows.indices):  # a total may be well known though its items are not
+        variances = posterior.covariance(rows.indices, rows.data[None]) @ rows.data
+    return float((variances / (noise + 1e-200)).max(initial=0)) + 1e-9

@@ -94,7 +94,9 @@ def test_the_whole_model_says_the_same_under_either_solver(sum_size):
     rng, game = np.random.default_rng(0), table(7, 20)
     means, sums = rng.beta(3, 3, 140), rng.integers(140, size=(500, sum_size))
     y = rng.binomial(5, means[sums]).sum(axis=1) / 5
-    dense, sparse = (belief(taught(game, sums, y, count=5, dense_limit=each), game) for each in SOLVERS.values())
+    dense, sparse = (
+        belief(taught(game, sums, y, count=5, dense_limit=each), game) for each in SOLVERS.values()
+    )
     assert np.abs(dense.mean - sparse.mean).max() < 0.02
     widths = [np.ptp(each.interval(2), axis=0).mean() for each in (dense, sparse)]
     assert widths[1] == pytest.approx(widths[0], rel=0.1)

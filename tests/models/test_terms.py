@@ -31,9 +31,14 @@ def in_turns(game, sums, y, turns=8, **options):
 
 @pytest.mark.parametrize("solver", SOLVERS)
 @pytest.mark.parametrize(("row_size", "own_size"), [(2, 0.3), (0.2, 1.5)])
-def test_effects_give_the_best_linear_unbiased_predictions_of_the_true_mixed_model(solver, row_size, own_size):
+def test_effects_give_the_best_linear_unbiased_predictions_of_the_true_mixed_model(
+    solver, row_size, own_size
+):
     rng, game, row = np.random.default_rng(0), table(60, 6, FREE), np.arange(360) // 6
-    means, seen = row_size * rng.normal(size=60)[row] + own_size * rng.normal(size=360), rng.integers(360, size=700)
+    means, seen = (
+        row_size * rng.normal(size=60)[row] + own_size * rng.normal(size=360),
+        rng.integers(360, size=700),
+    )
     y = rng.normal(means[seen])
 
     def terms(standing, **_):
@@ -124,7 +129,9 @@ def test_fifty_noise_columns_do_little_harm():
 
 
 def jobs(names, features):
-    return cpm.Game(Assignment(["ann", "bo"], names, capacity=len(names)), cpm.SemiBandit(), col_features=features)
+    return cpm.Game(
+        Assignment(["ann", "bo"], names, capacity=len(names)), cpm.SemiBandit(), col_features=features
+    )
 
 
 def test_each_row_has_its_own_curved_response_to_features_which_new_names_inherit():
@@ -167,7 +174,9 @@ def test_one_handlers_results_tell_of_anothers_once_they_are_seen_to_be_alike_or
 def test_embeddings_teach_in_any_form(form):
     rng, kinds = np.random.default_rng(0), np.arange(80) % 2
     width = 30_000 if form == "sparse" else 1000
-    vectors = (rng.random((2, width)) < 20 / width)[kinds] * rng.random((80, width)) + (rng.random((80, width)) < 20 / width)
+    vectors = (rng.random((2, width)) < 20 / width)[kinds] * rng.random((80, width)) + (
+        rng.random((80, width)) < 20 / width
+    )
     forms = {"columns": np.asarray, "sparse": csr_array, "vectors": lambda v: pd.DataFrame({"text": list(v)})}
     game = items(80, features=forms[form](vectors))
     predicted = belief(taught(game, np.arange(60), 0.2 + 0.6 * kinds[:60], count=10), game).mean[60:]

@@ -27,12 +27,19 @@ def roster_log(seed, slump, **options):
 
 @pytest.mark.parametrize("solver", SOLVERS)
 def test_a_slump_is_followed_and_named(solver):
-    model, still = (roster_log(0, 0.6, dense_limit=SOLVERS[solver], half_life=each) for each in (None, math.inf))
+    model, still = (
+        roster_log(0, 0.6, dense_limit=SOLVERS[solver], half_life=each) for each in (None, math.inf)
+    )
     (change,) = model.drift([Step(ROSTER)])
     assert (change.kind, change.name) == ("row", "c")
     assert change.time == pytest.approx(900, abs=60)
     assert "c seems to have fallen" in str(change)
-    assert belief(model, ROSTER, 1500).mean[6:9].mean() < 0.3 < 0.4 < belief(still, ROSTER, 1500).mean[6:9].mean()
+    assert (
+        belief(model, ROSTER, 1500).mean[6:9].mean()
+        < 0.3
+        < 0.4
+        < belief(still, ROSTER, 1500).mean[6:9].mean()
+    )
 
 
 def test_the_size_of_a_large_change_is_told_about_right():
@@ -80,7 +87,10 @@ def test_late_feedback_counts_at_its_own_time():
 
 def test_uncertainty_grows_about_what_goes_unseen_and_about_nothing_else():
     game, options = items(2), {"count": 1000, "time": np.array([0, 400])}
-    moving, still = (belief(taught(game, [0, 1], [0.4, 0.6], half_life=each, **options), game, 400) for each in (None, math.inf))
+    moving, still = (
+        belief(taught(game, [0, 1], [0.4, 0.6], half_life=each, **options), game, 400)
+        for each in (None, math.inf)
+    )
     assert moving.mean == pytest.approx(still.mean)
     assert moving.variance[1] == pytest.approx(still.variance[1])
     assert moving.variance[0] > 100 * still.variance[0]
@@ -100,7 +110,9 @@ def test_pooling_keeps_each_sums_count_and_mean():
     sums, y, period = rng.integers(3, size=(200, 2)), 2 * rng.random(200), np.arange(200) // 100
     pooled = reports(items(3), sums, y, time=np.arange(200)).pooled(period)
     assert len(pooled) == 2 * 6
-    for pair, mean, count, time in zip(pooled.items.place.reshape(-1, 2), pooled.y, pooled.count, pooled.time, strict=True):
+    for pair, mean, count, time in zip(
+        pooled.items.place.reshape(-1, 2), pooled.y, pooled.count, pooled.time, strict=True
+    ):
         same = (np.sort(sums) == np.sort(pair)).all(axis=1) & (period == time // 100)
         assert (mean, count) == pytest.approx((y[same].mean(), same.sum()))
 

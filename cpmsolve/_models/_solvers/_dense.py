@@ -93,12 +93,18 @@ class DenseSolver(Solver):
             parts = np.array_split(np.arange(len(design)), len(design) // _CHUNK + 1)
             return np.concatenate([self.variances(design.take(part)) for part in parts])
         wide = [block for block in design.blocks if block.basis.shape[1] > _NARROW]
-        slots, values = Design(tuple(each for each in design.blocks if each.basis.shape[1] <= _NARROW), design.size).entries
-        variances: Floats = np.einsum("ij,ijk,ik->i", values, self.base[slots[:, :, None], slots[:, None]], values)
+        slots, values = Design(
+            tuple(each for each in design.blocks if each.basis.shape[1] <= _NARROW), design.size
+        ).entries
+        variances: Floats = np.einsum(
+            "ij,ijk,ik->i", values, self.base[slots[:, :, None], slots[:, None]], values
+        )
         for place, block in enumerate(wide):
             across = self.base[slots[:, :, None], block.slots[block.name][:, None]]
             variances += 2 * np.einsum("ij,ijk,ik->i", values, across, block.basis[block.row])
-            variances += self._between(block, block) + 2 * sum(self._between(block, other) for other in wide[:place])
+            variances += self._between(block, block) + 2 * sum(
+                self._between(block, other) for other in wide[:place]
+            )
         if self.gains.size:
             explained = np.einsum("ij,ijk->ik", values, self.gains[slots])
             for block in wide:
@@ -134,7 +140,9 @@ def _gram(matrix: csr_array, precision: Floats) -> Floats:
         sparse: Floats = (matrix.T @ (matrix * precision[:, None])).toarray()
         return sparse
     total, order = np.zeros((size, size)), matrix.indices[matrix.indptr[1:] - 1].argsort(kind="stable")
-    for rows in np.array_split(order, matrix.nnz // 20_000 + 1 if matrix.nnz < 0.2 * count * size else count // _CHUNK + 1):
+    for rows in np.array_split(
+        order, matrix.nnz // 20_000 + 1 if matrix.nnz < 0.2 * count * size else count // _CHUNK + 1
+    ):
         part = matrix[rows].toarray() * np.sqrt(precision[rows, None])
         used = np.flatnonzero(part.any(axis=0))
         if 2 * len(used) > size:

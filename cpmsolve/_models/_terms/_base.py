@@ -106,7 +106,9 @@ class Term(Part):
         return np.full(len(names) * self.width, 1 / self.variance)
 
     def refitted(self, weights: Weights, evidence: Evidence) -> Self:
-        return self.with_evidence(float((weights.mean**2).sum()), self.determined(weights, evidence.freshness))
+        return self.with_evidence(
+            float((weights.mean**2).sum()), self.determined(weights, evidence.freshness)
+        )
 
     def determined(self, weights: Weights, freshness: float = 1.0) -> float:
         """How many of its weights the data have in effect measured."""

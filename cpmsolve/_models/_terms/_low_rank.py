@@ -22,7 +22,6 @@ if TYPE_CHECKING:
 _LEAST_LINES = 8  # on either side: in a smaller table, traits are no simpler than the own effects
 
 
-
 @dataclass(frozen=True, eq=False)
 class Factors(Part):
     """The traits of one side. Arrays have a row for each name."""
