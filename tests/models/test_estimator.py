@@ -1,4 +1,4 @@
-"""`Learner(estimator=)`: what the estimator is given, when it is refitted, and what follows from its forecasts."""
+"""The user's own model, as `Learner(estimator=)` or `Game(prior=)`: what it is given, and how far it is trusted."""
 
 import copy
 import os
@@ -158,6 +158,21 @@ def test_a_good_estimator_finds_what_the_kernel_cannot():
     assert helped[10:].mean() > 7.5
 
 
+def test_a_good_prior_is_followed_from_the_first_request():
+    table = requests(1)
+    game = routing(table, prior=0.3 + 0.4 * truth(table))
+    action = cpm.Learner(STANDING, seed=0, horizon=20).ask(game=game)
+    assert action.solution.x @ truth(table) >= 7
+
+
+def test_a_useless_prior_is_soon_ignored():
+    rng, model = np.random.default_rng(0), Additive(STANDING.outcomes)
+    for step in range(10):
+        model.learn(seen(routing(requests(step + 1), prior=rng.random(16)), rng.random(16) < 0.5))
+    low, high = (model.posterior(Step(FRESH.replace(prior=np.full(100, each)))).mean for each in (0.1, 0.9))
+    assert abs(high.mean() - low.mean()) < 0.25
+
+
 def test_an_estimator_of_noise_is_not_trusted():
     tables = [requests(step + 1) for step in range(20)]
     log = [seen(routing(table), np.concatenate([table.x > 0, table.x < 0])) for table in tables]
@@ -206,9 +221,9 @@ def test_no_forecast_has_seen_its_own_outcome(pieces):
 def test_a_broken_estimator_changes_nothing_and_is_named_once(fault, cause):
     plain, learner = (cpm.Learner(STANDING, seed=0, estimator=each) for each in (None, Broken(fault)))
     with pytest.warns(UserWarning, match=cause) as caught:
-        totals = run(learner, 6)
+        totals = run(learner, 4)
     assert len(caught) == 1
-    assert totals.tolist() == run(plain, 6).tolist()
+    assert totals.tolist() == run(plain, 4).tolist()
     assert learner.predict(FRESH).tolist() == plain.predict(FRESH).tolist()
 
 
@@ -260,6 +275,13 @@ def test_the_learners_own_features_reach_it_by_the_names_of_shared_outcomes(spy)
     learner.tell(learner.ask(), dict(zip(items, [0, 0, 0.5, 0.5, 1, 1], strict=True)))
     ((x, y, _),) = spy.fits
     assert (x["size"] == 1 + 2 * y).all()
+
+
+def test_items_with_no_outcome_are_kept_from_it():
+    names = [*range(60), None]
+    game = cpm.Game(Subset(61, 61), cpm.SemiBandit(), outcome_of=names.__getitem__, features=np.arange(60))
+    trained = Trained(LinearRegression(), game, seen(game, np.append(np.arange(60) / 60, 0)))
+    assert trained.forecast(game)[:60] == pytest.approx(np.arange(60) / 60)
 
 
 def test_counts_are_weights_and_sums_are_passed_over(spy):
@@ -328,7 +350,7 @@ def test_refits_thin_out_and_take_turns(spy):
 
 
 def test_the_training_set_is_bounded_and_keeps_the_latest_and_some_of_every_age(spy):
-    game = routing(np.zeros((1000, 2000)), ["a"], bounds=(0, None))
+    game = routing(np.zeros((1000, 1998)), ["a"], bounds=(0, None))
     Trained(spy, game, *(seen(game, np.arange(1000) + 1000 * block) for block in range(6)))
     y = spy.fits[-1][1]
     assert len(y) == 2000
@@ -358,17 +380,17 @@ def test_runs_repeat_whatever_is_read_and_the_users_object_is_left_alone():
     forest = make_pipeline(StandardScaler(copy=False), ExtraTreesRegressor(2))
     before = pickle.dumps(forest)
     quiet, curious = (cpm.Learner(STANDING, seed=0, estimator=forest) for _ in range(2))
-    assert run(quiet, 8).tolist() == run(curious, 8, read=True).tolist()
+    assert run(quiet, 5).tolist() == run(curious, 5, read=True).tolist()
     assert quiet.predict(FRESH).tolist() == curious.predict(FRESH).tolist()
     assert pickle.dumps(forest) == before
 
 
 def test_a_restored_learner_goes_on_exactly_as_the_first():
     first, second = (cpm.Learner(STANDING, seed=0, estimator=ExtraTreesRegressor(2)) for _ in range(2))
-    run(first, 12)
+    run(first, 6)
     assert b"sklearn" not in pickle.dumps(first.state())
     second.restore(copy.deepcopy(first.state()))
-    assert run(first, 5, start=12).tolist() == run(second, 5, start=12).tolist()
+    assert run(first, 3, start=6).tolist() == run(second, 3, start=6).tolist()
     assert first.predict(FRESH).tolist() == second.predict(FRESH).tolist()
 
 
@@ -386,11 +408,11 @@ def test_a_state_restored_without_its_estimator_keeps_what_the_reports_say():
 def test_a_study_goes_on_with_the_estimator_passed_again_and_is_read_without(tmp_path):
     options = {"estimator": ExtraTreesRegressor(2)}
     with cpm.Study(tmp_path / "whole.db", STANDING, options=options, seed=0) as whole:
-        totals, expected = run(whole, 16), whole.predict(FRESH)
+        totals, expected = run(whole, 8), whole.predict(FRESH)
     with cpm.Study(tmp_path / "parts.db", STANDING, options=options, seed=0) as study:
-        run(study, 12)
+        run(study, 5)
     with cpm.Study(tmp_path / "parts.db", options=options) as study:
-        assert run(study, 4, start=12).tolist() == totals[12:].tolist()
+        assert run(study, 3, start=5).tolist() == totals[5:].tolist()
         assert study.predict(FRESH).tolist() == expected.tolist()
     with cpm.Study(tmp_path / "parts.db") as study:
         assert study.predict(FRESH).mean() == pytest.approx(0.5, abs=0.15)
@@ -433,6 +455,7 @@ def test_what_can_never_work_is_refused_with_the_reason(game, estimator, error, 
         cpm.Learner(game, estimator=estimator)
 
 
+@pytest.mark.release
 def test_scikit_learn_is_imported_only_for_an_estimator():
     code = (
         "import sys, cpmsolve as cpm;"

@@ -36,9 +36,9 @@ class Examples(Part):
 
     @property
     def width(self) -> int:
-        """About how many numbers a row takes."""
+        """About how many numbers a row takes, with its outcome and count."""
         blocks = [block for table in self.tables for block in table.vectors.values()]
-        columns = sum(len(table.columns) for table in self.tables)
+        columns = 2 + sum(len(table.columns) for table in self.tables)
         return columns + sum(block.size for block in blocks) // max(len(self), 1)
 
     def __len__(self) -> int:

@@ -29,10 +29,6 @@ class Expert(Part):
     total: float = 0.0
     """The number of all that it has had, and the sum of their outcomes."""
 
-    @classmethod
-    def new(cls, empty: Examples) -> Expert:
-        return cls(empty, NO_INDICES)
-
     @property
     def urgency(self) -> float:
         """A refit is due from 1."""

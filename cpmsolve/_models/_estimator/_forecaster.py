@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..._problem import FeatureTable, Observation, Outcomes, Rows, Step, offsets
-from ...oracles._toolkit import Floats, Ints
+from ...oracles._toolkit import NO_INDICES, Bools, Floats, Ints
 from .._items import ALL, Items
 from .._keys import Keys
 from .._part import packed, unpacked
 from .._reports import Reports
 from ._estimator import Estimator
-from ._examples import Examples
+from ._examples import Examples, taken
 from ._expert import Expert
 from ._inputs import Inputs
 
@@ -107,25 +107,34 @@ class Forecaster:
         return _reports(observation, entries, forecasts)
 
     def _learn_log(self, observations: Sequence[Observation], entries: list[Items]) -> list[Reports]:
-        """Forward chaining: each block is as long as all before it, and is forecast from those alone."""
         found = list(map(self._examples, observations, entries))
         forecasts = [np.full(len(each), np.nan) for each in entries]
-        usable = {place: examples for place, examples in enumerate(found) if examples is not None}
-        if usable:
-            examples = Examples.stack([self._empty, *usable.values()])
-            names = np.concatenate([self._names(entries[place]) for place in usable])
-            raw, start, before = np.full(len(examples), np.nan), 0, self._seen()
-            while start < len(examples):
-                block = np.arange(start, min(start + max(before + start, _BLOCK), len(examples)))
-                for name, own in _groups(names[block]):
-                    raw[block[own]] = self._forecasts(name, examples.take(block[own]))
-                self._add(examples.take(block), names[block])
-                self._refit(at_most=len(self._experts))
-                start += len(block)
-            starts = offsets([len(each) for each in usable.values()])
-            for place, own_raw in zip(usable, np.split(raw, starts[1:-1]), strict=True):
-                forecasts[place] = self._in_units(own_raw, entries[place].low, entries[place].high)
+        if usable := {place: examples for place, examples in enumerate(found) if examples is not None}:
+            items = [entries[place] for place in usable]
+            raw = self._chained(
+                Examples.stack([self._empty, *usable.values()]),
+                np.concatenate([self._names(each) for each in items]),
+                np.concatenate([each.low < each.high for each in items]),
+            )
+            parts = np.split(raw, offsets([len(each) for each in items])[1:-1])
+            for place, each, part in zip(usable, items, parts, strict=True):
+                forecasts[place] = self._in_units(part, each.low, each.high)
         return list(map(_reports, observations, entries, forecasts))
+
+    def _chained(self, examples: Examples, names: Keys, unknown: Bools) -> Floats:
+        """Forward chaining: each block is as long as all before it, and is forecast from those alone."""
+        raw, waiting, seen = np.full(len(examples), np.nan), np.flatnonzero(unknown), self._seen()
+        while len(waiting):
+            block, waiting = np.split(waiting, [max(seen, _BLOCK)])
+            for name, own in _groups(names[block]):
+                if (fitted := self._fit(name).estimator) is not None:
+                    tables, trained = taken(examples.tables, block[own]), self._experts[name].trained
+                    raw[block[own]] = self._estimator.forecasts(fitted, tables, trained)
+            raw[block] = self._filled(raw[block], names[block])
+            self._add(examples.take(block), names[block])
+            self._refit(at_most=len(self._experts))
+            seen += len(block)
+        return raw
 
     def _for_step(self, outcomes: Outcomes, items: Items, wanted: Ints) -> Floats:
         """Each expert that is needed forecasts all its items in the step at once, and remembers that."""
@@ -134,8 +143,8 @@ class Forecaster:
         unknown = np.flatnonzero(items.low < items.high)
         for name, own in _groups(names[unknown]):
             if name in needed:
-                raw[unknown[own]] = self._or_mean(name, self._remembered(name, outcomes, unknown[own]))
-        return self._in_units(raw[wanted], items.low[wanted], items.high[wanted])
+                raw[unknown[own]] = self._remembered(name, outcomes, unknown[own])
+        return self._in_units(self._filled(raw[wanted], names[wanted]), items.low[wanted], items.high[wanted])
 
     def _remembered(self, name: int, outcomes: Outcomes, own: Ints) -> Floats:
         fit = self._fit(name)
@@ -146,23 +155,22 @@ class Forecaster:
         fit.latest = outcomes, self._estimator.forecasts(fit.estimator, tables, self._experts[name].trained)
         return fit.latest[1]
 
-    def _forecasts(self, name: int, rows: Examples) -> Floats:
-        raw = np.full(len(rows), np.nan)
-        if (fitted := self._fit(name).estimator) is not None:
-            raw = self._estimator.forecasts(fitted, rows.tables, self._experts[name].trained)
-        return self._or_mean(name, raw)
+    def _filled(self, raw: Floats, names: Keys) -> Floats:
+        """An expert's mean outcome stands in for a missing forecast, so that its items compare with the others'.
 
-    def _or_mean(self, name: int, raw: Floats) -> Floats:
-        """The expert's mean outcome stands in for a missing forecast, so that its items compare with the others'.
-
-        An estimator that never works so leaves no trace.
+        That starts with the first good fit, so an estimator that never works leaves no trace.
         """
-        missing = np.isnan(raw)
-        if not missing.any() or all(self._fit(each).estimator is None for each in self._experts):
+        missing = np.flatnonzero(np.isnan(raw))
+        if not len(missing) or all(self._fit(name).estimator is None for name in self._experts):
             return raw
-        overall = sum(expert.total for expert in self._experts.values()) / self._seen()
-        expert = self._experts.get(name) or Expert.new(self._empty)
-        return np.where(missing, (expert.total + overall) / (expert.seen + 1), raw)
+        filled, overall = raw.copy(), sum(expert.total for expert in self._experts.values()) / self._seen()
+        for name, own in _groups(names[missing]):
+            expert = self._expert(name)
+            filled[missing[own]] = (expert.total + overall) / (expert.seen + 1)
+        return filled
+
+    def _expert(self, name: int) -> Expert:
+        return self._experts.get(name) or Expert(self._empty, NO_INDICES)
 
     def _fit(self, name: int) -> _Fit:
         if name not in self._experts:
@@ -194,8 +202,9 @@ class Forecaster:
     def _add(self, examples: Examples, names: Keys) -> None:
         alone = np.flatnonzero(~np.isnan(examples.y))
         for name, own in _groups(names[alone]):
-            expert = self._experts.pop(name, None) or Expert.new(self._empty)
-            self._experts[name] = expert.given(examples.take(alone[own]))
+            expert = self._expert(name).given(examples.take(alone[own]))
+            self._experts.pop(name, None)
+            self._experts[name] = expert
         for name in list(self._experts)[: -self._most_experts]:
             del self._experts[name]
             self._fits.pop(name, None)
