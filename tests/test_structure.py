@@ -65,9 +65,7 @@ def test_no_modules_import_each_other_in_a_cycle():
 def is_private(name):
     """A named tuple's methods are public, whatever they look like."""
     return (
-        name.startswith("_")
-        and not name.startswith("__")
-        and name not in ("_replace", "_asdict", "_fields")
+        name.startswith("_") and not name.startswith("__") and name not in ("_replace", "_asdict", "_fields")
     )
 
 

@@ -12,6 +12,7 @@ from .._problem import Played
 from .._wording import count
 from ..oracles import Solution
 from ..oracles._toolkit import Floats, Ints
+from ._anytime import anytime_radius
 
 
 @dataclass(frozen=True)
@@ -41,15 +42,15 @@ class Gain:
         return f"{text} a step, and {so_far} (the model's belief, not a guarantee)"
 
 
-def believed_gain(posterior: Posterior, items: Ints, weights: Floats, known: float, z: float) -> Gain:
-    """Of `weights @ means[items] + known`, give or take `z` posterior standard deviations."""
+def believed_gain(posterior: Posterior, items: Ints, weights: Floats, known: float, error: float) -> Gain:
+    """Of `weights @ means[items] + known`, with an interval that ever misses it with the chance `error`."""
     estimate = float(weights @ posterior.mean[items] + known)
     radius = 0.0
     if weights.any() and not posterior.has_scale:
         radius = math.inf
     elif weights.any():
         variance = float(posterior.covariance(items, weights[None])[0] @ weights)
-        radius = z * math.sqrt(max(variance, 0))
+        radius = anytime_radius(error, variance, np.abs(weights).sum(), float(posterior.noise[items].mean()))
     return Gain(estimate, estimate - radius, estimate + radius)
 
 

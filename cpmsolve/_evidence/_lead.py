@@ -13,6 +13,7 @@ from .._problem import Observation, Outcomes, Played
 from .._state import Stateful
 from ..oracles import Solution
 from ..oracles._toolkit import Floats
+from ._anytime import anytime_radius
 from ._effects import SHARED, Effects
 from ._gain import Gain, lead_of
 from ._regression import Fit, Regression, averaged
@@ -29,6 +30,8 @@ class _Sum(NamedTuple):
     errors: Floats
     """By standing outcome, the deviation of its forecasts' error, which repeats whenever it is used."""
     known: float
+    weight: float
+    """The sum of the sizes of its weights on the outcomes."""
     variance: float
     """Of the errors that do not repeat."""
     reach: Floats
@@ -41,6 +44,7 @@ class _Sum(NamedTuple):
             self.effects + times * other.effects,
             self.errors + times * other.errors,
             self.known + times * other.known,
+            self.weight + times * other.weight,
             self.variance + times * other.variance,
             self.reach + times * other.reach,
             self.unbounded + times * other.unbounded,
@@ -57,7 +61,7 @@ class Lead(Stateful):
         baseline: The standing baseline, if there is one.
     """
 
-    _remembered = ("steps", "departures", "_regression")
+    _remembered = ("steps", "_regression")
     _total: _Sum
 
     def __init__(self, standing: Outcomes, sign: int, guesses: Floats, baseline: Solution | None) -> None:
@@ -67,7 +71,6 @@ class Lead(Stateful):
     def count(self, played: Played, times: int) -> None:
         """Add a step that has a baseline, or with `times` of -1 take it away."""
         self.steps += times
-        self.departures += times * (played.solution != played.baseline)
         self._total = self._total.plus(self._sum(played), times)
 
     def learn(self, observation: Observation, played: Played | None) -> None:
@@ -91,19 +94,22 @@ class Lead(Stateful):
             weights = observation.count[block][usable] / sizes[usable]
             self._regression.add(matrix[usable], residuals[usable], weights)
 
-    def gain(self, outcomes: Outcomes, posterior: Posterior, z: float) -> Gain:
-        """The total so far, give or take `z` deviations. Only the scales of the `posterior` are used."""
-        return self._interval(self._total, self._fits(outcomes, posterior), z)
+    def gain(self, outcomes: Outcomes, posterior: Posterior, error: float) -> Gain:
+        """The total so far, with an interval that ever misses it with the chance `error`.
+
+        Only the scales of the `posterior` are used.
+        """
+        return self._interval(self._total, self._fits(outcomes, posterior), error)
 
     def lower_ends(
-        self, outcomes: Outcomes, posterior: Posterior, z: float
+        self, outcomes: Outcomes, posterior: Posterior, error: float
     ) -> Callable[[Played, float], float]:
         """A function that gives the lower end of `gain` if a step is played so many more times."""
         fits = self._fits(outcomes, posterior)
 
         def lower_end(played: Played, times: float) -> float:
             step = self._sum(played._replace(notes=self.effects.notes(played, posterior)))
-            return self._interval(self._total.plus(step, times), fits, z).low
+            return self._interval(self._total.plus(step, times), fits, error).low
 
         return lower_end
 
@@ -120,9 +126,11 @@ class Lead(Stateful):
             self._total = _Sum(**state["total"])
 
     def _clear(self) -> None:
-        self.steps = self.departures = 0  # the latter did not play their baseline
+        self.steps = 0
         self._regression = Regression(self.effects.size)
-        self._total = _Sum(np.zeros(self.effects.size), np.zeros(self._names), 0, 0, np.zeros(2), np.zeros(2))
+        self._total = _Sum(
+            np.zeros(self.effects.size), np.zeros(self._names), 0, 0, 0, np.zeros(2), np.zeros(2)
+        )
 
     def _sum(self, played: Played) -> _Sum:
         assert played.baseline is not None
@@ -140,19 +148,21 @@ class Lead(Stateful):
         reach = known + np.sort(ends, axis=0).sum(axis=1)
         unbounded = np.isinf(reach)
         known += float(weights @ design.offset)
-        return _Sum(effects, errors, known, variance, np.where(unbounded, 0, reach), unbounded.astype(float))
+        weight, reach = float(np.abs(weights[design.uncertain]).sum()), np.where(unbounded, 0, reach)
+        return _Sum(effects, errors, known, weight, variance, reach, unbounded.astype(float))
 
     def _fits(self, outcomes: Outcomes, posterior: Posterior) -> list[Fit]:
         if (prior := self.effects.prior(outcomes, posterior)) is None:
             return []
         return [Fit(self._regression, variances, prior.noise) for variances in (prior.still, prior.moving)]
 
-    def _interval(self, total: _Sum, fits: list[Fit], z: float) -> Gain:
+    def _interval(self, total: _Sum, fits: list[Fit], error: float) -> Gain:
         least, most = np.where(total.unbounded, [-math.inf, math.inf], total.reach).tolist()
         estimate, radius = float(total.known), math.inf
         if fits:
             mean, variance = averaged(fits, _ODDS, total.effects)
             estimate += mean
-            radius = z * math.sqrt(max(variance + total.variance + float(total.errors @ total.errors), 0))
+            variance += total.variance + float(total.errors @ total.errors)
+            radius = anytime_radius(error, variance, total.weight, fits[0].noise)
         estimate = min(max(estimate, least), most)
         return Gain(estimate, max(estimate - radius, least), min(estimate + radius, most), steps=self.steps)

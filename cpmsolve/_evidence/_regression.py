@@ -46,6 +46,7 @@ class Fit:
     def __init__(self, regression: Regression, variances: Floats, noise: float) -> None:
         from scipy.linalg import cholesky
 
+        self.noise = noise
         self._variances, self._seen = variances, (regression.gram.diagonal() > 0) & (variances > 0)
         seen = np.flatnonzero(self._seen)
         self._deviations = np.sqrt(variances[seen])

@@ -13,7 +13,7 @@ from functools import cache, partial
 
 import numpy as np
 
-from .._evidence import Lead, anytime_score
+from .._evidence import Lead
 from .._models import Posterior
 from .._problem import Choice, Played, Step
 from ..oracles import Solution, TimeLimit
@@ -48,9 +48,7 @@ class LossLimit(Policy):
         choice = self._policy.choose(step, posterior, outlook, rng)
         if choice.solution == baseline:
             return choice
-        lower_end = self._lead.lower_ends(
-            step.outcomes, posterior, anytime_score(_ERROR, self._lead.departures)
-        )
+        lower_end = self._lead.lower_ends(step.outcomes, posterior, _ERROR)
         room_after = cache(partial(self._room_after, step, lower_end))
         room = room_after(baseline)
         wanted_room = room - _STAKE * max(room, 0)

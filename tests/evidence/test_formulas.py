@@ -15,7 +15,7 @@ from cpmsolve.oracles import Subset
 
 def test_a_shrunken_average_seldom_crosses_the_anytime_boundary_but_often_the_usual_one():
     sums, reports = np.random.default_rng(0).standard_normal((2000, 1000)).cumsum(axis=1), np.arange(1, 1001)
-    scores = np.abs(sums) / np.sqrt(reports + 10)
+    scores = np.abs(sums) / np.sqrt(reports + 20)
     boundary = np.array([anytime_score(0.05, each) for each in reports])
     assert 0.02 < (scores > boundary).any(axis=1).mean() <= 0.05
     assert (scores > 1.96).any(axis=1).mean() > 0.25
@@ -71,8 +71,10 @@ def test_the_bets_follow_terms_that_drift_and_grow_and_are_far_narrower_than_the
 
 def test_a_gain_has_the_variance_of_its_weighted_sum():
     posterior = cpm.Posterior([0.2, 0.5, 0.9], [0.01, 0.02, 0.04], 1)
-    gain = believed_gain(posterior, np.array([0, 2]), np.array([-3.0, 2.0]), 1, z=2)
-    assert (gain.estimate, gain.high - gain.estimate) == pytest.approx((2.2, 2 * 0.5))
+    gain = believed_gain(posterior, np.array([0, 2]), np.array([-3.0, 2.0]), 1, error=0.05)
+    assert (gain.estimate, gain.high - gain.estimate) == pytest.approx(
+        (2.2, 0.5 * anytime_score(0.05, 2.5**2 / 0.25))
+    )
 
 
 def test_intervals_are_the_normal_ones_and_are_the_bounds_while_there_is_no_scale():

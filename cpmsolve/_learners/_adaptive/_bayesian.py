@@ -15,7 +15,6 @@ import numpy as np
 from ..._evidence import (
     BelievedGap,
     Gain,
-    anytime_score,
     believed_gain,
     carried,
     credible_intervals,
@@ -143,7 +142,7 @@ class BayesianLearner(BaseLearner):
             return proved
         posterior = self._posterior(self._now(self.game))
         with one_thread:
-            return lead.gain(self.game.outcomes, posterior, anytime_score(1 - confidence, lead.departures))
+            return lead.gain(self.game.outcomes, posterior, 1 - confidence)
 
     def spending(self) -> Spending | None:
         """What is spent and left of the budget, or None if there is none."""
@@ -289,17 +288,17 @@ class BayesianLearner(BaseLearner):
     def _step_gain(self, step: Step, old: Solution, confidence: float) -> Gain:
         posterior = self._posterior(step)
         best = Played.of(step.priced(0), step.solve(posterior.mean))
-        z = anytime_score(1 - confidence, self._reports)
         with one_thread:
-            return believed_gain(posterior, *lead_of(best, old, step.sign), z)
+            return believed_gain(posterior, *lead_of(best, old, step.sign), 1 - confidence)
 
     def _gain_over(self, against: Solution, confidence: float) -> Gain:
         """Of the steps that had the standing game's oracle, over playing one of its solutions in all of them."""
         totals, posterior = self._accounts.totals, self._posterior(self._now(self.game))
         weights, known = totals.lead(against, self._standing.sign)
-        items, z = np.flatnonzero(weights), anytime_score(1 - confidence, self._reports)
+        items = np.flatnonzero(weights)
         with one_thread:
-            return replace(believed_gain(posterior, items, weights[items], known, z), steps=totals.steps)
+            gain = believed_gain(posterior, items, weights[items], known, 1 - confidence)
+        return replace(gain, steps=totals.steps)
 
     def _first_guesses(self) -> Floats:
         """For each named outcome of the standing game. One with no guess gets the others' average."""
