@@ -34,12 +34,14 @@ class Gain:
 
     def __str__(self) -> str:
         text = f"{self.estimate:+.3g} ({self.low:+.3g} to {self.high:+.3g})"
+        basis = "proved by the holdout" if self.proved else "the model's belief, not a guarantee"
         if self.so_far is None:
-            return text
-        so_far = f"{self.so_far} so far, in {count(self.so_far.steps, 'step')}"
+            return f"{text} in {count(self.steps, 'step')} ({basis})"
         if self.so_far.proved:
-            return f"{text} a step (the model's belief), and {so_far} (proved by the holdout)"
-        return f"{text} a step, and {so_far} (the model's belief, not a guarantee)"
+            text += " a step (the model's belief)"
+        else:
+            text += " a step"
+        return f"{text}, and so far {self.so_far}"
 
 
 def believed_gain(posterior: Posterior, items: Ints, weights: Floats, known: float, error: float) -> Gain:

@@ -21,7 +21,9 @@ from ..oracles._toolkit import altered
 from ._pacing import is_affordable
 from ._protocol import Outlook, Policy, audited, in_place_of
 
-_ERROR = 0.05  # of the bound on either side, at any step; so half of the promised 5% is left for a misfit
+# The chance that the bound ever fails. It is under the promised 5%, as the regression's scales are only estimates,
+# and one lucky look is enough to start large moves.
+_ERROR = 0.02
 _STAKE = 0.1  # of the room that is left, on one step: reports must come in before it is all used
 _SEARCH = 5  # solves, to find a smaller move
 _STRAYING = 0.5  # of a posterior draw, under which that move is chosen
