@@ -169,6 +169,12 @@ class Grid(Labels):
         row, col = self.coordinates(positions)
         return list(zip(self.rows.take(row), self.cols.take(col), strict=True))
 
+    def __eq__(self, other: object) -> bool:
+        """Full tables are compared without listing their pairs."""
+        if isinstance(other, Grid) and self.cells is None and other.cells is None and len(self):
+            return self.rows == other.rows and self.cols == other.cols
+        return super().__eq__(other)
+
     def __len__(self) -> int:
         return self.shape[0] * self.shape[1] if self.cells is None else len(self.cells)
 

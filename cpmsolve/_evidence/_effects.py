@@ -78,6 +78,7 @@ class Effects:
             self._own, lines = np.arange(named.n), named.lines
         elif len(self._baseline) <= _MOST_OWN_EFFECTS:
             self._own = self._baseline
+        self.covers_baseline = len(self._own) >= len(self._baseline)
         columns, start = [SHARED + np.arange(len(self._own))], SHARED + len(self._own)
         if lines is not None:
             columns += [start + lines.row, start + len(lines.rows) + lines.col]

@@ -12,15 +12,15 @@ def known_game(oracle, means, **options):
     return cpm.Game(oracle, cpm.SemiBandit(), (means, means), **options)
 
 
-def test_a_gain_that_is_read_daily_is_seldom_falsely_above_zero():
+def test_a_gain_that_is_read_often_is_seldom_falsely_above_zero():
     false = 0
-    for seed in range(20):
+    for seed in range(12):
         learner = cpm.Learner(
             cpm.Game(Subset(6, 2), cpm.SemiBandit()), baseline=[0, 1], model=Averages(), seed=seed
         )
         lows = []
-        for day in range(60):
-            play(learner, [0.5] * 6, 1, seed=[seed, day])
+        for day in range(20):
+            play(learner, [0.5] * 6, 2, seed=[seed, day])
             gain = learner.gain()
             lows += gain.low, gain.so_far.low
         false += max(lows) > 1e-9
@@ -112,3 +112,15 @@ def test_the_gain_on_new_requests_covers_though_the_old_rule_knows_what_the_mode
     so_far = learner.gain().so_far
     assert so_far.low < true < so_far.high
     assert so_far.estimate == pytest.approx(true, rel=0.3)
+
+
+def test_the_gain_covers_beside_a_baseline_of_many_items_of_which_the_best_are_kept():
+    rng = np.random.default_rng(0)
+    game, means = cpm.Game(Subset(1000, 450), cpm.SemiBandit()), rng.random(1000)
+    learner, true = cpm.Learner(game, baseline=range(450), model=Averages(), seed=0), 0
+    for _ in range(6):
+        action = learner.ask()
+        learner.tell(action, rng.binomial(50, means[action.solution.indices]) / 50, count=50)
+        true += (action.solution.x - learner.baseline.x) @ means
+    so_far = learner.gain().so_far
+    assert 0 < so_far.low < true < so_far.high

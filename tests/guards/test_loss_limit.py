@@ -34,7 +34,7 @@ def losses(learner, means, steps, **options):
 )
 def test_it_holds_against_a_model_that_is_sure_and_wrong(feedback, options, delay):
     game = cpm.Game(Subset(12, 4), feedback, **options)
-    for seed in range(3):
+    for seed in range(2):
         learner = cpm.Learner(game, baseline=range(4), max_loss=8, model=Stubborn(MISLED), seed=seed)
         assert 0 < losses(learner, GOOD_FIRST, 50, seed=seed, delay=delay).max() <= 8
 

@@ -11,6 +11,7 @@ from scipy import sparse
 import cpmsolve as cpm
 from cpmsolve._plots import _feedback
 from cpmsolve.oracles import Assignment, Subset
+from tests.learners.bayesian import Stubborn
 
 MEANS = 0.1 + 0.8 * np.eye(3)
 NOT_MATHS = r"$\nonsense^$"  # drawing fails if this is parsed
@@ -88,3 +89,16 @@ def test_feedback_is_averaged_in_groups_of_like_predictions():
     history = pd.DataFrame({"predicted": predicted, "y": [3, 0, 2, 1] * 5 + [9]})
     means = _feedback.draw(history, None).axes[0].containers[0].lines[0]
     assert means.get_xydata().tolist() == [[1, 0.5], [2, 2.5]]
+
+
+def test_a_large_heat_map_puts_like_rows_and_like_columns_side_by_side():
+    kinds = np.resize([1.0, -1.0], 80)
+
+    class TwoKinds(Stubborn):
+        def likeness(self, step):
+            return kinds[:, None], kinds[:, None]
+
+    model = TwoKinds(0.5 + 0.4 * np.outer(kinds, kinds).ravel())
+    figure = cpm.plot_estimates(cpm.Learner(cpm.Game(Assignment(80, 80), cpm.SemiBandit()), model=model))
+    blocks = np.kron([[0.9, 0.1], [0.1, 0.9]], np.ones((40, 40)))
+    assert np.allclose(figure.axes[0].images[0].get_array(), blocks)

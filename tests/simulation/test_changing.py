@@ -119,3 +119,15 @@ STILL = cpm.Bernoulli(MEANS)
 def test_a_bad_world_is_refused_with_the_cause(world, message):
     with pytest.raises((TypeError, ValueError), match=message):
         cpm.simulate(Scripted(PICK, [LAST]), world, 3)
+
+
+def test_a_step_may_bring_its_baseline_and_a_learner_may_have_a_budget():
+    game = cpm.Game(Subset(2, 1), cpm.SemiBandit(), ([0, 1], [0, 1]), spend=[1, 2])
+
+    def days(rng):
+        while True:
+            yield cpm.Bernoulli([0, 1]), {"baseline": [0]}
+
+    learner = cpm.Learner(game, budget=cpm.Budget(30, steps=20), seed=0)
+    assert cpm.simulate(learner, days, 20).regret == 10
+    assert (learner.spending().left, learner.gain().so_far.estimate) == (0, 10)

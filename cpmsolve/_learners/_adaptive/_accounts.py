@@ -30,7 +30,7 @@ class Accounts(Stateful):
         holdout: Whether some steps are drawn to play the baseline.
     """
 
-    _remembered = ("totals", "lead", "experiment", "purse", "_open", "_last_baseline")
+    _remembered = ("totals", "lead", "experiment", "purse", "own_baselines", "_open", "_last_baseline")
 
     def __init__(
         self,
@@ -47,6 +47,7 @@ class Accounts(Stateful):
         self.lead = Lead(standing.outcomes, standing.sign, guesses, baseline)
         self.experiment = Experiment(standing.sign) if holdout else None
         self.purse = None if budget is None else Purse(budget)
+        self.own_baselines = False  # whether any ask has brought one
         self._open: dict[int, dict[str, Any]] = {}  # by id: the fields of `Played`, less its outcomes
         self._last_baseline = None if baseline is None else baseline.items
 
@@ -68,6 +69,7 @@ class Accounts(Stateful):
             kept = positions_in(played.outcomes.labels, self._last_baseline or baseline.items)
             notes["baseline_paid"] = played.price * len(np.setdiff1d(baseline.indices, kept))
             self._last_baseline = baseline.items
+        self.own_baselines |= played.baseline is not None
         if self.purse is not None:
             notes["window"] = self.purse.add(played)
         played = played._replace(baseline=baseline, notes=notes)

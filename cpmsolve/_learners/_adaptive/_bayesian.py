@@ -140,6 +140,13 @@ class BayesianLearner(BaseLearner):
             return None
         if experiment is not None and (proved := experiment.gain(confidence)) is not None:
             return proved
+        if (
+            self._baseline is not None
+            and not lead.effects.covers_baseline
+            and not self._accounts.own_baselines
+        ):
+            # Without an effect for each, the regression takes the items that were dropped for better than they are.
+            return self._gain_over(self._baseline, confidence)
         posterior = self._posterior(self._now(self.game))
         with one_thread:
             return lead.gain(self.game.outcomes, posterior, 1 - confidence)
