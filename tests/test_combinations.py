@@ -50,7 +50,9 @@ FEEDBACK = {
     "SemiBandit": lambda oracle: cpm.SemiBandit(),
     "TotalReward": lambda oracle: cpm.TotalReward(),
     "TopItems": lambda oracle: cpm.TopItems(1),
-    "GroupSums": lambda oracle: cpm.GroupSums({"one": members(oracle)[:1], "rest": members(oracle)[1:]}),
+    "GroupSums": lambda oracle: cpm.GroupSums(
+        {"one": members(oracle)[:1], "rest": members(oracle)[1:]}, amounts=False
+    ),
     "Linear": lambda oracle: cpm.Linear(lambda s: np.diag(s.x)[s.indices]),
 }
 LEARNERS = {
@@ -127,6 +129,9 @@ def options_for(game, item):
         "max_changes": ({"max_changes": 1}, {}, {}),
         "baseline": ({}, {"baseline": plan, "half_life": 20}, {}),
         "max_loss": ({}, {"baseline": plan, "max_loss": 0.5}, {}),
+        "a step's baseline": ({}, {"max_loss": 0.5}, {"baseline": plan}),
+        "holdout": ({"feedback": cpm.TotalReward()}, {"baseline": plan, "holdout": 0.3}, {}),
+        "budget": ({"spend": np.arange(n)}, {"budget": cpm.Budget(5 * plan.x @ np.arange(n), steps=5)}, {}),
         "solves": ({}, {"solves": 1}, {}),
         "pin": ({}, {}, {"pin": [item]}),
         "unavailable": ({}, {}, {"unavailable": [item]}),
@@ -147,7 +152,13 @@ def refusal(oracle_name, learner_name, option):
         return "linear reward"
     if learner_name == "PEGE":
         return None if option in FIXED_TAKE else "Use Learner|unexpected keyword"
-    if learner_name == "Thompson" and option in ("max_loss", "solves"):
+    if learner_name == "Thompson" and option in (
+        "max_loss",
+        "a step's baseline",
+        "holdout",
+        "budget",
+        "solves",
+    ):
         return "unexpected keyword"
     return REFUSED.get((oracle_name, learner_name))
 
@@ -180,6 +191,7 @@ def test_each_option_works_or_is_refused_at_once(oracle_name, feedback_name, lea
         assert option not in ("pin", "unavailable") or (item in items) == (option == "pin")
         assert option != "max_changes" or len(items - before) <= 1
     assert np.isfinite(learner.estimate).all()
+    of_ask.pop("baseline", None)
     best, step = (
         learner.recommend(**of_ask),
         learner.ledger.step(learner.game, None, **{"unavailable": (), "pin": ()} | of_ask),
@@ -200,4 +212,4 @@ def test_gcb_ends_on_the_optimum_under_noise(oracle_name):
 def test_a_game_that_shows_one_outcome_only_is_unobservable(oracle_name):
     oracle = ORACLES[oracle_name]()
     with pytest.raises(cpm.Unobservable, match="never seen"):
-        cpm.PEGE(cpm.Game(oracle, cpm.GroupSums({"one": members(oracle)[:1]})))
+        cpm.PEGE(cpm.Game(oracle, cpm.GroupSums({"one": members(oracle)[:1]}, amounts=False)))
