@@ -1,8 +1,6 @@
 """How often the loss limit, the gain and the gap bound hold, when they are read after every step.
 
 python benchmarks/claims.py [limit] [gain] [stopping] [--runs 40]
-
-No number of the loss limit was chosen on these worlds.
 """
 
 import argparse

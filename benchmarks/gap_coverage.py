@@ -1,6 +1,6 @@
 """How often the 95% gap bound and the 95% intervals hold, and how tight the bound is.
 
-python benchmarks/gap_coverage.py [believed] [proved] [--runs 40]
+python benchmarks/gap_coverage.py [believed] [unseen] [proved] [--runs 40]
 """
 
 import argparse
@@ -8,12 +8,13 @@ import itertools
 import warnings
 from pathlib import Path
 
+import networkx as nx
 import numpy as np
 import pandas as pd
 from field_worlds import calls, commute, flips, slumps
 
 import cpmsolve as cpm
-from cpmsolve.oracles import Assignment, Ranking
+from cpmsolve.oracles import Assignment, Ranking, ShortestPath, Subset
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
 
@@ -45,6 +46,43 @@ FIELD = {
     "people who slump": (slumps, (700, 1400)),
     "call times with no upper bound": (calls, (100, 500)),
     "one trip across 1,740 roads": (commute, (100, 400)),
+}
+
+
+def rare(rng):
+    """Most pairs succeed a few times in a hundred, and some far more often."""
+    return still(cpm.Game(Assignment(8, 8), cpm.SemiBandit()), rng.beta(0.7, 6, 64))(rng)
+
+
+def sales(rng):
+    """Counts, whose means span two orders of magnitude."""
+    game, means = cpm.Game(Subset(30, 5), cpm.SemiBandit(), (0, None)), rng.lognormal(1, 1.2, 30)
+    while True:
+        yield game, means, rng.poisson(means), None
+
+
+def tolls(rng):
+    """A fifth of the roads are free, so their means lie on the bound."""
+    roads = ShortestPath(nx.convert_node_labels_to_integers(nx.grid_2d_graph(5, 5)), 0, 24)
+    game, means = cpm.Game(roads, cpm.SemiBandit(), (0, None)), rng.uniform(2, 10, roads.n)
+    means[rng.random(roads.n) < 0.2] = 0
+    while True:
+        yield game, means, means * rng.gamma(9, 1 / 9, roads.n), None
+
+
+def profits(rng):
+    """Either sign, with heavy tails both in the means and in the noise."""
+    game, means = cpm.Game(Assignment(5, 5), cpm.AuditedSum(2), (None, None)), 40 * rng.standard_t(4, 25)
+    while True:
+        yield game, means, means + 50 * rng.standard_t(3, 25), None
+
+
+# No number of the model was chosen on these.
+UNSEEN = {
+    "rare successes 8 x 8, each seen": (rare, (50, 300)),
+    "sales of 5 of 30, counts": (sales, (30, 200)),
+    "a trip with free roads": (tolls, (20, 100)),
+    "profits 5 x 5, audit 2, heavy tails": (profits, (60, 300)),
 }
 
 
@@ -83,9 +121,13 @@ def report(name, learner, looks, runs):
     print(f"| {name} | `{learner}` | {cells} |", flush=True)
 
 
-def believed(seeds):
-    for name, (world, looks) in (STILL | FIELD).items():
+def believed(seeds, worlds=STILL | FIELD):
+    for name, (world, looks) in worlds.items():
         report(name, "Learner", looks, (learner_looks(world, looks, seed) for seed in seeds))
+
+
+def unseen(seeds):
+    believed(seeds, UNSEEN)
 
 
 def proved(seeds):
@@ -96,7 +138,7 @@ def proved(seeds):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (believed, proved)}
+    parts = {part.__name__: part for part in (believed, unseen, proved)}
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("parts", nargs="*", default=list(parts))
     parser.add_argument("--runs", type=int, default=40)
