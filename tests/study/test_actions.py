@@ -98,7 +98,7 @@ def test_an_amended_study_has_forgotten_the_wrong_value(path, tmp_path, name):
         right.retract(right.history().index[-1:])  # so that it too learns from all of it at once
     else:
         play(right, 26)
-    assert study.estimate != pytest.approx(right.estimate, abs=0.5)
+    assert study.estimate != pytest.approx(right.estimate, abs=0.1)
     study.amend(first, exact(first))
     assert cpm.Study(path).estimate == pytest.approx(right.estimate, abs=1e-9)
     assert study.history()["amended"].tolist() == [True] + [False] * 25

@@ -8,7 +8,7 @@ import pytest
 
 import cpmsolve as cpm
 from cpmsolve.oracles import Assignment
-from tests.study.format_2.make import LOG, OPTIONS, best_of, monday, staffing, trip
+from tests.study.format_2.make import LOG, OPTIONS, best_of, monday, orders, staffing, trip
 from tests.study.helpers import contents, play, roster, skills, sql
 from tests.study.test_format import layout
 
@@ -120,6 +120,16 @@ def test_a_file_of_gcb_keeps_its_rounds_and_its_volume(stored):
     assert study.learner.rounds == 1
     assert study.estimate == pytest.approx(skills(study.game))
     assert play(study, 1)[0].id == 13
+
+
+def test_a_model_keeps_the_meaning_that_it_had(stored):
+    study = cpm.Study(stored("model"), game := orders(amounts=False))
+    study.tell(study.action("own"), {"all": 1})
+    action = study.ask(game=game)
+    assert action.solution.amounts.max() == 2
+    assert action.matrix.data.tolist() == [1] * len(action.solution.items)
+    assert study.game.outcomes.objective is None
+    assert study.history()["weight"].tolist() == [2, 2]
 
 
 def test_a_file_with_rows_of_both_formats_opens_whole(stored):

@@ -3,6 +3,7 @@
 import threading
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import cpmsolve as cpm
@@ -81,6 +82,7 @@ class Cycle(cpm.BaseLearner):
     def __init__(self, game, *, seed=None):
         super().__init__(game, seed=seed)
         self.plays, self.log, self.last, self.noise = np.zeros(game.n), [], {}, 0.0
+        self.table = pd.DataFrame({"plays": [0.0]})
 
     def choose(self, step):
         turn = getattr(self, "turn", 0)
@@ -88,6 +90,7 @@ class Cycle(cpm.BaseLearner):
         self.turn = turn + 1
         self.plays[solution.indices] += 1
         self.log.append((turn, self.rng.random()))
+        self.table.loc[0, "plays"] += 1
         self.last = {turn: solution}
         return step.play(solution)
 
@@ -101,7 +104,14 @@ class Cycle(cpm.BaseLearner):
 
 
 def attributes(learner):
-    return learner.turn, learner.plays.tolist(), learner.log, learner.last, learner.noise
+    return (
+        learner.turn,
+        learner.plays.tolist(),
+        learner.log,
+        learner.last,
+        learner.noise,
+        learner.table.to_dict(),
+    )
 
 
 def test_what_a_learner_changes_in_choose_counts_once_for_each_ask_on_every_handle(path):

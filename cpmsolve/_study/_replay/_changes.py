@@ -12,6 +12,8 @@ from typing import Any
 import numpy as np
 
 from ..._learners import BaseLearner
+from ...oracles._toolkit import is_frame, is_series, is_sparse
+from .._storage._codec import dumps
 
 Patch = list[Any]
 
@@ -24,7 +26,7 @@ def copied(value: Any) -> Any:
         return twin
     if type(value) in (list, tuple):
         return type(value)(map(copied, value))
-    return value.copy() if isinstance(value, set | np.ndarray) else value
+    return value.copy() if isinstance(value, set | np.ndarray) or _is_table(value) else value
 
 
 def patch_between(old: Any, new: Any) -> Patch | None:
@@ -40,15 +42,10 @@ def patch_between(old: Any, new: Any) -> Patch | None:
         kept = next(differing, min(len(old), len(new)))
         return None if kept == len(old) == len(new) else ["tail", kept, new[kept:]]
     if isinstance(new, np.ndarray) and (old.shape, old.dtype) == (new.shape, new.dtype):
-        cells = np.flatnonzero((old != new) & ((old == old) | (new == new)))
+        cells = np.flatnonzero((old != new) & ((old == old) | (new == new)))  # NaN stays NaN
         if 2 * len(cells) <= new.size:
             return ["cells", cells, new.flat[cells]] if len(cells) else None
-    elif isinstance(new, tuple):
-        if patch_between(list(old), list(new)) is None:
-            return None
-    elif isinstance(new, str | int | float | set | frozenset | np.generic) and old == new:
-        return None
-    return ["set", new]
+    return None if _are_equal(old, new) else ["set", new]
 
 
 def apply(learner: BaseLearner, patch: Patch) -> None:
@@ -57,6 +54,18 @@ def apply(learner: BaseLearner, patch: Patch) -> None:
     learner.restore(new)
     for name in old.keys() - new.keys():
         vars(learner).pop(name, None)
+
+
+def _are_equal(old: Any, new: Any) -> bool:
+    if isinstance(new, tuple):
+        return patch_between(list(old), list(new)) is None
+    if _is_table(new):
+        return dumps(old) == dumps(new)
+    return isinstance(new, str | int | float | set | frozenset | np.generic) and bool(old == new)
+
+
+def _is_table(value: Any) -> bool:
+    return is_frame(value) or is_series(value) or is_sparse(value)
 
 
 def _between_dicts(old: dict[Any, Any], new: dict[Any, Any]) -> Patch | None:

@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 
 import cpmsolve as cpm
-from cpmsolve.oracles import Assignment, Custom, ShortestPath
+from cpmsolve.oracles import MILP, Assignment, Custom, ShortestPath
 from tests.study.helpers import play, roster
 
 STAFF, QUEUES = ["ann", "bo", "cy", "dee"], ["billing", "sales"]
@@ -84,6 +84,18 @@ def rounds(path):
         play(study, 13)
 
 
+def orders(**options):
+    """Its objective lies outside the bounds, and its amounts are not all 1."""
+    oracle = MILP(([[1, 1]], -np.inf, 3), bounds=(0, 2), objective=[5, 7])
+    return cpm.Game(oracle, cpm.GroupSums({"all": list(oracle.labels)}, **options))
+
+
+def model(path):
+    with cpm.Study(path, orders(), seed=0) as study:
+        study.tell(study.ask(), 1)
+        study.ask("own", game=orders().replace(volume=2))
+
+
 def migrated(path):
     shutil.copyfile(Path(__file__).parents[1] / "format_1" / "events.db", path)
     with cpm.Study(path) as study:
@@ -91,7 +103,7 @@ def migrated(path):
 
 
 if __name__ == "__main__":
-    for make in every_kind_of_step, trips, function, rounds, migrated:
+    for make in every_kind_of_step, trips, function, rounds, model, migrated:
         make(file := Path(sys.argv[1]) / f"{make.__name__}.db")
         with closing(sqlite3.connect(file)) as db:  # the snapshot is no part of the format, and is large
             db.executescript("DELETE FROM snapshot; PRAGMA page_size = 512; VACUUM")
