@@ -47,6 +47,10 @@ class BaseLearner(Stateful, ABC):
     To add your own, subclass it and write `choose`, `learn` and `predict`. Draw random numbers from `rng`.
     A study saves every attribute but games, oracles, observer sets and functions; to keep anything other
     than numbers, strings, arrays and plain containers, override `state` and `restore`.
+
+    Args:
+        game: The standing game.
+        seed: Fixes the random numbers. Those of an ask follow from it and the ask's id.
     """
 
     def __init__(self, game: Game, *, seed: int | None = None) -> None:
@@ -156,7 +160,11 @@ class BaseLearner(Stateful, ABC):
         return [each.action for each in self.ledger.pending.values()]
 
     def intervals(self, confidence: float = 0.95) -> tuple[Floats, Floats]:
-        """A lower and an upper end for each outcome's mean. `recommend().proved` says if they are proved."""
+        """A lower and an upper end for each outcome's mean. `recommend().proved` says if they are proved.
+
+        Args:
+            confidence: That of the intervals.
+        """
         low, high = self._intervals(as_confidence(confidence))
         return np.clip(low, *self.game.bounds), np.clip(high, *self.game.bounds)
 
@@ -165,7 +173,12 @@ class BaseLearner(Stateful, ABC):
     ) -> Recommendation:
         """The solution that looks best for a step, with a bound on its distance from the best.
 
-        The arguments are as for `ask`. It does not explore, and changes nothing.
+        It does not explore, and changes nothing.
+
+        Args:
+            game: As for `ask`.
+            unavailable: As for `ask`.
+            pin: As for `ask`.
         """
         return self._recommend(self.ledger.step(self.game, game, unavailable, pin))
 

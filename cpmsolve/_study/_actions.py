@@ -66,7 +66,7 @@ def amend(handle: Handle, action: Action | int, y: Any, count: Any, ran: Any) ->
             columns["predicted"] = row["predicted"] if as_asked else None
         log.add_event("amend", number, {"was": value_in(before, "y")} | was)
         log.tables.change("feedback", [before], **columns)
-    handle.digest_costly()
+    handle.save_after_large_change()
 
 
 def cancel(handle: Handle, action: Action | int, used: object) -> None:

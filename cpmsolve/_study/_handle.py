@@ -38,7 +38,7 @@ class Handle:
         self.log, self.replica, self.lock = Log(), Replica(), FairLock()
         self._read_only, self._closed, self._wrote, self._in_transaction = read_only, False, False, False
         self._saved_at, self._saved_size = 0, 0  # of the snapshot, when it was last looked at
-        self._games: dict[tuple[int, str], Game] = {}  # of recent asks, by their id and moment
+        self._games: dict[tuple[int, str], Game] = {}  # of recent asks, by their id and stored game
         self._ended: list[tuple[int, str]] = []
         with _handles_lock:
             _handles.add(self)
@@ -110,7 +110,7 @@ class Handle:
         """The same, within the transaction that is under way."""
         self.replica.take_in(self.replica.news(self.log, self.setup))
 
-    def digest_costly(self) -> None:
+    def save_after_large_change(self) -> None:
         """Take in a large change that is now stored, and save later openings that work."""
         with self.lock, suppress(OSError):
             self.catch_up()
@@ -139,16 +139,18 @@ class Handle:
         """An action's game. If it held a function that is no longer at hand, it cannot be solved."""
         if action["step_game"] is None and action["game"] == self.setup.version:
             return self.setup.game
-        return self._games.get((action["id"], action["moment"])) or game_from(self.log.description_of(action))
+        return self._games.get((action["id"], action["step_game"])) or game_from(
+            self.log.description_of(action)
+        )
 
     def keep_game(self, action: Row, game: Game) -> None:
-        self._games[action["id"], action["moment"]] = game
+        self._games[action["id"], action["step_game"]] = game
         if len(self._games) > WINDOW:
             del self._games[next(iter(self._games))]
 
     def drop_game(self, action: Row) -> None:
         """Of an ask that has ended. The latest stays, as `gain` speaks of it."""
-        self._ended.append((action["id"], action["moment"]))
+        self._ended.append((action["id"], action["step_game"] or ""))
         self._ended.sort()
         while len(self._ended) > 1:
             self._games.pop(self._ended.pop(0), None)

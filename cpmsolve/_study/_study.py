@@ -291,12 +291,15 @@ class Study:
             return [log.entry(row).action for row in log.tables.pending()]
 
     def history(self, *, split: bool = False) -> DataFrame:
-        """A row per piece of feedback, oldest first. With `split`, a row per number where a piece has several.
+        """A row per piece of feedback, oldest first.
 
         The columns are the action's `id` and `key`, `time`, `kind` (tell, observe or import), `observed`,
         `y`, `predicted` (before `y` was known), `amended`, the standing `game`'s version, a log's `source`,
         `count`, `weight` (the sum of the amounts in `y`), `ran`, `recorded` and `step`. A date that was given
         is in `time`, which is otherwise when it was `recorded`, and the number of a step is in `step`.
+
+        Args:
+            split: Give a row per number, where a piece has several.
         """
         return _history.history(self._archive(), split)
 
@@ -321,7 +324,11 @@ class Study:
             return shown(self._handle, replica.learner.estimate)
 
     def intervals(self, confidence: float = 0.95) -> tuple[Floats, Floats]:
-        """A lower and an upper end for each outcome's mean. `recommend().proved` says if they are proved."""
+        """A lower and an upper end for each outcome's mean. `recommend().proved` says if they are proved.
+
+        Args:
+            confidence: That of the intervals.
+        """
         with self._handle.current() as replica:
             low, high = replica.learner.intervals(confidence)
             return shown(self._handle, low), shown(self._handle, high)
@@ -331,7 +338,12 @@ class Study:
     ) -> Recommendation:
         """The solution that looks best for a step, with a bound on its distance from the best.
 
-        The arguments are as for `ask`. It does not explore, and changes nothing.
+        It does not explore, and changes nothing.
+
+        Args:
+            game: As for `ask`.
+            unavailable: As for `ask`.
+            pin: As for `ask`.
         """
         with self._handle.current() as replica:
             return replica.learner.recommend(
@@ -339,7 +351,11 @@ class Study:
             )
 
     def predict(self, game: Game) -> Floats:
-        """The current means of any game's outcomes, flat."""
+        """The current means of any game's outcomes, flat.
+
+        Args:
+            game: The standing game, or one such as `ask` takes.
+        """
         require_game(game)
         with self._handle.current() as replica:
             return replica.learner.predict(own_game(self._handle, game) or replica.game).copy()
@@ -347,8 +363,17 @@ class Study:
     def gain(self, against: Any = None, confidence: float = 0.95, *, game: Game | None = None) -> Gain:
         """How much better a step of the recommended solution is than one of `against`, by default the baseline.
 
-        Its `so_far` says the same of all the steps played. Both are beliefs, not guarantees. With a `game`,
-        the step is one of that game.
+        Args:
+            against: That solution, as items or a `Solution`.
+            confidence: That of the intervals.
+            game: The game of that step, in place of the standing one.
+
+        Returns:
+            The gain in one step, which is the model's belief, and in `so_far` that of all the steps played,
+            which a holdout makes `proved`.
+
+        Raises:
+            ValueError: If there is nothing to compare with, or the learner is not `Learner` or `Thompson`.
         """
         with learner_at_latest_step(self._handle) as learner:
             return _believing(learner, "gain").gain(against, confidence, game=own_game(self._handle, game))
@@ -359,25 +384,42 @@ class Study:
             return _believing(learner, "drift").drift()
 
     def estimates(self, confidence: float = 0.95) -> DataFrame:
-        """A row per outcome: `item` (or `row` and `col`), `estimate`, `low`, `high`, `observed`, `chosen`."""
+        """A row per outcome: `item` (or `row` and `col`), `estimate`, `low`, `high`, `observed`, `chosen`.
+
+        Args:
+            confidence: That of the intervals.
+        """
         with self._handle.current() as replica:
             counts = self._times_observed()
             return _frames.estimates(replica.learner, counts, confidence)
 
     def plan(self, confidence: float = 0.95) -> DataFrame:
-        """The recommended solution: the `estimates` of its items, in their order, with each one's `amount`."""
+        """The recommended solution: the `estimates` of its items, in their order, with each one's `amount`.
+
+        Args:
+            confidence: That of the intervals.
+        """
         with self._handle.current() as replica:
             counts = self._times_observed()
             return _frames.plan(replica.learner, counts, confidence)
 
     def explain(self, item: Any, confidence: float = 0.95) -> Explanation:
-        """What is known of one outcome, and why the recommendation has it or leaves it out."""
+        """What is known of one outcome, and why the recommendation has it or leaves it out.
+
+        Args:
+            item: Its label.
+            confidence: That of its interval.
+        """
         with self._handle.current() as replica:
             counts = self._times_observed()
             return explain(replica.learner, counts, item, confidence)
 
     def report(self, path: str | os.PathLike[str]) -> None:
-        """Write one self-contained web page: is it working, what has it gained, what is next and what is wrong."""
+        """Write one self-contained web page: is it working, what has it gained, what is next and what is wrong.
+
+        Args:
+            path: The file to write.
+        """
         from .._report._page import write_report
 
         with self._handle.lock:

@@ -43,7 +43,7 @@ def update(handle: Handle, game: Game, learner: Any, options: Any, *, new_direct
                     log.begin(log.tables)
         handle.standing.offer(game, learner, options)
         if setup:
-            handle.digest_costly()
+            handle.save_after_large_change()
 
 
 def _next_setup(

@@ -28,6 +28,7 @@ def kills(path):
 
     def work(pipe):
         study = cpm.Study(path)
+        study.recommend()  # which loads the learner, so that the kills fall among the calls
         pipe.send("open")
         while True:
             action = study.ask()
@@ -43,7 +44,7 @@ def kills(path):
         if turn % 20 == 0:  # the time of an ask and a tell on this disk
             started = time.perf_counter()
             result["acknowledged"].append(reader.recv())
-            step = min(time.perf_counter() - started, 2 * step)
+            step = min(2 * (time.perf_counter() - started), 4 * step)
         time.sleep(rng.uniform(0, step))
         child.kill()
         child.join()

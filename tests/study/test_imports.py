@@ -115,6 +115,7 @@ def test_past_requests_teach_by_their_feature_columns(path, names):
     assert [study.import_log(log).added for _ in range(2)] == [80, 0]
     for each in study, cpm.Study(path):
         assert each.predict(requests([0.1, 0.9], "new")) == pytest.approx([0.9, 0.1, 0.1, 0.9], abs=0.2)
+    assert study.import_log(log[log["worker"] == "small"]).uncovered == [("large", "first 0")]
     with pytest.raises(ValueError, match=r"larg.*skip_unknown"):
         study.import_log(log.replace("large", "larg"), source="typed")
 

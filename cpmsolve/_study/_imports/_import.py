@@ -13,7 +13,7 @@ from ..._learners import require_adaptive
 from ..._problem import FEATURES, Observation, Outcomes, observed
 from ..._tables import ParsedLog, Record, read_log
 from ..._wording import count
-from ...oracles._toolkit import listing
+from ...oracles._toolkit import Bools, listing
 from .._database import Row
 from .._handle import Handle
 from .._storage._identity import Identity, content_digest, named_positions
@@ -36,7 +36,7 @@ class ImportSummary:
     skipped: list[str] = field(repr=False)
     """For each record left out by `skip_unknown`, its place and the reason."""
     covered: int
-    """How many of the game's outcomes are in at least one record."""
+    """How many of the game's outcomes are in at least one record. Past requests cover all those of their handlers."""
     uncovered: list[Any] = field(repr=False)
     """The labels of the others."""
     left_out: list[str] = field(default_factory=list, repr=False)
@@ -85,15 +85,23 @@ def import_log(
             places, remarks = _new_records(archive, checked, source)
             new = _store(handle, archive, [checked[place] for place in places], source) if places else 0
         if new:
-            handle.digest_costly()
+            handle.save_after_large_change()
 
     named = origins.standing.named
-    covered = np.zeros(named.n + 1, bool)
-    for each in checked:
-        covered[named_positions(each.observation.outcomes, each.observation.rows.indices, named)] = True
-    uncovered = named.labels.take(np.flatnonzero(~covered[:-1]))
+    uncovered = named.labels.take(np.flatnonzero(~_covered(parsed, checked, origins.standing)))
     left_out = parsed.left_out + remarks
     return ImportSummary(new, len(checked) - new, skipped, named.n - len(uncovered), uncovered, left_out)
+
+
+def _covered(parsed: ParsedLog, checked: list[_Checked], standing: Outcomes) -> Bools:
+    if parsed.features:
+        return Requests(standing, parsed.features).covered([each.record for each in checked])
+    covered = np.zeros(standing.named.n + 1, bool)  # the last is for names that the game lacks
+    for each in checked:
+        covered[named_positions(each.observation.outcomes, each.observation.rows.indices, standing.named)] = (
+            True
+        )
+    return covered[:-1]
 
 
 def _read(given: Any, origins: Origins, layout: dict[str, Any]) -> ParsedLog:

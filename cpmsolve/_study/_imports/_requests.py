@@ -9,7 +9,7 @@ import numpy as np
 
 from ..._problem import FEATURES, Features, Outcomes, positions_in
 from ..._tables import Record
-from ...oracles._toolkit import Labels, edge_labels
+from ...oracles._toolkit import Bools, Labels, edge_labels
 from ._origins import UnknownItems
 
 _BATCH = 256  # items, which share one stored description
@@ -47,6 +47,16 @@ class Requests:
             waiting += 1
         if waiting:
             yield from [self._outcomes(list(items), lines)] * waiting
+
+    def covered(self, records: list[Record]) -> Bools:
+        """The standing outcomes that the records bear on: those of the handlers in them, whatever the request."""
+        covered = np.full(self._named.n, bool(records))
+        if (lines := self._named.lines) is not None:
+            for (table, side), places in zip(_SIDES.items(), (lines.row, lines.col), strict=True):
+                if table not in self._logged and "features" not in self._logged:
+                    names = {item[side] for record in records for item in record.items}
+                    covered &= np.isin(places, positions_in(_names_for(table, self._named), names))
+        return covered
 
     def _outcome_of(self, item: Any) -> Any:
         standing = self._standing

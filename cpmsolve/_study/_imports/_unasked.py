@@ -53,7 +53,7 @@ def retract(handle: Handle, records: Iterable[int]) -> None:
         if not (counting := [row for row in rows if row["retracted"] is None]):
             return
         log.tables.change("feedback", counting, retracted=log.add_event("retract"))
-    handle.digest_costly()
+    handle.save_after_large_change()
 
 
 def _was_observed(
