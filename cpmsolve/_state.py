@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-STATE_VERSION = 5
+STATE_VERSION = 6
 """Raise it when the state of any built-in learner changes its layout or its meaning."""
 
 

@@ -5,7 +5,7 @@ from ._baseline import StandingBaseline, carried, same_oracle
 from ._experiment import Experiment, shows_total
 from ._gain import Gain, believed_gain, lead_of
 from ._gap import BelievedGap, draws_for
-from ._intervals import credible_intervals
+from ._intervals import Intervals
 from ._lead import Lead
 from ._totals import Totals
 
@@ -13,13 +13,13 @@ __all__ = [
     "BelievedGap",
     "Experiment",
     "Gain",
+    "Intervals",
     "Lead",
     "StandingBaseline",
     "Totals",
     "anytime_score",
     "believed_gain",
     "carried",
-    "credible_intervals",
     "draws_for",
     "lead_of",
     "same_oracle",

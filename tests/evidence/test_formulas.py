@@ -6,11 +6,12 @@ import numpy as np
 import pytest
 
 import cpmsolve as cpm
-from cpmsolve._evidence import BelievedGap, anytime_score, believed_gain, credible_intervals
+from cpmsolve._evidence import BelievedGap, Intervals, anytime_score, believed_gain
 from cpmsolve._evidence._betting import Betting
 from cpmsolve._evidence._regression import Fit, Regression
 from cpmsolve._problem import Step
 from cpmsolve.oracles import Subset
+from tests.learners.bayesian import Stubborn
 
 
 def test_a_shrunken_average_seldom_crosses_the_anytime_boundary_but_often_the_usual_one():
@@ -82,9 +83,9 @@ def test_intervals_are_the_normal_ones_and_are_the_bounds_while_there_is_no_scal
         cpm.Game(Subset(2, 1), cpm.SemiBandit()).outcomes,
         cpm.Posterior([0.4, 0.5], 0.01, 1),
     )
-    assert credible_intervals(posterior, outcomes, 0.95)[0] == pytest.approx([0.204, 0.304], abs=1e-3)
+    assert Intervals(outcomes).of(posterior, 0.95)[0] == pytest.approx([0.204, 0.304], abs=1e-3)
     posterior.has_scale = False
-    assert np.array(credible_intervals(posterior, outcomes, 0.95)).tolist() == [[0, 0], [1, 1]]
+    assert np.array(Intervals(outcomes).of(posterior, 0.95)).tolist() == [[0, 0], [1, 1]]
 
 
 @pytest.mark.parametrize("confidence", [0.8, 0.95])
@@ -94,3 +95,11 @@ def test_the_gap_bound_between_two_items_is_a_normal_quantile_of_their_differenc
     bound = BelievedGap(step, step.solve(posterior.mean), posterior, reports=0)(confidence)
     assert bound == pytest.approx(anytime_score(2 * (1 - confidence), 0), rel=0.15)
     assert bound > NormalDist().inv_cdf(confidence)
+
+
+def test_an_interval_reaches_a_bound_only_if_its_outcome_was_seen_there_and_nowhere_else():
+    learner = cpm.Learner(cpm.Game(Subset(6, 1), cpm.SemiBandit()), model=Stubborn([0.5] * 6))
+    for items, y in ([0, 1], 0), ([1], 0.1), ([0, 1], 0.4), ({2: 1, 3: -1}, 1), ([4, 5], 1):
+        learner.observe(items, y)
+    low, high = learner.intervals()
+    assert (np.flatnonzero(low == 0).tolist(), np.flatnonzero(high == 1).tolist()) == ([0, 3], [2])

@@ -15,9 +15,9 @@ import numpy as np
 from ..._evidence import (
     BelievedGap,
     Gain,
+    Intervals,
     believed_gain,
     carried,
-    credible_intervals,
     draws_for,
     lead_of,
 )
@@ -75,6 +75,7 @@ class BayesianLearner(BaseLearner):
             holdout=self.holdout > 0,
         )
         self._observations = self._reports = 0  # an observation has a report for each of its rows
+        self._ends = Intervals(game.outcomes)
         self._cached: tuple[Game, float, Posterior] | None = None
 
     @property
@@ -222,6 +223,7 @@ class BayesianLearner(BaseLearner):
     def _count(self, observation: Observation) -> None:
         self._observations += 1
         self._reports += len(observation.y)
+        self._ends.learn(observation)
         self._accounts.learn(observation)
 
     def _now(self, game: Game) -> Step:
@@ -271,7 +273,7 @@ class BayesianLearner(BaseLearner):
     def _intervals(self, confidence: float) -> tuple[Floats, Floats]:
         posterior = self._posterior(self._now(self.game))
         with one_thread:
-            return credible_intervals(posterior, self.game.outcomes, confidence)
+            return self._ends.of(posterior, confidence)
 
     def _against(self, against: Any, step: Step) -> tuple[Solution, Solution | None]:
         """A user's solution in the step's game, and in the standing game if it is one there."""
