@@ -55,6 +55,10 @@ def time_files(folder: Path, size: int) -> None:
         table.to_csv(path := folder / "scores.csv", **style)
         compare(case, path, table, lambda p=path, s=style: pd.read_csv(p, index_col=0, **s), 5)
 
+    table = named(np.random.default_rng(0).random((size, size)).round(4))
+    table.rename_axis(index="worker", columns="task").stack().rename("score").to_csv(path)
+    compare("long, a line for each pair", path, table, lambda: pd.read_csv(path), 3)
+
     table = named(np.random.default_rng(0).random((size // 5, size // 5)).round(4))
     table.to_excel(path := folder / "scores.xlsx", engine="openpyxl")
     case = f"workbook, {len(table)} x {len(table)}"

@@ -75,9 +75,7 @@ def pairs(texts: list[str], known: Names, options: Namespace) -> list[Any]:
     found: list[Any] = []
     for text in texts:
         if is_table(text):
-            found += [
-                known.pair(*pair) for pair in read_pairs(sheet_in(text, options), known, options.decimal)
-            ]
+            found += [known.pair(*pair) for pair in read_pairs(sheet_in(text, options), known)]
         else:
             found += map(known, listed([text]))
     return found
@@ -86,7 +84,7 @@ def pairs(texts: list[str], known: Names, options: Namespace) -> list[Any]:
 def numbers(text: str, known: Names, options: Namespace) -> Any:
     """One number; or numbers by name or by pair, from name=number,... or from a table."""
     if is_table(text):
-        by_name = read_numbers(sheet_in(text, options), known, options.decimal, _path_and_columns(text)[0])
+        by_name = read_numbers(sheet_in(text, options), known, _path_and_columns(text)[0])
         entries = [(known.pair(*name) if _is_pair(name) else name, value) for name, value in by_name]
     elif "=" in text:
         parts = (entry.rpartition("=") for entry in listed([text]))
@@ -112,13 +110,12 @@ def features(text: str, known: Names, options: Namespace, like: Features | None 
     types = {heading: kind for heading, _, kind in entries if kind}
     if len(types) < len(entries):
         table = table.take(table.column(heading, text) for heading, _, _ in entries)
-    return read_features(table, known, options.decimal, types, like)
+    return read_features(table, known, types, like)
 
 
 def sheet_in(text: str, options: Namespace, holds: Holds = "values") -> Table:
     path, chosen = _path_and_columns(text)
-    settings = {name: value for name, value in reader_options(options).items() if name != "decimal"}
-    table = open_table(path, holds, **settings)
+    table = open_table(path, holds, **reader_options(options))
     return table.take(table.column(name, text) for name in chosen) if chosen else table
 
 

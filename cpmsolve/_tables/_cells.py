@@ -18,6 +18,8 @@ EMPTY, GAP, NUMBER, CLOCK, FLAG, WORD = range(6)
 
 FLAGS = dict.fromkeys(["true", "yes", "y", "x", "✓", "✔"], 1) | dict.fromkeys(["false", "no", "n"], 0)
 _GAPS = {"", "-", "--", "\u2013", "\u2014", "na", "n/a", "n.a", "#n/a", "<na>", "nan", "null", "none"}
+ERROR = re.compile(r"#(DIV/0!|VALUE!|REF!|NAME\?|NUM!|NULL!|SPILL!|CALC!)")
+UNCOMPUTED = "is a formula that was never computed. Open the workbook in a spreadsheet, and save it"
 _PLAIN = str.maketrans("−\u2013\uff0d\uff0e\uff0c", "---.,")
 _NEGATIVE = re.compile(r"^\((.+)\)$|^(.+)-$|^[$€£¥] ?-(.+)$")
 _NUMBER = {
@@ -80,6 +82,8 @@ def is_gap(cell: Cell) -> bool:
 
 def is_number(cell: Cell) -> bool:
     """With either decimal mark."""
+    if isinstance(cell, str) and cell[:1].isalpha():  # most names need no further look
+        return False
     return as_number(cell, ".") is not None or as_number(cell, ",") is not None
 
 

@@ -10,26 +10,25 @@ import numpy as np
 
 from .._problem import ColumnType, Features
 from ._by_name import name_column
-from ._cells import CLOCK, GAP, Uncomputed, as_number, folded, is_number
+from ._cells import CLOCK, ERROR, GAP, Uncomputed, as_number, folded, is_number
+from ._layout import numbers_rows
 from ._numbers import numbers
-from ._proposal._columns import is_numbering
-from ._proposal._summaries import without_totals
-from ._proposal._words import REMARKS, ROW_NUMBERS
 from ._spellings import Spellings
+from ._summaries import list_without_totals
 from ._table import Table
 from ._times import looks_like_time, times
+from ._words import REMARKS, ROW_NUMBERS
 
 if TYPE_CHECKING:
     import pandas as pd
 
 STATED_TYPES: dict[str, ColumnType] = {"number": "number", "category": "text", "date": "date"}
 
-_CODE = re.compile(r"[A-Z]*-?\d+-?[A-Z]*\d*")  # such as 12B or A7
-_ERROR = re.compile(r"#(DIV/0!|VALUE!|REF!|NAME\?|NUM!|NULL!|SPILL!|CALC!)")
+_CODE = re.compile(r"([A-Z]+-?)?\d+-?[A-Z]*\d*")  # such as 12B or A7
 
 
 def read_features(
-    table: Table, known: Spellings, decimal: str | None, stated: Mapping[str, str], like: Features | None
+    table: Table, known: Spellings, stated: Mapping[str, str], like: Features | None
 ) -> pd.DataFrame:
     """A row for each name, and a typed column for each other one but row numbers and remarks.
 
@@ -41,10 +40,10 @@ def read_features(
     import pandas as pd
 
     key = name_column(table, known)
-    table = without_totals(table, [key], known.knows)
+    table = list_without_totals(table, [key], known.knows)
     settled = {} if like is None else {folded(heading): heading for heading in like.columns}
     types = {table.column(heading, "a type"): _stated_type(name) for heading, name in stated.items()}
-    numbering = [j for j in table.headed(ROW_NUMBERS) if j < key and is_numbering(table, j)]
+    numbering = [j for j in table.headed(ROW_NUMBERS) if j < key and numbers_rows(table, j)]
     spare = [
         j for j in numbering + table.headed(REMARKS) if j not in types and table.headings[j] not in settled
     ]
@@ -55,7 +54,7 @@ def read_features(
         heading = settled.get(table.headings[column], table.headings[column])
         if heading in columns:
             raise table.error(None, f"the header has {table.header[column]!r} twice")
-        columns[heading] = feature_column(table, column, decimal, like, heading, types.get(column))
+        columns[heading] = feature_column(table, column, like, heading, types.get(column))
     table.warn_of_left_out()
     return pd.DataFrame(columns, index=range(len(table.rows))).set_axis([*map(known, table.names(key))])
 
@@ -67,12 +66,7 @@ def _stated_type(name: str) -> ColumnType:
 
 
 def feature_column(
-    table: Table,
-    column: int,
-    decimal: str | None,
-    like: Features | None,
-    heading: Any,
-    stated: ColumnType | None = None,
+    table: Table, column: int, like: Features | None, heading: Any, stated: ColumnType | None = None
 ) -> Any:
     """Its values, as a column of a DataFrame. The type is the stated one, the settled one or its cells' own."""
     import pandas as pd
@@ -87,7 +81,7 @@ def feature_column(
     if kind in ("date", "instant"):
         dates = pd.to_datetime(times(table, column, None, None, "Write it as in 2026-02-01"), utc=True)
         return dates if kind == "instant" else dates.tz_localize(None)
-    values = numbers(table.take([column]), decimal, flags=True)[:, 0]
+    values = numbers(table.take([column]), flags=True)[:, 0]
     return pd.to_timedelta(values, unit="s") if kind == "duration" else values
 
 
@@ -129,7 +123,7 @@ def _categories(table: Table, column: int, settled: list[str | None]) -> Any:
     keeps_case = any(plain != text for plain, text in spelled.items())
     known, categories = Spellings(spelled.values()), []
     for row, text in enumerate(table.texts(column)):
-        if _ERROR.fullmatch(text):
+        if ERROR.fullmatch(text):
             raise table.cell_error(row, column, "is a spreadsheet's error. Correct it or leave it empty")
         new = None if table.kinds[row, column] <= GAP else text if keeps_case else folded(text)
         categories.append(known.find(text) or new)

@@ -3,73 +3,66 @@
 from __future__ import annotations
 
 import re
-from functools import lru_cache
-from typing import NamedTuple
 
 import numpy as np
 
-from ..oracles._toolkit import Floats, Ints
-from ._cells import FLAGS, GAP, Cell, Uncomputed, as_number, as_value, folded, is_number, unit_of
-from ._table import UNCOMPUTED, Table
+from ..oracles._toolkit import Floats
+from ._cells import (
+    FLAGS,
+    UNCOMPUTED,
+    Cell,
+    Uncomputed,
+    as_number,
+    as_value,
+    folded,
+    is_gap,
+    is_number,
+    unit_of,
+)
+from ._page import PARSED
+from ._table import Table
 
 _DECIMALS_OR_THOUSANDS = re.compile(r"\D*[1-9]\d{0,2}[.,]\d{3}\D*")
 
 
-class _Unread(NamedTuple):
-    """The filled cells that no library has parsed, in reading order."""
-
-    rows: Ints
-    columns: Ints
-    cells: list[Cell]
-
-    def place(self, at: int) -> tuple[int, int]:
-        return int(self.rows[at]), int(self.columns[at])
-
-
-def numbers(table: Table, decimal: str | None, *, flags: bool = False) -> Floats:
+def numbers(table: Table, *, flags: bool = False) -> Floats:
     """With NaN for a gap. With `flags`, yes is 1 and no is 0."""
-    if decimal not in (None, ".", ","):
-        raise ValueError(f"decimal must be '.' or ',', not {decimal!r}")
-    values = table.of(table.page.parsed).copy()
-    unread = _unread(table, values)
-    mark = decimal or _decimal_mark(table, unread)
-    if table.page.decimal not in ("", mark):  # what was parsed before had the other mark
-        values[:] = np.nan
-        unread = _unread(table, values)
-
-    @lru_cache(None, typed=True)
-    def value_of(cell: Cell) -> float | None:
+    page, codes = table.page, table.of(table.page.codes)
+    unread = codes.T > PARSED  # column by column, as they lie in memory
+    cells = {code: page.pool.cells[code] for code in np.unique(codes.T[unread]).tolist()}
+    mark = page.decimal or _decimal_mark(table, cells)
+    by_code = np.full(len(page.pool.cells), np.nan)
+    for code, cell in cells.items():
         value = as_value(cell, mark)
-        return FLAGS.get(folded(cell)) if flags and value is None else value
-
-    read = [*map(value_of, unread.cells)]
-    if None in read:
-        at = read.index(None)
-        raise table.cell_error(*unread.place(at), _fault(unread.cells[at], mark, flags))
-    values[unread.rows, unread.columns] = read
-    _require_one_unit(table, values, unread)
+        if value is None and flags:
+            value = FLAGS.get(folded(cell))
+        if value is not None:
+            by_code[code] = value
+        elif not is_gap(cell):
+            raise _error(table, code, _fault(cell, mark, flags))
+    values = np.full(codes.shape, np.nan) if page.parsed is None else np.copy(table.of(page.parsed))
+    values.T[unread] = by_code[codes.T[unread]]
+    _require_one_unit(table, cells, values)
     return values
 
 
-def _unread(table: Table, values: Floats) -> _Unread:
-    rows, columns = np.divmod(np.flatnonzero((table.kinds > GAP) & np.isnan(values)), values.shape[1])
-    places = zip(np.take(table.rows, rows).tolist(), np.take(table.columns, columns).tolist(), strict=True)
-    cells = [table.page.rows[row][column] for row, column in places]
-    return _Unread(rows, columns, [cell if cell.__hash__ else str(cell) for cell in cells])
+def _error(table: Table, code: int, problem: str) -> ValueError:
+    """About the first cell with this code."""
+    row, column = np.argwhere(table.of(table.page.codes) == code)[0].tolist()
+    return table.cell_error(row, column, problem)
 
 
-def _decimal_mark(table: Table, unread: _Unread) -> str:
+def _decimal_mark(table: Table, cells: dict[int, Cell]) -> str:
     """The mark of the first number that can be read in only one way. All others must then agree."""
-    usual, doubtful = table.page.decimal, None
-    for at, cell in enumerate(unread.cells):
+    usual, doubtful = table.page.usual_decimal, None
+    for code, cell in cells.items():
         if isinstance(cell, str) and ("." in cell or "," in cell) and is_number(cell):
             if not _DECIMALS_OR_THOUSANDS.fullmatch(cell):
                 return "," if as_number(cell, ".") is None else "."
             if doubtful is None and not (usual and usual in cell):
-                doubtful = at
+                doubtful = code
     if doubtful is not None:
-        problem = "could hold decimals or thousands. Use decimal=',' or decimal='.'"
-        raise table.cell_error(*unread.place(doubtful), problem)
+        raise _error(table, doubtful, "could hold decimals or thousands. Use decimal=',' or decimal='.'")
     return usual or "."
 
 
@@ -81,20 +74,18 @@ def _fault(cell: Cell, mark: str, flags: bool) -> str:
     return f"is not {'yes, no or a number' if flags else 'a number'}. Correct it, or leave the cell empty"
 
 
-def _require_one_unit(table: Table, values: Floats, unread: _Unread) -> None:
+def _require_one_unit(table: Table, cells: dict[int, Cell], values: Floats) -> None:
     """70 among percentages, 5 among durations or $5 among euros is in doubt. 0 is 0 in any unit."""
-    written = [*map(lru_cache(None, typed=True)(unit_of), unread.cells)]
-    if not any(written):
+    units = {code: unit for code, cell in cells.items() if (unit := unit_of(cell))}
+    if not units:
         return
-    units = np.full(values.shape, "", dtype=object)
-    units[unread.rows, unread.columns] = written
-    unit = next(filter(None, written))
-    differs = (units != unit) & (np.nan_to_num(values) != 0)
+    unit, codes, sizes = next(iter(units.values())), table.of(table.page.codes), np.abs(values)
+    has_it = np.isin(codes, [code for code in units if units[code] == unit])
+    differs = ~has_it & (sizes > 0)
     if unit == "%":  # a share such as 0.7 may stand among percentages of its size
-        differs &= np.abs(values) >= min(1, 2 * np.abs(values[units == unit]).max())
+        differs &= sizes >= min(1, 2 * sizes[has_it].max())
     elif ":" not in unit:  # people often put a currency on the first amount only
-        first = units[(units != "").argmax(axis=0), np.arange(len(table.header))]  # of each column
-        differs = (units != first) & (units != "")
+        differs &= np.isin(codes, [*units])
     if differs.any():
         row, column = np.argwhere(differs)[0].tolist()
         raise table.cell_error(

@@ -3,22 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from inspect import signature
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ..oracles._toolkit import as_pandas, is_frame
 from ._cells import Cell, folded
-from ._long import long_frame
+from ._grids import read_grid
+from ._layout import LAYOUTS, Layout, propose
 from ._numbers import numbers
-from ._open import Source, open_page
-from ._proposal._columns import LAYOUTS, propose
-from ._proposal._rows import locate, locate_matrix
-from ._proposal._words import IDS, PEOPLE, SIDES
-from ._sources._frame import frame_table
-from ._table import Table
-from ._wide import wide_frame
+from ._open import Source, open_table
+from ._words import IDS, PEOPLE, SIDES, says
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -60,8 +55,8 @@ def read_table(
     Raises:
         ValueError: If the table cannot be read for sure. It names the line, the cell and the remedy.
     """
-    options = {"sep": sep, "encoding": encoding, "skip_rows": skip_rows, "sheet": sheet}
-    return _read(source, False, layout, columns, skip_columns, decimal, **options)
+    options = {"sep": sep, "decimal": decimal, "encoding": encoding, "skip_rows": skip_rows, "sheet": sheet}
+    return _read(source, False, layout, columns, skip_columns, **options)
 
 
 def read_allowed(source: Source, **options: Any) -> DataFrame:
@@ -100,59 +95,44 @@ def _read(
     layout: str | None = None,
     columns: Sequence[Cell] | None = None,
     skip_columns: str | Sequence[Cell] = (),
-    decimal: str | None = None,
     **options: Any,
 ) -> DataFrame:
     import pandas as pd
 
     if layout not in (None, *LAYOUTS):
         raise ValueError(f"layout must be one of {LAYOUTS}, not {layout!r}")
-    if columns is not None and (isinstance(columns, str) or layout not in (None, "long")):
-        raise ValueError(f"columns must list a long table's worker, task and value columns, not {columns!r}")
-    layout = layout if columns is None else "long"
-    table = _table_in(source, layout, options)
+    if columns is not None:
+        if (
+            isinstance(columns, str)
+            or layout not in (None, "long")
+            or len(columns) not in (3, 2 if flags else 3)
+        ):
+            raise ValueError(
+                f"columns must list a long table's worker, task and value columns, not {columns!r}"
+            )
+        layout = "long"
+    with_index = is_frame(source := as_pandas(source)) and _index_holds_names(source, layout)
+    table = open_table(source, "matrix" if layout == "matrix" else "values", with_index, **options)
     headings = [skip_columns] if isinstance(skip_columns, str) else skip_columns
     skipped = {table.column(heading, "skip_columns") for heading in headings}
     table = table.take(column for column in range(len(table.header)) if column not in skipped)
 
     if layout == "matrix":
-        frame = pd.DataFrame(numbers(table, decimal, flags=flags))
-    elif columns is not None:
-        if len(columns) not in ((2, 3) if flags else (3,)):
-            raise ValueError(
-                f"columns must list a long table's worker, task and value columns, not {columns!r}"
-            )
-        chosen = table.take(table.column(heading, "columns") for heading in columns)
-        frame = long_frame(chosen, decimal, flags=flags, stated=True)
+        frame = pd.DataFrame(numbers(table, flags=flags))
+    elif columns is None:
+        frame = read_grid(table, propose(table, layout, flags), flags=flags, stated=layout is not None)
     else:
-        frame = pairs_frame(table, decimal, flags=flags, stated=layout)
+        table = table.take(table.column(heading, "columns") for heading in columns)
+        frame = read_grid(table, Layout([0, 1], [2][: len(columns) - 2]), flags=flags, stated=True)
     table.warn_of_left_out(stacklevel=3)
     return frame
 
 
-def pairs_frame(table: Table, decimal: str | None, *, flags: bool, stated: str | None = None) -> DataFrame:
-    """Workers by tasks, from a table in the layout that is proposed for it."""
-    layout = propose(table, stated, flags)
-    used = layout.names + layout.values
-    if table.page.is_file:
-        table.report_columns(sorted({*range(len(table.header))} - {*used}))
-    read = long_frame if layout.is_long else wide_frame
-    return read(table.take(used), decimal, flags=flags, stated=stated is not None)
-
-
-def _table_in(source: Source, layout: str | None, options: dict[str, Any]) -> Table:
-    if is_frame(frame := as_pandas(source)):
-        signature(open_page).bind(source, **options)  # refuses a mistyped option
-        return frame_table(frame, with_index=layout != "matrix" and _index_holds_names(frame, layout))
-    page = open_page(source, **options)
-    return locate_matrix(page) if layout == "matrix" else locate(page)
-
-
 def _index_holds_names(frame: DataFrame, layout: str | None) -> bool:
     """Row numbers stand for the workers only where no column can name them."""
-    if frame.index.name is not None or frame.index.dtype.kind != "i":
+    if frame.index.dtype.kind != "i":
         return True
     is_long = layout == "long" or set(SIDES) <= set(map(folded, frame.columns))
-    headed = [bool(PEOPLE.fullmatch(name) or IDS.fullmatch(name)) for name in map(folded, frame.columns[:2])]
+    headed = [says(PEOPLE, name) or says(IDS, name) for name in frame.columns[:2]]
     starts_with_names = headed == [True, False] and frame.dtypes.iloc[0].kind != "f"
     return not (is_long or starts_with_names) and all(dtype.kind in "biuf" for dtype in frame.dtypes.iloc[:2])

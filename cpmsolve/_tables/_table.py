@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self, TypeVar
@@ -12,13 +12,13 @@ from typing import Self, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from ..oracles._toolkit import Bools
-from ._cells import EMPTY, Cell, Uncomputed, as_text, folded
-from ._page import Kinds, Page
+from ..oracles._toolkit import Bools, Ints
+from ._cells import ERROR, UNCOMPUTED, Cell, Uncomputed, as_text, folded
+from ._page import Page
 
 Scalar = TypeVar("Scalar", bound=np.generic)
 
-UNCOMPUTED = "is a formula that was never computed. Open the workbook in a spreadsheet, and save it"
+_NO_NAME = re.compile(rf"""[-\u2013\u2014"'”〃.…?]*|#N/A|{ERROR.pattern}""")  # such as a ditto mark
 
 
 @dataclass(frozen=True)
@@ -27,23 +27,23 @@ class Table:
 
     page: Page
     header: list[Cell]
-    rows: list[int]
+    rows: Ints
     columns: list[int]
     header_row: int | None = None
     """Where the header is on the page of a file."""
 
     @cached_property
-    def kinds(self) -> Kinds:
+    def kinds(self) -> NDArray[np.uint8]:
         return self.of(self.page.kinds)
-
-    def of(self, array: NDArray[Scalar]) -> NDArray[Scalar]:
-        """Its part of an array that has an entry for each cell of the page. It may be a view."""
-        return array[_as_index(self.rows)][:, _as_index(self.columns)]
 
     @cached_property
     def headings(self) -> list[str]:
         """The header, folded."""
         return [*map(folded, self.header)]
+
+    def of(self, array: NDArray[Scalar]) -> NDArray[Scalar]:
+        """Its part of an array that has an entry for each cell of the page. It may be a view."""
+        return array[_as_index(self.rows)][:, _as_index(np.array(self.columns, dtype=int))]
 
     def headed(self, pattern: str | re.Pattern[str]) -> list[int]:
         match = re.compile(pattern).fullmatch
@@ -59,25 +59,42 @@ class Table:
     def cell(self, row: int, column: int) -> Cell:
         return self.page.cell(self.rows[row], self.columns[column])
 
+    def codes(self, column: int) -> Ints:
+        """Equal cells have the same one."""
+        return self.page.spelled_out(self.columns[column])[_as_index(self.rows)]
+
     def cells(self, column: int) -> list[Cell]:
-        rows, place = self.page.rows, self.columns[column]
-        filled = self.page.kinds[self.rows, place].tolist()
-        return [
-            rows[row][place] if kind != EMPTY else "" for row, kind in zip(self.rows, filled, strict=True)
-        ]
+        return [*map(self.page.pool.cells.__getitem__, self.codes(column).tolist())]
 
     def texts(self, column: int) -> list[str]:
         return [*map(as_text, self.cells(column))]
 
-    def names(self, column: int) -> list[Cell]:
-        """The cells of a column in which each must be filled."""
-        cells = self.cells(column)
-        for row, cell in enumerate(cells):
-            if isinstance(cell, Uncomputed):
+    def where(self, column: int, test: Callable[[Cell], object]) -> Bools:
+        """The rows whose cell passes. Each distinct cell is tested once."""
+        codes, cells = self.codes(column), self.page.pool.cells
+        passes = np.zeros(len(cells), dtype=bool)
+        used = np.flatnonzero(np.bincount(codes)).tolist()
+        passes[used] = [bool(test(cells[code])) for code in used]
+        return passes[codes]
+
+    def require_names(self, column: int) -> None:
+        def is_no_name(cell: Cell) -> bool:
+            if not isinstance(cell, str):
+                return False
+            return (
+                not cell
+                or isinstance(cell, Uncomputed)
+                or bool(self.page.is_file and _NO_NAME.fullmatch(cell))
+            )
+
+        for row in np.flatnonzero(self.where(column, is_no_name))[:1].tolist():
+            if isinstance(cell := self.cell(row, column), Uncomputed):
                 raise self.cell_error(row, column, UNCOMPUTED)
-            if isinstance(cell, str) and not cell:
-                raise self.error(row, f"column {self.columns[column] + 1} needs a name, but is empty")
-        return cells
+            raise self.error(row, f"column {self.columns[column] + 1} needs a name, but has {cell or 'none'}")
+
+    def names(self, column: int) -> list[Cell]:
+        self.require_names(column)
+        return self.cells(column)
 
     def take(self, columns: Iterable[int]) -> Self:
         columns = list(columns)
@@ -87,10 +104,8 @@ class Table:
 
     def without_columns(self, columns: Sequence[int]) -> Self:
         """Less these, which are reported."""
-        if not columns:
-            return self
         self.report_columns(columns)
-        return self.take(sorted({*range(len(self.header))} - {*columns}))
+        return self.take(sorted({*range(len(self.header))} - {*columns})) if columns else self
 
     def report_columns(self, columns: Sequence[int]) -> None:
         if columns:
@@ -102,17 +117,13 @@ class Table:
             return self
         if marked.all():
             raise self.error(None, "there are no rows of data")
-        self.report_rows(marked)
-        return replace(self, rows=np.compress(~marked, self.rows).tolist())
-
-    def report_rows(self, marked: Bools) -> None:
-        for row in np.compress(marked, self.rows).tolist():
-            self.page.leave_out(row)
+        self.page.leave_out(self.rows[marked])
+        return replace(self, rows=self.rows[~marked])
 
     def with_header_as_data(self, header: list[Cell]) -> Self:
         """For a file whose first line turns out to be no header."""
         assert self.header_row is not None
-        return replace(self, header=header, rows=[self.header_row, *self.rows])
+        return replace(self, header=header, rows=np.insert(self.rows, 0, self.header_row))
 
     def place(self, row: int) -> str:
         return self.page.place(self.rows[row])
@@ -132,8 +143,8 @@ class Table:
             warnings.warn("\n".join(self.page.left_out), stacklevel=stacklevel + 1)
 
 
-def _as_index(places: list[int]) -> slice | list[int]:
+def _as_index(places: Ints) -> slice | Ints:
     """A slice where they are in a row, which spares a copy."""
-    if places and places == [*range(places[0], places[0] + len(places))]:
-        return slice(places[0], places[0] + len(places))
+    if len(places) and places[-1] - places[0] == len(places) - 1 and (places[1:] > places[:-1]).all():
+        return slice(places[0], places[-1] + 1)
     return places

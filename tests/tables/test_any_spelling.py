@@ -162,3 +162,17 @@ def test_a_wide_table_is_read_alike_in_bulk_and_cell_by_cell(tmp_path, style):
     path.write_text("\n".join([*lines[:70], lines[70].rpartition(style.get("sep", ","))[0], *lines[71:]]))
     with pytest.raises(ValueError, match="line 71: 150 cells"):
         cpm.read_table(path)
+
+
+@pytest.mark.parametrize("last", ["NA", "TRUE", "007"])
+@pytest.mark.parametrize("workers", [["007", "08", "1e3"], ["TRUE", "FALSE"], ["NA", "Li, Wei", "n/a x"]])
+def test_a_large_list_keeps_its_names_and_its_line_numbers(file, workers, last):
+    tasks = [f"{number:05}" for number in range(10, 4010)] + [last]
+    rows = [f'"{worker}",{task},{place}.5' for worker in workers for place, task in enumerate(tasks)]
+    with pytest.warns(UserWarning, match="left out 'Scores'"):
+        table = cpm.read_table(file("\n".join(["Scores", "", "worker,task,score", *rows, "Source: HR"])))
+    assert ([*table.index], [*table.columns]) == (workers, tasks)
+    assert (table == np.arange(len(tasks)) + 0.5).all(axis=None)
+    rows[5000] += "kg"
+    with pytest.raises(ValueError, match=r"line 5002: '999\.5kg'"):
+        cpm.read_table(file("\n".join(["worker,task,score", *rows])))

@@ -244,6 +244,7 @@ def test_a_mistyped_option_is_refused():
     [
         ("worker,task,correct,total\nNA,0,1,0\n", "line 2: the count must be above 0"),
         ("worker,task,correct,total\nNA,0,,1\n", "the sum is empty"),
+        ("worker,task,correct,total\nNA,0,0.8,10\n", "'0.8' under 'correct' may be a share"),
         ("worker,task,passed,failed\nNA,0,1,3\n", "needs a column 'total'"),
         ("worker,task,y,timestamp\nNA,0,1,yesterday\n", "'yesterday'"),
         ("worker,task,score,count\nNA,0,3/4,5\n", "another count"),

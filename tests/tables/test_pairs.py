@@ -52,6 +52,10 @@ def test_a_file_as_a_spreadsheet_saves_it_needs_no_option(file, text):
         ("worker,a,,c\nv,1,2,3\n", "line 1: column 3 has no name"),
         ("who,a,b\nv,ill,away\nw,1,2\n", "line 2: 'ill'"),
         ("who,a,b\nv,1,12 kg\nw,1,5 kg\n", "line 2: '12 kg'"),
+        ("who,a,b,c\nv,1,USD 3.50,2\nw,1,12 minutes,2\n", "line 2: 'USD 3.50'"),
+        ("who,a,b\nv,1,2\n#REF!,3,4\n", "line 3: column 1 needs a name"),
+        ('worker,task,score\nv,a,1\n"""",b,2\n', "line 3: column 1 needs a name"),
+        ("name,a,b,,name,c\nv,1,2,,w,5\nw,3,4,,v,6\n", "column 5 stand between values"),
         ("worker,a,a\nv,1,2\n", "'a' twice"),
         ("worker,a,b\nv,1,2\nv ,3,4\n", "line 3: 'v' has a second row"),
         ("worker,task,score\nv,a,1\nv,a,2\n", r"line 3: the pair \('v', 'a'\)"),
@@ -134,3 +138,8 @@ def test_a_dataframe_is_never_trimmed():
         cpm.read_table(frame.assign(Remarks="late"))
     with pytest.warns(UserWarning, match="'A' is kept apart from 'a'"):
         assert cpm.read_table(pd.DataFrame({"worker": "v", "task": ["a", "A"], "y": 1})).shape == (1, 2)
+
+
+def test_a_long_dataframe_may_have_dates_for_workers():
+    frame = pd.DataFrame({"day": pd.Timestamp("2026-01-05"), "slot": ["T1", "T2"], "cost": [1, 2]})
+    assert cpm.read_table(frame).to_numpy().tolist() == [[1, 2]]

@@ -45,6 +45,9 @@ TRIMMED = {
     "row numbers": ("No.,name,x,y\n1,a,1,2\n2,b,3,4\nTotal,,4,6\n", "'No.'"),
     "long row numbers": (",who,what,cost\n0,a,x,1\n1,a,y,2\n2,b,x,3\n3,b,y,4\n", "columns"),
     "row numbers with periods": ("#,name,x,y\n1.,a,1,2\n2.,b,3,4\n", "'#'"),
+    "two indexes": ("Unnamed: 0.1,Unnamed: 0,name,x,y\n0,0,a,1,2\n1,1,b,3,4\n", "'Unnamed: 0.1'"),
+    "dates of hire": ("name,Hired,x,y\na,2020-01-05,1,2\nb,2021-02-03,3,4\n", "'Hired'"),
+    "one note above and below": (f"Confidential\nname,x,y\n{WIDE}\nConfidential\n", "line 6"),
     "a count below": (f"name,x,y\n{WIDE}Rows:,2,\n", "'Rows:'"),
     "a signature below": (f"name,x,y\n{WIDE}Prepared by,b,\n", "'Prepared by'"),
     "a label as wide as the table": (f"Exported:,today,noon\nwho,x,y\n{WIDE}", "'noon'"),
@@ -69,7 +72,7 @@ def test_a_file_reads_as_the_clean_one_and_says_what_it_left_out(file, name):
     ("text", "expected"),
     [
         ("y,x,name\n2,1,a\n4,3,b\n", CLEAN),
-        ("name,x,y\na,$1.00,2 €\nb,(3),4-\n", {"a": {"x": 1, "y": 2}, "b": {"x": -3, "y": -4}}),
+        ("name,x,y\na,$1.00,2\nb,(3),4-\n", {"a": {"x": 1, "y": 2}, "b": {"x": -3, "y": -4}}),
         ("name,x,y\nNA,1,-\nb,n/a,4\n", {"NA": {"x": 1}, "b": {"y": 4}}),
         (
             "name,x\nMin,2\nb,3\nc,1\nMax,2\n",
@@ -81,6 +84,7 @@ def test_a_file_reads_as_the_clean_one_and_says_what_it_left_out(file, name):
         ),
         ("id,job,cost\n1,x,5\n2,y,6\n", {"1": {"x": 5}, "2": {"y": 6}}),
         ("who,job,cost\na,x,1\nb,x,2\n\nb,y,\n", {"a": {"x": 1}, "b": {"x": 2}}),
+        ("name,x,y\na,1,2\nStand by,3,4\n", {"a": {"x": 1, "y": 2}, "Stand by": {"x": 3, "y": 4}}),
         ("cost,worker,task\n1,a,x\n2,b,y\n", {"a": {"x": 1}, "b": {"y": 2}}),
     ],
 )
@@ -121,6 +125,11 @@ def test_allowed_pairs_follow_the_same_rules(file, text):
         ("worker,task,cost,hours\na,x,1,5\n", "columns=", {"columns": ["worker", "task", "hours"]}, [[5]]),
         (f"name,x,y\n{WIDE}Max,3,4\n", "'Max'.*layout='wide'", {"layout": "wide"}, [[1, 2], [3, 4], [3, 4]]),
         ("cost,job,who\n5,x,a\n6,y,a\n", "columns=", {"columns": ["who", "job", "cost"]}, [[5, 6]]),
+        ("who,room,cost\na,12,1\n", "'room' names the tasks", {"layout": "long"}, [[1]]),
+        ("who,x,y\na,2020-01-05,1\n", "'x' names the tasks", {"layout": "long"}, [[1]]),
+        ("who,team,job,cost\na,e,x,1\n", "columns=", {"columns": ["who", "job", "cost"]}, [[1]]),
+        ("who,job,cost\na,x,1\nMean,x,1\nb,x,1\n", "'Mean'.*layout='long'", {"layout": "long"}, [[1]] * 3),
+        ("Level,name,x\n3,a,5\n1,b,4\n", "between values", {"skip_columns": "Level"}, [[5], [4]]),
         ("name x\na 1\n", "sep=' '", {"sep": " "}, [[1]]),
         ("name;x\na;1.234\n", "decimal=','", {"decimal": ","}, [[1234]]),
     ],
@@ -181,6 +190,7 @@ def with_column(heading, cells, text=SHARES):
         (SHARES.replace("ida", "Weight,2,1,1\nida"), "line 2: 'Weight'", (4, 3)),
         (SHARES + "Target,0.8,0.8,0.8\n", "'Target'.*footer", (4, 3)),
         (SHARES + "\nPass mark,0.5,,\n", "line 6: .*footer", (4, 3)),
+        (SHARES + "Plätze,2,1,1\n", "'Plätze'.*footer", (4, 3)),
         (SHARES + "Confidential,,,\n", "'Confidential' has no values", (4, 3)),
         (SHARES + "Razem,1.7,1.8,1.8\n", "'Razem'.*summary", (4, 3)),
         (SHARES + "Team average,0.1,0.1,0.1\n", "'Team average'.*summary", (4, 3)),
@@ -218,6 +228,7 @@ def test_a_column_that_is_no_task_can_be_skipped_in_a_file_and_in_a_dataframe(fi
         ("worker,task\nv,a\nidle,\nw,b\n", "line 3: column 2 needs a name"),
         ("worker,task,Status\nv,a,active\nw,b,expired\n", "line 2: 'active'"),
         ("worker,a,b,Reviewer\nv,x,,\nw,,x,\n", "'Reviewer' is empty"),
+        ("worker,a,b,c\nv,x,x,✗\nw,x,,✗\n", "'✗' under 'c'"),
         ("ann,x\nbo,sales\n", "line 1: .*put worker,task above it"),
     ],
 )
@@ -252,6 +263,7 @@ def test_other_programs_files_need_no_option(file, text):
         "a,91%,84%\nb,1,88%",
         "a,91%,84%\nb,$5,8%",
         "a,$5,1\nb,5 €,1",
+        "a,1,$5\nb,5 €,1",
         "a,1:00:00,\nb,2:30,",
     ],
 )
@@ -263,6 +275,11 @@ def test_a_cell_in_another_unit_is_refused(file, rows):
 def test_a_heading_among_row_numbers_does_not_make_them_the_workers(file):
     with pytest.raises(ValueError, match="line 2: column 2 needs a name"):
         cpm.read_table(file("No.,who,what,cost\nEast,,,\n1,a,x,1\n2,a,y,2\n3,b,x,3\n"))
+
+
+def test_rows_may_be_numbered_under_any_heading(file):
+    with pytest.warns(UserWarning, match="'Pos'"):
+        assert [*cpm.read_table(file("Pos,Mitarbeiter,x,y\n1,a,5,2\n2,b,3,4\n3,c,1,1\n"))] == ["x", "y"]
 
 
 def test_a_first_table_is_no_title_of_a_second(file):

@@ -190,3 +190,12 @@ def test_damage_inside_the_archive_is_named(saved):
         file.write(b"\xff" * 8)
     with pytest.raises(ValueError, match=r"book\.xlsx"):
         read(path)
+
+
+def test_a_formula_is_read_as_its_saved_result(tmp_path):
+    with xlsxwriter.Workbook(path := tmp_path / "book.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_row(0, 0, ROWS[0])
+        for column, result in enumerate(["ida", 7, 2.5]):
+            sheet.write_formula(1, column, "=Z1", None, result)
+    assert read(path) == {"ida": {"chat": 7, "mail": 2.5}}

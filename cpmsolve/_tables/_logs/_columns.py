@@ -10,10 +10,10 @@ import numpy as np
 
 from .._cells import GAP, NUMBER, Cell, as_text
 from .._numbers import numbers
-from .._proposal._words import REMARKS, ROW_NUMBERS, SIDES
 from .._spellings import Spellings
 from .._table import Table
 from .._times import looks_like_time
+from .._words import REMARKS, ROW_NUMBERS, SIDES
 
 _CORRECT = r"((n|no|num|number|#)[\W_]*)?(correct|passed|successes|hits|right|good)"
 _WRONG = r"incorrect|wrong|failed|failures|misses|errors|bad"
@@ -79,9 +79,8 @@ def _score_columns(table: Table, y: Cell, correct: Cell, count: Cell) -> tuple[i
     if y is not None and correct is not None:
         raise ValueError("give y for a sum or mean, or correct for a number correct, but not both")
     hits = [j for j in table.headed(_CORRECT) if (table.kinds[:, j] == NUMBER).any()]
-    if not hits and not table.headed(
-        "score"
-    ):  # one that is not filled in yet must not leave `total` as the score
+    # One that is not filled in yet must not leave `total` as the score.
+    if not hits and not table.headed("score"):
         hits = [j for j in table.headed(_CORRECT) if (table.kinds[:, j] <= GAP).all()]
     hits = hits if correct is None else [table.column(correct, "correct")]
     if correct is not None or (y is None and len(hits) == 1 and not table.headed("y|sum")):
@@ -101,7 +100,7 @@ def _score_columns(table: Table, y: Cell, correct: Cell, count: Cell) -> tuple[i
     return scores, counts, scores in hits
 
 
-def with_count_beside(table: Table, layout: Layout, decimal: str | None, most: float) -> Layout:
+def with_count_beside(table: Table, layout: Layout, most: float) -> Layout:
     """A column headed "score" or "y" goes with the count or the full marks beside it.
 
     Whether 8 beside 10 is a mean, or 8 right of 10, depends on the `most` that an outcome can be.
@@ -111,7 +110,7 @@ def with_count_beside(table: Table, layout: Layout, decimal: str | None, most: f
     column = _one_column(table, None, "count", f"{_DRAWS}|{_FULL_MARKS}")
     if column is None or column in layout.features:
         return layout
-    y, sizes = (numbers(table.take([j]), decimal, flags=True)[:, 0] for j in (layout.y, column))
+    y, sizes = (numbers(table.take([j]), flags=True)[:, 0] for j in (layout.y, column))
     y, sizes = y[~np.isnan(y)], sizes[~np.isnan(y)]
     could_be_correct = (y % 1 == 0).all() and (y <= sizes).all()
     if column not in table.headed(_FULL_MARKS):

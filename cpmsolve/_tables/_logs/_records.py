@@ -14,11 +14,11 @@ from ...oracles._toolkit import Labels
 from .._cells import Cell, as_fraction, as_text, unit_of
 from .._numbers import numbers
 from .._open import Source, open_table
-from .._proposal._summaries import lone_cells, without_totals
-from .._proposal._words import REMARKS
 from .._spellings import Spellings
+from .._summaries import list_without_totals, lone_cells
 from .._table import Table
 from .._times import times
+from .._words import REMARKS
 from ._columns import Layout, Stated, propose, with_count_beside
 from ._items import items_by_row, spellings_by_side
 from ._requests import Columns, feature_columns, logged_features, request_names
@@ -68,7 +68,6 @@ def read_log(
     time: Cell = None,
     dayfirst: bool | None = None,
     zone: str | None = None,
-    decimal: str | None = None,
     skip_blank: bool = False,
     **options: Any,
 ) -> ParsedLog:
@@ -85,10 +84,12 @@ def read_log(
     layout = propose(table, Stated(id, y, correct, count, time, items), features, sides)
     table = _only_records(table, layout.items, sides)
     if y is None:
-        layout = with_count_beside(table, layout, decimal, most)
+        layout = with_count_beside(table, layout, most)
+    if y is None and correct is None and layout.is_share and layout.count is not None:
+        _refuse_shares_as_successes(table, layout)
 
     listed = _items(table, layout, labels, sides, featured)
-    rows = _rows(table, layout, listed, decimal, dayfirst, zone)
+    rows = _rows(table, layout, listed, dayfirst, zone)
     is_long = all(len(row.items) <= 1 for row in rows)
     if is_long and layout.id is None:
         _refuse_merged_sums(table, layout.y)
@@ -96,17 +97,12 @@ def read_log(
             _refuse_shared_sums(table, layout, [row.y for row in rows])
     records = _scored(_joined(rows, is_long), skip_blank, table.page.left_out)
     _require_times(records)
-    logged = logged_features(table, featured, described or {}, decimal) if is_long else {}
+    logged = logged_features(table, featured, described or {}) if is_long else {}
     return ParsedLog(records, table.page.left_out, logged)
 
 
 def _rows(
-    table: Table,
-    layout: Layout,
-    listed: list[list[Cell]],
-    decimal: str | None,
-    dayfirst: bool | None,
-    zone: str | None,
+    table: Table, layout: Layout, listed: list[list[Cell]], dayfirst: bool | None, zone: str | None
 ) -> list[Record]:
     """A record for each row, as if it were a whole one."""
     others = _other_columns(table, layout)
@@ -115,7 +111,7 @@ def _rows(
             f"the columns {table.take(unused).header} only serve to tell records apart"
         )
     texts = {column: table.texts(column) for column in [layout.id, *others] if column is not None}
-    means, sizes = _means_and_counts(table, layout, decimal)
+    means, sizes = _means_and_counts(table, layout)
     moments = [] if layout.time is None else times(table, layout.time, dayfirst, zone, _DAY_OR_MONTH)
     return [
         Record(
@@ -142,10 +138,8 @@ def _only_records(table: Table, named: list[int], sides: list[Spellings]) -> Tab
     def is_known(cell: Cell) -> bool:
         return any(side.knows(cell) for side in sides)
 
-    table = without_totals(table, named, is_known)
-    headings = lone_cells(table)
-    headings[headings] = [not is_known(table.cell(row, 0)) for row in np.flatnonzero(headings).tolist()]
-    return table.without_rows(headings)
+    table = list_without_totals(table, named, is_known)
+    return table.without_rows(lone_cells(table) & ~table.where(0, is_known))
 
 
 def _other_columns(table: Table, layout: Layout) -> list[int]:
@@ -170,12 +164,10 @@ def _items(
     return items_by_row(table.take(named), labels, sides)
 
 
-def _means_and_counts(table: Table, layout: Layout, decimal: str | None) -> tuple[list[float], list[float]]:
+def _means_and_counts(table: Table, layout: Layout) -> tuple[list[float], list[float]]:
     """A mean of no draws, such as 0 of 0, is NaN."""
-    means = numbers(table.take([layout.y]), decimal, flags=True)[:, 0]
-    sizes = (
-        np.ones(len(means)) if layout.count is None else numbers(table.take([layout.count]), decimal)[:, 0]
-    )
+    means = numbers(table.take([layout.y]), flags=True)[:, 0]
+    sizes = np.ones(len(means)) if layout.count is None else numbers(table.take([layout.count]))[:, 0]
     is_share = np.array([layout.is_share and unit_of(cell) != "%" for cell in table.cells(layout.y)])
     for row, fraction in enumerate(map(as_fraction, table.cells(layout.y))):
         if fraction is not None:
@@ -187,6 +179,15 @@ def _means_and_counts(table: Table, layout: Layout, decimal: str | None) -> tupl
         assert layout.count is not None
         raise table.error(bad[0], f"the count must be above 0, not {table.cell(bad[0], layout.count)!r}")
     return np.divide(means, sizes, out=means, where=is_share & (sizes > 0)).tolist(), sizes.tolist()
+
+
+def _refuse_shares_as_successes(table: Table, layout: Layout) -> None:
+    """Under "correct", 0.8 beside a total of 10 is more likely 8 right than less than one."""
+    hits, heading = numbers(table.take([layout.y]), flags=True)[:, 0], table.header[layout.y]
+    is_share = (hits % 1 > 0) & ~table.where(layout.y, lambda cell: unit_of(cell) or as_fraction(cell))
+    if is_share.any() and not (hits > 1).any():
+        advice = f"If it is, rename the column 'score'; if it counts successes, use correct={heading!r}"
+        raise table.cell_error(int(is_share.argmax()), layout.y, f"may be a share. {advice}")
 
 
 def _refuse_merged_sums(table: Table, column: int) -> None:

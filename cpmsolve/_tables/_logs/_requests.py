@@ -28,9 +28,7 @@ def feature_columns(table: Table, described: Mapping[str, Features]) -> Columns:
     return found
 
 
-def logged_features(
-    table: Table, columns: Columns, described: Mapping[str, Features], decimal: str | None
-) -> dict[str, Features]:
+def logged_features(table: Table, columns: Columns, described: Mapping[str, Features]) -> dict[str, Features]:
     """A row for each of the table's, in the standing game's types."""
     logged = {}
     for argument, places in columns.items():
@@ -38,9 +36,7 @@ def logged_features(
 
         like = described[argument]
         if table.page.is_file:
-            typed = {
-                heading: feature_column(table, j, decimal, like, heading) for heading, j in places.items()
-            }
+            typed = {heading: feature_column(table, j, like, heading) for heading, j in places.items()}
         else:
             typed = {heading: _own_values(table.cells(j)) for heading, j in places.items()}
         features = as_features(pd.DataFrame(typed), Labels(range(len(table.rows))), argument, like)

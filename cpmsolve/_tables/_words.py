@@ -2,8 +2,7 @@
 
 import re
 
-from .._cells import Cell, folded
-from .._page import Page
+from ._cells import Cell, folded
 
 SIDES = ("worker", "task")
 
@@ -12,13 +11,18 @@ NAME = re.compile(r"(.*[\W_])?(name|worker)s?")
 PEOPLE = re.compile(
     NAME.pattern + "|who|(.*[\\W_])?(agent|employee|person|people|staff|reviewer|operator|machine|provider)s?"
 )
-TASKS = re.compile(r"what|(.*[\W_])?(task|job|queue|desk|shift|skill|role|project|paper)s?")
 IDS = re.compile(
     r"(.*[\W_])?(id|no|nr|num|number|badge|zip|(zip|post|postal) ?code)|.*#|(staff|employee|emp|worker|user)(id|no)"
 )
-ROW_NUMBERS = re.compile(r"|unnamed: 0|#|no|nr|s/n|row|index")
+HEADS_NAMES = re.compile(
+    rf"{PEOPLE.pattern}|{IDS.pattern}|what|(.*[\W_])?(task|job|queue|desk|shift|skill|role|project|paper)s?"
+)
+HEADS_VALUES = re.compile(r"score|cost|value")
+ROW_NUMBERS = re.compile(r"|unnamed: 0(\.\d)?|#|no|nr|s/n|row|index")
 REMARKS = re.compile(r"remarks?|notes?|comments?")
-ATTRIBUTES = re.compile(r"age|years?|wages?|salary|hours|fte|rank|tenure|experience|capacity|supply")
+NO_TASK = re.compile(
+    IDS.pattern + r"|(age|years?|wages?|salary|hours|fte|rank|tenure|experience|capacity|supply)( \(.*\))?"
+)
 
 # Names of rows, and of columns too
 SUMMARY = re.compile(
@@ -27,9 +31,9 @@ SUMMARY = re.compile(
 PLAIN_SUMMARY = re.compile(r"((grand )?totals?|average):?")
 SUBTOTAL = re.compile(r"sub\W?total.*|.*\w total:?")
 STATISTIC = re.compile(r"(min|max|count|std)(imum|\W*dev)?:?")
-FOOTER = re.compile(
+NO_WORKER = re.compile(
     r"(year|month|week|quarter|date|version|page|rows|records|headcount|source|author|signed|(last )?updated|exported|"
-    r"generated|printed|created|target|threshold|weights?|demand|capacity)( on| at)?"
+    r"generated|printed|created|target|threshold|weights?|demand|capacity|needed|required|seats)( on| at| \(.*\))?"
 )
 
 # Lines that are no data
@@ -38,11 +42,9 @@ LABEL = re.compile(r".*(:| by)")  # such as "Rows:" or "Prepared by", with the r
 SENTENCE = re.compile(r"(?=(\S+ ){2}).*\b(by|the|is|are|was|were|from|in|on|for|of|see)\b.*")
 UNIT = re.compile(r"-*|units?:?|[(\[].*[)\]]")  # what a row of units has in place of a name
 
+# A value that cannot be read, such as 12 kg, #DIV/0! or a cross, which must not pass for a remark. A date may
+SPOILT = re.compile(r"(?!\d+([-/.])\d+\1\d)\W*(\w|[a-z]{3} )?\d\S*( \S+)?|#\S+|\W?inf(inity)?|\W+|x")
 
-def heads_names(heading: Cell) -> bool:
-    return any(pattern.fullmatch(folded(heading)) for pattern in (PEOPLE, TASKS, IDS))
 
-
-def starts_with(pattern: re.Pattern[str], page: Page, row: int) -> bool:
-    """Whether the row's first filled cell matches."""
-    return bool(pattern.fullmatch(folded(page.first_cell(row))))
+def says(pattern: re.Pattern[str], cell: Cell) -> bool:
+    return bool(pattern.fullmatch(folded(cell)))

@@ -1,1 +1,0 @@
-"""The cells of a text file, a workbook or a DataFrame."""
