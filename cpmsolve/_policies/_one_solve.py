@@ -19,7 +19,8 @@ class OneSolve(Policy):
     """It says that it is exploring if another solution looks better under the posterior's own means.
 
     Args:
-        solves: The most calls of the oracle in one ask. With one, or on a large game, that other is the best that it has played.
+        solves: The most calls of the oracle in one ask. With one, or on a large game, that other solution is
+            the best that it has played.
     """
 
     _remembered = ("_leader",)

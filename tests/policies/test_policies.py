@@ -85,7 +85,10 @@ def test_the_audit_goes_to_the_items_that_decide_between_the_rivals():
     step = Step(cpm.Game(Subset(5, 3), cpm.AuditedItems(1)))
     # Item 0 is the least known, but is sure to be in the best solution.
     posterior = cpm.Posterior([0.95, 0.9, 0.5, 0.49, 0.1], [0.01, 1e-6, 0.004, 1e-6, 1e-6], 0.2)
-    assert chosen(InformationDirected(step, math.inf), step, posterior).rows.indices.tolist() == [2]
+    policy = InformationDirected(step, math.inf)
+    for seed in range(8):  # it gathers its rivals as it goes
+        policy.record(played(step, chosen(policy, step, posterior, seed=seed)))
+    assert chosen(policy, step, posterior).rows.indices.tolist() == [2]
 
 
 @pytest.mark.parametrize(("left", "item"), [(0, 0), (10_000, 1)])
