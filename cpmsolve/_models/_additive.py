@@ -264,6 +264,7 @@ class Additive(Model):
         own = layout.design.blocks[0]
         if self._half_life == math.inf:
             return np.zeros(len(own.name))
-        last = np.minimum(fit.last_seen, time)
+        last = np.minimum(fit.last_seen[own.slots[:, 0]], time)
         doublings = (time - last) / (np.maximum(last, 0) + self._patience)
-        return own.variance * np.minimum(doublings, TUNING.stalest)[own.slots[:, 0]][own.name]
+        doublings -= np.expm1(-TUNING.unseen * fit.rate * (time - last))
+        return own.variance * np.minimum(doublings, TUNING.stalest)[own.name]

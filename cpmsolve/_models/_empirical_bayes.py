@@ -70,4 +70,4 @@ def _sites(fit: Fit, layout: Layout) -> Sites:
     settled = 1 - fit.solver.covariance(slots, slots) / own.variance
     kept = (slots != NO_WEIGHT) & (settled > 1e-9) & own.recurring
     residual = fit.solver.mean[slots[kept]] / settled[kept]
-    return Sites(entry[kept], residual, settled[kept] / own.variance, layout.offset_variance[entry[kept]])
+    return Sites(entry[kept], residual, settled[kept] / own.variance, layout.offset_variance[entry[kept]], own.variance)

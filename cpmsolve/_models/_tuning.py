@@ -16,6 +16,8 @@ class Tuning:
     jump: float = 1.5  # at a change point
     least_jump: float = 0.4  # with many reports, smaller ones are more often a misfit of the other terms
     slope: float = 0.4  # the data may double or flatten the differences in a guess
+    forecast: float = 0.8  # the slope on an estimator starts at 0, and belongs near 1
+    unseen: float = 1
     baseline_lead: float = 0.28  # whoever chose the baseline probably knew something,
     baseline: float = 0.36  # but the data can undo that
     guessed_weights: float = 2  # how many well measured weights those sizes count for
@@ -41,8 +43,8 @@ class Tuning:
     # The low-rank term.
     rank: int = 8
     sweeps: int = 8
-    averaging: float = 0.15  # the weight of each Gibbs sweep in the running means
-    guessed_factors: float = 5
+    averaging: float = 0.1  # the weight of each Gibbs sweep in the running means
+    hidden_share: float = 0.2
 
     # Time.
     change_evidence: float = 4.0  # the log Bayes factor that a change point needs, beyond that of its name

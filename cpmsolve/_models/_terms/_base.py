@@ -53,6 +53,7 @@ class Sites(NamedTuple):
     precision: Floats
     """Of the residual, in which the own effect counts as noise."""
     offset_variance: Floats
+    own_variance: float
 
 
 class Evidence(NamedTuple):

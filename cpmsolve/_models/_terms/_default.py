@@ -28,7 +28,7 @@ def default_terms(standing: Items, *, pairs: bool, moving: bool) -> tuple[Term, 
         OwnEffect(size=own),
         Effect(size=TUNING.level),
         Guess(size=TUNING.slope, first=1),
-        Forecast(size=TUNING.slope),
+        Forecast(size=TUNING.forecast),
         Baseline(size=TUNING.baseline, first=TUNING.baseline_lead),
     ]
     if pairs:

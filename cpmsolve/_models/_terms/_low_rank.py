@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
+from ..._problem import offsets
 from ...oracles._toolkit import Floats, Ints
 from .._calibration import Calibration
 from .._design import products
@@ -47,7 +48,7 @@ class Factors(Part):
         return Factors(names, draw, mean, variance, self.prior)
 
     def sampled(
-        self, other: Floats, precisions: csr_array, pulls: csr_array, size: float, rng: np.random.Generator
+        self, other: Floats, precisions: csr_array, pulls: csr_array, least: float, rng: np.random.Generator
     ) -> Factors:
         """Given the other side's traits, each name's are a Gaussian regression. They are drawn one at a time."""
         count, rank = self.draw.shape
@@ -64,14 +65,12 @@ class Factors(Part):
 
         rate = TUNING.averaging
         spread = variance + (1 - rate) * (centre - self.mean) ** 2
-        guessed = TUNING.guessed_factors
-        squared = guessed * size * np.sqrt(self.prior) + (draw**2).sum(axis=0)
         return Factors(
             self.names,
             draw,
             self.mean + rate * (centre - self.mean),
             self.variance + rate * (spread - self.variance),
-            squared / rng.chisquare(guessed + count, rank),
+            np.maximum((draw**2).sum(axis=0) / rng.chisquare(count, rank), least),
         )
 
 
@@ -84,6 +83,8 @@ class LowRank(Term):
 
     rows: Factors | None = None
     cols: Factors | None = None
+    unexplained: float | None = None
+    """The variance of the own effects, given the latest draw. It falls as a trait emerges, which helps that along."""
 
     @property
     def width(self) -> int:
@@ -109,14 +110,21 @@ class LowRank(Term):
         cols = (self.cols or Factors.first(self.size)).of(col_names)
         targets = sites.residual + products(rows.mean, cols.mean, row, col)
         order = row.argsort()
-        layout = col[order], np.append(0, np.bincount(row).cumsum())
-        precisions = csr_array((sites.precision[order], *layout))
-        pulls = csr_array(((sites.precision * targets)[order], *layout))
-        by_column = precisions.T, pulls.T
+        row, col, targets = row[order], col[order], targets[order]
+        errors = (1 / sites.precision - sites.own_variance).clip(min=0)[order]
+        precisions, pulls = (csr_array((0 * targets, col, offsets(np.bincount(row)))) for _ in range(2))
+        by_column, unexplained = (precisions.T, pulls.T), self.unexplained or sites.own_variance
         for _ in range(TUNING.sweeps):
-            rows = rows.sampled(cols.draw, precisions, pulls, self.size, rng)
-            cols = cols.sampled(rows.draw, *by_column, self.size, rng)
-        return replace(self, rows=rows, cols=cols)
+            precisions.data[:] = 1 / (unexplained + errors)
+            pulls.data[:] = precisions.data * targets
+            # A trait that is not yet found hides in what is unexplained. With no variance it could never emerge.
+            least = TUNING.hidden_share * unexplained**0.5
+            rows = rows.sampled(cols.draw, precisions, pulls, least, rng)
+            cols = cols.sampled(rows.draw, *by_column, least, rng)
+            shares = unexplained * precisions.data
+            squares = ((shares * (targets - products(rows.draw, cols.draw, row, col))) ** 2).sum()
+            unexplained = float((squares + sites.own_variance) / (shares.sum() + 1))
+        return replace(self, rows=rows, cols=cols, unexplained=unexplained)
 
 
 def _sited(items: Items, side: int, entries: Ints) -> tuple[Keys, Ints]:
