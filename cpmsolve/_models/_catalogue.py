@@ -193,4 +193,5 @@ def _table(columns: list[_Columns | None], given: list[Features | None], row: In
     if not parts:
         return None
     numbers, codes = (np.hstack(each) for each in zip(*parts, strict=True))
-    return Table(np.hstack([numbers, codes]), row, codes.shape[1])
+    values = np.hstack([numbers, codes])
+    return Table(values, row, codes.shape[1]) if values.shape[1] else None

@@ -12,6 +12,8 @@ from ._items import COLUMN, OWN, ROW, Items
 from ._keys import Keys, find
 from ._part import Part
 
+_FEW = 16  # names that came once, from which they may be a stream
+
 
 @dataclass(frozen=True, eq=False)
 class Roster(Part):
@@ -31,7 +33,7 @@ class Roster(Part):
         """For the names in some reports, with slots from `start` on."""
         names, name = seen.names(side)
         lasting = _lasting(seen, standing, side)
-        recurring = bool(lasting[name].mean() >= 0.5)
+        recurring = bool(lasting[name].mean() >= 0.5 or (~lasting).sum() <= _FEW)
         names = names if recurring else names[lasting]
         return cls(names, start + width * np.arange(len(names)), width, recurring)
 

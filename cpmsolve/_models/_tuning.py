@@ -34,7 +34,6 @@ class Tuning:
     kernel_weights: int = 1200  # shared out among the rows; a step costs the square of it
     kernel_rank: int = 200  # the most for one row
     inducing_points: int = 300
-    sharpness: float = 1.0  # the squared distance of two typical items, in length scales, over 2
     guessed_relevance: float = 2
     relevance_kept: float = 0.95
     excess: float = 0.5

@@ -32,7 +32,7 @@ class ByFeedback(Policy):
     """Information-directed sampling weighs a few changes at a time, which suits feedback on a part of the solution.
 
     Where all of it shows, many items are worth trying at once: by optimism if each shows by itself, and by
-    Thompson sampling if they show in sums.
+    Thompson sampling if they show in sums. A pool of rivals does better only in a small game.
     """
 
     _remembered = ("_directed", "_optimistic", "_sampling", "_one_off_sampling")
@@ -55,4 +55,6 @@ class ByFeedback(Policy):
             return self._directed
         if step.view.itemised and step.game.oracle.binary:
             return self._optimistic
-        return self._sampling if recurs(self._standing, step) else self._one_off_sampling
+        if not recurs(self._standing, step):
+            return self._one_off_sampling
+        return self._sampling if step.game.n > TUNING.few_outcomes else self._directed

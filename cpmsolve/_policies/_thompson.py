@@ -18,7 +18,7 @@ class ThompsonSampling(OneSolve):
 
     Args:
         solves: The most calls of the oracle in one ask.
-        tempering: If given, the draw's distance from the mean is scaled by it (Chapelle and Li, 2011), and
+        tempering: If given, the draw's distance from the median is scaled by it (Chapelle and Li, 2011), and
             shrinks further once fewer steps are left than have been taken.
     """
 
@@ -32,5 +32,8 @@ class ThompsonSampling(OneSolve):
         draw = posterior.draw(rng)
         if self._tempering is None:
             return draw
+        # As for an optimistic index, it pays to look further where there are more steps left for each item.
+        reach = math.sqrt(math.log(2 + outlook.steps_left / (1 + step.game.n)))
         future = math.sqrt(min(outlook.steps_left / (outlook.steps_done + 1), 1))
-        return posterior.mean + self._tempering * future * (draw - posterior.mean)
+        median = posterior.quantile(0)  # the mean of a skewed belief would keep it away from what is unknown
+        return median + min(self._tempering * reach, 1) * future * (draw - median)

@@ -9,6 +9,7 @@ class Tuning:
     rivals: int = 24  # solutions kept because they may be best; a third as many, because they teach cheaply
     draw_scales: tuple[float, float] = (0.2, 2.5)  # narrow draws find close rivals, wide ones long shots
     optimism: float = 1.2  # widens the rivals' chances: a mean seen low a few times has a long tail
+    few_outcomes: int = 50  # up to which the rivals stand for all that a sum over a whole solution can teach
     follow_up: float = 1.4  # a report is worth more than its own effect, since it can be followed up
 
     # The optimistic index.
@@ -16,8 +17,8 @@ class Tuning:
     bonus_steps: float = 0.1  # the share of the steps left in which one item can expect to matter
 
     # Thompson sampling inside `Learner`.
-    tempering: float = 0.7  # of a draw: a whole one tries more than a finite run can repay
-    one_off_tempering: float = 0.2  # less where the problem itself varies, which already shows other items
+    tempering: float = 0.48  # of a draw: a whole one tries more than a finite run can repay
+    one_off_tempering: float = 0.4  # less where the problem itself varies, which already shows other items
 
     # Guards.
     age: float = 4.0  # a change is taken to last the age of the solution in force, over this

@@ -111,7 +111,7 @@ def test_the_basis_gives_the_rational_quadratic_kernel_on_ranks(most, error):
 
     features = np.random.default_rng(0).random((500, 3))
     standing = Catalogue(items(500, features=features).outcomes).standing
-    kernel = Kernel(size=1, reads=(OWN,), most=most).on(standing, standing)
+    kernel = Kernel.of(standing, (OWN,), most)
     row, basis = kernel.basis(standing, None)
     ranks = rankdata(features, axis=0)
     exact = 1 / (1 + cdist(ranks, ranks, "sqeuclidean") / ranks.var(axis=0).sum() / 2)

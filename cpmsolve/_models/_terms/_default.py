@@ -9,7 +9,7 @@ from .._tuning import TUNING
 from ._base import Term
 from ._change_points import ChangePoints
 from ._effects import Effect, OwnEffect
-from ._kernel import MOST_ALIKE, Kernel
+from ._kernel import Kernel
 from ._low_rank import LowRank
 from ._slopes import Baseline, Forecast, Guess
 
@@ -42,13 +42,12 @@ def default_terms(standing: Items, *, pairs: bool, moving: bool) -> tuple[Term, 
 def _kernels(standing: Items) -> list[Kernel]:
     """One on all the features. Each row also has its own response to the columns' features, and the reverse."""
     described = tuple(side for side in (OWN, ROW, COLUMN) if standing.tables[side])
-    if not described:
-        return []
     responses = [(side, other) for side, other in ((ROW, COLUMN), (COLUMN, ROW)) if other in described]
+    if not described or not len(standing):
+        return []
     names = sum(len(standing.names(side)[0]) for side, _ in responses)
-    rank = max(TUNING.kernel_weights // max(names, 1), 8)
-    kernels = [Kernel(size=TUNING.kernel, side=side, reads=(other,), most=rank) for side, other in responses]
-    # The likeness of a few rows already says what their responses have in common.
-    if len(described) > 1 or not 1 < names <= MOST_ALIKE:
-        kernels.append(Kernel(size=TUNING.kernel, reads=described, most=TUNING.kernel_rank))
-    return [kernel.on(standing, standing) for kernel in kernels]
+    most = min(max(TUNING.kernel_weights // max(names, 1), 8), TUNING.kernel_rank)
+    # Where a few rows have fine responses of their own, what they have in common can be coarse.
+    coarse = len(described) == len(responses) == 1 and names > 1
+    common = Kernel.of(standing, described, TUNING.kernel_rank // 4 if coarse else TUNING.kernel_rank)
+    return [common, *(Kernel.of(standing, (other,), most, side) for side, other in responses)]

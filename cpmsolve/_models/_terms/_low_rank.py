@@ -20,7 +20,7 @@ from ._base import Evidence, Offset, Term, Weights
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
-_LEAST_LINES = 8  # on either side: in a smaller table, traits are no simpler than the own effects
+_LINES_A_TRAIT = 6  # on the shorter side: with fewer, a trait is no simpler than the own effects that it fits
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,9 +36,18 @@ class Factors(Part):
     """The variance of each trait. That of a trait that the data do not need falls away."""
 
     @classmethod
-    def first(cls, size: float) -> Factors:
-        nothing = np.empty((0, TUNING.rank))
-        return cls(np.empty(0, np.uint64), nothing, nothing, nothing, np.full(TUNING.rank, size**2))
+    def none(cls) -> Factors:
+        nothing = np.empty((0, 0))
+        return cls(np.empty(0, np.uint64), nothing, nothing, nothing, np.empty(0))
+
+    def with_rank(self, rank: int, size: float) -> Factors:
+        """With at least so many traits. A new one starts with the standard deviation `size`."""
+        if (more := rank - len(self.prior)) <= 0:
+            return self
+        zeros = np.zeros((len(self.names), more))
+        draw, mean = np.hstack([self.draw, zeros]), np.hstack([self.mean, zeros])
+        variance, prior = np.hstack([self.variance, zeros + size**2]), np.append(self.prior, [size**2] * more)
+        return Factors(self.names, draw, mean, variance, prior)
 
     def of(self, names: Keys) -> Factors:
         """For other names. A newcomer's traits are as the prior has them."""
@@ -104,10 +113,11 @@ class LowRank(Term):
 
         items, sites, rng = evidence.reports.items, evidence.sites, evidence.rng
         (row_names, row), (col_names, col) = (_sited(items, side, sites.entry) for side in (ROW, COLUMN))
-        if min(len(row_names), len(col_names)) < _LEAST_LINES:
+        rank = min(min(len(row_names), len(col_names)) // _LINES_A_TRAIT - 1, TUNING.rank)
+        if rank < 1:
             return replace(self, rows=None, cols=None)
-        rows = (self.rows or Factors.first(self.size)).of(row_names)
-        cols = (self.cols or Factors.first(self.size)).of(col_names)
+        rows = (self.rows or Factors.none()).of(row_names).with_rank(rank, self.size)
+        cols = (self.cols or Factors.none()).of(col_names).with_rank(rank, self.size)
         targets = sites.residual + products(rows.mean, cols.mean, row, col)
         order = row.argsort()
         row, col, targets = row[order], col[order], targets[order]
