@@ -266,5 +266,5 @@ class Additive(Model):
             return np.zeros(len(own.name))
         last = np.minimum(fit.last_seen[own.slots[:, 0]], time)
         doublings = (time - last) / (np.maximum(last, 0) + self._patience)
-        doublings -= np.expm1(-TUNING.unseen * fit.rate * (time - last))
+        doublings -= np.expm1(-fit.rate * (time - last))
         return own.variance * np.minimum(doublings, TUNING.stalest)[own.name]

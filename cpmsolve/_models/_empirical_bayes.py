@@ -14,7 +14,6 @@ from ._likelihood import Likelihood, wild_limit
 from ._linearised import Layout, Linearised
 from ._reports import Reports
 from ._terms import Evidence, Sites, Weights
-from ._tuning import TUNING
 
 
 def refitted(
@@ -33,7 +32,7 @@ def refitted(
     linear = fit.linearised(reports)
     root = np.sqrt(linear.precision)
     loads, residuals = linear.slopes * root[reports.report], linear.residuals * root
-    freshness = float((linear.discount**2).sum() / (linear.discount.sum() + 1e-300)) ** TUNING.fresh
+    freshness = float((linear.discount**2).sum() / (linear.discount.sum() + 1e-300)) ** 2
     evidence = Evidence(
         reports, standing, loads, residuals, _sites(fit, linear.layout), freshness, thorough, rng
     )
@@ -70,4 +69,6 @@ def _sites(fit: Fit, layout: Layout) -> Sites:
     settled = 1 - fit.solver.covariance(slots, slots) / own.variance
     kept = (slots != NO_WEIGHT) & (settled > 1e-9) & own.recurring
     residual = fit.solver.mean[slots[kept]] / settled[kept]
-    return Sites(entry[kept], residual, settled[kept] / own.variance, layout.offset_variance[entry[kept]], own.variance)
+    return Sites(
+        entry[kept], residual, settled[kept] / own.variance, layout.offset_variance[entry[kept]], own.variance
+    )

@@ -15,7 +15,6 @@ from ._linearised import Latent, Layout
 from ._link import Moments
 from ._protocol import Posterior
 from ._threads import one_thread
-from ._tuning import TUNING
 
 _DRAWS = 40  # for variances that the solver only approximates
 
@@ -77,10 +76,10 @@ class LatentPosterior(Posterior):
         return self._value(self._error(rng))
 
     def quantile(self, z: float | Floats) -> Floats:
-        value = self._belief.layout.link.value(
-            self._belief.latent.centre + z * np.sqrt(self._latent_variance)
-        )
-        return self._within_bounds(value) * (1 - TUNING.excess) + TUNING.excess * value
+        """Under a straight link it may pass a bound, so that items beyond it keep their order."""
+        belief = self._belief
+        value = belief.layout.link.value(belief.latent.centre + z * np.sqrt(self._latent_variance))
+        return value if belief.fit.calibration.straight else self._within_bounds(value)
 
     def interval(self, z: float) -> tuple[Floats, Floats]:
         variance = self._latent_variance

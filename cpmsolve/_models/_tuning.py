@@ -11,13 +11,11 @@ class Tuning:
     level: float = 1.0  # lets the typical mean lie between a tenth and nine tenths of the range
     line: float = 0.5  # of a row or a column
     own: float = 0.8  # with `line`, halfway between real tables and uniform means
-    kernel: float = 1.0
-    factor: float = 0.3  # of one hidden trait, on either side
-    jump: float = 1.5  # at a change point
-    least_jump: float = 0.4  # with many reports, smaller ones are more often a misfit of the other terms
+    kernel: float = 1.0  # features are expected to explain about half of the differences
+    factor: float = 0.3  # of one hidden trait on either side, so that together they explain little
+    jump: float = 1.5  # at a change point: a slump halves a good chance
     slope: float = 0.4  # the data may double or flatten the differences in a guess
     forecast: float = 0.8  # the slope on an estimator starts at 0, and belongs near 1
-    unseen: float = 1
     baseline_lead: float = 0.28  # whoever chose the baseline probably knew something,
     baseline: float = 0.36  # but the data can undo that
     guessed_weights: float = 2  # how many well measured weights those sizes count for
@@ -26,36 +24,31 @@ class Tuning:
     # The noise.
     noise: tuple[float, float, float] = (0.3, 0.5, 1.2)  # half a coin's, and mostly that of a duration
     guessed_reports: float = 4  # how many reports that counts for,
-    guessed_flips: float = 30  # or for outcomes of 0 or 1, whose noise follows from their means
+    guessed_flips: float = 30  # or for outcomes of 0 or 1, whose scale is known
     wild: float = 4  # standard deviations from which one of a few reports is likelier a slip than chance
     fence: float = 5  # the same in median deviations, before there is a model
 
     # The kernel.
     kernel_weights: int = 1200  # shared out among the rows; a step costs the square of it
     kernel_rank: int = 200  # the most for one row
-    inducing_points: int = 300
-    guessed_relevance: float = 2
-    relevance_kept: float = 0.95
-    excess: float = 0.5
-    guessed_likeness: float = 3
+    inducing_points: int = 300  # a new basis costs the cube of it
+    guessed_relevance: float = 2  # the weights that a relevance counts for, which damps its steps,
+    relevance_kept: float = 0.95  # and the share of its logarithm that it keeps, so that chance fades
+    guessed_likeness: float = 3  # the weights for each name that count for all being equally alike
 
     # The low-rank term.
-    rank: int = 8
-    sweeps: int = 8
-    averaging: float = 0.1  # the weight of each Gibbs sweep in the running means
-    hidden_share: float = 0.2
+    rank: int = 8  # real tables seldom show more traits before their own effects are learned
+    sweeps: int = 8  # in a refit; with fewer, traits emerge later
+    averaging: float = 0.1  # the weight of each sweep in the running means
+    hidden_share: float = 0.2  # of the unexplained deviation, that any one trait may still hold
 
     # Time.
     change_evidence: float = 4.0  # the log Bayes factor that a change point needs, beyond that of its name
-    drift_evidence: float = (
-        3.0  # the gain in log-likelihood that forgetting needs, as most problems are still
-    )
-    fresh: float = 2
+    least_jump: float = 0.4  # with many reports, smaller ones are more often a misfit of the other terms
+    drift_evidence: float = 6.0  # the gain in log-likelihood that forgetting needs; chance often gives 3
     memory: float = 1.5  # times the mean life of a report's weight, for which what is learned stays of use
     patience: float = 10  # steps for each outcome, before which going unseen means little,
-    patience_of_horizon: float = (
-        5  # or so many horizons, as a run that ends has less to gain from looking again
-    )
+    patience_of_horizon: float = 5  # or so many horizons, as a run that ends gains less by looking again
     stalest: float = 9  # times the own effects' variance
     refit_growth: float = 0.25  # variances change little until the data have grown by this share
 

@@ -14,8 +14,9 @@ from ._tuning import TUNING
 class Amortised(Policy):
     """Spreads the price of a change over the steps that the change is likely to last.
 
-    The longer a solution has been in force, the cheaper it is to leave, as in the ski rental problem (Karlin,
-    Manasse, Rudolph and Sleator, 1988). A change that is beyond doubt lasts to the end of the run.
+    Solutions are held for epochs that grow with the run (Agrawal, Hegde and Teneketzis, 1988): within one, a change
+    must pay for itself at once. After that, the longer a solution has been in force, the cheaper it is to leave.
+    A change that is beyond doubt lasts to the end of the run.
 
     Args:
         policy: The one that it wraps.
@@ -38,7 +39,8 @@ class Amortised(Policy):
             solution = step.priced(step.price / (outlook.steps_left + 1)).solve(posterior.quantile(z))
             if step.changes(solution):
                 return audited(step, posterior, outlook, solution)
-        lasts = min(max(self._age / TUNING.age, 1), outlook.steps_left + 1)
+        epoch = TUNING.epoch * min(outlook.steps_done, posterior.memory)
+        lasts = 1 if self._age < epoch else min(max(self._age / TUNING.age, epoch, 1), outlook.steps_left + 1)
         return self._policy.choose(step.priced(step.price / lasts), posterior, outlook, rng)
 
     def record(self, played: Played) -> None:

@@ -67,7 +67,7 @@ class Evidence(NamedTuple):
     """By report, in the same unit."""
     sites: Sites
     freshness: float
-    """The variance of a discounted mean, as a share of what its weights make it seem. It is 1 with no forgetting."""
+    """The share of its stated noise that a typical discounted mean really has. It is 1 with no forgetting."""
     thorough: bool
     """The data have grown enough to be worth a new basis."""
     rng: np.random.Generator

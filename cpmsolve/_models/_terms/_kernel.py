@@ -103,11 +103,18 @@ class Kernel(Term):
         """MacKay's step again: along each feature, the fit's squared slope over what the prior expects of a fit."""
         slots, mean = weights.slots[:_MOST_ALIKE], weights.mean[:_MOST_ALIKE]
         prior = self._covariance(weights.names[:_MOST_ALIKE]).trace() * np.eye(self.width)
-        found, expected = mean.T @ mean, prior - sum(weights.solver.covariance(each[:, None], each) for each in slots)
+        found, expected = (
+            mean.T @ mean,
+            prior - sum(weights.solver.covariance(each[:, None], each) for each in slots),
+        )
         if min(found.trace(), expected.trace()) <= 0:
             return self.relevance
-        slopes, expected_slopes = (self.functions.squared_slopes(each / each.trace()) for each in (found, expected))
+        slopes, expected_slopes = (
+            self.functions.squared_slopes(each / each.trace()) for each in (found, expected)
+        )
         determined = expected.trace() / self.variance / max(expected_slopes.sum(), 1e-300)
-        step = (determined * slopes + TUNING.guessed_relevance) / (determined * expected_slopes + TUNING.guessed_relevance)
+        step = (determined * slopes + TUNING.guessed_relevance) / (
+            determined * expected_slopes + TUNING.guessed_relevance
+        )
         relevance: Floats = (self.relevance * step.clip(0.5, 2)) ** TUNING.relevance_kept
         return relevance.clip(0.01, 30 * len(relevance))

@@ -31,7 +31,9 @@ class Nystrom(Part):
     """From the kernel's values at those points to the eigenfunctions."""
 
     @classmethod
-    def of(cls, sides: tuple[int, ...], seen: Items, standing: Items, relevance: Floats, most: int) -> Nystrom:
+    def of(
+        cls, sides: tuple[int, ...], seen: Items, standing: Items, relevance: Floats, most: int
+    ) -> Nystrom:
         """With at most so many eigenfunctions, and inducing points drawn from these items."""
         rng = np.random.default_rng(len(seen))
         affordable = max(_NUMBERS // max(len(_distinct(standing, sides)[0]), 1), 8)
@@ -42,7 +44,9 @@ class Nystrom(Part):
 
         tables = _tables(some(Items.stack([some(seen), some(standing)])), sides)
         encodings = tuple(map(Encoding.of, tables))
-        points = np.hstack([each.coordinates(table.values)[table.row] for each, table in zip(encodings, tables, strict=True)])
+        points = np.hstack(
+            [each.coordinates(table.values)[table.row] for each, table in zip(encodings, tables, strict=True)]
+        )
         # With a relevance of 1 throughout, two typical items are √2 length scales apart.
         scales = np.sqrt(relevance[_sources(encodings)] / (points.var(axis=0).sum() or 1))
         points = points * scales
