@@ -17,14 +17,14 @@ from .._evidence import Lead
 from .._models import Posterior
 from .._problem import Choice, Played, Step
 from ..oracles import Solution, TimeLimit
-from ..oracles._toolkit import altered
+from ..oracles._toolkit import Floats, altered
 from ._pacing import is_affordable
 from ._protocol import Outlook, Policy, audited, in_place_of
 
 # The chance that the bound ever fails. It is under the promised 5%, as the regression's scales are only estimates,
 # and one lucky look is enough to start large moves.
 _ERROR = 0.02
-_STAKE = 0.1  # of the room that is left, on one step: reports must come in before it is all used
+_STAKE = 0.04  # of the room that is left, on one step: reports must come in before it is all used
 _SEARCH = 5  # solves, to find a smaller move
 _STRAYING = 0.5  # of a posterior draw, under which that move is chosen
 
@@ -59,7 +59,10 @@ class LossLimit(Policy):
 
         moves = [choice.solution]
         if self._searches:
-            found = _smaller_moves(step, posterior, rng, lambda move: room_after(move) >= wanted_room)
+            means = posterior.mean
+            if room > 0:  # with none, only a move that raises the bound will do, and a draw seldom finds one
+                means = means + _STRAYING * (posterior.draw(rng) - means)
+            found = _smaller_moves(step, means, lambda move: room_after(move) >= wanted_room)
             moves += [move for move in found if is_affordable(step, move, choice)]
         rooms = [room_after(move) for move in moves]
         # The largest move that is within the stake, or else the least risky if it is within the limit.
@@ -95,12 +98,9 @@ class LossLimit(Policy):
         return low - game.change_cost * distance + self._max_loss
 
 
-def _smaller_moves(
-    step: Step, posterior: Posterior, rng: np.random.Generator, is_modest: Callable[[Solution], bool]
-) -> list[Solution]:
+def _smaller_moves(step: Step, means: Floats, is_modest: Callable[[Solution], bool]) -> list[Solution]:
     """Solutions met by bisection on a charge for leaving the baseline. The last modest one is the largest."""
     assert step.baseline is not None
-    means = posterior.mean + _STRAYING * (posterior.draw(rng) - posterior.mean)
     uses = np.abs(step.baseline.x)
     outside = 1 - uses / (uses.max(initial=0) or 1)
     low, high, moves = 0.0, float(np.ptp(step.weights(means))), []
