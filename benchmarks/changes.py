@@ -12,8 +12,7 @@ from scipy import sparse
 from scipy.optimize import LinearConstraint, milp
 
 from cpmsolve.oracles import Assignment, ShortestPath
-from cpmsolve.oracles._oracle import restricted
-from cpmsolve.oracles._restrictions import Restrictions
+from cpmsolve.oracles._toolkit import Restrictions, restricted
 
 
 def assignment(height, width):

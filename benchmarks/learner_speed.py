@@ -1,16 +1,14 @@
-"""The time and memory that `Learner` takes, what it learns at scale, and that it does not get stuck.
+"""The time that `Learner` takes on small problems and long histories, and that it does not get stuck.
 
-python benchmarks/learner_speed.py [steps] [teams] [history] [late]
+python benchmarks/learner_speed.py [steps] [history] [late]
 """
 
-import resource
 import sys
 import time
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from scipy.optimize import linear_sum_assignment
 
 import cpmsolve as cpm
 from cpmsolve._problem import History, Observation, Rows
@@ -40,24 +38,6 @@ def audited(means, steps):
     taken = 1e3 * seconds_per_step(learner, means, steps)
     job = f"ask plus tell, {len(means)} x {means.shape[1]}, audit 3, {steps:,} steps"
     report(job, f"{taken:.2f} ms")
-
-
-def teams(size=1000, steps=300):
-    rng = np.random.default_rng(0)
-    means = np.clip(np.outer(rng.random(size), rng.random(size)) + rng.normal(0, 0.02, (size, size)), 0, 1)
-    start = time.perf_counter()
-    best = means[linear_sum_assignment(means, maximize=True)].sum()
-    solve = time.perf_counter() - start
-    groups = {first: range(first, first + 10) for first in range(0, size, 10)}
-    learner = cpm.Learner(cpm.Game(Assignment(size, size), cpm.GroupSums(groups)), horizon=steps, seed=0)
-    taken = seconds_per_step(learner, means, steps)
-    random = size * means.mean()
-    closed = (learner.recommend().solution.x @ means.ravel() - random) / (best - random)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e9 if sys.platform == "darwin" else 1e6)
-    job = f"ask plus tell, {size} x {size}, teams of 10, {steps} steps"
-    report(job, f"{taken:.2f} s; one scipy solve takes {solve:.2f} s")
-    report("its peak memory", f"{peak:.2f} GB")
-    report("its recommendation, from random (0) to best (1)", f"{closed:.2f}")
 
 
 def late_regret(name, game, runs=5):
@@ -103,7 +83,7 @@ def late():
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (steps, teams, history, late)}
+    parts = {part.__name__: part for part in (steps, history, late)}
     print("| job | measured |\n|---|---|")
     for name in sys.argv[1:] or parts:
         parts[name]()

@@ -1,6 +1,6 @@
 """Routing requests by their features, beside kernel UCB, Vowpal Wabbit and bayesianbandits.
 
-python benchmarks/requests.py [regret] [level] [--worlds NAME ...] [--seeds N] [--requests N] [--long N]
+python benchmarks/routing_requests.py [regret] [level] [--worlds NAME ...] [--seeds N] [--requests N] [--long N]
 
 regret: Requests come one at a time, and each goes to one handler. `Learner` gets the raw table and no tuning. The
     peers get it one-hot and scaled, at the setting that did best on a seed of their own. Times are CPU times of
