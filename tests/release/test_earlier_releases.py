@@ -1,4 +1,4 @@
-"""The examples and the manual's code of every release, taken from git history, run against today's package."""
+"""The examples and the manual's code of the latest release, taken from git history, run against today's package."""
 
 import io
 import os
@@ -13,7 +13,10 @@ from tests.release.test_manual import blocks
 
 pytestmark = pytest.mark.release
 
-RELEASES = {"1.0.0": "1a29cde"}
+VERSION, COMMIT = "1.1.0", "4320118"
+PUBLISHED = ("README.md", "docs", "examples")
+# Each program that a change breaks on purpose, by its path, with the reason. CHANGELOG.md must have its upgrade step.
+BROKEN_ON_PURPOSE: dict[str, str] = {}
 
 
 def git(*arguments):
@@ -21,25 +24,22 @@ def git(*arguments):
 
 
 def programs():
-    for version, commit in RELEASES.items():
-        try:
-            names = (
-                git("ls-tree", "-r", "--name-only", commit, "README.md", "docs", "examples").decode().split()
-            )
-        except (OSError, subprocess.CalledProcessError):
-            reason = f"this clone's history lacks release {version}"
-            yield pytest.param(
-                commit, "", id=version, marks=pytest.mark.skipif("CI" not in os.environ, reason=reason)
-            )
-        else:
-            for name in names:
-                if name.endswith(".md") or (name.endswith(".py") and "/make_" not in name):
-                    yield pytest.param(commit, name, id=f"{version}:{name}")
+    try:
+        names = git("ls-tree", "-r", "--name-only", COMMIT, *PUBLISHED).decode().split()
+    except (OSError, subprocess.CalledProcessError):
+        reason = f"this clone's history lacks release {VERSION}"
+        yield pytest.param("", id=VERSION, marks=pytest.mark.skipif("CI" not in os.environ, reason=reason))
+        return
+    for name in names:
+        if name.endswith(".md") or (name.endswith(".py") and "/make_" not in name):
+            reason = BROKEN_ON_PURPOSE.get(name, "")
+            broken = pytest.mark.xfail(name in BROKEN_ON_PURPOSE, reason=reason, strict=True)
+            yield pytest.param(name, id=f"{VERSION}:{name}", marks=broken)
 
 
-@pytest.mark.parametrize(("commit", "name"), list(programs()))
-def test_a_program_of_an_earlier_release_runs(commit, name, tmp_path):
-    with tarfile.open(fileobj=io.BytesIO(git("archive", commit, "README.md", "docs", "examples"))) as archive:
+@pytest.mark.parametrize("name", list(programs()))
+def test_a_program_of_the_latest_release_runs(name, tmp_path):
+    with tarfile.open(fileobj=io.BytesIO(git("archive", COMMIT, *PUBLISHED))) as archive:
         archive.extractall(tmp_path, filter="data")
     program = [name] if name.endswith(".py") else ["-c", "\n".join(blocks(tmp_path / name, "python"))]
     environment = os.environ | {"PYTHONPATH": str(ROOT), "MPLBACKEND": "Agg"}
