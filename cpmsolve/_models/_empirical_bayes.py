@@ -32,9 +32,8 @@ def refitted(
     linear = fit.linearised(reports)
     root = np.sqrt(linear.precision)
     loads, residuals = linear.slopes * root[reports.report], linear.residuals * root
-    freshness = float((linear.discount**2).sum() / (linear.discount.sum() + 1e-300)) ** 2
     evidence = Evidence(
-        reports, standing, loads, residuals, _sites(fit, linear.layout), freshness, thorough, rng
+        reports, standing, loads, residuals, _sites(fit, linear.layout), fit.rate > 0, thorough, rng
     )
     terms, determined = [], 0.0
     for term, roster in zip(fit.terms, fit.rosters, strict=True):

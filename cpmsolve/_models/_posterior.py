@@ -87,13 +87,7 @@ class LatentPosterior(Posterior):
             rng = np.random.default_rng(0)
             variance = np.maximum(variance, sum(self._error(rng) ** 2 for _ in range(_DRAWS)) / _DRAWS)
         reach = z * np.sqrt(variance)
-        # The link never reaches a bound, but a mean may lie on one. So each end goes as far as a straight link would.
-        straight = reach * self._belief.moments.slope
-        low, high = (
-            np.minimum(self._value(-reach), self.mean - straight),
-            np.maximum(self._value(reach), self.mean + straight),
-        )
-        return self._within_bounds(low), self._within_bounds(high)
+        return self._value(-reach), self._value(reach)
 
     def lasting(self) -> Posterior:
         if not self._passing:

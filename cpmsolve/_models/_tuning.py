@@ -29,6 +29,8 @@ class Tuning:
     fence: float = 5  # the same in median deviations, before there is a model
 
     # The kernel.
+    # Each part's share, and its factor on squared distances. Real jobs come in families that no trend explains.
+    kernel_mix: tuple[tuple[float, float], ...] = (0.8, 0.5), (0.2, 20)
     kernel_weights: int = 1200  # shared out among the rows; a step costs the square of it
     kernel_rank: int = 200  # the most for one row
     inducing_points: int = 300  # a new basis costs the cube of it

@@ -14,38 +14,44 @@ from ._tuning import TUNING
 class Amortised(Policy):
     """Spreads the price of a change over the steps that the change is likely to last.
 
-    Solutions are held for epochs that grow with the run (Agrawal, Hegde and Teneketzis, 1988): within one, a change
-    must pay for itself at once. After that, the longer a solution has been in force, the cheaper it is to leave.
-    A change that is beyond doubt lasts to the end of the run.
+    It plans once in an epoch, and epochs grow with the run (Agrawal, Hegde and Teneketzis, 1988). Between plans, a
+    change must pay for itself at once. A planned change is taken to last as long as the run so far, since the next
+    plans mostly keep it, and one that is beyond doubt to the end.
 
     Args:
         policy: The one that it wraps.
+        planner: The one that opens each epoch. Plans are few, so each should try many items.
         standing: The standing game's step.
         searches: Whether it may solve once more, to look for a change beyond doubt.
     """
 
-    _remembered = ("_policy", "_age")
+    _remembered = ("_policy", "_planner", "_age")
 
-    def __init__(self, policy: Policy, standing: Step, *, searches: bool) -> None:
-        self._policy, self._standing, self._searches, self._age = policy, standing, searches, 0
+    def __init__(self, policy: Policy, planner: Policy, standing: Step, *, searches: bool) -> None:
+        self._policy, self._planner, self._standing, self._searches = policy, planner, standing, searches
+        self._age = 0  # of the last plan
 
     def choose(self, step: Step, posterior: Posterior, outlook: Outlook, rng: np.random.Generator) -> Choice:
+        epoch = max(TUNING.epoch * min(outlook.steps_done, posterior.memory), TUNING.shortest_epoch)
         if not step.price:
             return self._policy.choose(step, posterior, outlook, rng)
+        if 0 < self._age < epoch:
+            from dataclasses import replace
+            return self._policy.choose(step, posterior, replace(outlook, steps_left=0) if getattr(TUNING,'z',0) else outlook, rng)
+        lasts = min(outlook.steps_done + epoch, outlook.steps_left + 1)
+        choice = self._planner.choose(step.priced(step.price / lasts), posterior.lasting(), outlook, rng)
         # What suits one step's volumes or absences may not suit the next.
-        if self._searches and step.game is self._standing.game and is_whole(step):
+        if not step.changes(choice.solution) and self._searches and step.game is self._standing.game and is_whole(step):
             z = np.full(step.game.n, -step.sign * TUNING.sure)
             z[step.previous] *= -1
             solution = step.priced(step.price / (outlook.steps_left + 1)).solve(posterior.quantile(z))
-            if step.changes(solution):
-                return audited(step, posterior, outlook, solution)
-        epoch = TUNING.epoch * min(outlook.steps_done, posterior.memory)
-        lasts = 1 if self._age < epoch else min(max(self._age / TUNING.age, epoch, 1), outlook.steps_left + 1)
-        return self._policy.choose(step.priced(step.price / lasts), posterior, outlook, rng)
+            choice = audited(step, posterior, outlook, solution)
+        return choice._replace(notes={**choice.notes, "planned": True})
 
     def record(self, played: Played) -> None:
-        self._age = 1 if played.paid else self._age + 1
+        self._age = 1 if played.notes.get("planned") else self._age + bool(played.price)
         self._policy.record(played)
+        self._planner.record(played)
 
 
 class Gradual(Policy):

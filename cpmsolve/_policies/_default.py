@@ -20,12 +20,12 @@ from ._tuning import TUNING
 
 def default_policy(standing: Step, solves: int | None) -> Policy:
     """With at most `solves` calls of the oracle in one ask, or with about three if that is None."""
-    policy: Policy
-    if solves is not None and solves <= 3:
-        policy = ByFeedback(standing, solves)
-    else:
-        policy = Gradual(ByFeedback(standing, solves or math.inf))
-    return Repeating(Amortised(policy, standing, searches=solves is None or solves > 4), standing)
+    most = solves or math.inf
+    policy: Policy = ByFeedback(standing, most)
+    planner: Policy = ThompsonSampling(most, TUNING.epoch_tempering)
+    if most > 3:
+        policy, planner = Gradual(policy), Gradual(planner)
+    return Repeating(Amortised(policy, planner, standing, searches=most > 3), standing)
 
 
 class ByFeedback(Policy):

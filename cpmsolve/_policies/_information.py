@@ -50,7 +50,8 @@ class Information:
 
         differences = weights - weights[self.leader]
         covariances = posterior.covariance(self.items, differences)
-        self.improvements, slopes = _improvements(self.gaps / TUNING.optimism, covariances @ differences.T)
+        reach = TUNING.optimism * _skews(differences, posterior, self.items)
+        self.improvements, slopes = _improvements(self.gaps / reach, covariances @ differences.T)
         self.regret = float(self.improvements.sum())
         # Before any feedback the leader is arbitrary, so its items hardly deserve a second audit.
         self._unasked = 1 / (1 + outlook.times_pending(self.items) * (1 if outlook.observations else 4))
@@ -109,6 +110,15 @@ class Information:
             strength = strength + 2 * (signals @ signals[each, pick, :, None])[..., 0]
             strength[each, pick] = -np.inf
         return np.maximum(total_strength / total_variance, 0)[:, 0], audits
+
+
+def _skews(differences: Floats, posterior: Posterior, items: Ints) -> Floats:
+    """How much further than a Gaussian each rival's lead can reach. A mean has little room towards a near bound."""
+    mean, variance = posterior.mean[items], posterior.variance[items]
+    down, up = ((posterior.quantile(z)[items] - mean) / (z * np.sqrt(variance) + _TINY) for z in (-2, 2))
+    shares = differences**2 * variance / (variance.max(initial=0) or 1) + _TINY
+    skews: Floats = (shares * np.where(differences > 0, up, down).clip(0.1, 3)).sum(axis=1) / (shares.sum(axis=1) + _TINY)
+    return np.maximum(skews, 0.1)
 
 
 def _improvements(gaps: Floats, covariance: Floats) -> tuple[Floats, Floats]:

@@ -21,9 +21,10 @@ class Tuning:
     one_off_tempering: float = 0.4  # less where the problem itself varies, which already shows other items
 
     # Guards.
-    epoch: float = 0.03  # a change is taken to last this share of the steps so far,
-    age: float = 4.0  # or the age of the solution in force, over this
-    sure: float = 1.5  # or to the end, if it wins by so many standard deviations on each item
+    epoch: float = 0.03  # the share of the steps so far for which a plan is held,
+    shortest_epoch: float = 2  # or so many steps
+    epoch_tempering: float = 0.3  # of the draw that opens an epoch, whose errors are paid for throughout it
+    sure: float = 1.5  # standard deviations on each item, by which a change beyond doubt wins
     repeat_precision: float = 0.15  # an action is repeated until it adds this share to what is known of it,
     repeat_steps: float = 0.03  # or to the steps so far
 

@@ -75,7 +75,9 @@ def test_the_noise_grows_with_the_mean_as_the_data_say(power):
     model = taught(game, seen[:20], rng.normal(means, np.sqrt(variances))[seen[:20]])
     for part in np.array_split(seen, 30):
         model.learn(observation(game, part, rng.normal(means[part], np.sqrt(variances[part])).clip(0)))
-    assert np.sqrt(belief(model, game).noise) == pytest.approx(np.sqrt(variances), rel=0.3)
+    noise = belief(model, game).noise
+    assert np.polyfit(np.log(means), np.log(noise), 1)[0] == pytest.approx(power, abs=0.5)
+    assert noise[2] == pytest.approx(50, rel=0.25)
 
 
 @pytest.mark.parametrize("bounds", [(0, 5e3), (0, 1e9), (0, None), (None, None), (None, 1e4), (-1e6, 1e6)])

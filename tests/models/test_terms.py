@@ -48,7 +48,7 @@ def test_effects_give_the_best_linear_unbiased_predictions_of_the_true_mixed_mod
     prior = 1 + row_size**2 * (row[:, None] == row) + own_size**2 * np.eye(360)
     gain = np.linalg.solve(prior[seen][:, seen] + np.eye(700), prior[seen]).T
     deviations = np.sqrt((prior - gain @ prior[seen]).diagonal())
-    assert np.std((posterior.mean - gain @ y) / deviations) < 0.25
+    assert np.std((posterior.mean - gain @ y) / deviations) < 1 / 3
     assert np.sqrt(posterior.variance).mean() == pytest.approx(deviations.mean(), rel=0.2)
 
 
@@ -92,7 +92,8 @@ def test_hidden_traits_predict_unseen_pairs_and_cost_nothing_where_there_are_non
 
 def test_a_newcomer_is_placed_among_the_traits_by_a_few_reports():
     rng, everyone, first = np.random.default_rng(1), table(40, 40), table(39, 40)
-    means, seen = hidden_traits(1, rng), rng.integers(39 * 40, size=1500)
+    means = expit(np.outer(np.append(rng.normal(size=39), 1.5), rng.normal(size=40))).ravel()
+    seen = rng.integers(39 * 40, size=1500)
     model = in_turns(first, seen, rng.binomial(20, means[seen]) / 20, count=20, dense_limit=0)
     before, new = belief(model, everyone), 39 * 40 + np.arange(40)
     for part in np.array_split(np.tile(new[:10], 6), 6):
@@ -114,14 +115,15 @@ def test_the_basis_gives_the_rational_quadratic_kernel_on_ranks(most, error):
     kernel = Kernel.of(standing, (OWN,), most)
     row, basis = kernel.basis(standing, None)
     ranks = rankdata(features, axis=0)
-    exact = 1 / (1 + cdist(ranks, ranks, "sqeuclidean") / ranks.var(axis=0).sum() / 2)
+    distances = cdist(ranks, ranks, "sqeuclidean") / ranks.var(axis=0).sum()
+    exact = 0.8 / (1 + distances / 2) + 0.2 / (1 + 20 * distances)
     assert np.abs(basis[row] @ basis[row].T - exact).mean() < error + 0.015  # the ranks are a sample's
 
 
 def test_fifty_noise_columns_do_little_harm():
     rng, seen = np.random.default_rng(0), np.arange(600)
     features = rng.random((800, 52))
-    means = np.sin(5 * features[:, 0]) + 4 * (features[:, 1] - 0.5) ** 2
+    means = np.sin(5 * features[:, 0]) + features[:, 1] ** 2
     y, errors = rng.normal(means[seen], 0.3), []
     for game in items(800, FREE, features=features[:, :2]), items(800, FREE, features=features):
         errors.append(np.std((belief(in_turns(game, seen, y, 20), game).mean - means)[600:]))

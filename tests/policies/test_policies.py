@@ -43,12 +43,13 @@ class Greedy(Policy):
         return audited(step, posterior, outlook, step.solve(posterior.mean))
 
 
-@pytest.mark.parametrize("tempering", [None, 0.5])
+@pytest.mark.parametrize("tempering", [None, 0.2])
 def test_thompson_sampling_plays_each_solution_as_often_as_it_may_be_best(tempering):
     posterior, policy = cpm.Posterior([0, 0.5], [0.5, 0.5], 1), ThompsonSampling(2, tempering)
+    scale = tempering * math.sqrt(math.log(2 + 1000 / 3)) if tempering else 1
     choices = [chosen(policy, TWO, posterior, seed=seed) for seed in range(600)]
     assert np.mean([each.solution.items == [0] for each in choices]) == pytest.approx(
-        norm.cdf(-0.5 / (tempering or 1)), abs=0.05
+        norm.cdf(-0.5 / scale), abs=0.05
     )
     assert all(each.exploring == (each.solution.items == [0]) for each in choices)
 
@@ -98,14 +99,20 @@ def test_information_is_bought_only_if_the_steps_left_repay_it(left, item):
     assert (choice.solution.items, choice.exploring) == ([item], bool(item))
 
 
-def test_a_change_is_made_once_staying_has_cost_a_few_times_its_price():
-    game = cpm.Game(Subset(2, 1), cpm.SemiBandit(), (None, None), change_cost=1)
-    step, posterior = Step(game, previous=np.array([0])), cpm.Posterior([0, 0.13], 1, 1)
-    policy, stayed = Amortised(Greedy(), step, searches=True), 0
-    while (choice := chosen(policy, step, posterior)).solution.items == [0]:
-        policy.record(played(step, choice))
-        stayed += 1
-    assert stayed == math.ceil(TUNING.age / 0.13)
+@pytest.mark.parametrize(("lead", "variance", "changes"), [(0.02, 1, True), (0.005, 1, False), (0.005, 0, True)])
+def test_a_change_must_repay_its_price_in_as_long_again_or_else_beyond_doubt(lead, variance, changes):
+    game = cpm.Game(Subset(2, 1), cpm.SemiBandit(), (None, None), change_cost=10)
+    step, posterior = Step(game, previous=np.array([0])), cpm.Posterior([0, lead], variance, 1)
+    policy = Amortised(Greedy(), Greedy(), step, searches=True)
+    assert step.changes(chosen(policy, step, posterior, outlook(10_000, 1000)).solution) == changes
+
+
+def test_a_plan_is_made_once_an_epoch():
+    step, planner = Step(TWO.game.replace(change_cost=1), previous=np.array([0])), Greedy()
+    policy = Amortised(Greedy(), planner, step, searches=True)
+    for _ in range(90):
+        policy.record(played(step, chosen(policy, step, cpm.Posterior([1, 0], 1, 1), outlook(done=1000))))
+    assert planner.plans == math.ceil(90 / (1000 * TUNING.epoch))
 
 
 def test_a_limit_on_changes_is_kept_on_the_way_to_a_solution_beyond_it():

@@ -66,8 +66,8 @@ class Evidence(NamedTuple):
     residuals: Floats
     """By report, in the same unit."""
     sites: Sites
-    freshness: float
-    """The share of its stated noise that a typical discounted mean really has. It is 1 with no forgetting."""
+    fading: bool
+    """Older reports count for less."""
     thorough: bool
     """The data have grown enough to be worth a new basis."""
     rng: np.random.Generator
@@ -108,13 +108,14 @@ class Term(Part):
 
     def refitted(self, weights: Weights, evidence: Evidence) -> Self:
         return self.with_evidence(
-            float((weights.mean**2).sum()), self.determined(weights, evidence.freshness)
+            float((weights.mean**2).sum()), self.determined(weights, fading=evidence.fading)
         )
 
-    def determined(self, weights: Weights, freshness: float = 1.0) -> float:
+    def determined(self, weights: Weights, *, fading: bool = False) -> float:
         """How many of its weights the data have in effect measured."""
         settled = (1 - weights.variance / self.variance).clip(0, 1)
-        return float((settled * (settled + freshness * (1 - settled))).sum())
+        # A faded report counts as noisy, but is not. So a weight that rests on such is nearer 0 than it should be.
+        return float((settled**2 if fading else settled).sum())
 
     def with_evidence(self, squares: float, determined: float) -> Self:
         """MacKay's (1992) step towards the most likely variance: the weights' squares over their number.

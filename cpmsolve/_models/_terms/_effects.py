@@ -31,5 +31,5 @@ class OwnEffect(Term):
         sites = evidence.sites
         hidden = (self.variance * sites.precision) ** 2 @ sites.offset_variance
         return self.with_evidence(
-            float((weights.mean**2).sum() + hidden), self.determined(weights, evidence.freshness)
+            float((weights.mean**2).sum() + hidden), self.determined(weights, fading=evidence.fading)
         )

@@ -116,5 +116,5 @@ class Kernel(Term):
         step = (determined * slopes + TUNING.guessed_relevance) / (
             determined * expected_slopes + TUNING.guessed_relevance
         )
-        relevance: Floats = (self.relevance * step.clip(0.5, 2)) ** TUNING.relevance_kept
+        relevance: Floats = (self.relevance * step.clip(1 / 3, 3)) ** TUNING.relevance_kept
         return relevance.clip(0.01, 30 * len(relevance))

@@ -31,7 +31,7 @@ class Factors(Part):
     draw: Floats
     mean: Floats
     variance: Floats
-    """Running moments of the draws."""
+    """Running means of each draw's conditional mean and variance."""
     prior: Floats
     """The variance of each trait. That of a trait that the data do not need falls away."""
 
@@ -73,12 +73,11 @@ class Factors(Part):
             draw[:, trait] = centre[:, trait] + noise[:, trait]
 
         rate = TUNING.averaging
-        spread = variance + (1 - rate) * (centre - self.mean) ** 2
         return Factors(
             self.names,
             draw,
             self.mean + rate * (centre - self.mean),
-            self.variance + rate * (spread - self.variance),
+            self.variance + rate * (variance - self.variance),
             np.maximum((draw**2).sum(axis=0) / rng.chisquare(count, rank), least),
         )
 

@@ -17,7 +17,7 @@ _NUMBERS = 20_000_000  # in the table of a game's kernel values; a larger game g
 
 @dataclass(frozen=True, eq=False)
 class Nystrom(Part):
-    """Of the rational quadratic kernel 1 / (1 + r²/2), whose long tail covers both local effects and trends."""
+    """Of the sum of two rational quadratic kernels: a wide one for trends, and a narrow one for families."""
 
     sides: tuple[int, ...]
     """Whose features it reads."""
@@ -68,7 +68,7 @@ class Nystrom(Part):
     def squared_slopes(self, moments: Floats) -> Floats:
         """Along each feature, summed over the inducing points, of functions whose weights have these moments."""
         points, products = self.points, self.projection @ moments @ self.projection.T
-        slopes = _kernel(_squared_distances(points, points)) ** 2
+        slopes = _kernel_slope(_squared_distances(points, points))
         mixed = slopes @ products * slopes
         squares = mixed.sum(axis=1) @ points**2 - 2 * (points * (mixed @ points)).sum(axis=0)
         squares += (points * ((slopes @ slopes * products) @ points)).sum(axis=0)
@@ -104,4 +104,8 @@ def _squared_distances(first: Floats, second: Floats) -> Floats:
 
 
 def _kernel(squared_distances: Floats) -> Floats:
-    return 1 / (1 + squared_distances / 2)
+    return sum(share / (1 + rate * squared_distances) for share, rate in TUNING.kernel_mix)
+
+
+def _kernel_slope(squared_distances: Floats) -> Floats:
+    return sum(-share * rate / (1 + rate * squared_distances) ** 2 for share, rate in TUNING.kernel_mix)
