@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -36,6 +36,7 @@ DENSE_LIMIT = 2500  # weights: 50 MB, and some 10 ms a step
 _BATCH = 150  # entries that may wait to be taken in together,
 _WAITING = 0.01  # or this share of the reports so far
 _LARGEST_UPDATE = 500  # entries, beyond which the dense solver is quicker to start again
+_LARGEST_PIECE = 30_000  # entries, or as many as the standing game has items
 _FADED = 0.07  # the share of its weight that a report may lose before the fit allows for that
 _ROUNDS = 4, 8  # of a refit from far off; and the most, while each finds a change point
 
@@ -50,9 +51,19 @@ class Progress(Part):
     waiting: tuple[Reports, ...] = ()
     """Reports that neither the fit nor the archive has yet. One update for several costs what one does."""
 
+    @property
+    def seen(self) -> int:
+        return self.fit.seen + sum(map(len, self.waiting))
+
+    @property
+    def time(self) -> float:
+        """Of the latest report."""
+        before = self.fit.time if self.fit.seen else -math.inf
+        return max([before, *(float(each.time.max()) for each in self.waiting)])
+
     @cached_property
     def updated(self) -> tuple[Fit, bool]:
-        """The fit given the waiting reports too, and whether one of them is wild."""
+        """The fit given the waiting reports too, and whether they call for a refit."""
         if not self.waiting:
             return self.fit, False
         return self.fit.updated(self.waiting[0] if len(self.waiting) == 1 else Reports.stack(self.waiting))
@@ -61,6 +72,14 @@ class Progress(Part):
     def reports(self) -> Reports:
         """All that are kept."""
         return Archive((*self.archive.parts, *self.waiting)).joined().parts[0]
+
+
+class _LaidOut(NamedTuple):
+    """A layout holds for as long as the items and the rosters stay the same."""
+
+    items: Items
+    fit: Fit
+    layout: Layout
 
 
 class Additive(Model):
@@ -103,7 +122,7 @@ class Additive(Model):
             calibration, likelihood, self._terms, dense_limit, math.log(2) / (half_life or math.inf)
         )
         self._progress = self._before_data = Progress(fit, Archive(), Schedule())
-        self._laid_out: tuple[Items, Fit, Layout] | None = None
+        self._laid_out: _LaidOut | None = None
         self._faded: tuple[Progress, Fit] | None = None
 
     def learn(self, observation: Observation) -> None:
@@ -115,8 +134,9 @@ class Additive(Model):
         else:
             parts = self._forecaster.learn(observations, self._catalogue.describe)
         if parts := [part for part in parts if len(part)]:
+            games = {id(each.outcomes): each.outcomes for each in observations if len(each.y)}
             with one_thread:
-                self._progress = self._taking(parts[0] if len(parts) == 1 else Reports.stack(parts))
+                self._take(parts[0] if len(parts) == 1 else Reports.stack(parts), games.values())
 
     def posterior(self, step: Step) -> Posterior:
         progress, items = self._progress, self._catalogue.describe(step.outcomes)
@@ -139,12 +159,12 @@ class Additive(Model):
                 self._progress.updated[0], self._progress.reports, [step.outcomes for step in steps]
             )
 
-    def outliers(self) -> list[Outlier]:
+    def outliers(self, steps: Sequence[Step]) -> list[Outlier]:
         if not self._progress.fit.seen:
             return []
         with one_thread:
             return _findings.outliers(
-                self._progress.updated[0], self._progress.reports, [self._catalogue.outcomes]
+                self._progress.updated[0], self._progress.reports, [step.outcomes for step in steps]
             )
 
     def likeness(self, step: Step) -> tuple[Floats, Floats] | None:
@@ -163,36 +183,46 @@ class Additive(Model):
             reports, self._progress = self._progress.reports, self._before_data
             items = reports.items.with_forecast(np.full(len(reports.items), np.nan))
             with one_thread:
-                self._progress = self._taking(replace(reports, items=items))
+                self._take(replace(reports, items=items))
 
-    def _taking(self, new: Reports) -> Progress:
+    def _take(self, reports: Reports, games: Iterable[Outcomes] = ()) -> None:
+        """A long log goes in piece by piece, so that it is pooled as it goes."""
+        calibration = self._progress.fit.calibration
+        for outcomes in games:
+            if outcomes is not self._catalogue.outcomes:
+                calibration = calibration.widened(self._catalogue.describe(outcomes))
+        pieces = math.ceil(len(reports.amounts) / max(_LARGEST_PIECE, len(self._catalogue.standing)))
+        if pieces == 1:
+            self._progress = self._taking(reports, calibration)
+            return
+        for piece in np.array_split(reports.time.argsort(kind="stable"), min(pieces, len(reports))):
+            self._progress = self._taking(reports.take(piece), calibration)
+            calibration = self._progress.fit.calibration
+
+    def _taking(self, new: Reports, calibration: Calibration) -> Progress:
         """It does the least work that these reports call for: none yet, an update, a refit, or a new start."""
         progress = replace(self._progress, waiting=(*self._progress.waiting, new))
-        fit, schedule = progress.fit, progress.schedule
-        seen, entries = (
-            fit.seen + sum(map(len, progress.waiting)),
-            sum(len(each.amounts) for each in progress.waiting),
-        )
-        now = max(float(each.time.max()) for each in progress.waiting)
-        now = max(now, fit.time) if fit.seen else now
+        fit, schedule, seen, now = progress.fit, progress.schedule, progress.seen, progress.time
 
-        calibration = fit.calibration.widened(new.items)
-        flips = fit.likelihood.flips and are_flips(new)
-        unsuited = calibration is not fit.calibration or flips != fit.likelihood.flips
-        if not fit.seen or unsuited or (not flips and seen >= schedule.calibration):
+        same_bounds = calibration is fit.calibration
+        flips = fit.likelihood.flips and same_bounds and are_flips(new)
+        suited = fit.seen and same_bounds and flips == fit.likelihood.flips
+        if not suited or (not flips and seen >= schedule.calibration):
             old = replace(fit, calibration=calibration, seen=seen, time=now)
             return self._started(progress.reports, old, flips=flips)
 
         due = seen >= schedule.refit or fit.rate * (now - fit.time) > _FADED
+        entries = sum(len(each.amounts) for each in progress.waiting)
         if not due and entries < _BATCH and seen - fit.seen < _WAITING * seen:
             return progress
-        archive = Archive((*progress.archive.parts, *progress.waiting), progress.archive.pooled_size)
+
         if entries > _LARGEST_UPDATE and isinstance(fit.solver, DenseSolver):
-            fit, wild = replace(fit, seen=seen, time=now), False
+            fit, upset = replace(fit, seen=seen, time=now), False
             fit = fit.solved(fit.linearised(progress.reports), self._catalogue.standing)
         else:
-            fit, wild = progress.updated
-        if due or wild:
+            fit, upset = progress.updated
+        archive = Archive((*progress.archive.parts, *progress.waiting), progress.archive.pooled_size)
+        if due or upset:
             return self._refitted(replace(fit, time=now), archive, schedule)
         return Progress(fit, archive, schedule)
 
@@ -231,15 +261,14 @@ class Additive(Model):
 
     def _belief(self, progress: Progress, items: Items, time: float) -> Belief:
         fit = self._fit_at(progress, time)
-        laid_out = self._laid_out
-        if laid_out is None or laid_out[0] is not items or laid_out[1].rosters is not fit.rosters:
-            same_link = laid_out and laid_out[0] is items and laid_out[1].calibration is fit.calibration
-            self._laid_out = laid_out = (
-                items,
-                fit,
-                fit.layout(items, laid_out[2].link if laid_out and same_link else None),
-            )
-        layout = laid_out[2]
+        last = self._laid_out
+        if last is None or last.items is not items or last.fit.calibration is not fit.calibration:
+            layout = fit.layout(items)
+        elif last.fit.rosters is not fit.rosters:
+            layout = fit.layout(items, last.layout.link)
+        else:
+            layout = last.layout
+        self._laid_out = _LaidOut(items, fit, layout)
         latent = fit.latent(layout)
         return Belief(
             fit, items, layout, latent, layout.link.moments(*latent), self._staleness(fit, layout, time)
@@ -260,11 +289,11 @@ class Additive(Model):
         return faded[1]
 
     def _staleness(self, fit: Fit, layout: Layout, time: float) -> Floats:
-        """An outcome may have moved unseen. Its own effect's variance comes back each time the run doubles."""
+        """An outcome may have moved unseen. It gains an own effect's variance in as long again as the run had lasted."""
         own = layout.design.blocks[0]
         if self._half_life == math.inf:
             return np.zeros(len(own.name))
         last = np.minimum(fit.last_seen[own.slots[:, 0]], time)
-        doublings = (time - last) / (np.maximum(last, 0) + self._patience)
-        doublings -= np.expm1(-fit.rate * (time - last))
-        return own.variance * np.minimum(doublings, TUNING.stalest)[own.name]
+        lapses = (time - last) / (np.maximum(last, 0) + self._patience)
+        lapses -= np.expm1(-fit.rate * (time - last))
+        return own.variance * np.minimum(lapses, TUNING.stalest)[own.name]

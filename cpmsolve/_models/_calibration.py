@@ -13,6 +13,8 @@ from ._part import Part
 from ._reports import Reports
 from ._tuning import TUNING
 
+_FAR = 1e8  # times the size of the outcomes
+_LONGEST_SHIFT = 29  # in log-odds; the link is flat from 30 on
 _COIN = 2  # a fair coin's standard deviation, over its slope in the log-odds
 
 
@@ -34,6 +36,8 @@ class Calibration(Part):
     """How widely the reports scatter in log-odds, as a share of a coin's scatter."""
     straight: bool = False
     """The link is the identity, even between two bounds."""
+    far: float = np.inf
+    """A bound further than this from the typical outcome counts as open."""
 
     @classmethod
     def before_data(cls, low: Floats, high: Floats, standing: Items) -> Calibration:
@@ -47,13 +51,8 @@ class Calibration(Part):
     def fitted(self, reports: Reports, standing: Items) -> Calibration:
         """From reports that are not coin flips. Those that lie far from all others count as if they were nearer."""
         amounts, items = reports.amounts, reports.items
-        unknown = items.low < items.high
-        sizes = reports.add_up(np.abs(amounts) * unknown)
-        each = _winsorised((reports.y - reports.add_up(amounts * np.where(unknown, 0, items.low))) / sizes)
-        signs = reports.add_up(amounts * unknown) / sizes
-        typical = float(each @ signs / (signs @ signs or 1))
-        sized = Calibration(self.low, self.high, typical, _size(each))._centred_on_guesses(standing)
-
+        typical, unit = _typical_and_unit(reports)
+        sized = Calibration(self.low, self.high, typical, unit, far=_FAR * unit)._centred_on_guesses(standing)
         link, guesses = sized.link(items), sized.guesses(items, items.guess)
         first = link.moments(guesses, 0 * guesses)
         slopes = np.sqrt(reports.add_up((amounts * first.slope) ** 2))
@@ -92,9 +91,11 @@ class Calibration(Part):
         place, low, high = items.place[standing], items.low[standing], items.high[standing]
         if (low >= self.low[place]).all() and (high <= self.high[place]).all():
             return self
-        lows, highs = self.low.copy(), self.high.copy()
-        np.minimum.at(lows, place, low)
-        np.maximum.at(highs, place, high)
+        # With room to spare, as bounds that have grown may go on growing.
+        lows, highs, width = self.low.copy(), self.high.copy(), high - low
+        lower, higher = low < self.low[place], high > self.high[place]
+        np.minimum.at(lows, place[lower], low[lower] - width[lower])
+        np.maximum.at(highs, place[higher], high[higher] + width[higher])
         return replace(self, low=lows, high=highs)
 
     def _bounds(self, items: Items) -> tuple[Floats, Floats]:
@@ -105,15 +106,22 @@ class Calibration(Part):
             kept: Bools = (items.place >= 0) & (low < high) & (lowest < highest)
             low, high = np.where(kept, lowest, low), np.where(kept, highest, high)
         if (low == low[:1]).all() and (high == high[:1]).all():
-            return low[:1], high[:1]
-        return low, high
+            low, high = low[:1], high[:1]
+        if self.far == np.inf:
+            return low, high
+        unknown = low < high
+        open_low, open_high = (
+            unknown & (low < self.typical - self.far),
+            unknown & (high > self.typical + self.far),
+        )
+        return np.where(open_low, -np.inf, low), np.where(open_high, np.inf, high)
 
     def _first_means(self, low: Floats, high: Floats) -> Floats:
         """The middle of the bounds. A long road is likely to exceed its least time by more than a short one."""
         has_low, has_high = np.isfinite(low), np.isfinite(high)
         bound = np.where(has_low, low, np.where(has_high, high, 0))
-        inwards = has_low - 1.0 * has_high
-        beyond = bound + inwards * np.where(bound != 0, np.abs(bound), abs(self.typical) or self.unit)
+        inwards, size = has_low - 1.0 * has_high, abs(self.typical) or self.unit
+        beyond = bound + inwards * np.where(np.abs(bound) > size / _FAR, np.abs(bound), size)
         middle = (bound + np.where(has_high, high, 0)) / 2
         means: Floats = np.select([has_low & has_high, has_low | has_high], [middle, beyond], self.typical)
         return means
@@ -128,6 +136,17 @@ class Calibration(Part):
         odds = self._first_link(standing).latent(standing.guess)
         inside = odds[np.isfinite(odds) & (standing.low < standing.high)]
         return replace(self, guess_level=float(inside.mean()) if len(inside) else 0.0)
+
+
+def _typical_and_unit(reports: Reports) -> tuple[float, float]:
+    """The mean and the size of one unknown outcome, if each sum is shared out evenly."""
+    amounts, unknown = reports.amounts, reports.items.low < reports.items.high
+    sizes = reports.add_up(np.abs(amounts) * unknown)
+    shares = _winsorised(
+        (reports.y - reports.add_up(amounts * np.where(unknown, 0, reports.items.low))) / sizes
+    )
+    signs = reports.add_up(amounts * unknown) / sizes
+    return float(shares @ signs / (signs @ signs or 1)), _size(shares)
 
 
 def _size(values: Floats) -> float:
@@ -152,8 +171,8 @@ def _shift(reports: Reports, y: Floats, link: Link, latent: Floats) -> float:
     def excess(shift: float) -> float:
         return float(weights @ (reports.add_up(reports.amounts * link.value(latent + shift)) - y))
 
-    if excess(-29) < 0 < excess(29):
-        return float(brentq(excess, -29, 29, xtol=1e-14))
+    if excess(-_LONGEST_SHIFT) < 0 < excess(_LONGEST_SHIFT):
+        return float(brentq(excess, -_LONGEST_SHIFT, _LONGEST_SHIFT, xtol=1e-14))
     return 0.0
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
@@ -28,13 +29,13 @@ def changes(fit: Fit, reports: Reports, games: Sequence[Outcomes]) -> list[Chang
             slots = roster.slots.ravel()
             scores = np.abs(fit.solver.mean[slots]) / np.sqrt(fit.solver.covariance(slots, slots))
             scored += zip(scores, term.points, strict=False)
-    found = []
+    found, names = [], _Labels(games if scored else [])
     for score, point in sorted(scored, key=lambda each: -each[0]):
         if score < _CLEAR:
             break
         if point.side == ALL:
             found.append(Change("all", None, point.time, *_means_around(point, fit, reports)))
-        elif (label := _label(point.name, point.side, games)) is not None:
+        elif (label := names.find(point.name, point.side)) is not None:
             name = label if point.side == OWN else label[point.side - ROW]  # type: ignore[index]
             found.append(Change(_KINDS[point.side], name, point.time, *_means_around(point, fit, reports)))
     return found
@@ -43,11 +44,12 @@ def changes(fit: Fit, reports: Reports, games: Sequence[Outcomes]) -> list[Chang
 def outliers(fit: Fit, reports: Reports, games: Sequence[Outcomes]) -> list[Outlier]:
     """Wildest first. A name that none of these games has is left out of its report's `items`."""
     linear, starts = fit.linearised(reports), offsets(reports.sizes)
-    wild = np.flatnonzero(linear.robust < 1)
-    found = []
+    items, wild = reports.items, np.flatnonzero(linear.robust < 1)
+    found, names = [], _Labels(games if len(wild) else [])
     for report in wild[linear.robust[wild].argsort()][:100]:
+        entries = slice(starts[report], starts[report + 1])
         labels = [
-            _label(key, OWN, games) for key in reports.items.keys[OWN][starts[report] : starts[report + 1]]
+            names.find(key, OWN) for key in items.keys[OWN][entries][items.low[entries] < items.high[entries]]
         ]
         y, time = float(reports.y[report]), float(reports.time[report])
         found.append(
@@ -74,8 +76,6 @@ def likeness(fit: Fit, outcomes: Outcomes) -> tuple[Floats, Floats] | None:
 
 def _means_around(point: ChangePoint, fit: Fit, reports: Reports) -> tuple[float, float]:
     """The mean of the outcomes that the point concerns, just before it and just after."""
-    from dataclasses import replace
-
     items = reports.items.take(np.flatnonzero(point.concerns(reports.items))[-1000:])
     means = []
     for time in np.nextafter(point.time, -np.inf), point.time:
@@ -84,10 +84,16 @@ def _means_around(point: ChangePoint, fit: Fit, reports: Reports) -> tuple[float
     return means[0], means[1]
 
 
-def _label(key: int, side: int, games: Sequence[Outcomes]) -> Hashable | None:
-    """Of some outcome that has this name on this side."""
-    for outcomes in games:
-        for position in np.flatnonzero(keys_by_side(outcomes.named)[side] == np.uint64(key))[:1]:
-            label: Hashable = outcomes.named.labels[position]
-            return label
-    return None
+class _Labels:
+    """Finds the label that a key stands for among some games."""
+
+    def __init__(self, games: Sequence[Outcomes]) -> None:
+        self._games = [(each.named.labels, keys_by_side(each.named)) for each in dict.fromkeys(games)]
+
+    def find(self, key: int, side: int) -> Hashable | None:
+        """Of some outcome that has this name on this side."""
+        for labels, keys in self._games:
+            for position in np.flatnonzero(keys[side] == np.uint64(key))[:1]:
+                label: Hashable = labels[position]
+                return label
+        return None

@@ -11,7 +11,7 @@ import numpy as np
 from ..oracles._toolkit import NO_INDICES, Floats
 from ._calibration import Calibration
 from ._design import NO_WEIGHT, Block, Design
-from ._items import OWN, Items
+from ._items import Items
 from ._likelihood import Likelihood, wild_limit
 from ._linearised import Latent, Layout, Linearised
 from ._link import Link
@@ -117,18 +117,22 @@ class Fit(Part):
         )
 
     def updated(self, reports: Reports) -> tuple[Fit, bool]:
-        """Given a few more reports, with all variances as they are. Also whether one of those reports is wild."""
-        fit = replace(self, seen=self.seen + len(reports))
+        """Given a few more reports, with all variances as they are. Also whether they call for a refit.
+
+        They do if one of them is wild, or if their new names would make the dense solver too large.
+        """
+        fit, crowded = replace(self, seen=self.seen + len(reports)), False
         layout = fit.layout(reports.items)
         standing = (reports.items.place >= 0).any()
         if any((block.recurring or standing) and not block.slots.all() for block in layout.design.blocks):
-            fit = fit._admitting(reports.items)
+            admitted = fit._admitting(reports.items)
+            fit, crowded = admitted or fit, admitted is None
             layout = fit.layout(reports.items, layout.link)
         first = fit.linearised(reports, layout)
         # A precise report narrows the belief, and the line under that narrower belief is another.
         least = 3 if (2 * first.curved > first.noise).any() else 1
         updated = fit._iterated(first, lambda data: fit.solver.updated(data, fit.seen), least)
-        return updated, bool((first.robust < 1).any())
+        return updated, crowded or bool((first.robust < 1).any())
 
     def solved(self, before: Linearised, standing: Items) -> Fit:
         """Given those reports, and no others. It starts from their point, and may have other terms than they did."""
@@ -183,8 +187,8 @@ class Fit(Part):
             linear = self.linearised(reports, layout, Latent(centre, variance))
         return fit
 
-    def _admitting(self, items: Items) -> Fit:
-        """With weights for the new names among these items."""
+    def _admitting(self, items: Items) -> Fit | None:
+        """With weights for the new names among these items, or None if the solver has no room for them."""
         rosters, variances, size = [], np.empty(0), len(self.solver.mean)
         for term, roster in zip(self.terms, self.rosters, strict=True):
             rosters.append(
@@ -192,6 +196,8 @@ class Fit(Part):
             )
             more = (len(rosters[-1].names) - len(roster.names)) * term.width
             variances = np.append(variances, np.full(more, term.variance))
-        solver = self.solver.extended(variances, rosters[OWN].first, self.seen)
+        if isinstance(self.solver, DenseSolver) and size + len(variances) > self.dense_limit:
+            return None
+        solver = self.solver.extended(variances, rosters[0].first, self.seen)
         last_seen = np.append(self.last_seen, np.full(len(variances), -np.inf))
         return replace(self, rosters=tuple(rosters), solver=solver, last_seen=last_seen)

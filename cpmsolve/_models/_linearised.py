@@ -63,10 +63,12 @@ class Linearised:
         # What the straight line misses of the curve counts as noise.
         self.curved = reports.add_up(squares * point.variance * np.abs(moments.square - moments.slope**2) / 2)
         self.noise = likelihood.dispersion @ self.components + self.curved + 1e-280
+        uncertainty = reports.add_up(self.slopes**2 * point.variance)
+        self.noise += 1e-10 * uncertainty  # a more precise report would drown in rounding
 
         # As in Bernstein's inequality, one rare success is no surprise, however small its variance.
         spread = self.noise + likelihood.granule(reports) * np.abs(self.residuals)
-        self.scores = self.residuals / np.sqrt(spread + reports.add_up(self.slopes**2 * point.variance))
+        self.scores = self.residuals / np.sqrt(spread + uncertainty)
         self.robust = robust_weights(reports, self.scores, wild)
 
     @property

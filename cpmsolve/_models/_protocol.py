@@ -104,7 +104,8 @@ class Outlier:
 
     def __str__(self) -> str:
         names = " + ".join(map(name_of, self.items[:3])) + (" + ..." if len(self.items) > 3 else "")
-        return f"{self.y:,.6g} was reported for {names}, where about {self.expected:,.3g} was expected"
+        about = f"for {names}" if names else f"at step {self.time:,.0f}"
+        return f"{self.y:,.6g} was reported {about}, where about {self.expected:,.3g} was expected"
 
 
 class Model(Stateful, ABC):
@@ -132,8 +133,11 @@ class Model(Stateful, ABC):
         """What seems to have changed among the outcomes of these steps, clearest first."""
         return []
 
-    def outliers(self) -> list[Outlier]:
-        """The reports that were given little weight because they are so wild, wildest first."""
+    def outliers(self, steps: Sequence[Step]) -> list[Outlier]:
+        """The reports that were given little weight because they are so wild, wildest first.
+
+        Outcomes are named as far as the games of these steps have them.
+        """
         return []
 
     def likeness(self, step: Step) -> tuple[Floats, Floats] | None:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import numpy as np
 
 from .._models import Posterior
@@ -36,12 +38,20 @@ class Amortised(Policy):
         if not step.price:
             return self._policy.choose(step, posterior, outlook, rng)
         if 0 < self._age < epoch:
-            from dataclasses import replace
-            return self._policy.choose(step, posterior, replace(outlook, steps_left=0) if getattr(TUNING,'z',0) else outlook, rng)
+            # Until the next plan it pays for no exploring, unless that is the only way to see anything.
+            shows = step.view.covers_solution or step.view.audit_size
+            return self._policy.choose(
+                step, posterior, replace(outlook, steps_left=0) if shows else outlook, rng
+            )
         lasts = min(outlook.steps_done + epoch, outlook.steps_left + 1)
         choice = self._planner.choose(step.priced(step.price / lasts), posterior.lasting(), outlook, rng)
         # What suits one step's volumes or absences may not suit the next.
-        if not step.changes(choice.solution) and self._searches and step.game is self._standing.game and is_whole(step):
+        if (
+            not step.changes(choice.solution)
+            and self._searches
+            and step.game is self._standing.game
+            and is_whole(step)
+        ):
             z = np.full(step.game.n, -step.sign * TUNING.sure)
             z[step.previous] *= -1
             solution = step.priced(step.price / (outlook.steps_left + 1)).solve(posterior.quantile(z))

@@ -17,6 +17,8 @@ from ._standing import recurs
 from ._thompson import ThompsonSampling
 from ._tuning import TUNING
 
+_POOLED = 2000  # outcomes
+
 
 def default_policy(standing: Step, solves: int | None) -> Policy:
     """With at most `solves` calls of the oracle in one ask, or with about three if that is None."""
@@ -51,7 +53,8 @@ class ByFeedback(Policy):
             policy.record(played)
 
     def _policy_for(self, step: Step, posterior: Posterior) -> Policy:
-        if not step.view.covers_solution or not posterior.has_scale:
+        # With no scale, a known cost may hide every item. Only a pool pushes one in, and its cost is quadratic.
+        if not step.view.covers_solution or (not posterior.has_scale and step.game.n < _POOLED):
             return self._directed
         if step.view.itemised and step.game.oracle.binary:
             return self._optimistic

@@ -117,7 +117,9 @@ def _skews(differences: Floats, posterior: Posterior, items: Ints) -> Floats:
     mean, variance = posterior.mean[items], posterior.variance[items]
     down, up = ((posterior.quantile(z)[items] - mean) / (z * np.sqrt(variance) + _TINY) for z in (-2, 2))
     shares = differences**2 * variance / (variance.max(initial=0) or 1) + _TINY
-    skews: Floats = (shares * np.where(differences > 0, up, down).clip(0.1, 3)).sum(axis=1) / (shares.sum(axis=1) + _TINY)
+    skews: Floats = (shares * np.where(differences > 0, up, down).clip(0.1, 3)).sum(axis=1) / (
+        shares.sum(axis=1) + _TINY
+    )
     return np.maximum(skews, 0.1)
 
 

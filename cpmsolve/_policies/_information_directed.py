@@ -67,6 +67,8 @@ class Appraisal(NamedTuple):
 class InformationDirected(Policy):
     """Plays the solution and the audit with the least regret for each unit of information (Russo and Van Roy, 2014).
 
+    Unlike theirs it is not randomised, and does not square the regret, since its information is in reward units.
+
     Its pool has the best solutions under the mean, under a draw and with one item pushed in; the likeliest
     rivals and the cheapest teachers of earlier steps; and observers, where good solutions show too little.
 

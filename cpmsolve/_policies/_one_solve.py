@@ -9,7 +9,7 @@ import numpy as np
 from .._models import Posterior
 from .._problem import Choice, Played, Step
 from ..oracles import Solution
-from ..oracles._toolkit import Floats
+from ..oracles._toolkit import Floats, in_order
 from ._protocol import Outlook, Policy, audited
 
 _LARGE = 50_000  # outcomes
@@ -38,16 +38,25 @@ class OneSolve(Policy):
     def choose(self, step: Step, posterior: Posterior, outlook: Outlook, rng: np.random.Generator) -> Choice:
         solution, means = step.solve(self.imagined(step, posterior, outlook, rng)), posterior.mean
         checks = self._solves > 1 and step.game.n < _LARGE
-        if checks:
-            leader = step.solve(means)
-        elif self._leader is None:
-            leader = solution
-        else:
-            leader = step.named_alike(self._leader)
-        behind = step.sign * (step.value(leader, means) - step.value(solution, means)) > 0
+        leader = step.solve(means) if checks else self._leader
+        behind = leader is not None and len(leader.labels) == step.game.n
+        if leader is not None and behind:
+            behind = step.sign * (step.value(leader, means) - step.value(solution, means)) > 0
+            behind = behind and (checks or _is_solution(leader, step))
         choice = audited(step, posterior, outlook, solution, exploring=behind)
         return choice if behind or checks else choice._replace(notes={"leads": True})
 
     def record(self, played: Played) -> None:
         if played.notes.get("leads"):
             self._leader = played.solution
+
+
+def _is_solution(earlier: Solution, step: Step) -> bool:
+    labels = step.outcomes.labels
+    if earlier.labels is not labels and earlier.items != labels.take(in_order(earlier)):
+        return False
+    try:
+        step.oracle.solution(earlier.x)
+    except ValueError:
+        return False
+    return True

@@ -15,8 +15,8 @@ from ._tuning import TUNING
 class Optimistic(OneSolve):
     """Plays the best solution under an upper quantile of each mean, as in Bayes-UCB (Kaufmann et al., 2012).
 
-    The quantile is Lai's (1987) for a finite horizon: about √(2 ln(steps left / draws seen)) standard deviations.
-    It is lower for an item on which feedback is still to come.
+    The quantile has the form of Lai's (1987) for a finite horizon: a √(2 ln(1 + b · steps left / draws seen))
+    standard deviations, with a and b chosen by trial. It is lower for an item on which feedback is still to come.
     """
 
     def imagined(

@@ -23,7 +23,7 @@ class Tuning:
     # Guards.
     epoch: float = 0.03  # the share of the steps so far for which a plan is held,
     shortest_epoch: float = 2  # or so many steps
-    epoch_tempering: float = 0.3  # of the draw that opens an epoch, whose errors are paid for throughout it
+    epoch_tempering: float = 0.35  # of the draw that opens an epoch, whose errors are paid for throughout it
     sure: float = 1.5  # standard deviations on each item, by which a change beyond doubt wins
     repeat_precision: float = 0.15  # an action is repeated until it adds this share to what is known of it,
     repeat_steps: float = 0.03  # or to the steps so far

@@ -155,3 +155,22 @@ def test_what_was_learned_stays_under_other_bounds():
     learner.observe([0], 0.7, count=1000)
     learner.tell(learner.ask(game=wider), {1: 6.0}, count=1000)
     assert learner.predict(wider) == pytest.approx([0.7, 6], rel=0.1)
+
+
+@pytest.mark.parametrize(
+    ("bounds", "size"), [((0, 2.0**63), 1), ((1e-9, None), 1e5), ((-1e100, 1e100), 1e-3)]
+)
+def test_a_bound_far_from_the_data_counts_as_open(bounds, size):
+    learner = cpm.Learner(items(4, bounds))
+    for item in [0, 1, 2, 3] * 4:
+        learner.observe([item], size * (1 + item))
+    assert learner.estimate == pytest.approx(size * np.arange(1, 5), rel=0.1)
+
+
+def test_a_later_game_with_wider_bounds_has_all_its_items_tried():
+    learner, means = cpm.Learner(items(5), seed=0), np.array([20, 30, 40, 50, 90.0])
+    wider = learner.game.replace(bounds=(0, 100))
+    for _ in range(30):
+        action = learner.ask(game=wider)
+        learner.tell(action, action.matrix @ means)
+    assert learner.recommend(game=wider).solution.items == [4]

@@ -99,7 +99,9 @@ def test_information_is_bought_only_if_the_steps_left_repay_it(left, item):
     assert (choice.solution.items, choice.exploring) == ([item], bool(item))
 
 
-@pytest.mark.parametrize(("lead", "variance", "changes"), [(0.02, 1, True), (0.005, 1, False), (0.005, 0, True)])
+@pytest.mark.parametrize(
+    ("lead", "variance", "changes"), [(0.02, 1, True), (0.005, 1, False), (0.005, 0, True)]
+)
 def test_a_change_must_repay_its_price_in_as_long_again_or_else_beyond_doubt(lead, variance, changes):
     game = cpm.Game(Subset(2, 1), cpm.SemiBandit(), (None, None), change_cost=10)
     step, posterior = Step(game, previous=np.array([0])), cpm.Posterior([0, lead], variance, 1)

@@ -164,7 +164,7 @@ class BayesianLearner(BaseLearner):
     def outliers(self) -> list[Outlier]:
         """The reports that are so far from what was expected that someone should check them, wildest first."""
         with one_thread:
-            return self.model.outliers()
+            return self.model.outliers([self._now(self.game), self._now(self.latest_step.game)])
 
     @changes_nothing
     def choose(self, step: Step) -> Choice:

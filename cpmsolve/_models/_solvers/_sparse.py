@@ -58,7 +58,7 @@ class SparseSolver(Solver):
             self.target,
             own,
         )
-        vars(solver)["_variances"] = np.append(self._variances, 1 / (1 / variances))
+        vars(solver)["_variances"] = np.append(self._variances, 1 / (1 / variances))  # rounded as if anew
         return solver
 
     def covariance(self, first: Ints, second: Ints) -> Floats:

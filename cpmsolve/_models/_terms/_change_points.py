@@ -49,8 +49,9 @@ class ChangePoints(Term):
 
     def basis(self, items: Items, calibration: Calibration) -> tuple[Ints, Floats] | None:
         steps = np.array([point.concerns(items) & (items.time >= point.time) for point in self.points]).T
-        moved = steps.any(axis=1)
-        return moved.cumsum() * moved, np.vstack([np.zeros(self.width), steps[moved]])
+        patterns = steps @ (1 << np.arange(self.width))
+        _, first, row = np.unique(patterns, return_index=True, return_inverse=True)
+        return row, steps[first].astype(float)
 
     def precision(self, names: Keys) -> Floats:
         return np.tile([1 / point.variance for point in self.points], len(names))
