@@ -20,7 +20,7 @@ from ._empirical_bayes import refitted
 from ._estimator import Forecaster
 from ._fit import Fit
 from ._items import Items
-from ._likelihood import Bernoulli, PowerVariance, are_flips
+from ._likelihood import Bernoulli, Likelihood, PowerVariance, are_flips
 from ._linearised import Layout
 from ._part import Part, packed, unpacked
 from ._posterior import Belief, LatentPosterior
@@ -229,7 +229,8 @@ class Additive(Model):
     def _started(self, reports: Reports, old: Fit, *, flips: bool) -> Progress:
         """A fit from the prior, on a latent scale that suits these reports."""
         standing, schedule = self._catalogue.standing, Schedule()
-        calibration, likelihood = old.calibration, PowerVariance.first(flips=flips)
+        calibration = old.calibration
+        likelihood: Likelihood = PowerVariance.first(flips=flips)
         if not flips:
             calibration, schedule = (
                 calibration.fitted(reports, standing),
@@ -289,7 +290,7 @@ class Additive(Model):
         return faded[1]
 
     def _staleness(self, fit: Fit, layout: Layout, time: float) -> Floats:
-        """An outcome may have moved unseen. It gains an own effect's variance in as long again as the run had lasted."""
+        """An unseen outcome may have moved. It gains an own effect's variance in as long again as the run was."""
         own = layout.design.blocks[0]
         if self._half_life == math.inf:
             return np.zeros(len(own.name))

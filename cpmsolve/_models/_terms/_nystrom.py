@@ -104,8 +104,10 @@ def _squared_distances(first: Floats, second: Floats) -> Floats:
 
 
 def _kernel(squared_distances: Floats) -> Floats:
-    return sum(share / (1 + rate * squared_distances) for share, rate in TUNING.kernel_mix)
+    (wide, slow), (narrow, fast) = TUNING.kernel_mix
+    return wide / (1 + slow * squared_distances) + narrow / (1 + fast * squared_distances)
 
 
 def _kernel_slope(squared_distances: Floats) -> Floats:
-    return sum(-share * rate / (1 + rate * squared_distances) ** 2 for share, rate in TUNING.kernel_mix)
+    (wide, slow), (narrow, fast) = TUNING.kernel_mix
+    return -wide * slow / (1 + slow * squared_distances) ** 2 - narrow * fast / (1 + fast * squared_distances) ** 2
