@@ -40,6 +40,7 @@ class Intervals(Stateful):
         for end, extreme in enumerate(rows.reach(outcomes.low, outcomes.high)):
             on, side = (observation.y == extreme)[row], np.where(rows.data > 0, end, 1 - end)
             self._seen[side[counted & on], names[counted & on]] |= _ON
+            self._seen[1 - side[counted & on], names[counted & on]] |= _OFF
             self._seen[side[alone & ~on], names[alone & ~on]] |= _OFF
 
     def of(self, posterior: Posterior, confidence: float) -> tuple[Floats, Floats]:

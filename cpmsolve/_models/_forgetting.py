@@ -34,7 +34,10 @@ def fitted_rate(data: Regression, time: Floats, mean: Floats, prior: Floats, rat
     )
     if len(bounds) < 4:
         return rate
-    chosen = np.argsort(-(precision @ matrix.power(2)) / prior)[:_WEIGHTS]
+    information = precision @ matrix.power(2) / prior
+    chosen, others = np.split(np.argsort(-information), [_WEIGHTS])
+    # Forgetting would cost the other weights too: about one unit of log-likelihood for each that is measured.
+    needed = TUNING.drift_evidence + (information[others] / (1 + information[others])).sum()
     columns = matrix[:, chosen].toarray() * np.sqrt(precision)[:, None]
     targets = (data.target[start:] - matrix @ mean) * np.sqrt(precision) + columns @ mean[chosen]
 
@@ -52,4 +55,4 @@ def fitted_rate(data: Regression, time: Floats, mean: Floats, prior: Floats, rat
         pulls += rows.T @ targets[period]
     totals = np.sum(losses, axis=0)
     best = totals.argmin()
-    return float(rates[best]) if totals[0] - totals[best] > TUNING.drift_evidence else 0.0
+    return float(rates[best]) if totals[0] - totals[best] > needed else 0.0

@@ -7,6 +7,7 @@ from ._holdout import Holdout, require_testable
 from ._loss_limit import LossLimit
 from ._pacing import Paced, still_affordable
 from ._protocol import Outlook, Policy, audited
+from ._standing import outdated
 from ._thompson import ThompsonSampling
 
 __all__ = [
@@ -22,6 +23,7 @@ __all__ = [
     "ThompsonSampling",
     "audited",
     "default_policy",
+    "outdated",
     "require_testable",
     "spend_of",
     "still_affordable",

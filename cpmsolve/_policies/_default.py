@@ -24,7 +24,7 @@ def default_policy(standing: Step, solves: int | None) -> Policy:
     """With at most `solves` calls of the oracle in one ask, or with about three if that is None."""
     most = solves or math.inf
     policy: Policy = ByFeedback(standing, most)
-    planner: Policy = ThompsonSampling(most, TUNING.epoch_tempering)
+    planner: Policy = ThompsonSampling(standing, most, TUNING.epoch_tempering)
     if most > 3:
         policy, planner = Gradual(policy), Gradual(planner)
     return Repeating(Amortised(policy, planner, standing, searches=most > 3), standing)
@@ -41,9 +41,9 @@ class ByFeedback(Policy):
 
     def __init__(self, standing: Step, solves: float) -> None:
         self._standing = standing
-        self._directed, self._optimistic = InformationDirected(standing, solves), Optimistic(solves)
-        self._sampling = ThompsonSampling(solves, TUNING.tempering)
-        self._one_off_sampling = ThompsonSampling(solves, TUNING.one_off_tempering)
+        self._directed, self._optimistic = InformationDirected(standing, solves), Optimistic(standing, solves)
+        self._sampling = ThompsonSampling(standing, solves, TUNING.tempering)
+        self._one_off_sampling = ThompsonSampling(standing, solves, TUNING.one_off_tempering)
 
     def choose(self, step: Step, posterior: Posterior, outlook: Outlook, rng: np.random.Generator) -> Choice:
         return self._policy_for(step, posterior).choose(step, posterior.lasting(), outlook, rng)

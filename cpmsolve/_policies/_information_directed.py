@@ -15,7 +15,7 @@ from .._problem import Choice, Played, Step, tie_break
 from ..observers import Unobservable
 from ..observers._default import default_observers
 from ..observers._span import listed_observer
-from ..oracles import Solution, TimeLimit
+from ..oracles import Solution, TimeLimit, Unbounded
 from ..oracles._toolkit import Floats, Ints, altered, dot
 from ._information import Information
 from ._protocol import Outlook, Policy
@@ -118,11 +118,6 @@ class InformationDirected(Policy):
         )
 
     def record(self, played: Played) -> None:
-        if (
-            played.outcomes.labels is not self._standing.outcomes.labels
-            and played.outcomes.labels != self._standing.outcomes.labels
-        ):
-            return
         if (notes := played.notes.get("pool")) is not None:
             dropped, added, self._target = notes
             kept = {key: each for key, each in self._kept.items() if key not in dropped}
@@ -186,7 +181,7 @@ class InformationDirected(Policy):
         if listed is not None:
             return [listed_observer(game, x) for x in listed]
         if game.n <= _MOST_OBSERVED and self._solves == math.inf:
-            with contextlib.suppress(Unobservable, TimeLimit):
+            with contextlib.suppress(Unobservable, Unbounded, TimeLimit):
                 return list(dict.fromkeys(action.solution for action in default_observers(game).actions))
         return []
 

@@ -9,8 +9,9 @@ import numpy as np
 from .._models import Posterior
 from .._problem import Choice, Played, Step
 from ..oracles import Solution
-from ..oracles._toolkit import Floats, in_order
+from ..oracles._toolkit import Floats
 from ._protocol import Outlook, Policy, audited
+from ._standing import is_whole, recurs
 
 _LARGE = 50_000  # outcomes
 
@@ -19,14 +20,15 @@ class OneSolve(Policy):
     """It says that it is exploring if another solution looks better under the posterior's own means.
 
     Args:
+        standing: The standing game's step.
         solves: The most calls of the oracle in one ask. With one, or on a large game, that other solution is
-            the best that it has played.
+            the best that it has played of the standing problem.
     """
 
     _remembered = ("_leader",)
 
-    def __init__(self, solves: float) -> None:
-        self._solves = solves
+    def __init__(self, standing: Step, solves: float) -> None:
+        self._standing, self._solves = standing, solves
         self._leader: Solution | None = None
 
     @abstractmethod
@@ -38,25 +40,16 @@ class OneSolve(Policy):
     def choose(self, step: Step, posterior: Posterior, outlook: Outlook, rng: np.random.Generator) -> Choice:
         solution, means = step.solve(self.imagined(step, posterior, outlook, rng)), posterior.mean
         checks = self._solves > 1 and step.game.n < _LARGE
-        leader = step.solve(means) if checks else self._leader
-        behind = leader is not None and len(leader.labels) == step.game.n
-        if leader is not None and behind:
-            behind = step.sign * (step.value(leader, means) - step.value(solution, means)) > 0
-            behind = behind and (checks or _is_solution(leader, step))
+        remembers = not checks and is_whole(step) and recurs(self._standing, step)
+        leader = self._leader if remembers else None
+        if checks:
+            leader = step.solve(means)
+        behind = (
+            leader is not None and step.sign * (step.value(leader, means) - step.value(solution, means)) > 0
+        )
         choice = audited(step, posterior, outlook, solution, exploring=behind)
-        return choice if behind or checks else choice._replace(notes={"leads": True})
+        return choice._replace(notes={"leads": True}) if remembers and not behind else choice
 
     def record(self, played: Played) -> None:
         if played.notes.get("leads"):
             self._leader = played.solution
-
-
-def _is_solution(earlier: Solution, step: Step) -> bool:
-    labels = step.outcomes.labels
-    if earlier.labels is not labels and earlier.items != labels.take(in_order(earlier)):
-        return False
-    try:
-        step.oracle.solution(earlier.x)
-    except ValueError:
-        return False
-    return True

@@ -17,13 +17,14 @@ class ThompsonSampling(OneSolve):
     """Plays the best solution under one draw from the posterior (Thompson, 1933).
 
     Args:
+        standing: The standing game's step.
         solves: The most calls of the oracle in one ask.
         tempering: If given, the draw's distance from the median is scaled by it (Chapelle and Li, 2011), and
             shrinks further once fewer steps are left than have been taken.
     """
 
-    def __init__(self, solves: float = 1, tempering: float | None = None) -> None:
-        super().__init__(solves)
+    def __init__(self, standing: Step, solves: float = 1, tempering: float | None = None) -> None:
+        super().__init__(standing, solves)
         self._tempering = tempering
 
     def imagined(

@@ -45,7 +45,7 @@ class Greedy(Policy):
 
 @pytest.mark.parametrize("tempering", [None, 0.2])
 def test_thompson_sampling_plays_each_solution_as_often_as_it_may_be_best(tempering):
-    posterior, policy = cpm.Posterior([0, 0.5], [0.5, 0.5], 1), ThompsonSampling(2, tempering)
+    posterior, policy = cpm.Posterior([0, 0.5], [0.5, 0.5], 1), ThompsonSampling(TWO, 2, tempering)
     scale = tempering * math.sqrt(math.log(2 + 1000 / 3)) if tempering else 1
     choices = [chosen(policy, TWO, posterior, seed=seed) for seed in range(600)]
     assert np.mean([each.solution.items == [0] for each in choices]) == pytest.approx(
@@ -60,13 +60,13 @@ def test_the_optimistic_index_is_lais(left):
     bonus = 0.5 * TUNING.bonus * math.sqrt(2 * math.log(1 + TUNING.bonus_steps * left / draws))
     for margin, item in (0.01, 0), (-0.01, 1):
         posterior = cpm.Posterior([bonus + margin, 0], [0, 0.25], 2)
-        assert chosen(Optimistic(1), TWO, posterior, outlook(left)).solution.items == [item]
+        assert chosen(Optimistic(TWO, 1), TWO, posterior, outlook(left)).solution.items == [item]
 
 
 def test_optimism_spreads_over_items_while_feedback_is_due():
     posterior = cpm.Posterior([0, 0], 1, 1)
     assert [
-        chosen(Optimistic(1), TWO, posterior, outlook(pending=[item])).solution.items for item in (0, 1)
+        chosen(Optimistic(TWO, 1), TWO, posterior, outlook(pending=[item])).solution.items for item in (0, 1)
     ] == [[1], [0]]
 
 

@@ -256,3 +256,13 @@ def test_opening_with_update_moves_on_even_if_the_old_function_is_gone(path):
     assert sql(path, "SELECT count(*) FROM games") == [(2,)]
     with pytest.raises(ValueError, match="moved on to another game"):
         stale.ask()
+
+
+def test_after_an_update_no_solution_of_the_old_rules_is_played(tmp_path):
+    means = np.array([0.9, 0.8, 0.7, 0.1, 0.1])
+    with cpm.Study(tmp_path / "s.db", cpm.Game(Subset(5, 3), cpm.AuditedItems(1)), seed=0) as study:
+        for _ in range(12):
+            action = study.ask()
+            study.tell(action, action.matrix @ means)
+        study.update(cpm.Game(Subset(5, 2), cpm.AuditedItems(1)))
+        assert {len(study.ask().solution.items) for _ in range(5)} == {2}

@@ -22,7 +22,7 @@ from ..._evidence import (
     lead_of,
 )
 from ..._models import Additive, Change, Model, Outlier, Posterior, one_thread
-from ..._policies import Budget, Outlook, Policy, Spending, still_affordable
+from ..._policies import Budget, Outlook, Policy, Spending, outdated, still_affordable
 from ..._problem import (
     Cancellation,
     Choice,
@@ -206,6 +206,8 @@ class BayesianLearner(BaseLearner):
             for event in history.events:
                 if isinstance(event, Observation):
                     self._count(event)
+                elif isinstance(event, Played):
+                    self.take_in(outdated(event))
                 else:
                     self.take_in(event)
 

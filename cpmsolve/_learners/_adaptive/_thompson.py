@@ -56,4 +56,4 @@ class Thompson(BayesianLearner):
             half_life=half_life,
             estimator=estimator,
         )
-        self._policy = Fallback(ThompsonSampling(), self._standing)
+        self._policy = Fallback(ThompsonSampling(self._standing), self._standing)

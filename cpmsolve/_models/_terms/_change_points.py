@@ -59,7 +59,8 @@ class ChangePoints(Term):
     def refitted(self, weights: Weights, evidence: Evidence) -> Self:
         points = []
         for point, jump, variance in zip(self.points, weights.mean.flat, weights.variance.flat, strict=False):
-            if jump**2 > 4 * variance:  # or else later reports have not borne it out, or it is forgotten
+            # Or else later reports have not borne it out, or it is forgotten.
+            if jump**2 > max(4 * variance, TUNING.least_jump**2):
                 points.append(replace(point, variance=max(self.size**2, float(jump**2))))
         if not evidence.thorough and len(evidence.loads) > _ALWAYS_SEARCHED:
             return replace(self, points=tuple(points))

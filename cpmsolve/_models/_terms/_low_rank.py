@@ -72,13 +72,15 @@ class Factors(Part):
             centre[:, trait] = variance[:, trait] * (pull[:, trait] - others)
             draw[:, trait] = centre[:, trait] + noise[:, trait]
 
+        # MacKay's step. A draw of the variance would move only a little where there are thousands of names.
+        fitted = ((centre**2).sum(axis=0) + self.prior) / ((1 - variance / self.prior).sum(axis=0) + 1)
         rate = TUNING.averaging
         return Factors(
             self.names,
             draw,
             self.mean + rate * (centre - self.mean),
             self.variance + rate * (variance - self.variance),
-            np.maximum((draw**2).sum(axis=0) / rng.chisquare(count, rank), least),
+            np.maximum(fitted, least),
         )
 
 

@@ -110,4 +110,7 @@ def _kernel(squared_distances: Floats) -> Floats:
 
 def _kernel_slope(squared_distances: Floats) -> Floats:
     (wide, slow), (narrow, fast) = TUNING.kernel_mix
-    return -wide * slow / (1 + slow * squared_distances) ** 2 - narrow * fast / (1 + fast * squared_distances) ** 2
+    return (
+        -wide * slow / (1 + slow * squared_distances) ** 2
+        - narrow * fast / (1 + fast * squared_distances) ** 2
+    )
