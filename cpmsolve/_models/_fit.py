@@ -184,7 +184,8 @@ class Fit(Part):
             centre, variance = fit.latent(layout)
             reach = _LONGEST_STEP / (layout.link.curvature + 1e-300)
             centre = linear.point.centre + (centre - linear.point.centre).clip(-reach, reach)
-            linear = self.linearised(reports, layout, Latent(centre, variance))
+            robust, linear = linear.robust, self.linearised(reports, layout, Latent(centre, variance))
+            linear.robust = robust  # what the last line missed does not make a report wild
         return fit
 
     def _admitting(self, items: Items) -> Fit | None:

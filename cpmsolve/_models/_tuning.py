@@ -12,6 +12,7 @@ class Tuning:
     line: float = 0.5  # of a row or a column
     own: float = 0.8  # with `line`, halfway between real tables and uniform means
     kernel: float = 1.0  # features are expected to explain about half of the differences
+    common_kernel: float = 0.2  # beside one for each row, or it would blame a failure on the request too soon
     factor: float = 0.3  # of one hidden trait on either side, so that together they explain little
     jump: float = 1.5  # at a change point: a slump halves a good chance
     slope: float = 0.4  # the data may double or flatten the differences in a guess
@@ -36,7 +37,7 @@ class Tuning:
     inducing_points: int = 300  # a new basis costs the cube of it
     guessed_relevance: float = 2  # the weights that a relevance counts for, which damps its steps,
     relevance_kept: float = 0.95  # and the share of its logarithm that it keeps, so that chance fades
-    guessed_likeness: float = 3  # the weights for each name that count for all being equally alike
+    guessed_likeness: float = 15  # the weights for each name that count for all being equally alike
 
     # The low-rank term.
     rank: int = 8  # real tables seldom show more traits before their own effects are learned

@@ -74,8 +74,8 @@ def test_means_that_wander_are_followed_about_as_well_as_by_the_true_kalman_filt
 
 def test_a_half_life_halves_a_reports_weight():
     game = items(1)
-    model = taught(game, [0, 0], [0.2, 0.8], count=4000, time=np.array([0, 50]), half_life=50)
-    assert belief(model, game, 50).mean == pytest.approx((0.2 + 2 * 0.8) / 3, abs=0.005)
+    model = taught(game, [0, 0], [0.48, 0.52], count=400, time=np.array([0, 50]), half_life=50)
+    assert belief(model, game, 50).mean == pytest.approx((0.48 + 2 * 0.52) / 3, abs=0.0005)
 
 
 def test_late_feedback_counts_at_its_own_time():

@@ -47,7 +47,8 @@ def _kernels(standing: Items) -> list[Kernel]:
         return []
     names = sum(len(standing.names(side)[0]) for side, _ in responses)
     most = min(max(TUNING.kernel_weights // max(names, 1), 8), TUNING.kernel_rank)
-    # Where a few rows have fine responses of their own, what they have in common can be coarse.
-    coarse = len(described) == len(responses) == 1 and names > 1
-    common = Kernel.of(standing, described, TUNING.kernel_rank // 4 if coarse else TUNING.kernel_rank)
-    return [common, *(Kernel.of(standing, (other,), most, side) for side, other in responses)]
+    if len(described) == len(responses) == 1 and names > 1:
+        common = Kernel.of(standing, described, TUNING.kernel_rank // 4, size=TUNING.common_kernel)
+    else:
+        common = Kernel.of(standing, described, TUNING.kernel_rank)
+    return [common, *(Kernel.of(standing, (other,), most, side=side) for side, other in responses)]

@@ -39,11 +39,19 @@ class Kernel(Term):
     """The covariance of those names' functions."""
 
     @classmethod
-    def of(cls, standing: Items, reads: tuple[int, ...], most: int, side: int = ALL) -> Kernel:
+    def of(
+        cls,
+        standing: Items,
+        reads: tuple[int, ...],
+        most: int,
+        *,
+        side: int = ALL,
+        size: float = TUNING.kernel,
+    ) -> Kernel:
         """On the features of the sides that it `reads`."""
         relevance = np.ones(feature_count(standing, reads))
         functions = Nystrom.of(reads, standing, standing, relevance, most)
-        return cls(size=TUNING.kernel, side=side, functions=functions, most=most, relevance=relevance)
+        return cls(size=size, side=side, functions=functions, most=most, relevance=relevance)
 
     @property
     def width(self) -> int:

@@ -187,7 +187,7 @@ def test_miplib_files_give_the_model_that_highs_reads(data, name):
 
 def test_a_study_that_was_stored_without_row_names_knows_its_file_again(read, tmp_path):
     unnamed = MILP(([1, 1], -np.inf, 4.5), integrality=0, bounds=(0, 9), objective=[3, 2], names=["x", "y"])
-    cpm.Study(tmp_path / "s.db", cpm.Game(unnamed, cpm.TotalReward())).close()
+    cpm.Study(tmp_path / "s.db", cpm.Game(unnamed, cpm.TotalReward(), (0, 9))).close()
     named = read("lp", ending(LP, "Bounds\n x <= 9\n y <= 9"))
-    with cpm.Study(tmp_path / "s.db", cpm.Game(named, cpm.TotalReward())) as study:
+    with cpm.Study(tmp_path / "s.db", cpm.Game(named, cpm.TotalReward(), (0, 9))) as study:
         assert study.game.oracle.labels == ["x", "y"]

@@ -126,7 +126,7 @@ def test_a_pulp_model_may_maximise_or_have_no_objective():
 
 def test_a_study_keeps_the_pairs(tmp_path):
     model, x = by_pyomo()
-    game = cpm.Game(MILP.from_model(model, unknown=x), cpm.TotalReward())
+    game = cpm.Game(MILP.from_model(model, unknown=x), cpm.TotalReward(), (None, None))
     cpm.Study(tmp_path / "s.db", game).close()
     with cpm.Study(tmp_path / "s.db", game) as study:
         assert study.ask(unavailable=["bo"]).solution.items == [("ann", "billing"), ("ann", "sales")]
