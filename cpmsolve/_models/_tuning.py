@@ -11,7 +11,7 @@ class Tuning:
     level: float = 1.0  # lets the typical mean lie between a tenth and nine tenths of the range
     line: float = 0.5  # of a row or a column
     own: float = 0.8  # with `line`, halfway between real tables and uniform means
-    kernel: float = 1.0  # features are expected to explain about half of the differences
+    kernel: float = 2.0  # on real requests, features explain more than names do
     common_kernel: float = 0.2  # beside one for each row, or it would blame a failure on the request too soon
     factor: float = 0.3  # of one hidden trait on either side, so that together they explain little
     jump: float = 1.5  # at a change point: a slump halves a good chance

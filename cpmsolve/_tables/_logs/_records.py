@@ -201,6 +201,8 @@ def _refuse_merged_sums(table: Table, column: int) -> None:
 
 def _refuse_shared_sums(table: Table, layout: Layout, sums: list[float]) -> None:
     """Rows of one item each may be the parts of a sum, if some column groups them with one sum a group."""
+    if table.take(layout.items).header == ["items"]:  # the heading says that each row lists a whole sum
+        return
     for column in sorted(set(_other_columns(table, layout)) - set(table.headed(REMARKS))):
         groups, name = table.texts(column), table.header[column]
         scored = {pair for pair in zip(groups, sums, strict=True) if not math.isnan(pair[1])}
