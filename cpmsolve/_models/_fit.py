@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
 _MOST_ITERATIONS = 10
+_FEW_REPORTS = 200  # with more, the next refit is soon enough to linearise them again
 _LONGEST_STEP = 2.0  # in log-odds, from one point of linearisation to the next
 _CERTAIN = 1e30  # the precision of the slot that is always 0
 
@@ -129,9 +130,7 @@ class Fit(Part):
             fit, crowded = admitted or fit, admitted is None
             layout = fit.layout(reports.items, layout.link)
         first = fit.linearised(reports, layout)
-        # A precise report narrows the belief, and the line under that narrower belief is another.
-        least = 3 if (2 * first.curved > first.noise).any() else 1
-        updated = fit._iterated(first, lambda data: fit.solver.updated(data, fit.seen), least)
+        updated = fit._iterated(first, lambda data: fit.solver.updated(data, fit.seen))
         return updated, crowded or bool((first.robust < 1).any())
 
     def solved(self, before: Linearised, standing: Items) -> Fit:
@@ -171,12 +170,14 @@ class Fit(Part):
         data, row, col = map(np.concatenate, zip(*parts, strict=True))
         return csr_array((data, (row, col)))
 
-    def _iterated(self, linear: Linearised, solve: Callable[[Regression], Solver], least: int = 1) -> Fit:
+    def _iterated(self, linear: Linearised, solve: Callable[[Regression], Solver]) -> Fit:
         """Solve, and linearise again at the answer for as long as the straight lines do not hold there."""
         layout, reports = linear.layout, linear.reports
         own, last_seen = layout.design.blocks[0], self.last_seen.copy()
         np.maximum.at(last_seen, own.slots[own.name, 0], reports.items.time)
         last_seen[NO_WEIGHT] = np.inf
+        # A precise report narrows the belief, and the line under that narrower belief is another.
+        least = 3 if len(reports) <= _FEW_REPORTS and (2 * linear.curved > linear.noise).any() else 1
         for iteration in range(1, _MOST_ITERATIONS + 1):
             fit = replace(self, solver=solve(linear.regression()), last_seen=last_seen)
             if iteration >= least and linear.holds_at(layout.design @ fit.solver.mean + layout.offset):
