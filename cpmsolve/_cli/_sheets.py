@@ -60,8 +60,9 @@ def write_audit_sheet(action: Action, path: str) -> None:
     sheet = pd.DataFrame([row + [""] * (len(named) - len(row)) for row in rows], columns=named, dtype=object)
     sheet.insert(0, "action", action.id)
     sheet.insert(1, "key", "" if action.key is None else str(action.key))
-    sheet.insert(2, "check", _check_of(action))
-    write_table(sheet.assign(**{"score" if most == 1 else "sum": "", "count": 1}), path)
+    write_table(
+        sheet.assign(**{"score" if most == 1 else "sum": "", "count": 1, "check": _check_of(action)}), path
+    )
 
 
 def stamp_of(path: str, options: Namespace) -> Stamp | None:

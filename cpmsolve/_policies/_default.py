@@ -37,19 +37,18 @@ class ByFeedback(Policy):
     Thompson sampling if they show in sums. A pool of rivals does better only in a small game.
     """
 
-    _remembered = ("_directed", "_optimistic", "_sampling", "_one_off_sampling")
+    _remembered = ("_directed", "_optimistic", "_sampling")
 
     def __init__(self, standing: Step, solves: float) -> None:
         self._standing = standing
         self._directed, self._optimistic = InformationDirected(standing, solves), Optimistic(standing, solves)
         self._sampling = ThompsonSampling(standing, solves, TUNING.tempering)
-        self._one_off_sampling = ThompsonSampling(standing, solves, TUNING.one_off_tempering)
 
     def choose(self, step: Step, posterior: Posterior, outlook: Outlook, rng: np.random.Generator) -> Choice:
         return self._policy_for(step, posterior).choose(step, posterior.lasting(), outlook, rng)
 
     def record(self, played: Played) -> None:
-        for policy in self._directed, self._optimistic, self._sampling, self._one_off_sampling:
+        for policy in self._directed, self._optimistic, self._sampling:
             policy.record(played)
 
     def _policy_for(self, step: Step, posterior: Posterior) -> Policy:
@@ -58,6 +57,5 @@ class ByFeedback(Policy):
             return self._directed
         if step.view.itemised and step.game.oracle.binary:
             return self._optimistic
-        if not recurs(self._standing, step):
-            return self._one_off_sampling
-        return self._sampling if step.game.n > TUNING.few_outcomes else self._directed
+        small = step.game.n <= TUNING.few_outcomes and recurs(self._standing, step)
+        return self._directed if small else self._sampling

@@ -11,6 +11,8 @@ from .._problem import Step
 from ..oracles._toolkit import Floats
 from ._one_solve import OneSolve
 from ._protocol import Outlook
+from ._standing import recurs
+from ._tuning import TUNING
 
 
 class ThompsonSampling(OneSolve):
@@ -35,6 +37,8 @@ class ThompsonSampling(OneSolve):
             return draw
         # As for an optimistic index, it pays to look further where there are more steps left for each item.
         reach = math.sqrt(math.log(2 + outlook.steps_left / (1 + step.game.n)))
+        if not recurs(self._standing, step):  # a problem that varies shows other items by itself
+            reach = TUNING.one_off_reach
         future = math.sqrt(min(outlook.steps_left / (outlook.steps_done + 1), 1))
         median = posterior.quantile(0)  # the mean of a skewed belief would keep it away from what is unknown
         return median + min(self._tempering * reach, 1) * future * (draw - median)

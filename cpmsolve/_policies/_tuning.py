@@ -18,7 +18,7 @@ class Tuning:
 
     # Thompson sampling inside `Learner`.
     tempering: float = 0.48  # of a draw: a whole one tries more than a finite run can repay
-    one_off_tempering: float = 0.4  # less where the problem itself varies, which already shows other items
+    one_off_reach: float = 0.7  # a factor on it where the problem varies, in place of one for the steps left
 
     # Guards.
     epoch: float = 0.03  # the share of the steps so far for which a plan is held,
