@@ -9,11 +9,12 @@ import numpy as np
 from ._design import NO_WEIGHT
 from ._fit import Fit
 from ._forgetting import fitted_rate
-from ._items import Items
+from ._items import ALL, Items
 from ._likelihood import Likelihood, wild_limit
 from ._linearised import Layout, Linearised
 from ._reports import Reports
 from ._terms import Evidence, Sites, Weights
+from ._tuning import TUNING
 
 
 def refitted(
@@ -35,10 +36,15 @@ def refitted(
     evidence = Evidence(
         reports, standing, loads, residuals, _sites(fit, linear.layout), fit.rate > 0, thorough, rng
     )
+    # Where the link is flat a larger variance asks for larger effects, and the two would run away together.
+    largest = TUNING.largest_effect**2 / max(float(linear.layout.link.curvature.max()) ** 2, 1e-300)
     terms, determined = [], 0.0
     for term, roster in zip(fit.terms, fit.rosters, strict=True):
         weights = Weights(roster.names, roster.slots, fit.solver)
-        terms.append(term.refitted(weights, evidence))
+        new = term.refitted(weights, evidence)
+        if new.side != ALL and new.width == 1 and new.variance > largest:
+            new = replace(new, fitted=largest)
+        terms.append(new)
         determined += term.determined(weights)
 
     rate = fit.rate

@@ -19,6 +19,7 @@ class Tuning:
     forecast: float = 0.8  # the slope on an estimator starts at 0, and belongs near 1
     baseline_lead: float = 0.28  # whoever chose the baseline probably knew something,
     baseline: float = 1.0  # but it may as well be the best there is, or no better than chance
+    largest_effect: float = 2.5  # beyond it, outcomes are as good as certain
     guessed_weights: float = 2  # how many well measured weights those sizes count for
     sure_guess: float = 6  # the furthest that a guess can lie from the typical one
 
