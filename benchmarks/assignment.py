@@ -1,7 +1,4 @@
-"""`Assignment` beside the fastest other solver for each job. Takes about three minutes.
-
-`python benchmarks/assignment.py [dense] [loads] [sparse] [again] [start]` runs the named parts, or all.
-"""
+"""`Assignment` beside the fastest other solver for each job. Takes about three minutes."""
 
 import os
 import subprocess
@@ -14,6 +11,7 @@ from pathlib import Path
 import assignment_jobs as jobs
 import lapcpp
 import numpy as np
+from page import header, main, row
 from threadpoolctl import threadpool_limits
 
 from cpmsolve.oracles import Assignment
@@ -59,7 +57,7 @@ def report(job, ours, peer, theirs):
         f"{seconds * 1e3:,.0f}" if seconds >= 0.1 else f"{seconds * 1e3:.3g}" for seconds in (ours, theirs)
     ]
     digits = 2 if ours > theirs / 100 else 3
-    print(f"| {job} | {times[0]} | {peer} | {times[1]} | {ours / theirs:.{digits}f} |", flush=True)
+    row(job, times[0], peer, times[1], f"{ours / theirs:.{digits}f}")
 
 
 def first_solves(rng, family, n):
@@ -94,13 +92,13 @@ def dense(rng):
 
 
 def with_loads(name, costs, capacity, demand, least=0):
-    row, col = np.indices(costs.shape).reshape(2, -1)
+    rows, cols = np.indices(costs.shape).reshape(2, -1)
     race(
         f"{name} {len(costs):,} × {costs.shape[1]:,}, {f'{least} to ' * bool(least)}{capacity:,} each",
         lambda: (
             Cheapest(*costs.shape, capacity=capacity, min_capacity=least, demand=demand).best(costs).value
         ),
-        {"OR-Tools": jobs.ortools_flow(row, col, costs.ravel(), capacity, demand, least)},
+        {"OR-Tools": jobs.ortools_flow(rows, cols, costs.ravel(), capacity, demand, least)},
     )
 
 
@@ -195,9 +193,12 @@ Assignment(*table.shape, allowed=table).top(table.data, 2)
 print(next(line.split()[1] for line in open("/proc/self/status") if line.startswith("VmHWM")))
 """
 
-if __name__ == "__main__":
-    parts = {part.__name__: part for part in (dense, loads, sparse, again, start)}
+
+def measure(part):
     Cheapest(2, 2, backend="hungarian").best(np.eye(2))  # loads the compiled code
-    print("| job | ours, ms | fastest peer | its time, ms | ours over the peer's |\n|---|--:|---|--:|--:|")
-    for name in sys.argv[1:] or parts:
-        parts[name](np.random.default_rng(0))
+    header("job", "ours, ms", "fastest peer", "its time, ms", "ours over the peer's")
+    part(np.random.default_rng(0))
+
+
+if __name__ == "__main__":
+    main(**{part.__name__: partial(measure, part) for part in (dense, loads, sparse, again, start)})

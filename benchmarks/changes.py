@@ -1,13 +1,10 @@
-"""The best solution within a limit on changes, beside the same problem as a MILP in scipy.
+"""The best solution within a limit on changes, beside the same problem as a MILP in scipy."""
 
-python benchmarks/changes.py [WORD]    runs the problems whose name has that word
-"""
-
-import sys
 import time
 
 import networkx as nx
 import numpy as np
+from page import header, main, row
 from scipy import sparse
 from scipy.optimize import LinearConstraint, milp
 
@@ -72,22 +69,14 @@ def seconds(oracle, rows, draw, most, random):
     return middle - start, end - middle
 
 
-def main(word=""):
-    print(
-        "| problem | changes | draws | median ms | slowest ms | scipy's median ms | ratio |\n"
-        + "|---" * 7
-        + "|"
-    )
+def solves():
+    header("problem", "changes", "draws", "median ms", "slowest ms", "scipy's median ms", "ratio")
     for name, (problem, draw, most, draws) in PROBLEMS.items():
-        if word in name:
-            random = np.random.default_rng(0)
-            times = 1e3 * np.array([seconds(*problem, draw, most, random) for _ in range(draws)])
-            (ours, peer), slowest = np.median(times, axis=0), times[:, 0].max()
-            print(
-                f"| {name} | {most} | {draws} | {ours:.1f} | {slowest:.1f} | {peer:,.1f} | {ours / peer:.2g} |",
-                flush=True,
-            )
+        random = np.random.default_rng(0)
+        times = 1e3 * np.array([seconds(*problem, draw, most, random) for _ in range(draws)])
+        (ours, peer), slowest = np.median(times, axis=0), times[:, 0].max()
+        row(name, most, draws, f"{ours:.1f}", f"{slowest:.1f}", f"{peer:,.1f}", f"{ours / peer:.2g}")
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main(solves=solves)

@@ -1,14 +1,11 @@
-"""How often the loss limit, the gain and the gap bound hold, when they are read after every step.
+"""How often the loss limit, the gain and the gap bound hold, when they are read after every step."""
 
-python benchmarks/claims.py [limit] [gain] [stopping] [--runs 40]
-"""
-
-import argparse
 import itertools
 
 import networkx as nx
 import numpy as np
 from field_worlds import flips, people, tickets
+from page import header, main, row, worst
 
 import cpmsolve as cpm
 from cpmsolve.oracles import Assignment, ShortestPath, Subset
@@ -88,30 +85,35 @@ def run(world, seed, *, blur, steps=STEPS, **options):
         yield learner, means, totals
 
 
-def limit(seeds):
-    print("| world | limit | held, best baseline | held, good baseline | gain kept, random baseline |")
-    print("|---|---|---|---|---|")
+def limit(*, seeds=40):
+    all_seeds, some_seeds = range(seeds), range(0, seeds, 4)
+    print(
+        f"{seeds} runs of {STEPS} steps for each share that held, and {len(some_seeds)} for the last column."
+    )
+    header("world", "limit", "held, best baseline", "held, good baseline", "gain kept, random baseline")
+    shares = {}
     for name, (world, most) in WORLDS.items():
 
         def curves(blur, max_loss, seeds, world=world):
             runs = (run(world, seed, blur=blur, max_loss=max_loss) for seed in seeds)
             return np.array([[totals[0] for *_, totals in each] for each in runs])
 
-        best, good = ((curves(blur, most, seeds).min(axis=1) >= -most).mean() for blur in (0, 0.7))
-        limited, free = (curves(100, each, seeds[::4])[:, -1].sum() for each in (most, None))
-        print(f"| {name} | {most} | {best:.0%} | {good:.0%} | {limited / free:.0%} |", flush=True)
+        best, good = ((curves(blur, most, all_seeds).min(axis=1) >= -most).mean() for blur in (0, 0.7))
+        limited, free = (curves(100, each, some_seeds)[:, -1].sum() for each in (most, None))
+        row(name, most, f"{best:.0%}", f"{good:.0%}", f"{limited / free:.0%}")
+        shares[name] = min(best, good)
+    worst(shares, "share of runs within the limit", ".0%", min)
 
 
-def gain(seeds):
-    print(
-        "| world | holdout | `so_far` holds at every step | it ends above 0 | true gain | its last interval |"
-    )
-    print("|---|---|---|---|---|---|")
+def gain(*, seeds=40):
+    print(f"{seeds} runs of {STEPS} steps.")
+    header("world", "holdout", "`so_far` always holds", "it ends above 0", "true gain", "its last interval")
+    shares = {}
     cases = [("all items alike", ties, 0), *((name, world, 0) for name, (world, _) in WORLDS.items())]
     cases += [("all items alike", ties, 0.2), ("new tickets, a baseline for each step", jobs, 0.2)]
     for name, world, holdout in cases:
         rows = []
-        for seed in seeds:
+        for seed in range(seeds):
             holds = True
             for learner, _, totals in run(world, seed, blur=2, holdout=holdout):
                 so_far = learner.gain_so_far()
@@ -119,20 +121,23 @@ def gain(seeds):
                 holds &= so_far.low - 1e-9 <= true <= so_far.high + 1e-9
             rows.append((holds, so_far.low > 0, true, so_far.low, so_far.high))
         holds, shows, true, low, high = np.mean(rows, axis=0)
-        cells = f"{holds:.0%} | {shows:.0%} | {true:.0f} | {low:.0f} to {high:.0f}"
-        print(f"| {name} | {holdout or 'none'} | {cells} |", flush=True)
+        row(
+            name, holdout or "none", f"{holds:.0%}", f"{shows:.0%}", f"{true:.0f}", f"{low:.0f} to {high:.0f}"
+        )
+        shares[f"{name}, holdout {holdout}"] = holds
+    worst(shares, "share of runs in which it holds", ".0%", min)
 
 
-def stopping(seeds):
-    print("| world | stop at a bound of | runs that stop | their mean steps | the gap is within the bound |")
-    print("|---|---|---|---|---|")
+def stopping(*, seeds=40):
+    print(f"{seeds} runs of up to {2 * STEPS} steps, which read the bound after every fifth.")
+    header("world", "stop at a bound of", "runs that stop", "their mean steps", "the gap is within the bound")
     games = {
         "1 of 5, each seen": (cpm.Game(Subset(5, 1), cpm.SemiBandit()), 0.1),
         "3 x 3, audit 1": (cpm.Game(Assignment(3, 3), cpm.AuditedSum(1)), 0.4),
     }
     for name, (game, target) in games.items():
         stops = []
-        for seed in seeds:
+        for seed in range(seeds):
             rng, learner = np.random.default_rng(seed), cpm.Learner(game, seed=seed)
             means = rng.beta(4, 4, game.n)
             for step in range(5, 2 * STEPS + 1, 5):
@@ -140,18 +145,12 @@ def stopping(seeds):
                 if (best := learner.recommend()).gap_bound() <= target:
                     stops.append((step, game.oracle.best(means).value - best.solution.x @ means <= target))
                     break
-        steps, holds = np.mean(stops or [(np.nan, np.nan)], axis=0)
-        print(
-            f"| {name} | {target} | {len(stops) / len(seeds):.0%} | {steps:.0f} | {holds:.0%} |", flush=True
-        )
+        if stops:
+            steps, holds = np.mean(stops, axis=0)
+            row(name, target, f"{len(stops) / seeds:.0%}", f"{steps:.0f}", f"{holds:.0%}")
+        else:
+            row(name, target, "0%", "", "")
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (limit, gain, stopping)}
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("parts", nargs="*", default=list(parts))
-    parser.add_argument("--runs", type=int, default=40)
-    args = parser.parse_args()
-    for part in args.parts:
-        parts[part](range(args.runs))
-        print()
+    main(limit=limit, gain=gain, stopping=stopping)

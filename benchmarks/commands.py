@@ -1,7 +1,4 @@
-"""How long the shell waits for `ask` and `tell`, on 50 workers and 20 tasks with 10,000 records.
-
-python benchmarks/commands.py
-"""
+"""How long the shell waits for `ask` and `tell`."""
 
 import json
 import subprocess
@@ -12,9 +9,10 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from page import header, main, row
 
 WORKERS, TASKS = [f"w{i}" for i in range(50)], [f"t{j}" for j in range(20)]
-RECORDS, DAYS = 10_000, 15
+RECORDS = 10_000
 RNG = np.random.default_rng(0)
 MEANS = pd.DataFrame(np.outer(RNG.uniform(0.5, 1, 50), RNG.uniform(0.5, 1, 20)), WORKERS, TASKS)
 
@@ -43,7 +41,7 @@ def write_log(path):
     path.write_text("\n".join(lines))
 
 
-if __name__ == "__main__":
+def processes(*, days=15):
     times = {"`ask`": [], "`tell`": [], "Python that only imports `scipy.optimize`": []}
     asks, tells, imports = times.values()
     with tempfile.TemporaryDirectory() as folder:
@@ -53,12 +51,19 @@ if __name__ == "__main__":
             "init", study, "--rows", ",".join(WORKERS), "--cols", ",".join(TASKS), "--audit", 3, "--seed", 0
         )
         assert command("import", study, log)[1]["added"] == RECORDS
-        for day in range(DAYS):
+        for day in range(days):
             seconds, action = command("ask", study, "--key", day)
             asks.append(seconds)
             tells.append(command("tell", study, "--key", day, audit(action["observed"][0]))[0])
             imports.append(timed("-c", "import scipy.optimize")[0])
-        assert command("status", study)[1]["told"] == DAYS
-    print("| a whole process | median, s | slowest, s |\n|---|--:|--:|")
+        assert command("status", study)[1]["told"] == days
+    print(
+        f"{days} days of a study of {len(WORKERS)} workers and {len(TASKS)} tasks, with {RECORDS:,} records."
+    )
+    header("a whole process", "median, s", "slowest, s")
     for name, seconds in times.items():
-        print(f"| {name} | {np.median(seconds):.2f} | {max(seconds):.2f} |")
+        row(name, f"{np.median(seconds):.2f}", f"{max(seconds):.2f}")
+
+
+if __name__ == "__main__":
+    main(processes=processes)

@@ -1,21 +1,18 @@
-"""`Learner` on problems as they come in the field, and how well it knows what it has gained.
+"""The regret of `Learner` on problems as they come in the field."""
 
-python benchmarks/field.py [regret] [baseline] [bounds] [--runs 6]
-"""
-
-import argparse
 import itertools
 import math
 import time
+from functools import partial
 
 import numpy as np
 import pandas as pd
-from field_worlds import WORLDS, calls, flips, people, priced, slumps
+from field_worlds import WORLDS, calls, priced, slumps
+from page import header, main, row, worst
 from scipy.linalg.blas import dger
 from threadpoolctl import threadpool_limits
 
 import cpmsolve as cpm
-from cpmsolve.oracles import Assignment
 
 
 def library(steps, seed, first):
@@ -63,11 +60,11 @@ def kalman(scales, explore, memory, hold):
                 doubt = (design[seen] @ covariance * design[seen]).sum(axis=1)
                 seen = seen[np.argsort(-doubt)[: game.feedback.s]]
             for part in seen[:, None] if isinstance(game.feedback, cpm.AuditedItems) else [seen]:
-                row, variance = design[part].sum(axis=0), len(part) * noise**2
-                gain = covariance @ row
-                total = row @ gain + variance
-                mean += gain * ((outcomes[part] - centre).sum() - row @ mean) / total
-                errors += np.outer(gain / total, rng.normal(0, math.sqrt(variance), 64) - row @ errors)
+                summed, variance = design[part].sum(axis=0), len(part) * noise**2
+                gain = covariance @ summed
+                total = summed @ gain + variance
+                mean += gain * ((outcomes[part] - centre).sum() - summed @ mean) / total
+                errors += np.outer(gain / total, rng.normal(0, math.sqrt(variance), 64) - summed @ errors)
                 covariance = dger(-1 / total, gain, gain, a=covariance, overwrite_a=True)
             return solution
 
@@ -88,80 +85,33 @@ def regret(build, world, steps, seed):
     return total
 
 
-def regrets(runs):
-    print(
-        "| problem | steps | `Learner` | tuned Kalman filter | ratio | ms a step |\n|---|---|---|---|---|---|"
-    )
+def regrets(*, seeds=6):
+    print(f"The mean of {seeds} runs. Times are CPU times, and include the simulation.")
+    header("problem", "steps", "`Learner`", "tuned Kalman filter", "ratio", "ms a step")
+    ratios = {}
     for name, (world, steps, scales) in WORLDS.items():
         start = time.process_time()
-        ours = np.mean([regret(library, world, steps, seed) for seed in range(runs)])
-        taken = 1e3 * (time.process_time() - start) / runs / steps
+        ours = np.mean([regret(library, world, steps, seed) for seed in range(seeds)])
+        taken = 1e3 * (time.process_time() - start) / seeds / steps
         memories, holds = (
             (500, 3000) if world is slumps else (math.inf,),
             (0.01, 0.05) if world is priced else (0,),
         )
         peers = (kalman(scales, *setting) for setting in itertools.product((0, 0.3, 0.7), memories, holds))
-        theirs = min(np.mean([regret(peer, world, steps, seed) for seed in range(runs)]) for peer in peers)
-        print(
-            f"| {name} | {steps:,} | {ours:,.0f} | {theirs:,.0f} | {ours / theirs:.2f} | {taken:.1f} |",
-            flush=True,
-        )
+        theirs = min(np.mean([regret(peer, world, steps, seed) for seed in range(seeds)]) for peer in peers)
+        ratios[name] = ours / theirs
+        row(name, f"{steps:,}", f"{ours:,.0f}", f"{theirs:,.0f}", f"{ratios[name]:.2f}", f"{taken:.1f}")
+    worst(ratios, "ratio")
 
 
-def year(seed, noise, *, told=True, max_loss=None):
-    """The gain a day over the baseline, the worst loss so far, and whether the two intervals of `gain` hold."""
-    rng = np.random.default_rng(seed)
-    means = people(rng, 24, 4).ravel()
-    game = cpm.Game(Assignment(24, 4, demand=6), cpm.AuditedSum(3))
-    baseline = game.oracle.best(means + noise * rng.normal(size=96))
-    options = {"baseline": baseline, "max_loss": max_loss} if told else {}
-    learner, gains = cpm.Learner(game, horizon=365, seed=seed, **options), []
-    for _ in range(365):
-        action = learner.ask()
-        learner.tell(action, action.matrix @ flips(rng, means))
-        gains.append((action.solution.x - baseline.x) @ means)
-    gain, true = learner.gain(baseline), (learner.recommend().solution.x - baseline.x) @ means
-    holds = (
-        gain.low - 1e-9 <= true <= gain.high + 1e-9,
-        gain.so_far.low - 1e-9 <= sum(gains) <= gain.so_far.high + 1e-9,
-    )
-    return np.mean(gains), -np.cumsum(gains).min() <= (max_loss or np.inf), *holds
-
-
-def baselines(runs):
-    print("| roster in use | options | gain a day | within `max_loss` | `gain` holds | `so_far` holds |")
-    print("|---|---|---|---|---|---|")
-    cases = [(0.2, {"told": False}), (0.2, {}), (0.2, {"max_loss": 20}), (100, {"told": False}), (100, {})]
-    for noise, options in cases:
-        gain, *shares = np.mean([year(seed, noise, **options) for seed in range(16 * runs)], axis=0)
-        given = "none" if "told" in options else "`baseline`" + ", `max_loss=20`" * ("max_loss" in options)
-        cells = [f"{share:.0%}" for share in shares]
-        cells[0] *= "max_loss" in options
-        print(
-            f"| {'decent' if noise < 1 else 'random'} | {given} | {gain:+.2f} | {' | '.join(cells)} |",
-            flush=True,
-        )
-
-
-def bounds(runs):
-    print("| upper bound on a call of about 180 s | regret |\n|---|---|")
+def bounds(*, seeds=24):
+    print(f"800 steps of call times of about 180 s. The mean of {seeds} runs, with its standard error.")
+    header("upper bound", "regret")
     for high in 1800, 180_000, None:
-        totals = [
-            regret(library, lambda rng, high=high: calls(rng, high), 800, seed) for seed in range(4 * runs)
-        ]
-        print(
-            f"| {f'{high:,} s' if high else 'none'} | {np.mean(totals):,.0f} ± {pd.Series(totals).sem():,.0f} |",
-            flush=True,
-        )
+        totals = pd.Series([regret(library, partial(calls, high=high), 800, seed) for seed in range(seeds)])
+        row(f"{high:,} s" if high else "none", f"{totals.mean():,.0f} ± {totals.sem():,.0f}")
 
 
 if __name__ == "__main__":
-    parts = {"regret": regrets, "baseline": baselines, "bounds": bounds}
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("parts", nargs="*", default=list(parts))
-    parser.add_argument("--runs", type=int, default=6)
-    args = parser.parse_args()
     with threadpool_limits(1):
-        for part in args.parts:
-            parts[part](args.runs)
-            print()
+        main(regret=regrets, bounds=bounds)

@@ -1,22 +1,19 @@
-"""How often the 95% gap bound and the 95% intervals hold, and how tight the bound is.
+"""How often the 95% gap bound and the 95% intervals hold, and how tight the bound is."""
 
-python benchmarks/gap_coverage.py [believed] [unseen] [proved] [--runs 40]
-"""
-
-import argparse
 import itertools
 import warnings
-from pathlib import Path
+from functools import partial
 
 import networkx as nx
 import numpy as np
 import pandas as pd
 from field_worlds import calls, commute, flips, slumps
+from page import ROOT, header, main, row, worst
 
 import cpmsolve as cpm
 from cpmsolve.oracles import Assignment, Ranking, ShortestPath, Subset
 
-EXAMPLES = Path(__file__).parent.parent / "examples"
+EXAMPLES = ROOT / "examples"
 
 
 def still(game, means=None):
@@ -114,36 +111,38 @@ def proof_looks(make, world, looks, seed):
         yield look(learner, means)
 
 
-def report(name, learner, looks, runs):
-    gaps, bounds, holds, intervals = np.mean([list(run) for run in runs], axis=0).T
-    columns = (looks, ",d"), (gaps, ".3g"), (bounds, ".3g"), (holds, ".0%"), (intervals, ".0%")
-    cells = " | ".join(f"{early:{form}} → {late:{form}}" for (early, late), form in columns)
-    print(f"| {name} | `{learner}` | {cells} |", flush=True)
+def report(cases, seeds):
+    """Each case has a name, a learner's name, the steps of two looks, and a function from a seed to those looks."""
+    print(f"Each row looks early and late in {seeds} runs.")
+    header("problem", "learner", "steps", "mean gap", "mean bound", "bound holds", "intervals hold")
+    bounds_held, intervals_held = {}, {}
+    for name, learner, looks, run in cases:
+        gaps, bounds, holds, intervals = np.mean([list(run(seed)) for seed in range(seeds)], axis=0).T
+        columns = (looks, ",d"), (gaps, ".3g"), (bounds, ".3g"), (holds, ".0%"), (intervals, ".0%")
+        row(name, f"`{learner}`", *(f"{early:{form}} → {late:{form}}" for (early, late), form in columns))
+        bounds_held[name] = min(*holds, bounds_held.get(name, 1))
+        intervals_held[name] = min(*intervals, intervals_held.get(name, 1))
+    worst(bounds_held, "share of bounds that hold", ".0%", min)
+    worst(intervals_held, "share of intervals that hold", ".0%", min)
 
 
-def believed(seeds, worlds=STILL | FIELD):
-    for name, (world, looks) in worlds.items():
-        report(name, "Learner", looks, (learner_looks(world, looks, seed) for seed in seeds))
+def believed(worlds, *, seeds=40):
+    cases = [
+        (name, "Learner", looks, partial(learner_looks, world, looks))
+        for name, (world, looks) in worlds.items()
+    ]
+    report(cases, seeds)
 
 
-def unseen(seeds):
-    believed(seeds, UNSEEN)
-
-
-def proved(seeds):
+def proved(*, seeds=40):
     warnings.filterwarnings("ignore", "the horizon .* is too short for GCB")
-    for name, (world, _) in STILL.items():
-        for make, looks in (cpm.GCB, (10**4, 10**6)), (cpm.PEGE, (10**4, 10**5)):
-            report(name, make.__name__, looks, (proof_looks(make, world, looks, seed) for seed in seeds))
+    cases = [
+        (name, make.__name__, looks, partial(proof_looks, make, world, looks))
+        for name, (world, _) in STILL.items()
+        for make, looks in ((cpm.GCB, (10**4, 10**6)), (cpm.PEGE, (10**4, 10**5)))
+    ]
+    report(cases, seeds)
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (believed, unseen, proved)}
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("parts", nargs="*", default=list(parts))
-    parser.add_argument("--runs", type=int, default=40)
-    args = parser.parse_args()
-    print("| problem | learner | steps | mean gap | mean bound | bound holds | intervals hold |")
-    print("|---|---|---|---|---|---|---|")
-    for part in args.parts:
-        parts[part](range(args.runs))
+    main(believed=partial(believed, STILL | FIELD), unseen=partial(believed, UNSEEN), proved=proved)

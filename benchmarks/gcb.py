@@ -1,7 +1,4 @@
-"""GCB at the two ends of its range: a million observers, and ten billion steps.
-
-python benchmarks/gcb.py
-"""
+"""GCB at the two ends of its range: a million observers, and ten billion steps."""
 
 import math
 import resource
@@ -9,6 +6,7 @@ import sys
 import time
 
 import numpy as np
+from page import header, main, row
 
 import cpmsolve as cpm
 from cpmsolve.oracles import Assignment
@@ -44,10 +42,13 @@ def papers_regime():
     yield "its regret", f"{regret:.2g}, {theorems}", regret < min(bounds)
 
 
+def extremes():
+    header("job", "measured")
+    for job, measured, met in *million_observers(), *papers_regime():
+        row(job, measured)
+        if not met:
+            sys.exit(f"past its limit: {job}")
+
+
 if __name__ == "__main__":
-    rows = [*million_observers(), *papers_regime()]
-    print(
-        "| job | measured |\n|---|---|", *(f"| {job} | {measured} |" for job, measured, _ in rows), sep="\n"
-    )
-    if missed := [job for job, _, met in rows if not met]:
-        sys.exit(f"past its limit: {'; '.join(missed)}")
+    main(extremes=extremes)

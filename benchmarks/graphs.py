@@ -1,15 +1,12 @@
-"""Graph oracles beside scipy and rustworkx, and the time to find observers. Takes about two minutes.
+"""Graph oracles beside scipy and rustworkx, and the time to find observers. Takes about two minutes."""
 
-`python benchmarks/graphs.py [solves] [trips] [observers]` runs the named parts, or all.
-"""
-
-import sys
 import time
 from functools import cache
 
 import networkx as nx
 import numpy as np
 import rustworkx
+from page import header, main, row
 from scipy.sparse import csgraph, csr_array
 from scipy.spatial import Delaunay
 
@@ -85,13 +82,8 @@ def least_times(jobs):
     return times, answers
 
 
-def row(*cells):
-    print("|", " | ".join(map(str, cells)), "|", flush=True)
-
-
 def solves():
-    row("job", "nodes", "ours, ms", "fastest peer", "its time, ms", "ours over the peer's")
-    print("|---|--:|--:|---|--:|--:|")
+    header("job", "nodes", "ours, ms", "fastest peer", "its time, ms", "ours over the peer's")
     for name, contest, sizes in [
         ("shortest path", path, (100, 1000, 10_000, 100_000)),
         ("top 10 paths", ten_paths, (100, 1000, 10_000)),
@@ -126,8 +118,7 @@ def trips():
     back, _, closed, forced = answers.values()
     if back.best(m.lengths) != best or closed.best(m.lengths) == best or aside not in forced.indices:
         raise AssertionError("a path is wrong")
-    row(f"call, on {oracle.n:,} edges", "ms")
-    print("|---|--:|")
+    header(f"call, on {oracle.n:,} edges", "ms")
     for name, seconds in times.items():
         row(name, f"{1e3 * seconds:.2g}")
 
@@ -136,8 +127,7 @@ def observers():
     def grid(side, kind=nx.Graph):
         return ShortestPath(kind(nx.grid_2d_graph(side, side)), (0, 0), (side - 1, side - 1))
 
-    row("game", "feedback", "outcomes", "observers", "seconds")
-    print("|---|---|--:|--:|--:|")
+    header("game", "feedback", "outcomes", "observers", "seconds")
     # The ranks follow from the shapes. No path runs backwards along the rim of a grid. Its totals cannot part
     # the two edges at a free corner, nor the edges at the start from those at the end.
     for name, oracle, feedback, rank in [
@@ -156,7 +146,4 @@ def observers():
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (solves, trips, observers)}
-    for chosen in sys.argv[1:] or parts:
-        parts[chosen]()
-        print()
+    main(solves=solves, trips=trips, observers=observers)

@@ -1,26 +1,15 @@
 """Learning large matchings with three hidden traits: time, memory, stalls, and the coverage of intervals.
 
-python benchmarks/matching.py [dense] [teams] [sparse] [long] [coverage] [--size N] [--steps N] [--seeds N]
-
-dense: 1000 x 1000 with a score for each chosen pair, beside one solve by scipy.
-teams: The same, with only a sum for each team of 10.
-sparse: 20,000 x 20,000 with 50 allowed pairs a row.
-long: 100 x 100 at ten times the steps, and how many steps stay within ten times the median.
-coverage: How often a 95% interval holds the mean at 100 x 100, with single scores and with sums.
-
-Times are CPU times of ask plus tell. Each part has a process of its own, so that its peak memory is its own.
-Run `cpmsolve compile` first.
+Times are CPU times of ask plus tell. Run `cpmsolve compile` first.
 """
 
-import argparse
-import multiprocessing
 import resource
 import sys
 import time
-from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
+from page import header, main, row, worst
 from scipy import sparse
 from scipy.optimize import linear_sum_assignment
 from scipy.sparse.csgraph import min_weight_full_bipartite_matching
@@ -102,15 +91,6 @@ def peak_gigabytes():
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e9 if sys.platform == "darwin" else 1e6)
 
 
-def row(*cells):
-    print("|", " | ".join(cells), "|", flush=True)
-
-
-def header(*cells):
-    row(*cells)
-    print("|---" * len(cells) + "|")
-
-
 def feedback_of(team):
     return "single scores" if team == 1 else f"sums of {team}"
 
@@ -133,20 +113,20 @@ def at_scale(name, world, team, steps):
     row("the recommendation, from random (0) to best (1)", f"{(recommended - random) / (best - random):.2f}")
 
 
-def dense(size=1000, steps=300):
+def dense(*, size=1000, steps=300):
     at_scale(f"{size:,} x {size:,}", dense_world(size), 1, steps)
 
 
-def teams(size=1000, steps=300):
+def teams(*, size=1000, steps=300):
     at_scale(f"{size:,} x {size:,}", dense_world(size), 10, steps)
 
 
-def few_pairs(size=20_000, steps=50):
+def few_pairs(*, size=20_000, steps=50):
     degree = min(50, size)
     at_scale(f"{size:,} x {size:,}, {degree} pairs a row", sparse_world(size, degree), 1, steps)
 
 
-def long(size=100, steps=200):
+def long(*, size=100, steps=200):
     world = dense_world(size)
     play(world.learner(1, 10, seed=0), world, 10)  # so that no timed step pays for an import
     header(f"{size} x {size}", "steps", "mean ms", "median ms", "slowest ms", "within ten times the median")
@@ -157,8 +137,9 @@ def long(size=100, steps=200):
             row(feedback_of(team), f"{horizon:,}", *figures, f"{np.mean(times <= 10 * np.median(times)):.1%}")
 
 
-def coverage(size=100, steps=200, seeds=4):
+def coverage(*, size=100, steps=200, seeds=4):
     """The chosen pairs are those of the recommendation."""
+    shares = {}
     header(
         f"{size} x {size}, {seeds} runs", "step", "all pairs covered", "chosen pairs covered", "mean width"
     )
@@ -167,6 +148,8 @@ def coverage(size=100, steps=200, seeds=4):
         runs = [list(coverage_at(looks, dense_world(size, seed), team, seed)) for seed in range(seeds)]
         for look, (overall, chosen, width) in zip(looks, np.mean(runs, axis=0), strict=True):
             row(feedback_of(team), f"{look:,}", f"{overall:.1%}", f"{chosen:.1%}", f"{width:.2f}")
+            shares[f"{feedback_of(team)} at step {look:,}"] = min(overall, chosen)
+    worst(shares, "coverage", ".1%", min)
 
 
 def coverage_at(looks, world, team, seed):
@@ -178,23 +161,5 @@ def coverage_at(looks, world, team, seed):
         yield covered.mean(), covered[learner.recommend().solution.indices].mean(), (high - low).mean()
 
 
-def main():
-    parts = {"dense": dense, "teams": teams, "sparse": few_pairs, "long": long, "coverage": coverage}
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("parts", nargs="*", default=list(parts))
-    parser.add_argument("--size", type=int, help="rows and columns, in place of each part's own")
-    parser.add_argument("--steps", type=int, help="in place of each part's own")
-    parser.add_argument("--seeds", type=int, default=4, help="runs of the coverage")
-    args = parser.parse_args()
-    if unknown := set(args.parts) - set(parts):
-        parser.error(f"the parts are {', '.join(parts)}, not {', '.join(unknown)}")
-    options = {name: value for name in ("size", "steps") if (value := getattr(args, name))}
-    for name in args.parts:
-        runs = {"seeds": args.seeds} if name == "coverage" else {}
-        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-            process.submit(parts[name], **options, **runs).result()
-        print(flush=True)
-
-
 if __name__ == "__main__":
-    main()
+    main(dense=dense, teams=teams, sparse=few_pairs, long=long, coverage=coverage)

@@ -1,9 +1,10 @@
 """MILP oracles against `scipy.optimize.milp`, and the cost of a problem that is built anew for each step.
 
-python benchmarks/milp.py DATA_FOLDER [integer] [mixed] [gap] [anew]
+The parts `integer` and `mixed` read public data from the folder that CPMSOLVE_DATA names.
 """
 
 import csv
+import os
 import sys
 import time
 from pathlib import Path
@@ -11,6 +12,7 @@ from statistics import geometric_mean, mean
 
 import highspy
 import numpy as np
+from page import header, main, row
 from scipy import sparse
 from scipy.optimize import LinearConstraint, milp
 
@@ -24,11 +26,16 @@ def timed(work, *arguments):
     return work(*arguments), time.perf_counter() - start
 
 
-def table(header, rows):
-    print(f"| {' | '.join(header)} |\n{'|---' * len(header)}|")
+def table(headings, rows):
+    header(*headings)
     for name, ours, theirs in rows:
-        print(f"| {name} | {1000 * ours:.1f} ms | {1000 * theirs:.1f} ms | {ours / theirs:.2f} |")
-    print()
+        row(name, f"{1000 * ours:.1f} ms", f"{1000 * theirs:.1f} ms", f"{ours / theirs:.2f}")
+
+
+def public_data():
+    if "CPMSOLVE_DATA" not in os.environ:
+        sys.exit("set CPMSOLVE_DATA to the folder of public data, which docs/architecture.md describes")
+    return Path(os.environ["CPMSOLVE_DATA"])
 
 
 def averaged(name, seconds, average=geometric_mean):
@@ -88,7 +95,7 @@ def by_scipy(profits, rows, gap=0):
     return found.x.round()
 
 
-def integer(data):
+def integer():
     def ours(profits, rows):
         return [solution.value for solution in MILP(rows).top(profits, 2)]
 
@@ -97,10 +104,11 @@ def integer(data):
         second = by_scipy(profits, [*rows, LinearConstraint(1 - 2 * best, lb=1 - best.sum())])
         return [profits @ best, profits @ second]
 
+    data = public_data()
     published = list(csv.DictReader((data / "orlib" / "gap_optima.csv").read_text().splitlines()))
     seconds = {"gap1": [], "gap2": [], "gap4": []}
     for name, times in seconds.items():
-        optima = [float(row["published"]) for row in published if row["file"] == f"{name}.txt"]
+        optima = [float(line["published"]) for line in published if line["file"] == f"{name}.txt"]
         for problem, optimum in zip(or_library(data / "orlib" / f"{name}.txt"), optima, strict=True):
             (found, our_time), (expected, their_time) = timed(ours, *problem), timed(theirs, *problem)
             assert found == expected, (name, found, expected)
@@ -113,7 +121,7 @@ def integer(data):
     )
 
 
-def mixed(data):
+def mixed():
     def ours(costs, arguments):
         return MILP(**arguments, maximize=False).best(costs).value
 
@@ -123,7 +131,7 @@ def mixed(data):
     problems = {
         "facility location, 10 x 30": [facility_location(np.random.default_rng(seed)) for seed in range(5)]
     }
-    problems |= {name: [miplib(data / "milp" / f"{name}.mps")] * 3 for name in PUBLISHED}
+    problems |= {name: [miplib(public_data() / "milp" / f"{name}.mps")] * 3 for name in PUBLISHED}
     rows = []
     for name, listed in problems.items():
         seconds = []
@@ -132,10 +140,10 @@ def mixed(data):
             assert np.allclose(found, [expected, PUBLISHED.get(name, expected)], rtol=1e-6), (name, found)
             seconds.append((our_time, their_time))
         rows.append(averaged(name, seconds))
-    table(["problems", "`best`", "scipy", "ratio"], [*rows, averaged("all", [row[1:] for row in rows])])
+    table(["problems", "`best`", "scipy", "ratio"], [*rows, averaged("all", [each[1:] for each in rows])])
 
 
-def gap(_):
+def gap():
     rows = []
     for share in 0.02, 0.01:
         seconds = []
@@ -153,7 +161,7 @@ def gap(_):
     table(["gap", "`best`", "scipy", "ratio"], rows)
 
 
-def anew(_):
+def anew():
     def stepped(arguments, weights):
         oracle = MILP(**arguments)
         assert oracle.max_items  # a game with audits reads it
@@ -188,9 +196,5 @@ def anew(_):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (integer, mixed, gap, anew)}
-    if len(sys.argv) < 2 or not parts.keys() >= set(sys.argv[2:]):
-        sys.exit(__doc__)
     MILP(([1, 1], 0, 1)).best([1, 2])  # imports the solvers
-    for part in sys.argv[2:] or parts:
-        parts[part](Path(sys.argv[1]))
+    main(integer=integer, mixed=mixed, gap=gap, anew=anew)

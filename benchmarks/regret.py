@@ -1,25 +1,19 @@
-"""The regret of `Learner`, beside that of the best textbook method, picked per problem in hindsight.
+"""The regret of `Learner`, beside that of the best textbook method, picked per problem in hindsight."""
 
-python benchmarks/regret.py [--seeds 12] [--plot docs/regret.png]
-"""
-
-import argparse
 import math
+import statistics
 from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from matplotlib.figure import Figure
+from page import ROOT, header, main, row, worst
 from regret_baselines import baselines
 from scipy.optimize import linear_sum_assignment
 from threadpoolctl import threadpool_limits
 
 import cpmsolve as cpm
 from cpmsolve.oracles import Assignment, Ranking
-
-ROOT = Path(__file__).parent.parent
 
 
 @dataclass(frozen=True)
@@ -111,44 +105,26 @@ def regret_curve(policy, problem, seed):
     return np.cumsum(problem.best(means) @ means - np.array(rewards))
 
 
-def draw(ax, name, curves, rival):
-    for label, runs in curves.items():
-        colour = {"Learner": "tab:blue", rival: "tab:orange"}.get(label)
-        style = {"color": colour, "label": label} if colour else {"color": "0.8", "zorder": 0}
-        ax.plot(runs.mean(axis=0), **style)
-    top = 1.6 * max(curves[label][:, -1].mean() for label in ("Learner", rival))
-    ax.set(title=name, xlim=(0, runs.shape[1]), ylim=(0, top))
-    ax.legend(loc="lower right", frameon=False)
-
-
-def main():
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--seeds", type=int, default=12)
-    parser.add_argument("--plot", default=ROOT / "docs" / "regret.png")
-    args = parser.parse_args()
-    figure, ratios = Figure(figsize=(12, 9), layout="constrained"), []
-    print("| problem | steps | `Learner` | best baseline | its regret | ratio |\n|---|---|---|---|---|---|")
-    for ax, (name, problem) in zip(figure.subplots(3, 3).flat, PROBLEMS.items(), strict=True):
-        curves = {
-            label: np.array([regret_curve(policy, problem, seed) for seed in range(1000, 1000 + args.seeds)])
-            for label, policy in {"Learner": library, **baselines(problem)}.items()
-        }
-        finals = pd.DataFrame({label: runs[:, -1] for label, runs in curves.items()})
+def regret(*, seeds=12):
+    print(f"The mean of {seeds} runs, with its standard error.")
+    header("problem", "steps", "`Learner`", "best peer", "its regret", "ratio")
+    ratios = {}
+    for name, problem in PROBLEMS.items():
+        policies = {"Learner": library, **baselines(problem)}
+        finals = pd.DataFrame(
+            {
+                label: [regret_curve(policy, problem, seed)[-1] for seed in range(1000, 1000 + seeds)]
+                for label, policy in policies.items()
+            }
+        )
         rival = finals.mean().drop("Learner").idxmin()
         ours, theirs = (f"{finals[key].mean():,.0f} ± {finals[key].sem():,.0f}" for key in ("Learner", rival))
-        ratios.append(finals["Learner"].mean() / finals[rival].mean())
-        print(
-            f"| {name} | {problem.horizon:,} | {ours} | {rival} | {theirs} | {ratios[-1]:.2f} |", flush=True
-        )
-        draw(ax, name, curves, rival)
-    mean, worst = math.exp(np.log(ratios).mean()), max(ratios)
-    for what, ratio in ("geometric mean", mean), ("worst", worst):
-        print(f"| {what} | | | | | {ratio:.2f} |")
-    figure.supxlabel("step (the other baselines are grey)")
-    figure.supylabel(f"expected regret, mean of {args.seeds} runs")
-    figure.savefig(args.plot, dpi=80)
+        ratios[name] = finals["Learner"].mean() / finals[rival].mean()
+        row(name, f"{problem.horizon:,}", ours, rival, theirs, f"{ratios[name]:.2f}")
+    row("geometric mean", "", "", "", "", f"{statistics.geometric_mean(ratios.values()):.2f}")
+    worst(ratios, "ratio")
 
 
 if __name__ == "__main__":
     with threadpool_limits(1):  # for the baselines' sake
-        main()
+        main(regret=regret)

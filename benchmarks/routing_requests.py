@@ -1,14 +1,5 @@
-"""Routing requests by their features, beside kernel UCB, Vowpal Wabbit and bayesianbandits.
+"""Routing requests by their features, beside kernel UCB, Vowpal Wabbit and bayesianbandits."""
 
-python benchmarks/routing_requests.py [regret] [level] [--worlds NAME ...] [--seeds N] [--requests N] [--long N]
-
-regret: Requests come one at a time, and each goes to one handler. `Learner` gets the raw table and no tuning. The
-    peers get it one-hot and scaled, at the setting that did best on a seed of their own. Times are CPU times of
-    choosing and learning, and leave out the preparation of each one's input.
-level: One long run in batches, which shows the time of a step and the size of the learner as they level off.
-"""
-
-import argparse
 import pickle
 import time
 from dataclasses import dataclass
@@ -17,6 +8,7 @@ from itertools import pairwise, product
 
 import numpy as np
 import pandas as pd
+from page import header, main, row, worst
 from scipy.linalg import solve_triangular
 from scipy.special import expit
 from sklearn.compose import make_column_transformer
@@ -244,47 +236,35 @@ def steady_share(times):
     return np.mean(times <= 10 * np.median(times))
 
 
-def heading(*cells):
-    print()
-    row(*cells)
-    row(*["---"] * len(cells))
-
-
-def row(*cells):
-    print("|", " | ".join(cells), "|", flush=True)
-
-
-def regrets(args):
-    heading("world", "method", "regret", "over kernel UCB's", "ms a step", "steps within 10 times the median")
-    for name in args.worlds:
-        results = {}
-        for method, (make, grid) in METHODS.items():
-            best = tuned(make, grid, WORLDS[name], args.requests, args.seeds)
-            runs = [run(best, WORLDS[name], args.requests, seed) for seed in range(args.seeds)]
-            results[method] = np.mean([regret for regret, _ in runs]), np.concatenate([ms for _, ms in runs])
-        for method, (regret, times) in results.items():
-            ratio = regret / results["kernel UCB"][0]
-            row(
-                name,
-                method,
-                f"{regret:.0f}",
-                f"{ratio:.2f}",
-                f"{times.mean():.2f}",
-                f"{steady_share(times):.1%}",
-            )
-
-
-def level(args):
-    rng = np.random.default_rng(0)
-    world = noise_columns(args.long, rng)
-    marks = np.unique(
-        (np.array([0, 0.02, 0.05, 0.1, 0.2, 0.4, 0.6, 0.8, 1]) * args.long // BATCH).astype(int)
+def regrets(*, seeds=3, requests=1500, worlds="digits cancer noise categories embeddings"):
+    print(
+        f"The mean regret of {seeds} runs of up to {requests:,} requests, and in brackets the CPU ms of a step."
     )
-    heading(
+    header("world", *METHODS)
+    ratios = {}
+    for name in worlds.split():
+        regret, milliseconds = {}, {}
+        for method, (make, grid) in METHODS.items():
+            best = tuned(make, grid, WORLDS[name], requests, seeds)
+            runs = [run(best, WORLDS[name], requests, seed) for seed in range(seeds)]
+            regret[method] = np.mean([total for total, _ in runs])
+            milliseconds[method] = np.mean([times for _, times in runs])
+        row(name, *(f"{regret[method]:.0f} ({milliseconds[method]:.2g})" for method in METHODS))
+        ratios[name] = regret["Learner"] / min(regret[peer] for peer in METHODS if "Learner" not in peer)
+    worst(ratios, "ratio of `Learner`'s regret to the best peer's")
+
+
+def level(*, long=100_000):
+    """One long run in batches, which shows the time of a step and the size of the learner as they level off."""
+    print(f"One run of {long:,} requests of the world `noise`, in batches of {BATCH}.")
+    rng = np.random.default_rng(0)
+    world = noise_columns(long, rng)
+    marks = np.unique((np.array([0, 0.05, 0.2, 0.6, 1]) * long // BATCH).astype(int))
+    header(
         "method",
         "requests",
         "regret a request",
-        f"ms a step of {BATCH}",
+        "ms a step",
         "slowest",
         "within 10 medians",
         "MB",
@@ -306,13 +286,4 @@ def level(args):
 
 
 if __name__ == "__main__":
-    PARTS = {"regret": regrets, "level": level}
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("parts", nargs="*", default=list(PARTS), help="regret, level, or by default both")
-    parser.add_argument("--worlds", nargs="+", choices=WORLDS, default=list(WORLDS))
-    parser.add_argument("--seeds", type=int, default=3)
-    parser.add_argument("--requests", type=int, default=1500, help="in a run of the first part")
-    parser.add_argument("--long", type=int, default=100_000, help="requests in the second part")
-    arguments = parser.parse_args()
-    for part in arguments.parts:
-        PARTS[part](arguments)
+    main(regret=regrets, level=level)

@@ -1,12 +1,10 @@
 """What a study costs, beside the same learner in memory and Optuna's ask and tell on the same database.
 
-python benchmarks/study.py [step] [processes] [records] [trips] [jobs] [--postgresql] [--quick]
-
+--quick takes a fifth of the steps and records.
 Files go to the temporary folder, so TMPDIR chooses the disk. With --postgresql, a server is started as the tests
 start theirs; the times of CPU then leave out the server's.
 """
 
-import argparse
 import multiprocessing
 import resource
 import sqlite3
@@ -16,12 +14,14 @@ import tempfile
 import time
 import uuid
 from contextlib import closing, contextmanager, nullcontext
+from functools import partial
 from itertools import count
 from pathlib import Path
 
 import networkx as nx
 import numpy as np
 import pandas as pd
+from page import header, main, row
 
 import cpmsolve as cpm
 from cpmsolve.oracles import Assignment, ShortestPath
@@ -39,15 +39,6 @@ imported = time.perf_counter()
 estimate = cpmsolve.Study(sys.argv[1]).estimate
 print(imported - start, time.perf_counter() - imported, estimate.sum())
 """
-
-
-def row(*cells):
-    print(f"| {' | '.join(cells)} |", flush=True)
-
-
-def header(*cells):
-    row(*cells)
-    print("|---" * len(cells) + "|")
 
 
 class Places:
@@ -141,7 +132,12 @@ def step(places, share):
     in_turns([run.step for run in runs.values()], blocks=int(120 * share))
     memory, study, _ = runs.values()
     assert memory.actions == study.actions
-    header("one request a step", "CPU a step", "median call", "calls within ten times the median")
+    header(
+        f"{len(study.calls) // 2:,} steps of one request",
+        "CPU a step",
+        "median call",
+        "calls within ten times the median",
+    )
     for name, run in runs.items():
         median, cpu = np.median(run.calls), 2000 * run.cpu / len(run.calls)
         row(name, f"{cpu:.1f} ms", f"{1000 * median:.1f} ms", f"{np.mean(run.calls <= 10 * median):.2%}")
@@ -176,7 +172,7 @@ def processes(places, share):
         in_turns([Requests(study).step], blocks=4)
     Trials(storage, "processes")
     header(
-        "8 processes",
+        f"8 processes of {steps} steps",
         "median call alone",
         "median",
         "99th percentile",
@@ -268,7 +264,7 @@ def jobs(places, share):
 
 
 @contextmanager
-def postgresql():
+def postgresql_server():
     sys.path.insert(0, str(Path(__file__).parents[1]))
     from tests.study.server import Server
 
@@ -280,19 +276,14 @@ def postgresql():
         server.remove()
 
 
-if __name__ == "__main__":
-    parts = {
-        part.__name__: part for part in (jobs, step, processes, records, trips)
-    }  # the first reports memory
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*")
-    parser.add_argument("--postgresql", action="store_true")
-    parser.add_argument("--quick", action="store_true", help="a fifth of the steps and records")
-    options = parser.parse_args()
+def measure(part, *, postgresql=False, quick=False):
+    print(f"In {'PostgreSQL' if postgresql else 'a SQLite file'}.")
     with (
         tempfile.TemporaryDirectory() as folder,
-        postgresql() if options.postgresql else nullcontext() as server,
+        postgresql_server() if postgresql else nullcontext() as server,
     ):
-        for chosen in options.parts or parts:
-            parts[chosen](Places(Path(folder), server), 0.2 if options.quick else 1)
-            print()
+        part(Places(Path(folder), server), 0.2 if quick else 1)
+
+
+if __name__ == "__main__":
+    main(**{part.__name__: partial(measure, part) for part in (step, processes, records, trips, jobs)})

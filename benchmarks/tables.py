@@ -1,9 +1,5 @@
-"""Time reading tables, against pandas in the same run. Every result is checked.
+"""Time reading tables, against pandas in the same run. Every result is checked."""
 
-python benchmarks/tables.py [--size 1000]
-"""
-
-import argparse
 import tempfile
 import time
 import warnings
@@ -13,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import openpyxl
 import pandas as pd
+from page import header, main, row
 
 import cpmsolve as cpm
 from cpmsolve.oracles import Subset
@@ -46,11 +43,18 @@ def csv_cases(size: int) -> Iterator[tuple[str, pd.DataFrame, dict[str, str]]]:
 def compare(case: str, path: Path, table: pd.DataFrame, peer: Callable[[], object], repeats: int) -> None:
     np.testing.assert_allclose(cpm.read_table(path), table, rtol=1e-15)
     ours, theirs = seconds(lambda: cpm.read_table(path), repeats), seconds(peer, repeats)
-    print(f"| {case} | {ours * 1e3:,.0f} | {theirs * 1e3:,.0f} | {ours / theirs:.2f} |", flush=True)
+    row(case, f"{ours * 1e3:,.0f}", f"{theirs * 1e3:,.0f}", f"{ours / theirs:.2f}")
+
+
+def files(*, size: int = 1000) -> None:
+    print(f"The CSV files have {size:,} x {size:,} scores. Each time is the least CPU time of several.")
+    header("file", "`read_table`, ms", "pandas, ms", "ratio")
+    warnings.filterwarnings("ignore", ".*left out")
+    with tempfile.TemporaryDirectory() as folder:
+        time_files(Path(folder), size)
 
 
 def time_files(folder: Path, size: int) -> None:
-    print("| file | read_table, ms | pandas, ms | ratio |\n|---|---|---|---|")
     for case, table, style in csv_cases(size):
         table.to_csv(path := folder / "scores.csv", **style)
         compare(case, path, table, lambda p=path, s=style: pd.read_csv(p, index_col=0, **s), 5)
@@ -71,9 +75,9 @@ def time_files(folder: Path, size: int) -> None:
     compare(case, far, table, lambda: pd.read_excel(path, index_col=0, engine="openpyxl"), 2)
 
 
-def time_features() -> None:
+def features() -> None:
     """What a table of features adds to building a step's game."""
-    print("\n| features | ms |\n|---|---|")
+    header("a table of features", "ms added to building a game")
     for rows, numbers, categories in (1, 1000, 0), (32, 64, 0), (32, 61, 3):
         table = named(np.random.default_rng(0).random((rows, numbers)))
         table = table.assign(**{f"site {j}": "north" for j in range(categories)})
@@ -84,13 +88,8 @@ def time_features() -> None:
                 cpm.Game(oracle, cpm.SemiBandit(), features=features)
 
         added = seconds(lambda table=table: build(table)) - seconds(lambda: build(None))
-        print(f"| {rows} rows, {numbers} numbers, {categories} categories | {added * 10:.2f} |")
+        row(f"{rows} rows, {numbers} numbers, {categories} categories", f"{added * 10:.2f}")
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--size", type=int, default=1000, help="rows and columns of the CSV files")
-    warnings.filterwarnings("ignore", ".*left out")
-    with tempfile.TemporaryDirectory() as folder:
-        time_files(Path(folder), parser.parse_args().size)
-    time_features()
+    main(files=files, features=features)

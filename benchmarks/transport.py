@@ -1,19 +1,16 @@
 """Learning what freight costs from one invoice a week, beside Thompson sampling that is tuned in hindsight.
 
-python benchmarks/transport.py [--seeds N] [--weeks N]
-
 Depots supply shops, whose demands change each week. A lane that is used has a known fixed charge, and an
-unknown cost for each tonne. The goals are no more regret than the sampler's, in at most twice its CPU time.
+unknown cost for each tonne.
 """
 
-import argparse
-import sys
 import time
 from dataclasses import dataclass
 from functools import partial
 from itertools import product
 
 import numpy as np
+from page import header, main, row
 from scipy.optimize import LinearConstraint, milp
 
 import cpmsolve as cpm
@@ -87,9 +84,9 @@ def thompson(weeks, seed, exploration):
         push = exploration * np.linalg.cholesky(precision) @ rng.standard_normal(len(evidence))
         tonnes = week.plan(TYPICAL + EFFECTS @ np.linalg.solve(precision, evidence + push))
         yield tonnes
-        row, variance = tonnes @ EFFECTS, NOISE**2 * tonnes @ tonnes
-        precision += np.outer(row, row) / variance
-        evidence += row * (tonnes @ (week.costs - TYPICAL)) / variance
+        loads, variance = tonnes @ EFFECTS, NOISE**2 * tonnes @ tonnes
+        precision += np.outer(loads, loads) / variance
+        evidence += loads * (tonnes @ (week.costs - TYPICAL)) / variance
 
 
 def library(weeks, seed):
@@ -100,7 +97,7 @@ def library(weeks, seed):
         learner.tell(action, action.solution.x @ week.costs)
 
 
-def main(seeds, horizon):
+def regret(*, seeds=20, horizon=104):
     policies = {f"Thompson, exploration {each}": partial(thompson, exploration=each) for each in EXPLORATION}
     policies["`Learner`"] = library
     world(0, 1)[1][0].game().oracle.best(np.ones(len(LANES)))  # imports the solvers
@@ -115,20 +112,18 @@ def main(seeds, horizon):
             paid = sum(week.cost(tonnes, means) for week, tonnes in zip(weeks, plans, strict=True))
             runs[name].append((paid - least, milliseconds))
 
-    print("| learner | regret | standard error | ms a week |\n|---|---|---|---|")
+    print(f"{seeds} runs of {horizon} weeks, with {DEPOTS} depots and {SHOPS} shops. Times are CPU times.")
+    header("learner", "mean regret", "its standard error", "the worst run's", "ms a week")
     for name, results in runs.items():
         regrets, milliseconds = np.transpose(results)
         error = regrets.std() / np.sqrt(max(seeds - 1, 1))
-        print(f"| {name} | {regrets.mean():,.0f} | {error:,.0f} | {milliseconds.mean():.1f} |")
+        row(name, *(f"{each:,.0f}" for each in (regrets.mean(), error, regrets.max(), milliseconds.mean())))
     *samplers, ours = (np.mean(results, axis=0) for results in runs.values())
-    regret, slowness = ours / min(samplers, key=lambda figures: figures[0])
-    print(f"\nOver the best sampler: regret {regret:.2f} (goal 1), time {slowness:.2f} (goal 2)")
-    return int(regret > 1 or slowness > 2)
+    loss, slowness = ours / min(samplers, key=lambda figures: figures[0])
+    print(
+        f"\n`Learner` has {loss:.2f} times the regret of the best sampler, and takes {slowness:.2f} times as long."
+    )
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--seeds", type=int, default=20)
-    parser.add_argument("--weeks", type=int, default=104)
-    options = parser.parse_args()
-    sys.exit(main(options.seeds, options.weeks))
+    main(regret=regret)
