@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Mapping
 from numbers import Real
@@ -12,6 +13,8 @@ import numpy as np
 from ._arrays import Floats, Ints
 from ._checks import as_floats, listing
 from ._labels import Grid, Labels
+
+_LAST_NUMBER = re.compile(r"([0-9]+)[])]?$")
 
 
 def is_frame(values: Any) -> bool:
@@ -184,7 +187,16 @@ def is_positional(index: Any, labels: Labels | None) -> bool:
     if labels == range(len(labels)):  # outcomes with no names, and a table that was filtered
         in_order = index.is_unique and index.is_monotonic_increasing
         return in_order or not any(number in labels for number in numbers)
-    return not any(isinstance(name, Real) or (isinstance(name, str) and name.isdigit()) for name in labels)
+    if any(isinstance(name, Real) or (isinstance(name, str) and name.isdigit()) for name in labels):
+        return False
+    return not _numbers_labels_in_another_order(numbers, labels)
+
+
+def _numbers_labels_in_another_order(numbers: list[int], labels: Labels) -> bool:
+    """As 3, 1, 2 does the labels x[1], x[2], x[3]."""
+    endings = (_LAST_NUMBER.search(name) if isinstance(name, str) else None for name in labels)
+    own = [int(ending[1]) for ending in endings if ending]
+    return own != numbers and sorted(own) == sorted(numbers)
 
 
 def _is_shuffle(labels: Labels, n: int) -> bool:

@@ -50,11 +50,11 @@ def as_names(names: Any, argument: str) -> Any:
     """
     if is_mapping(names):
         return {kind: as_names(group, f"{argument}[{kind!r}]") for kind, group in names.items()}
-    listed = []
+    listed: list[Hashable] = []
     for name in variables_in(names) or as_list(names, argument, "names"):
         if isinstance(name, list | np.ndarray):
-            listed.append(tuple(name))
-        elif (variables := variables_in(name)) is not None:
+            name = tuple(name)
+        if (variables := variables_in(name)) is not None:
             listed += map(plain_name, variables)
         else:
             listed.append(plain_name(name))

@@ -26,7 +26,7 @@ from ._restrictions import Restrictions, as_names, as_pins
 from ._solution import altered, dot, in_order, solution_of
 from ._survey import Survey
 from ._types import Names, Table, Weights
-from ._variables import plain_name
+from ._variables import VariableLabels, plain_name
 
 __all__ = [
     "NO_INDICES",
@@ -40,6 +40,7 @@ __all__ = [
     "Restrictions",
     "Survey",
     "Table",
+    "VariableLabels",
     "Weights",
     "altered",
     "as_count",

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence, ValuesView
 from functools import cached_property
 from typing import Any
 
@@ -20,11 +20,19 @@ _VARIABLES = {
     ("pyomo", "VarData"),
 }
 _WORD = re.compile(r"[^\W_]+")
+_STEM = re.compile(r"[^(_[]+[(_[]")  # a name up to where its index starts
+_BRACKETS = re.compile(r"\[([^][]*)\]")
+_WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]*")
+
+
+def is_variable(given: object) -> bool:
+    """Whether it is a variable of a modelling library."""
+    return type(given) not in (str, tuple, int) and not _VARIABLES.isdisjoint(_classes(given))
 
 
 def plain_name(given: Any) -> Any:
     """The name of a modelling library's variable. Anything else comes back as it is."""
-    if type(given) in (str, tuple, int) or _VARIABLES.isdisjoint(_classes(given)):
+    if not is_variable(given):
         return given
     if name := _attribute(given, "name"):
         return name
@@ -34,13 +42,17 @@ def plain_name(given: Any) -> Any:
 
 
 def variables_in(given: Any) -> list[object] | None:
-    """The variables of a Pyomo `Var`, which itself iterates over indices, or of a slice. Else None."""
-    if type(given) in (str, tuple, int, list):
+    """The members of a Pyomo `Var`, of a slice of one, or of another collection of variables. Else None."""
+    if type(given) in (str, int):
         return None
     classes = _classes(given)
-    if ("pyomo", "Var") in classes:
+    if ("pyomo", "Var") in classes:  # it iterates over its indices
         return list(given.values())
-    return list(given) if ("pyomo", "IndexedComponent_slice") in classes else None
+    if ("pyomo", "IndexedComponent_slice") in classes:
+        return list(given)
+    if isinstance(given, list | tuple | ValuesView) and given and all(map(is_variable, given)):
+        return list(given)
+    return None
 
 
 def _classes(given: object) -> list[tuple[str, str]]:
@@ -51,6 +63,43 @@ def _attribute(variable: object, name: str) -> object:
     """pywraplp has methods where the others have properties."""
     value = getattr(variable, name)
     return value() if callable(value) else value
+
+
+class VariableLabels(Labels):
+    """The labels of a model's unknown variables. They also answer to the variables, and to their names."""
+
+    def __init__(self, labels: Sequence[Hashable], names: Labels) -> None:
+        super().__init__(labels)
+        self._variables = names
+
+    def find(self, name: Hashable) -> int | None:
+        name = plain_name(name)
+        position = super().find(name)
+        return self._variables.find(name) if position is None else position
+
+    def require_no_bare_index(self, names: Iterable[Hashable], argument: str) -> None:
+        """Refuse "ann" for the label "x[ann]", where a name that is no label would be passed over."""
+        subscripts = Subscripts(self)
+        for name in names:
+            if meant := subscripts.names_with(name):
+                raise ValueError(
+                    f"{argument} has {name!r}, which is no label: give the variable itself, or its name, "
+                    f"such as {meant[0]!r}"
+                )
+
+    def require_no_slices(self, results: Sequence[Hashable], argument: str) -> None:
+        """Refuse a function such as `lambda index: index[:2]` where the labels are names, and no indices."""
+        if results and all(map(_is_slice_of_stem, results, self)):
+            raise ValueError(
+                f"{argument} gives {results[0]!r} for {self[0]!r}. These labels are the variables' names, and "
+                "not their indices, so the function must read the name. A mapping will do too"
+            )
+
+
+def _is_slice_of_stem(part: Hashable, name: Hashable) -> bool:
+    """As "x[" and "[" are of "x[ann,icu]". The stem itself, "x", is a fair name for a group."""
+    stem = _STEM.match(name) if isinstance(name, str) else None
+    return stem is not None and isinstance(part, str) and part in stem[0] and part != stem[0][:-1]
 
 
 class Subscripts:
@@ -65,8 +114,24 @@ class Subscripts:
 
     def names_with(self, index: Hashable) -> list[str]:
         """The variables that have this index, which is a tuple or a single part."""
-        text = ",".join(map(str, index if isinstance(index, tuple) else [index]))
+        text = _as_text(index)
         return self._names.get(_unquoted(text)) or self._names.get(tuple(_WORD.findall(text)), [])
+
+
+def bracketed(name: str) -> tuple[Hashable, ...]:
+    """The parts in a name's square brackets: `b[ann].x[icu,2]` has ("ann", "icu", 2)."""
+    parts = [part.strip("' ") for group in _BRACKETS.findall(name) for part in group.split(",")]
+    return tuple(int(part) if _WHOLE_NUMBER.fullmatch(part) else part for part in parts)
+
+
+def mentions(name: str, index: Hashable) -> bool:
+    """Whether the words of an index stand anywhere after the first word of a name."""
+    words = " ".join(_WORD.findall(_as_text(index)))
+    return f" {words} " in " ".join([*_WORD.findall(name), ""])
+
+
+def _as_text(index: Hashable) -> str:
+    return ",".join(map(str, index)) if isinstance(index, tuple) else str(index)
 
 
 def _subscripts(name: str) -> list[Hashable]:
@@ -108,7 +173,9 @@ class Values(Mapping[Any, float]):
 
     @cached_property
     def _subscripts(self) -> Subscripts:
-        return Subscripts(self._by_name)
+        """Of the variables whose labels do not say their indices."""
+        indexed = {item for item, label in enumerate(self._labels) if isinstance(label, tuple)}
+        return Subscripts(name for name in self._by_name if self._labels.find(name) not in indexed)
 
     def __iter__(self) -> Iterator[Any]:
         return iter(self._by_name)

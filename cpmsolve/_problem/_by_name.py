@@ -12,6 +12,7 @@ from ..oracles._toolkit import (
     Floats,
     Grid,
     Labels,
+    VariableLabels,
     as_floats,
     as_labels,
     by_label,
@@ -191,6 +192,8 @@ def _require_like_labels(names: Labels, outcomes: Outcomes) -> None:
     later = [name for name in names if name not in items and name not in named]
     if not later:
         return
+    if len(later) == len(names) and isinstance(items, VariableLabels):
+        items.require_no_bare_index(later, "prior")
     forms = {_form(label) for labels in (items, named) for label in labels[:1000]}
     if strange := [name for name in later if _form(name) not in forms]:
         raise ValueError(

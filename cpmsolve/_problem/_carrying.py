@@ -30,8 +30,11 @@ def carried(game: _Game, argument: str, oracle: Oracle, outcome_of: NameOf | Non
         return given
     if argument == "prior":
         return given if isinstance(given, Guesses) else Guesses(given, game.oracle, game.outcomes)
-    if argument == "known" and _knows_its_objective(game) and oracle.stated_weights is not None:
-        return oracle.stated_weights
+    if argument == "known" and _knows_its_objective(game):
+        if oracle.stated_weights is not None:
+            return oracle.stated_weights
+        if type(oracle) is type(game.oracle):  # this model has no prices
+            return 0
     if _suits_any_oracle(game, argument, shares=outcome_of is not None):
         return given
 
@@ -53,7 +56,9 @@ def carried(game: _Game, argument: str, oracle: Oracle, outcome_of: NameOf | Non
 def _knows_its_objective(game: _Game) -> bool:
     """As after `known=oracle.weights`. The next model's prices then count, and not this one's."""
     stated = game.oracle.stated_weights
-    return stated is not None and np.array_equal(game.known, stated)
+    if stated is None:  # the weights were all 0, unlike a plain `known=0`
+        return isinstance(game.given["known"], np.ndarray) and not game.known.any()
+    return np.array_equal(game.known, stated)
 
 
 def _suits_any_oracle(game: _Game, argument: str, *, shares: bool) -> bool:

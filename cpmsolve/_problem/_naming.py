@@ -13,6 +13,7 @@ from ..oracles._toolkit import (
     Floats,
     Ints,
     Labels,
+    VariableLabels,
     by_label,
     frozen,
     is_mapping,
@@ -89,7 +90,10 @@ class Naming:
 
 def _name_each(items: Labels, name_of: NameOf, argument: str) -> list[Hashable]:
     if callable(name_of):
-        return [name_of(item) for item in items]
+        names = [name_of(item) for item in items]
+        if isinstance(items, VariableLabels):
+            items.require_no_slices(names, argument)
+        return names
     if is_series(name_of):
         name_of = by_label(name_of, argument) or dict(name_of.items())
     elif not is_mapping(name_of):

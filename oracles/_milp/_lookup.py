@@ -12,7 +12,7 @@ from .._arrays import Ints
 from .._checks import listing
 from .._restrictions import Restrictions
 from .._types import Names
-from .._variables import Subscripts, ambiguous
+from .._variables import Subscripts, ambiguous, bracketed, mentions
 from ._objective import Objective
 from ._source import Index
 
@@ -25,12 +25,14 @@ class Lookup:
     def __init__(self, objective: Objective) -> None:
         self._objective, self._names = objective, objective.names
         self._outcomes = set(objective.unknown.tolist())
-        own = {column: name for column, name in enumerate(objective.names) if isinstance(name, tuple)}
-        self._indices = own | dict(objective.indices)
+        self._indices = _indices(objective)
         self._wholes: dict[Hashable, list[int]] = {}
         self._parts: dict[Hashable, list[tuple[int, int]]] = {}  # the place in the index, and the column
+        names = list(objective.names)
         for column, index in self._indices.items():
             self._wholes.setdefault(index, []).append(column)
+            if column in objective.indices:
+                index += _index_of_block(names[column])
             for place, part in enumerate(index):
                 self._parts.setdefault(part, []).append((place, column))
 
@@ -74,22 +76,45 @@ class Lookup:
         return self._wholes.get(name) or self._spelled(name)
 
     def _closed_by(self, name: Hashable, kind: str | None) -> list[int]:
-        if kind in (None, "pairs"):
-            if (column := self._names.find(name)) is not None:
-                return [column]
-            if name in self._wholes:
-                return self._akin(self._wholes[name], self._indices[self._wholes[name][0]])
-        if kind == "pairs":
-            return self._starting_with(name) + self._spelled(name)
-        found = self._parts.get(name, [])
-        sides = {place for place, column in found if column in self._outcomes}
-        if kind is not None or len(sides) > 1:
-            side = min(sides) if kind is None else _KINDS.index(kind)
-            found = [(place, column) for place, column in found if place == side]
-        columns = self._akin([column for _, column in found], (name,))
-        if columns or kind is not None:
-            return columns
-        return self._starting_with(name) + self._spelled(name)
+        if kind in (None, "pairs") and (column := self._names.find(name)) is not None:
+            return [column]
+        if kind in (None, "pairs") and name in self._wholes:
+            columns = self._akin(self._wholes[name], self._indices[self._wholes[name][0]])
+        elif kind == "pairs":
+            columns = self._starting_with(name) + self._spelled(name)
+        elif kind is None:
+            columns = self._having(name)
+        else:
+            columns = self._with_part(name, _KINDS.index(kind))
+        self._require_all_closed(name, columns)
+        return columns
+
+    def _having(self, name: Hashable) -> list[int]:
+        """The variables that have it in a longer index, and the items that have it as their only index."""
+        places = {place for place, column in self._parts.get(name, []) if column in self._outcomes}
+        columns = self._with_part(name, min(places) if len(places) > 1 else None)
+        spelled = self._spelled(name)
+        items = [column for column in spelled if column in self._outcomes]
+        if isinstance(name, Number):  # it may count something else in each array
+            return columns or items or spelled
+        if columns:  # a known variable with one index, such as absent[ann], stays free
+            return columns + items
+        return self._starting_with(name) + spelled
+
+    def _with_part(self, part: Hashable, place: int | None) -> list[int]:
+        """The variables that have it at this place in their index, or with None at any."""
+        found = self._parts.get(part, [])
+        return self._akin([column for its_place, column in found if place in (None, its_place)], (part,))
+
+    def _require_all_closed(self, name: Hashable, closed: list[int]) -> None:
+        """A name such as x_ann_icu does not say where its index starts, or what its parts are."""
+        left_open = sorted(self._outcomes - self._indices.keys() - set(closed))
+        for item in self._names.take(np.array(left_open, dtype=np.intp)):
+            if isinstance(item, str) and not bracketed(item) and mentions(item, name):
+                raise ValueError(
+                    f"unavailable has {name!r}, which may be a part of the index of {item!r}: give the "
+                    "variables or their names, or give `unknown` a dict of them by index"
+                )
 
     def _starting_with(self, start: Hashable) -> list[int]:
         """("ann", "icu") stands for x["ann", "icu", day] on every day."""
@@ -139,3 +164,23 @@ class Lookup:
                 f"{argument} has unknown names: {listing(missing, len(missing))}; "
                 f"the known ones are {listing(labels, len(labels), most=3)}"
             )
+
+
+def _indices(objective: Objective) -> dict[int, Index]:
+    """By column, each index of two parts or more: the model's own, or else the one in a name's square brackets."""
+    indices = dict(objective.indices)
+    for column, name in enumerate(objective.names):
+        if column in indices:
+            continue
+        if isinstance(name, tuple):
+            indices[column] = name
+        elif isinstance(name, str) and len(parts := bracketed(name)) > 1:
+            indices[column] = parts
+    return indices
+
+
+def _index_of_block(name: Hashable) -> Index:
+    """Pyomo leaves the "ann" of b[ann].x[icu,mon] out of the variable's index."""
+    if not isinstance(name, str) or "]." not in name:
+        return ()
+    return bracketed(name[: name.rindex("].") + 1])

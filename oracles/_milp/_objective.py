@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping
 
 import numpy as np
 
@@ -10,24 +10,11 @@ from .._arrays import Floats, frozen
 from .._labels import Labels, as_labels
 from .._solution import Solution, solution_of
 from .._types import Description
-from .._variables import plain_name
+from .._variables import VariableLabels
 from ._arguments import as_columns, one_each
 from ._bounds import finite
 from ._problem import Answer
 from ._source import Index
-
-
-class VariableLabels(Labels):
-    """The labels of the unknown variables. They also answer to the variables themselves, and to their names."""
-
-    def __init__(self, labels: Sequence[Hashable], names: Labels) -> None:
-        super().__init__(labels)
-        self._variables = names
-
-    def find(self, name: Hashable) -> int | None:
-        name = plain_name(name)
-        position = super().find(name)
-        return self._variables.find(name) if position is None else position
 
 
 class Objective:

@@ -338,7 +338,7 @@ class BayesianLearner(BaseLearner):
         if game.n > MOST_OUTCOMES:
             raise ValueError(
                 f"{type(self).__name__} is limited to {MOST_OUTCOMES:,} outcomes, by memory, and this game has "
-                f"{game.n:,}: list the pairs that matter as allowed"
+                f"{game.n:,}: leave out the items that cannot matter"
             )
         if not self._has_prior:
             game.require_usable_objective()

@@ -50,5 +50,5 @@ def read(model: pulp.LpProblem, unknown: object) -> Source:
         "maximize": model.sense == pulp.LpMaximize,
         "names": distinct([each.name for each in variables]),
     }
-    ours = Variables(pulp.LpVariable, pulp.LpAffineExpression, column_of)
+    ours = Variables(pulp.LpVariable, pulp.LpAffineExpression, column_of, are_numbered=False)
     return with_unknown(Source(arguments, rows.names), unknown, ours)

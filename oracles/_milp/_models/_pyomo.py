@@ -66,7 +66,9 @@ def read(model: BlockData, unknown: object) -> Source:
     indices = {
         column: each.index() for column, each in enumerate(variables) if isinstance(each.index(), tuple)
     }
-    ours = Variables(VarData, NumericValue, lambda each: columns.places.get(id(each)), _opened)
+    ours = Variables(
+        VarData, NumericValue, lambda each: columns.places.get(id(each)), _opened, are_numbered=False
+    )
     return with_unknown(Source(arguments, rows.names, indices), unknown, ours)
 
 

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator, ValuesView
 from dataclasses import dataclass, replace
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -22,6 +23,8 @@ class Variables:
     """None for a variable that is not in the model."""
     opened: Callable[[object], object] = lambda container: container
     """A container of the library's own, as a list or a dict."""
+    are_numbered: bool = True
+    """Whether the library shows users each variable's position."""
 
 
 def with_unknown(source: Source, unknown: Any, variables: Variables) -> Source:
@@ -33,6 +36,11 @@ def with_unknown(source: Source, unknown: Any, variables: Variables) -> Source:
     for _, member in members:
         if isinstance(member, variables.expressions) and not isinstance(member, variables.kind):
             raise TypeError(f"unknown must list the model's variables, not the expression {member}")
+        if isinstance(member, Integral) and not isinstance(member, bool) and not variables.are_numbered:
+            raise TypeError(
+                f"unknown has the number {member}, but this library does not number its variables: "
+                "give the variables or their names, and not their indices"
+            )
     if not any(isinstance(member, variables.kind) for _, member in members):
         return replace(source, arguments=source.arguments | {"unknown": unknown})
     names, indices, listed = source.arguments["names"], {}, []
@@ -49,12 +57,12 @@ def with_unknown(source: Source, unknown: Any, variables: Variables) -> Source:
 
 def _refuse_lists_by_name(unknown: Any, variables: Variables) -> None:
     """A list under a name may be a row of outcomes, or the variables that share one."""
-    if not is_mapping(unknown):
+    if not is_mapping(unknown) and not is_series(unknown):
         return
     for name, held in unknown.items():
         held = variables.opened(held)
         _refuse_lists_by_name(held, variables)
-        if isinstance(held, list | tuple | set | np.ndarray):
+        if isinstance(held, list | tuple | set | np.ndarray | Iterator | ValuesView):
             raise ValueError(
                 f"unknown has a list of variables under {name!r}. If they share one outcome, pass the variables "
                 "alone as unknown, and say so with Game(outcome_of={variable.name: name, ...}) or a function of "
