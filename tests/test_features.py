@@ -250,3 +250,9 @@ VECTORS = np.outer(SIGNS, [1, 0, 0]) + np.random.default_rng(0).normal(0, 0.1, (
 def test_each_kind_of_feature_teaches_of_names_that_were_never_seen(table):
     means = taught(table, [*range(22)], dict(enumerate(0.5 + 0.4 * SIGNS[:20])))
     assert means[20] > means[21] + 0.3
+
+
+@pytest.mark.parametrize("names", [{"name": ["C Li", "B Wu", "A Ng"]}, {"sku": ["x", "y", "a"]}])
+def test_a_table_whose_names_do_not_match_does_not_go_by_position(names):
+    with pytest.raises(ValueError, match="may hold the names"):
+        cpm.Game(Subset(NAMES, 1), cpm.SemiBandit(), features=pd.DataFrame(names | {"size": [3.0, 2.0, 1.0]}))

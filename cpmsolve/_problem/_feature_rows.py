@@ -40,6 +40,8 @@ def rows_by_name(
             return _ordered(frame.drop(columns=columns), by_columns, labels, argument)
     if places is None:
         if len(frame) == len(labels):
+            if features is None:
+                _require_no_names(frame, labels, argument)
             return frame
         places = _places(index, labels)
     return _ordered(frame, places, labels, argument)
@@ -47,6 +49,24 @@ def rows_by_name(
 
 def has_pair_columns(frame: pd.DataFrame, labels: Labels, argument: str) -> bool:
     return bool(_name_columns(frame, labels, argument, None)[0])
+
+
+def _require_no_names(frame: pd.DataFrame, labels: Labels, argument: str) -> None:
+    """Before a table goes by position: a column of distinct words may be its names, of which some are wrong."""
+    if len(labels) < 2 or not isinstance(labels[0], str):
+        return
+    for heading in _candidates(frame, None):
+        cells = frame[heading].tolist()
+        if not all(isinstance(cell, str) for cell in cells) or len(set(cells)) < len(cells):
+            continue
+        places = _places(cells, labels)
+        is_misplaced = (places >= 0) & (places != np.arange(len(places)))
+        if is_misplaced.any() or (_HEADS_NAMES.fullmatch(str(heading)) and (places < 0).any()):
+            raise ValueError(
+                f"column {heading!r} of {argument} may hold the names, but has {listing(cells, len(cells), most=3)} "
+                f"where the game has {listing(labels, len(labels), most=3)}: correct it, or if it is a feature, "
+                "make the names the index"
+            )
 
 
 def _only_numbers_rows(index: pd.Index) -> bool:

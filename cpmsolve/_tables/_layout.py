@@ -98,7 +98,7 @@ def _long(table: Table, columns: list[_Column], stated: bool, flags: bool) -> La
         values = [column for column in others if column.heading == "score"]
     elif table.page.is_file:  # if only words are there, they must be refused as values
         values = [column for column in others if column.values] or [c for c in others if c.words][:1]
-    fits = len(names) == 2 and (len(values) == 1 or (flags and not values))
+    fits = len(names) == 2 and (len(values) == 1 or (flags and not others))
     if not (stated or is_headed or (fits and _holds_tasks(table, names, values))):
         return None
     # Without headings, words before the values could be the names as well as the first two columns.
@@ -133,12 +133,11 @@ def _wide(table: Table, columns: list[_Column], stated: bool) -> Layout:
         tasks = [column for column in tasks if column.values or not _holds_remarks(table, column)] or tasks
     if not tasks:
         raise table.error(None, f"there is no column of values beside {table.header[workers.place]!r}")
-    for column in [] if stated else filter(_is_worded, columns):
-        is_names = column is workers or column.heading == workers.heading or says(PEOPLE, column.heading)
-        if is_names and tasks[0].place < column.place < tasks[-1].place:
+    for column in filter(_is_worded, columns):
+        if not stated and column not in tasks and tasks[0].place < column.place < tasks[-1].place:
             raise table.error(
                 None,
-                f"the names in column {table.columns[column.place] + 1} stand between values. Give each table its own "
+                f"the words in column {table.columns[column.place] + 1} stand between values. Give each table its own "
                 "file, leave out what is no task with skip_columns=..., or if all are tasks use layout='wide'",
             )
     return Layout([workers.place], [column.place for column in tasks])

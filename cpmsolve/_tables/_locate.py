@@ -138,7 +138,8 @@ def _notes(page: Page, top: int, holds: Holds) -> Bools:
 
     def is_labelled(row: int) -> bool:
         """A label goes with one value at most: "Stand by" with more is a name."""
-        return says(LABEL, page.first_cell(row)) and not (has_values[row] and filled[row] > 2)
+        has_entries = has_values[row] or (kinds[row] == FLAG).any()
+        return says(LABEL, page.first_cell(row)) and not (has_entries and filled[row] > 2)
 
     end = next((int(row) for row in entries[::-1] if not is_labelled(row)), top)
     for row in np.flatnonzero((is_below & (filled == 1)) | (np.arange(len(kinds)) > end)).tolist():

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
 from zoneinfo import ZoneInfo
@@ -10,11 +11,12 @@ from zoneinfo import ZoneInfo
 from ._cells import GAP
 from ._table import Table
 
-_WHOLE_DATE = re.compile(
+_DEFAULTS = datetime(2000, 1, 1), datetime(2004, 3, 15)
+_MAY_BE_DATE = re.compile(
     r"(?i)\d+([-/.])\d\d?\1\d\d?|\d\w*\W*[a-z]{3,}\W+\d\d+(?![\d:])|[a-z]{3}\W+\d\w*\W+(\d\d?:\S+ (\S+ )?)?\d{4}"
 )
 _YEAR_AT_EITHER_END = re.compile(r"\d\d-\d\d-\d\d\b")
-_DAY_AND_MONTH = re.compile(r"(?:[^\W\d]+\W+)?(\d\d?)([-/.])(\d\d?)\2")
+_DAY_AND_MONTH = re.compile(r"(?<![\d:/.-])(\d\d?)([-/.])(\d\d?)\2")
 # In "GMT+9" people mean nine hours ahead, while dateutil follows POSIX and reads nine behind.
 _BEFORE_OFFSET = re.compile(r"\b(?:GMT|UTC) ?(?=[-+]\d)")
 _ZONE_IN_WORDS = re.compile(r"(?<=\d) \([\w ]{7,}\)$")  # as JavaScript adds after the offset
@@ -80,7 +82,7 @@ def _day_comes_first(
     table: Table, column: int, rows: dict[str, int], stated: bool | None, advice: str
 ) -> bool:
     """As was stated, or as a number above 12 shows, or the periods in 1.2.2026. All dates must agree."""
-    starts = {row: found for text, row in rows.items() if (found := _DAY_AND_MONTH.match(text))}
+    starts = {row: found for text, row in rows.items() if (found := _DAY_AND_MONTH.search(text))}
     day = [row for row, start in starts.items() if int(start[1]) > 12]
     month = [row for row, start in starts.items() if int(start[3]) > 12]
     if stated is None and (short := [row for text, row in rows.items() if _YEAR_AT_EITHER_END.match(text)]):
@@ -112,10 +114,8 @@ def _from_number(text: str) -> datetime | None:
 def _parsed(text: str, dayfirst: bool, local: ZoneInfo | None) -> datetime | None:
     with suppress(ValueError):
         return datetime.fromisoformat(text)  # a hundred times quicker, and the same where it applies
-    if not _WHOLE_DATE.search(text):
+    if not _MAY_BE_DATE.search(text):
         return None
-
-    from dateutil.parser import parse
 
     plain, abbreviations = _BEFORE_OFFSET.sub(" ", _ZONE_IN_WORDS.sub("", text)), []
 
@@ -125,13 +125,26 @@ def _parsed(text: str, dayfirst: bool, local: ZoneInfo | None) -> datetime | Non
         abbreviations.append(name)
         return None
 
-    try:
-        time: datetime = parse(plain, dayfirst=dayfirst and not text[:4].isdigit(), tzinfos=zone_of)
-    except (ValueError, OverflowError):
-        return None
-    if not any(abbreviations):
+    time = _whole_date(plain, dayfirst and bool(_DAY_AND_MONTH.search(text)), zone_of)
+    if time is None or not any(abbreviations):
         return time
     for fold in 0, 1:  # an hour comes twice when the clocks go back
         if (zoned := time.replace(tzinfo=local, fold=fold)).tzname() in abbreviations:
             return zoned
-    raise _UnknownZone(*abbreviations)
+    raise _UnknownZone(abbreviations[0])
+
+
+def _whole_date(
+    text: str, dayfirst: bool, zone_of: Callable[[str | None, int | None], tzinfo | None]
+) -> datetime | None:
+    """dateutil fills in what a date lacks from a default, so a whole date is one that two defaults agree on."""
+    from dateutil.parser import parse
+
+    try:
+        first, second = (
+            parse(text, default=default, dayfirst=dayfirst, tzinfos=zone_of) for default in _DEFAULTS
+        )
+    except (ValueError, OverflowError):
+        return None
+    time: datetime = first
+    return time if first.date() == second.date() else None

@@ -263,3 +263,25 @@ def test_a_mistyped_option_is_refused():
 def test_a_doubtful_log_is_refused_with_the_cause(file, text, message):
     with pytest.raises(ValueError, match=message):
         read(file(text))
+
+
+def times_of(path, **options):
+    return [record.time for record in read_log(path, PAIRS.labels, **options).records]
+
+
+@pytest.mark.parametrize("date", ["10:30 Jan 2026", "10am Jan 2026", "5 Mon 2026"])
+def test_no_part_of_a_date_is_taken_from_today(file, date):
+    with pytest.raises(ValueError, match="not a date with a year, a month and a day"):
+        times_of(file(f"date,worker,task,y\n{date},NA,0,1\n"))
+
+
+def test_day_and_month_are_told_apart_wherever_the_date_stands(file):
+    path = file(
+        "date,worker,task,y\n10:30 01/02/2026,NA,0,1\n10:30 13/02/2026,NA,0,1\nMon 2026-01-05,NA,0,1\n"
+    )
+    assert [(time.month, time.day) for time in times_of(path)] == [(2, 1), (2, 13), (1, 5)]
+
+
+def test_yes_and_no_count_as_successes_beside_their_total(file):
+    path = file("worker,task,passed,total\n007,0,yes,1\nNA,1,no,1\n")
+    assert [y for _, y, _ in read(path)] == [1, 0]

@@ -285,3 +285,24 @@ def test_rows_may_be_numbered_under_any_heading(file):
 def test_a_first_table_is_no_title_of_a_second(file):
     with pytest.raises(ValueError, match="line 2: this looks like data"):
         cpm.read_table(file(f"who,x,y\n{WIDE}\nname,u,v\nc,5,6\n"))
+
+
+@pytest.mark.parametrize(
+    ("read", "text"),
+    [
+        (cpm.read_table, "worker,x,y,z\na,5,about 7,1\nb,6,tbd,2\n"),
+        (cpm.read_allowed, "worker,x,y,z\na,x,ok,\nb,,ok,x\n"),
+    ],
+)
+def test_words_between_the_values_are_not_taken_for_remarks(file, read, text):
+    with pytest.raises(ValueError, match="column 3 stand between values"):
+        read(file(text))
+
+
+def test_an_empty_column_of_answers_does_not_allow_every_pair(file):
+    with pytest.raises(ValueError, match="columns="):
+        cpm.read_allowed(file("worker,task,allowed\na,x,\nb,y,\n"))
+
+
+def test_a_worker_with_ticks_is_no_label(file):
+    assert cpm.read_allowed(file("worker,x,y\na,x,\nb,,x\nStand by,x,x\n")).loc["Stand by"].all()

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from .._cells import GAP, NUMBER, Cell, as_text
+from .._cells import EMPTY, FLAG, GAP, NUMBER, Cell, as_text
 from .._numbers import numbers
 from .._spellings import Spellings
 from .._table import Table
@@ -79,9 +79,9 @@ def _score_columns(table: Table, y: Cell, correct: Cell, count: Cell) -> tuple[i
     if y is not None and correct is not None:
         raise ValueError("give y for a sum or mean, or correct for a number correct, but not both")
     hits = [j for j in table.headed(_CORRECT) if (table.kinds[:, j] == NUMBER).any()]
-    # One that is not filled in yet must not leave `total` as the score.
+    # One that says yes and no, or is not filled in yet, must not leave `total` as the score.
     if not hits and not table.headed("score"):
-        hits = [j for j in table.headed(_CORRECT) if (table.kinds[:, j] <= GAP).all()]
+        hits = [j for j in table.headed(_CORRECT) if np.isin(table.kinds[:, j], (EMPTY, GAP, FLAG)).all()]
     hits = hits if correct is None else [table.column(correct, "correct")]
     if correct is not None or (y is None and len(hits) == 1 and not table.headed("y|sum")):
         counts = _one_column(table, count, "count", f"{_DRAWS}|{_FULL_MARKS}")
