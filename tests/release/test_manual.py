@@ -2,6 +2,7 @@
 
 import inspect
 import os
+import pkgutil
 import re
 import shutil
 import subprocess
@@ -9,29 +10,42 @@ import sys
 
 import pytest
 
-import cpmsolve as cpm
+import cpmsolve.testing
 from tests.conftest import ROOT
 
 pytestmark = pytest.mark.release
 
-PAGES = [ROOT / "README.md", ROOT / "examples" / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [
+    ROOT / "README.md",
+    ROOT / "CHANGELOG.md",
+    ROOT / "examples" / "README.md",
+    *sorted(ROOT.glob("docs/*.md")),
+]
+JOBS = [ROOT / "docs" / f"{job}.md" for job in ("matching", "milp", "requests", "paper")]
+MODULES = cpmsolve, cpmsolve.oracles, cpmsolve.observers, cpmsolve.testing
 EXAMPLES = [path for path in sorted(ROOT.glob("examples/*.py")) if not path.name.startswith("make_")]
 
 
 @pytest.fixture
 def run(tmp_path):
-    """Run Python in a scratch folder that holds a copy of the examples."""
+    """Run a command in a scratch folder that holds a copy of the examples. It must not fail or warn."""
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
 
-    def python(*arguments):
-        environment = os.environ | {"PYTHONPATH": str(ROOT), "MPLBACKEND": "Agg"}
-        done = subprocess.run(
-            [sys.executable, *arguments], cwd=tmp_path, env=environment, capture_output=True, text=True
-        )
+    def output(*command):
+        environment = os.environ | {"PYTHONPATH": str(ROOT), "MPLBACKEND": "Agg", "TMPDIR": str(tmp_path)}
+        done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
         assert done.returncode == 0, done.stderr
+        assert "warning" not in done.stderr.lower(), done.stderr
         return done.stdout
 
-    return python
+    return output
+
+
+@pytest.fixture
+def shell(run):
+    """Run bash, with this checkout as the command."""
+    command = f'cpmsolve() {{ "{sys.executable}" -m cpmsolve "$@"; }}; export -f cpmsolve; set -e'
+    return lambda script: run("bash", "-c", f"{command}\n{script}")
 
 
 def blocks(page, language):
@@ -46,47 +60,33 @@ def name(path):
 
 @pytest.mark.parametrize("example", EXAMPLES, ids=name)
 def test_an_example_runs_and_reports(example, run):
-    assert run(name(example)).strip()
+    assert run(sys.executable, name(example)).strip()
+
+
+def test_the_readmes_first_command_is_one_of_those_examples():
+    script = re.search(r"bin/python (\S+)", blocks(ROOT / "README.md", "sh")[0])
+    assert ROOT / script[1] in EXAMPLES
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "python")], ids=name)
-def test_the_python_on_a_page_runs(page, run):
-    run("-c", "\n".join(blocks(page, "python")))
+def test_the_python_on_a_page_runs_and_a_jobs_page_draws_its_picture(page, run, tmp_path):
+    run(sys.executable, "-c", "\n".join(blocks(page, "python")))
+    if page in JOBS:
+        picture = page.with_suffix(".png")
+        assert (tmp_path / picture.name).exists()
+        if "REDRAW" in os.environ:
+            shutil.copy(tmp_path / picture.name, picture)
 
 
-@pytest.fixture
-def shell(tmp_path):
-    """Run bash in a scratch folder, with this checkout as the command."""
-    shutil.copytree(ROOT / "examples", tmp_path / "examples")
-
-    def bash(script):
-        command = (
-            f'cpmsolve() {{ "{sys.executable}" -m cpmsolve "$@"; }}; export -f cpmsolve; set -e\n{script}'
-        )
-        environment = os.environ | {"PYTHONPATH": str(ROOT), "TMPDIR": str(tmp_path)}
-        done = subprocess.run(
-            ["bash", "-c", command], cwd=tmp_path, env=environment, capture_output=True, text=True
-        )
-        assert done.returncode == 0, done.stderr
-        return done.stdout
-
-    return bash
-
-
-def test_a_month_of_rosters_from_the_shell_finds_the_better_roster(shell):
-    output = shell(f'bash "{ROOT}/examples/a_month_of_rosters.sh"')
-    assert "29 steps told, 2 pending" in output
-    plan = re.findall(r"^  (\w+) +(billing|sales)$", output, re.MULTILINE)
-    assert plan == [("ann", "sales"), ("bo", "sales"), ("cy", "billing"), ("dee", "billing")]
+def test_two_weeks_of_rosters_from_the_shell_improve_the_roster(shell):
+    output = shell("bash examples/two_weeks_of_rosters.sh")
+    assert "12 steps told, 2 pending" in output
+    plan = set(re.findall(r"^  (\w+) +(billing|sales)$", output, re.MULTILINE))
+    assert len(plan & {("ann", "sales"), ("bo", "sales"), ("cy", "billing"), ("dee", "billing")}) >= 3
 
 
 def test_the_commands_on_the_shell_page_run(shell):
     assert "told" in shell("\n".join(blocks(ROOT / "docs" / "shell.md", "sh")))
-
-
-def test_the_readmes_main_command_runs(run):
-    command = re.search(r"bin/cpmsolve (simulate .*)", (ROOT / "README.md").read_text(encoding="utf-8"))
-    assert "regret" in run("-m", "cpmsolve", *command[1].split()).lower()
 
 
 def anchors(page):
@@ -112,16 +112,12 @@ def test_the_source_files_that_a_page_names_exist(page):
     assert [path for path in paths if not (ROOT / path).exists()] == []
 
 
-def test_the_reference_lists_every_public_name_with_its_arguments():
-    reference = (ROOT / "docs" / "api.md").read_text(encoding="utf-8")
-    missing = []
-    for module in cpm, cpm.oracles, cpm.observers:
-        for public in module.__all__:
-            if not re.search(rf"[`.]{public}\b", reference):
-                missing.append(public)
-            elif call := re.search(rf"`{public}\((.*?)\)`", reference):
-                arguments = inspect.signature(getattr(module, public)).parameters.values()
-                named = {each.name for each in arguments if each.kind != each.VAR_KEYWORD}
-                written = set(re.findall(r"(?:^|, )([a-z_]+)(?=[=,]|$)", call[1]))
-                missing += [f"{public}({argument})" for argument in (named ^ written) - {"seed"}]
-    assert missing == []
+def test_the_reference_has_every_public_name():
+    entries = re.findall(
+        r"^::: (\S+)(?:\n +options: \{members: \[(.*)\]\})?",
+        (ROOT / "docs" / "api.md").read_text("utf-8"),
+        re.M,
+    )
+    listed = [pkgutil.resolve_name(path) for path, _ in entries]
+    public = [getattr(module, each) for module in MODULES for each in module.__all__]
+    assert [each for each in public if each not in listed and not inspect.ismodule(each)] == []

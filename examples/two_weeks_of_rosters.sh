@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# A month of daily rosters from the shell. Audits come back two days late, on a sheet that someone fills in.
+# Two weeks of daily rosters from the shell. Audits come back two days late, on a sheet that someone fills in.
 set -euo pipefail
 cd "$(mktemp -d)"
 
@@ -11,7 +11,7 @@ fill_in() {
 cpmsolve init roster.db --rows ann,bo,cy,dee,eli --cols billing,sales --demand 2 --min-demand 2 \
   --audit 2 --each --max-changes 2 --baseline ann:billing,bo:billing,cy:sales,dee:sales --seed 1
 
-for day in $(seq 1 31); do
+for day in $(seq 1 14); do
   today=$(printf '2026-03-%02d' "$day")
   absent=$([ $((day % 10)) -eq 0 ] && echo bo || true)
   cpmsolve ask roster.db --key "$today" --unavailable "$absent" --roster roster.csv --audit-sheet "$day.csv" > /dev/null
