@@ -67,9 +67,21 @@ class _Part(NamedTuple):
 
 
 class ChangeSearch:
-    """One search. Gains are values with the sign that makes more better."""
+    """One search. Gains are values with the sign that makes more better.
 
-    def __init__(self, solve: Solve, weights: Floats, limit: ChangeLimit, *, maximize: bool) -> None:
+    It gives up its proof after `most_solves`, which by default take some seconds.
+    """
+
+    def __init__(
+        self,
+        solve: Solve,
+        weights: Floats,
+        limit: ChangeLimit,
+        *,
+        maximize: bool,
+        most_solves: int | None = None,
+    ) -> None:
+        self._most_solves = most_solves or max(_MOST_WORK // (len(weights) + _OVERHEAD), _FEWEST_SOLVES)
         self._solve, self._weights, self._limit = solve, weights, limit
         self._sign = 1 if maximize else -1
         self._charge = limit.charge(maximize=maximize)
@@ -85,13 +97,12 @@ class ChangeSearch:
         if free.spare >= 0:
             return free.solution
         self._consider(_Part(include, exclude, free, self._fewest(include, exclude), free.gain), whole=True)
-        most = max(_MOST_WORK // (len(self._weights) + _OVERHEAD), _FEWEST_SOLVES)
         for effort in _TURNS:
-            if self._branch(min(effort, most)) or not self._proved:
+            if self._branch(min(effort, self._most_solves)) or not self._proved:
                 break
             if (found := own_method(effort)) is not None:
                 return found
-        done = self._branch(most)
+        done = self._branch(self._most_solves)
         if done and self._proved:
             return self._best.solution
         bound = max(-self._parts[0][0] if self._proved else self._ceiling, self._best.gain)

@@ -5,16 +5,31 @@ import numpy as np
 import pytest
 
 import cpmsolve as cpm
-from cpmsolve.observers import _probe, rank_greedy
+from cpmsolve.observers import rank_greedy
 from cpmsolve.oracles import ShortestPath
-from cpmsolve.oracles._graphs import _legs, _path
+from tests.oracles.problems import NO_SOLVER
 
 rank = np.linalg.matrix_rank
 
 
-@pytest.fixture
-def no_solver(monkeypatch):
-    monkeypatch.delattr(_path, "path_model")
+class GivingUp(ShortestPath):
+    def survey(self):
+        survey = super().survey()
+        survey.proved = False
+        return survey
+
+
+class ExplainingNothing(ShortestPath):
+    def survey(self):
+        survey = super().survey()
+        survey.unexplained = np.abs
+        return survey
+
+
+def with_dead_end(graph, node, length):
+    """It makes a network large, and adds no path."""
+    nx.add_path(graph, [node, *(f"lane {number}" for number in range(length))])
+    return graph
 
 
 def village(seed):
@@ -56,15 +71,15 @@ def test_no_direction_is_called_level_in_which_two_paths_differ():
 
 
 @pytest.mark.parametrize("feedback", [cpm.SemiBandit(), cpm.AuditedSum(2), cpm.AuditedItems(4)])
-def test_a_large_grid_is_covered_and_bounded_with_no_longest_path(feedback, no_solver):
-    oracle = ShortestPath(nx.grid_2d_graph(30, 30), (0, 0), (29, 29))
+def test_a_large_grid_is_covered_and_bounded_with_no_longest_path(feedback):
+    oracle = ShortestPath(nx.grid_2d_graph(30, 30), (0, 0), (29, 29), **NO_SOLVER)
     learner = cpm.GCB(cpm.Game(oracle, feedback))
     assert learner.observers.rank == oracle.n
     assert learner.regret_bound(1) >= 898 * len(learner.observers)  # the edges of a longest path
 
 
-def test_totals_on_a_grid_are_proved_complete_with_no_longest_path(no_solver):
-    oracle = ShortestPath(nx.grid_2d_graph(7, 7), (0, 0), (6, 6))
+def test_totals_on_a_grid_are_proved_complete_with_no_longest_path():
+    oracle = ShortestPath(nx.grid_2d_graph(7, 7), (0, 0), (6, 6), **NO_SOLVER)
     observers = rank_greedy(cpm.Game(oracle, cpm.TotalReward()))
     # The two edges at each free corner go together, and a path has one edge at either end.
     assert (observers.rank, observers.proved) == (oracle.n - 3, True)
@@ -72,45 +87,39 @@ def test_totals_on_a_grid_are_proved_complete_with_no_longest_path(no_solver):
     assert cpm.GCB(other, observers=observers).observers.proved
 
 
-def test_two_way_streets_are_covered_in_every_direction_that_a_path_can_take(no_solver):
-    oracle = ShortestPath(nx.grid_2d_graph(12, 12).to_directed(), (0, 0), (11, 11))
+def test_two_way_streets_are_covered_in_every_direction_that_a_path_can_take():
+    oracle = ShortestPath(nx.grid_2d_graph(12, 12).to_directed(), (0, 0), (11, 11), **NO_SOLVER)
     observers = rank_greedy(cpm.Game(oracle, cpm.SemiBandit()))
     assert (observers.rank, observers.proved) == (oracle.n - 44, True)  # none runs backwards along the rim
 
 
-def test_groups_that_hide_a_road_are_refused_with_no_longest_path(no_solver):
-    oracle = ShortestPath(nx.grid_2d_graph(7, 7), (0, 0), (6, 6))
+def test_groups_that_hide_a_road_are_refused_with_no_longest_path():
+    oracle = ShortestPath(nx.grid_2d_graph(7, 7), (0, 0), (6, 6), **NO_SOLVER)
     with pytest.raises(cpm.Unobservable, match="never seen"):
         rank_greedy(cpm.Game(oracle, cpm.GroupSums({"west": oracle.labels[:4]})))
 
 
-def test_nothing_is_called_proved_after_a_search_that_gave_up(monkeypatch, tmp_path):
-    monkeypatch.setattr(_legs, "_MOST_CONFLICTS", 0)
-    game = cpm.Game(ShortestPath(nx.grid_2d_graph(5, 5).to_directed(), (0, 0), (4, 4)), cpm.SemiBandit())
+def test_nothing_is_called_proved_after_a_search_that_gave_up(tmp_path):
+    game = cpm.Game(GivingUp(nx.grid_2d_graph(3, 3), (0, 0), (2, 2)), cpm.SemiBandit())
     learner = cpm.GCB(game)
     assert "proved=False" in repr(learner.observers)
     assert not learner.recommend().proved
     with pytest.raises(ValueError, match="observers that are proved"):
         learner.regret_bound(10)
     cpm.Study(tmp_path / "s.db", game, learner=cpm.GCB).close()
-    with cpm.Study(tmp_path / "s.db") as study:
+    with cpm.Study(tmp_path / "s.db", game) as study:
         assert not study.recommend().proved
 
 
-@pytest.mark.parametrize(("most_solved", "proved"), [(200, True), (0, False)])
-def test_a_direction_without_a_proof_goes_to_the_solver_only_on_a_small_graph(
-    monkeypatch, most_solved, proved
-):
-    monkeypatch.setattr(_probe, "_MOST_SOLVED", most_solved)
-    monkeypatch.setattr(_probe, "_DETOURS", 5)
-    monkeypatch.setattr(_probe.Prober, "is_level", lambda *arguments: False)
-    observers = rank_greedy(cpm.Game(ShortestPath(nx.cycle_graph(5), 0, 2), cpm.TotalReward()))
+@pytest.mark.parametrize(("lanes", "proved"), [(0, True), (200, False)])
+def test_a_direction_without_a_proof_goes_to_the_solver_only_on_a_small_graph(lanes, proved):
+    oracle = ExplainingNothing(with_dead_end(nx.cycle_graph(5), 4, lanes), 0, 2)
+    observers = rank_greedy(cpm.Game(oracle, cpm.TotalReward()))
     assert (observers.rank, observers.proved) == (2, proved)
 
 
-def test_noisy_totals_on_a_large_network_never_ask_for_a_negative_road(monkeypatch, no_solver):
-    monkeypatch.setattr(_probe, "_MOST_SOLVED", 0)
-    oracle = ShortestPath(nx.grid_2d_graph(6, 6), (0, 0), (5, 5))
+def test_noisy_totals_on_a_large_network_never_ask_for_a_negative_road():
+    oracle = ShortestPath(with_dead_end(nx.grid_2d_graph(6, 6), (2, 2), 150), (0, 0), (5, 5), **NO_SOLVER)
     game, random = cpm.Game(oracle, cpm.TotalReward()), np.random.default_rng(0)
     means = random.random(oracle.n)
     means[oracle.labels.positions([((0, 0), (0, 1)), ((0, 0), (1, 0))], "first")] = 0, 1

@@ -9,6 +9,9 @@ import numpy as np
 from cpmsolve.oracles import Custom, Explicit, Matching, Ranking, ShortestPath, Solution, SpanningTree, Subset
 from cpmsolve.oracles._custom import as_oracle
 
+NO_SOLVER = {"time_limit": 1e-9}
+"""Options under which `ShortestPath` raises `TimeLimit` if it needs a MILP."""
+
 
 def indicators(n, sets):
     return np.array([np.isin(range(n), list(chosen)) for chosen in sets], dtype=float)

@@ -1,16 +1,14 @@
 import math
 import pickle
-from itertools import islice, pairwise
+from itertools import islice, pairwise, permutations
 
 import networkx as nx
 import numpy as np
 import pytest
 
-from cpmsolve.oracles import Infeasible, Matching, ShortestPath, SpanningTree, TimeLimit
-from cpmsolve.oracles._graphs import _forests, _legs, _matching, _routes, _trip, edge_order
-from cpmsolve.oracles._milp._problem import Answer
-from cpmsolve.oracles._milp._search import CheckedSearch
-from tests.oracles.problems import assert_ranked, indicators, matching, path, problems, tree
+from cpmsolve.oracles import Custom, Infeasible, Matching, ShortestPath, Solution, SpanningTree, TimeLimit
+from cpmsolve.oracles._graphs import edge_order
+from tests.oracles.problems import NO_SOLVER, assert_ranked, indicators
 
 
 def weighted(edges, kind=nx.Graph):
@@ -71,11 +69,10 @@ def test_real_networks_give_the_known_routes(data, name, source, target, known):
     assert [oracle.nodes(each) for each in ranked] == list(yen)
 
 
-def test_non_negative_weights_and_acyclic_graphs_need_no_solver(monkeypatch):
-    monkeypatch.setattr(ShortestPath, "_general", None)
+def test_non_negative_weights_and_acyclic_graphs_need_no_solver():
     grid, random = nx.grid_2d_graph(7, 7), np.random.default_rng(0)
     for graph, low in (grid, 0), (nx.DiGraph(list(grid.edges)), -1):
-        oracle = ShortestPath(graph, (0, 0), (6, 6))
+        oracle = ShortestPath(graph, (0, 0), (6, 6), **NO_SOLVER)
         weights = random.uniform(low, 1, oracle.n)
         nx.set_edge_attributes(graph, dict(zip(graph.edges, weights, strict=True)), "weight")
         ranked = oracle.top(weights, 10)
@@ -85,26 +82,32 @@ def test_non_negative_weights_and_acyclic_graphs_need_no_solver(monkeypatch):
     assert oracle.log_size == pytest.approx(math.log(math.comb(12, 6)))
 
 
-def test_paths_too_many_to_list_are_exact_through_the_milp(monkeypatch):
-    monkeypatch.setattr(_routes, "_MOST_STEPS", 0)
-    monkeypatch.setattr(_legs, "_MOST_CONFLICTS", 1)
-    for oracle, rows, weights, random in problems(path, 60):
+@pytest.mark.parametrize("kind", [nx.Graph, nx.DiGraph])
+def test_paths_too_many_to_list_are_exact_through_the_milp(kind):
+    graph, random = nx.complete_graph(9, kind), np.random.default_rng(0)
+    oracle = ShortestPath(graph, 0, 8)
+    paths = [list(map(oracle.labels.index, edges)) for edges in nx.all_simple_edge_paths(graph, 0, 8)]
+    rows = np.zeros((len(paths), oracle.n))
+    for row, edges in zip(rows, paths, strict=True):
+        row[edges] = 1
+    assert oracle.log_size > math.log(len(rows))  # only a bound, as they were not listed
+    assert oracle.max_items >= rows.sum(axis=1).max()
+    for weights in random.integers(-2, 3, oracle.n), random.normal(size=oracle.n) * 1e300:
         assert_ranked(oracle.top(weights, 3), rows, weights, False, 3)
-        assert oracle.log_size >= math.log(len(rows)) - 1e-9
-        assert oracle.max_items >= rows.sum(axis=1).max()
-        include = random.integers(oracle.n, size=2)
-        if len(left := rows[rows[:, include].all(axis=1)]):
-            assert_ranked([oracle.best(weights, include=include)], left, weights, False, 1)
-        else:
-            with pytest.raises(Infeasible, match="no path from"):
-                oracle.best(weights, include=include)
+        for include in [0, 1], paths[5000][::2], paths[9000][1:3]:  # the first two both leave the source
+            if len(left := rows[rows[:, include].all(axis=1)]):
+                assert_ranked([oracle.best(weights, include=include)], left, weights, False, 1)
+            else:
+                with pytest.raises(Infeasible, match="no path from"):
+                    oracle.best(weights, include=include)
 
 
-def test_a_negative_cycle_beside_the_path_is_not_taken(monkeypatch):
-    monkeypatch.setattr(_routes, "_MOST_STEPS", 0)
+def test_a_negative_cycle_beside_the_path_is_not_taken():
     cycle = [("a", "b", -5), ("b", "c", -5), ("c", "a", -5)]
-    graph, weights = weighted([("s", "t", 1), ("s", "a", 9), ("c", "t", 9), *cycle], nx.DiGraph)
-    assert values(ShortestPath(graph, "s", "t").top(weights, 3)) == [1, 8]
+    # A dear district, with too many paths to list.
+    district = [("s", 0, 99), (8, "t", 99), *((*edge, 99) for edge in permutations(range(9), 2))]
+    graph, weights = weighted([("s", "t", 1), ("s", "a", 9), ("c", "t", 9), *cycle, *district], nx.DiGraph)
+    assert values(ShortestPath(graph, "s", "t").top(weights, 3)) == [1, 8, 297]
 
 
 def test_a_path_lists_its_edges_in_travel_order():
@@ -148,11 +151,14 @@ def test_without_takes_nodes_and_edges_from_either_end():
         route.without(["z"])
 
 
-def test_bounds_on_matchings_skip_none_of_the_top_k(monkeypatch):
-    monkeypatch.setattr(_matching, "_WORTH_BOUNDING", range(99))
-    for oracle, rows, weights, random in problems(matching, 60):
-        k = random.integers(2, 6)
-        assert_ranked(oracle.top(weights, k), rows, weights, oracle.maximize, k)
+def test_bounds_on_matchings_skip_none_of_the_top_k():
+    """Only a graph of 30 nodes or more is worth bounding, and nodes with no edge count."""
+    for seed in range(30):
+        random, graph = np.random.default_rng(seed), nx.gnm_random_graph(7, 10, seed)
+        weights, maximize, k = random.integers(-2, 4, 10), seed % 3 > 0, 2 + seed % 4
+        expected = values(Matching(graph, maximize).top(weights, k))
+        graph.add_nodes_from(range(30))
+        assert values(Matching(graph, maximize).top(weights, k)) == expected
 
 
 def test_the_top_trees_of_a_larger_graph_match_networkx():
@@ -261,15 +267,15 @@ def test_a_graph_without_edges_has_the_empty_solution():
 
 
 @pytest.mark.parametrize("kind", [nx.Graph, nx.DiGraph, nx.MultiGraph, nx.MultiDiGraph])
-def test_ranked_paths_and_paths_through_given_edges_match_enumeration(monkeypatch, kind):
-    monkeypatch.setattr(ShortestPath, "_general", None)
-    monkeypatch.setattr(_trip, "_WORTH_LIMITING", 0)
+def test_ranked_paths_and_paths_through_given_edges_match_enumeration(kind):
     for seed in range(12):
         random = np.random.default_rng(seed)
         graph = kind(nx.grid_2d_graph(3, 3 + seed % 2))
         nodes = list(graph)
         graph.add_edges_from((nodes[u], nodes[v]) for u, v in random.integers(9, size=(seed % 4, 2)))
         source, target = (nodes[node] for node in random.choice(9, 2, replace=False))
+        if seed % 6 == 0:  # a search on a large graph stops early
+            graph.add_nodes_from(range(5000))
         oracle = ShortestPath(graph, source, target)
         paths = [
             list(map(oracle.labels.index, edges)) for edges in nx.all_simple_edge_paths(graph, source, target)
@@ -292,19 +298,23 @@ def test_ranked_paths_and_paths_through_given_edges_match_enumeration(monkeypatc
                     oracle.best(weights, include=include)
 
 
-def test_a_street_that_runs_backwards_along_the_edge_of_a_town_is_ruled_out_without_a_solver(monkeypatch):
-    monkeypatch.setattr(ShortestPath, "_general", None)
-    oracle = ShortestPath(nx.grid_2d_graph(15, 15).to_directed(), (0, 0), (14, 14))
+def test_a_street_that_runs_backwards_along_the_edge_of_a_town_is_ruled_out_without_a_solver():
+    oracle = ShortestPath(nx.grid_2d_graph(15, 15).to_directed(), (0, 0), (14, 14), **NO_SOLVER)
     with pytest.raises(Infeasible):
         oracle.best(np.ones(oracle.n), include=[oracle.labels.index(((0, 8), (0, 7)))])
     assert oracle.best(np.ones(oracle.n), include=[oracle.labels.index(((5, 8), (5, 7)))]).value == 30
 
 
-def test_boruvkas_rounds_give_the_tree_that_kruskals_method_does(monkeypatch):
-    cases = list(problems(tree, 60))
-    expected = [oracle.best(weights) for oracle, _, weights, _ in cases]
-    monkeypatch.setattr(_forests, "_WORTH_A_ROUND", 0)
-    assert [oracle.best(weights) for oracle, _, weights, _ in cases] == expected
+def test_boruvkas_rounds_give_the_tree_that_kruskals_method_does():
+    for seed in range(10):
+        graph = nx.connected_watts_strogatz_graph(150, 6, 0.5, seed=seed)
+        weights, edges = np.random.default_rng(seed).integers(-1, 2 + seed, 450), list(graph.edges)
+        groups, expected = nx.utils.UnionFind(), []
+        for edge in weights.argsort(kind="stable"):
+            if len({groups[end] for end in edges[edge]}) == 2:
+                groups.union(*edges[edge])
+                expected.append(edge)
+        assert SpanningTree(graph).best(weights).indices.tolist() == sorted(expected)
 
 
 def test_larger_trees_and_matchings_match_networkx():
@@ -337,10 +347,12 @@ def test_a_hard_search_for_a_path_stops_at_its_time_limit_and_says_so():
         routes.top(np.random.default_rng(0).normal(size=routes.n), 2)
 
 
-def test_a_path_that_was_not_proved_shortest_keeps_its_bound(monkeypatch):
-    monkeypatch.setattr(_routes, "_MOST_STEPS", 0)
-    solve = CheckedSearch.solve
-    monkeypatch.setattr(CheckedSearch, "solve", lambda *given: Answer(solve(*given).x, 9.0))
+def test_a_path_that_was_not_proved_shortest_keeps_its_bound():
+    class OutOfTime(ShortestPath):
+        def _general_within(self, time_limit):
+            x = np.array([1, 0, 1, 1, 0, 0])
+            return Custom(lambda weights: Solution(x, x @ weights, bound=-9), 6, maximize=False)
+
     with pytest.warns(UserWarning, match="time_limit=60"):
-        found = ShortestPath(nx.cycle_graph(6), 0, 3).best([1, 1, -1, 1, 1, 1])
+        found = OutOfTime(nx.cycle_graph(6), 0, 3).best([1, 1, -1, 1, 1, 1])
     assert (found.items, found.optimal, found.bound) == ([(0, 1), (1, 2), (2, 3)], False, -9)

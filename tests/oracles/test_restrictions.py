@@ -8,7 +8,8 @@ import networkx as nx
 import numpy as np
 import pytest
 
-from cpmsolve.oracles import Assignment, Custom, Explicit, Infeasible, Ranking, ShortestPath, Subset, _changes
+from cpmsolve.oracles import Assignment, Custom, Explicit, Infeasible, Ranking, ShortestPath, Subset
+from cpmsolve.oracles._changes import ChangeLimit, ChangeSearch
 from cpmsolve.oracles._oracle import restricted, restrictions_of
 from cpmsolve.oracles._restrictions import Restrictions
 from tests.oracles import problems as kinds
@@ -20,6 +21,18 @@ SETS = [kind for kind in KINDS if kind is not kinds.ranking]
 def limited(oracle, previous, most, **names):
     limit = {"previous": np.flatnonzero(previous), "max_changes": most}
     return restricted(oracle, replace(restrictions_of(oracle, **names), **limit))
+
+
+def searched(weights, most, solves):
+    """The best matching within `most` changes of the diagonal, by the general search alone."""
+    oracle = Assignment(*weights.shape)
+    limit, nothing = ChangeLimit(np.eye(len(weights)).ravel() == 0, most), np.empty(0, int)
+
+    def solve(weights, include, exclude):
+        return oracle.best(weights, include=include, exclude=exclude)
+
+    search = ChangeSearch(solve, weights.ravel(), limit, maximize=True, most_solves=solves)
+    return search.best(nothing, nothing, lambda effort: None)
 
 
 def assignment(random):
@@ -99,7 +112,7 @@ def test_an_oracles_own_method_for_few_changes_equals_enumeration(kind):
     answered = 0
     for oracle, rows, weights, random in problems(kind, 80):
         weights = np.abs(weights) if kind is kinds.path else weights
-        limit = _changes.ChangeLimit(rows[random.integers(len(rows))] == 0, int(random.integers(4)))
+        limit = ChangeLimit(rows[random.integers(len(rows))] == 0, int(random.integers(4)))
         include, exclude, _ = np.split(random.permutation(oracle.n), np.cumsum(random.random(2) < 0.3))
         left = rows[
             rows[:, include].all(axis=1) & ~rows[:, exclude].any(axis=1) & (rows @ limit.new <= limit.most)
@@ -147,10 +160,9 @@ def test_a_huge_penalty_on_an_old_pair_does_not_hide_the_other_weights():
         assert found.value == pytest.approx((allowed @ weights).max())
 
 
-def test_a_search_that_is_cut_short_says_so_and_gives_a_bound(monkeypatch):
-    monkeypatch.setattr(_changes, "_MOST_WORK", 0)
-    swaps = np.kron(np.eye(20), [[0, 1], [1, 0]]).ravel()  # each gains 2, for two changes
-    found = limited(Custom(Assignment(40, 40).best, 1600), np.eye(40), 21).best(swaps)
+def test_a_search_that_is_cut_short_says_so_and_gives_a_bound():
+    swaps = np.kron(np.eye(20), [[0, 1], [1, 0]])  # each gains 2, for two changes
+    found = searched(swaps, most=21, solves=100)
     assert not found.optimal
     assert found.value <= 20 <= found.bound <= 21 + 1e-9
     assert 40 - found.x @ np.eye(40).ravel() <= 21
@@ -225,9 +237,7 @@ def test_what_is_no_list_of_names_is_refused(names, message):
         Subset(3, 1).without(names)
 
 
-def test_a_limit_that_leaves_no_move_is_proved_in_a_few_solves(monkeypatch):
-    monkeypatch.setattr(_changes, "_MOST_WORK", 0)
-    monkeypatch.setattr(_changes, "_FEWEST_SOLVES", 20)
+def test_a_limit_that_leaves_no_move_is_proved_on_a_large_table():
     weights = np.random.default_rng(0).random((70, 70))
     found = limited(Assignment(70, 70), np.eye(70).ravel(), 1).best(weights)
     assert found.optimal

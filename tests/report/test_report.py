@@ -2,6 +2,7 @@ import base64
 import csv
 import io
 import re
+import time
 from datetime import date, timedelta
 from html.parser import HTMLParser
 from types import SimpleNamespace
@@ -266,13 +267,17 @@ def test_only_the_ranges_of_a_theorem_are_called_proved(tmp_path):
         assert "The ranges are proved" in " ".join(page_of(study).texts)
 
 
-def test_a_slow_oracle_is_solved_only_a_few_times(tmp_path, monkeypatch):
-    calls = []
-    game = cpm.Game(Custom(lambda weights: calls.append(1) or weights == weights.max(), 3), cpm.SemiBandit())
-    monkeypatch.setattr("cpmsolve._report._facts._QUICK_SOLVE", 0)
-    with cpm.Study(tmp_path / "s.db", game, seed=0) as study:
+def test_a_slow_oracle_is_solved_only_a_few_times(tmp_path):
+    calls, seconds = [], 0
+
+    def solve(weights):
+        calls.append(weights)
+        time.sleep(seconds)
+        return weights == weights.max()
+
+    with cpm.Study(tmp_path / "s.db", cpm.Game(Custom(solve, 3), cpm.SemiBandit()), seed=0) as study:
         play(study, [0.1, 0.5, 0.9], 2)
-        calls.clear()
+        calls, seconds = [], 0.03
         page_of(study)
     assert len(calls) <= 3
 
