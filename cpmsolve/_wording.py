@@ -1,7 +1,6 @@
 """Numbers and names as the command line, the plots and the report show them."""
 
 import math
-from typing import Any
 
 _CONTROL_CODES = dict.fromkeys([*range(0x20), *range(0x7F, 0xA0)], " ")
 
@@ -17,7 +16,7 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def name_of(label: Any) -> str:
+def name_of(label: object) -> str:
     """On one line, and with no control codes: names come from files."""
     text = " / ".join(map(str, label)) if isinstance(label, tuple) else str(label)
     return text.translate(_CONTROL_CODES)

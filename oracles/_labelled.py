@@ -6,30 +6,35 @@ import re
 from collections import Counter
 from collections.abc import Mapping
 from numbers import Real
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeGuard
 
 import numpy as np
 
 from ._arrays import Floats, Ints
 from ._checks import as_floats, listing
 from ._labels import Grid, Labels
+from ._types import Label
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from scipy.sparse import sparray
 
 _LAST_NUMBER = re.compile(r"([0-9]+)[])]?$")
 
 
-def is_frame(values: Any) -> bool:
-    return hasattr(values, "iloc") and values.ndim == 2
+def is_frame(values: object) -> TypeGuard[pd.DataFrame]:
+    return hasattr(values, "iloc") and getattr(values, "ndim", None) == 2
 
 
-def is_series(values: Any) -> bool:
-    return hasattr(values, "iloc") and values.ndim == 1
+def is_series(values: object) -> TypeGuard[pd.Series]:
+    return hasattr(values, "iloc") and getattr(values, "ndim", None) == 1
 
 
-def is_sparse(values: Any) -> bool:
+def is_sparse(values: object) -> TypeGuard[sparray]:
     return hasattr(type(values), "tocoo")
 
 
-def is_mapping(values: Any) -> bool:
+def is_mapping(values: object) -> TypeGuard[Mapping[Label, Any]]:
     """One of scipy's sparse formats is a dict too, but is read as a matrix."""
     return isinstance(values, Mapping) and not is_sparse(values)
 
@@ -51,27 +56,25 @@ def as_pandas(table: Any) -> Any:
             columns[column.name] = pd.array(column.to_list())
         else:
             columns[column.name] = column.to_numpy() if column.dtype.is_float() else column.to_list()
-    is_unnamed = list(columns) == [
-        f"column_{place}" for place in range(len(columns))
-    ]  # as polars heads an array
-    return (
-        pd.DataFrame(columns).set_axis(range(len(columns)), axis=1) if is_unnamed else pd.DataFrame(columns)
-    )
+    places = range(len(columns))
+    if list(columns) == [f"column_{place}" for place in places]:  # as polars heads an array
+        return pd.DataFrame(columns).set_axis(places, axis=1)
+    return pd.DataFrame(columns)
 
 
-def column_names(table: Any) -> list[Any] | None:
+def column_names(table: object) -> list[Label] | None:
     """The header of a DataFrame, of pandas or another library."""
     return list(table.columns) if hasattr(table, "columns") else None
 
 
-def filled(values: Any, fill: float, argument: str) -> Any:
+def filled(values: object, fill: float, argument: str) -> Any:
     """A masked array as floats, with `fill` where it is masked. Anything else comes back as it is."""
     if type(values) is np.ndarray or not isinstance(values, np.ma.MaskedArray):
         return values
     return np.where(np.ma.getmaskarray(values), fill, as_floats(values.filled(0), argument))
 
 
-def by_label(values: Any, argument: str, labels: Labels | None = None) -> dict[Any, Any] | None:
+def by_label(values: object, argument: str, labels: Labels | None = None) -> dict[Label, Any] | None:
     """A mapping or a labelled Series as a dict. None for anything that goes by position.
 
     With `labels`, an index that only numbers the rows of a filtered or sorted table goes by position too.
@@ -87,7 +90,7 @@ def by_label(values: Any, argument: str, labels: Labels | None = None) -> dict[A
     return named
 
 
-def in_order_of(labels: Labels, values: Any, argument: str) -> Any:
+def in_order_of(labels: Labels, values: object, argument: str) -> Any:
     """The numbers of a mapping or a Series, one for each label. Anything else comes back as it is."""
     if is_series(values):
         return _numbers(values, argument)[order_in(values.index, labels, argument)]
@@ -97,7 +100,7 @@ def in_order_of(labels: Labels, values: Any, argument: str) -> Any:
     return values
 
 
-def table_in_order(rows: Labels | None, cols: Labels | None, frame: Any, argument: str) -> Floats:
+def table_in_order(rows: Labels | None, cols: Labels | None, frame: pd.DataFrame, argument: str) -> Floats:
     """The numbers of a DataFrame, with NaN for a gap. A side with no labels keeps its order."""
     if rows is not None and cols is not None and _starts_with_names(frame, cols):
         frame = frame.set_index(frame.columns[0])
@@ -107,13 +110,13 @@ def table_in_order(rows: Labels | None, cols: Labels | None, frame: Any, argumen
     return table if cols is None else table[:, order_in(frame.columns, cols, f"the header of {argument}")]
 
 
-def _starts_with_names(frame: Any, cols: Labels) -> bool:
+def _starts_with_names(frame: pd.DataFrame, cols: Labels) -> bool:
     """A table that has no index, as it was read from a file, has the names of its rows in a column."""
     has_one_more = frame.shape[1] == len(cols) + 1 and frame.columns[0] not in cols
     return has_one_more and frame.index.dtype.kind == "i" and frame.index.name is None
 
 
-def rows_in_order(cols: Labels | None, rows: Any, argument: str) -> Any:
+def rows_in_order(cols: Labels | None, rows: object, argument: str) -> Any:
     """A list of Series, each in the order of `cols` or, if they have other names, of the first.
 
     Anything else comes back as it is.
@@ -127,7 +130,7 @@ def rows_in_order(cols: Labels | None, rows: Any, argument: str) -> Any:
     return [in_order_of(cols, row, argument) for row in rows]
 
 
-def order_in(index: Any, labels: Labels, argument: str) -> Ints | slice:
+def order_in(index: pd.Index, labels: Labels, argument: str) -> Ints | slice:
     """Where each label stands in a pandas index. The whole slice if the index goes by position."""
     if is_positional(index, labels):
         return slice(None)
@@ -139,7 +142,7 @@ def order_in(index: Any, labels: Labels, argument: str) -> Ints | slice:
         raise ValueError(f"{error}. To go by position, pass .to_numpy()") from None
 
 
-def in_sequence(values: Any, argument: str) -> Floats:
+def in_sequence(values: object, argument: str) -> Floats:
     """Numbers for things that have an order but no names, such as the places of a ranking."""
     if not is_series(values):
         return as_floats(values, argument)
@@ -150,7 +153,7 @@ def in_sequence(values: Any, argument: str) -> Floats:
     return _numbers(values, argument)
 
 
-def as_list(values: Any, argument: str, what: str) -> list[Any]:
+def as_list(values: Any, argument: str, what: str) -> list[Label]:
     """The members of a collection. A string, mapping, table or mask would each be misread as one."""
     if isinstance(values, str | bytes):
         raise TypeError(f"{argument} must be a list of {what}, not the string {values!r}")
@@ -166,7 +169,7 @@ def as_list(values: Any, argument: str, what: str) -> list[Any]:
     return listed
 
 
-def _numbers(table: Any, argument: str) -> Floats:
+def _numbers(table: pd.DataFrame | pd.Series, argument: str) -> Floats:
     try:
         numbers: Floats = table.to_numpy(dtype=float, na_value=np.nan)
     except (TypeError, ValueError) as error:
@@ -174,7 +177,7 @@ def _numbers(table: Any, argument: str) -> Floats:
     return numbers
 
 
-def is_positional(index: Any, labels: Labels | None) -> bool:
+def is_positional(index: pd.Index, labels: Labels | None) -> bool:
     """Whether an index is a table's row numbers, and cannot be meant as these labels, even mistyped."""
     if getattr(index, "step", None) == 1 and index.start == 0 and index.name is None:
         # pandas also gives this index to {0: a, 1: b}, and labels are often a table's own row numbers, sorted.
@@ -206,7 +209,7 @@ def _is_shuffle(labels: Labels, n: int) -> bool:
     return all(number in labels for number in range(n))
 
 
-def _places(names: list[Any], labels: Labels, argument: str) -> Ints:
+def _places(names: list[Label], labels: Labels, argument: str) -> Ints:
     """Where each label stands among `names`, which must hold it once."""
     places = np.arange(len(names))
     if isinstance(labels, Grid) and labels.cells is not None:  # forbidden pairs are ignored, as in a table

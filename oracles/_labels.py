@@ -7,40 +7,41 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, time
 from functools import cached_property
-from typing import Any
+from typing import SupportsIndex
 
 import numpy as np
 
 from ._arrays import Ints, union
 from ._checks import as_count, listing
+from ._types import Label
 
 
-class Labels(Sequence[Any]):
+class Labels(Sequence[Label]):
     """Distinct names in a fixed order. It compares equal to a list of them, and looks one up at once."""
 
-    def __init__(self, names: Sequence[Any]) -> None:
+    def __init__(self, names: Sequence[Label]) -> None:
         self._names = names
 
     @cached_property
-    def _positions(self) -> dict[Any, int]:
+    def _positions(self) -> dict[Label, int]:
         return {name: position for position, name in enumerate(self._names)}
 
     @cached_property
-    def _by_day(self) -> dict[Any, int]:
+    def _by_day(self) -> dict[Label, int]:
         """A day is the same name as a date, as midnight and as numpy's datetime64."""
         return {_day_or_name(name): position for position, name in enumerate(self._names)}
 
-    def find(self, name: Any) -> int | None:
+    def find(self, name: Label) -> int | None:
         """The position of a name, or None."""
         position = self._positions.get(name)
         if position is None and _is_dated(name):
-            return self._by_day.get(_day_or_name(plain_name(name)))
+            return self._by_day.get(_day_or_name(python_value(name)))
         return position
 
-    def take(self, positions: Ints) -> list[Any]:
+    def take(self, positions: Ints) -> list[Label]:
         return [self._names[position] for position in positions.tolist()]
 
-    def positions(self, names: Iterable[Any], argument: str) -> Ints:
+    def positions(self, names: Iterable[Label], argument: str) -> Ints:
         """The position of each name. An unknown one is an error that blames `argument`."""
         if isinstance(names, str):
             raise TypeError(f"{argument} must be a list of names, not the string {names!r}")
@@ -56,13 +57,13 @@ class Labels(Sequence[Any]):
             )
         return np.array(found, dtype=np.intp)
 
-    def index(self, value: Any, start: int = 0, stop: int | None = None) -> int:
+    def index(self, value: Label, start: int = 0, stop: int | None = None) -> int:
         position = self.find(value)
         if position is None or position not in range(len(self))[start:stop]:
             raise ValueError(f"{value!r} is not a label")
         return position
 
-    def __getitem__(self, position: Any) -> Any:
+    def __getitem__(self, position: SupportsIndex | slice) -> Label:
         chosen = range(len(self))[position]
         if isinstance(chosen, range):
             return self.take(np.array(chosen, dtype=np.intp))
@@ -71,34 +72,36 @@ class Labels(Sequence[Any]):
     def __len__(self) -> int:
         return len(self._names)
 
-    def __iter__(self) -> Iterator[Any]:
+    def __iter__(self) -> Iterator[Label]:
         return iter(self._names)
 
     def __contains__(self, name: object) -> bool:
         return self.find(name) is not None
 
     def __eq__(self, other: object) -> bool:
+        if other is self:
+            return True
         return isinstance(other, Sequence) and len(self) == len(other) and list(self) == list(other)
 
     def __repr__(self) -> str:
         return f"[{listing(self, len(self))}]"
 
 
-def plain_name(name: Any) -> Any:
+def python_value(name: Label) -> Label:
     """Python's own value for one of numpy's."""
     if type(name) is tuple and np.datetime64 in map(type, name):
-        return tuple(map(plain_name, name))
+        return tuple(map(python_value, name))
     if isinstance(name, np.datetime64 | np.timedelta64) and np.datetime_data(name.dtype)[0] == "ns":
         name = name.astype(name.dtype.str.replace("ns", "us"))  # or `item` gives a count of nanoseconds
     return name.item() if isinstance(name, np.generic) else name
 
 
-def _is_dated(name: Any) -> bool:
+def _is_dated(name: Label) -> bool:
     parts = name if isinstance(name, tuple) else (name,)
     return any(isinstance(part, date | np.datetime64 | np.timedelta64) for part in parts)
 
 
-def _day_or_name(name: Any) -> Any:
+def _day_or_name(name: Label) -> Label:
     if isinstance(name, tuple):
         return tuple(map(_day_or_name, name))
     is_midnight = (
@@ -107,15 +110,15 @@ def _day_or_name(name: Any) -> Any:
     return name.date() if is_midnight else name
 
 
-def as_labels(names: Any, argument: str) -> Labels:
+def as_labels(names: int | Iterable[Label], argument: str) -> Labels:
     """Labels from names or from a count, which stands for 0, 1, 2, ..."""
     if isinstance(names, Labels):
         return names
     if isinstance(names, str | bytes | set | frozenset):
         raise TypeError(f"{argument} must be a count or a list of names in order, not {names!r}")
-    if not np.iterable(names):
+    if not isinstance(names, Iterable) or not np.iterable(names):
         return Labels(range(as_count(names, argument, least=0)))
-    plain = [*map(plain_name, names)]
+    plain = [*map(python_value, names)]
     try:
         repeated = [name for name, count in Counter(plain).items() if count > 1]
     except TypeError as error:
@@ -153,7 +156,7 @@ class Grid(Labels):
         row, col = self.coordinates()
         return np.flatnonzero(np.isin(row, rows) | np.isin(col, cols))
 
-    def find(self, name: Any) -> int | None:
+    def find(self, name: Label) -> int | None:
         if not isinstance(name, tuple) or len(name) != 2:
             return None
         row, col = self.rows.find(name[0]), self.cols.find(name[1])
@@ -165,19 +168,24 @@ class Grid(Labels):
         position = int(np.searchsorted(self.cells, cell))
         return position if position < len(self) and self.cells[position] == cell else None
 
-    def take(self, positions: Ints) -> list[Any]:
+    def take(self, positions: Ints) -> list[Label]:
         row, col = self.coordinates(positions)
         return list(zip(self.rows.take(row), self.cols.take(col), strict=True))
 
     def __eq__(self, other: object) -> bool:
-        """Full tables are compared without listing their pairs."""
-        if isinstance(other, Grid) and self.cells is None and other.cells is None and len(self):
-            return self.rows == other.rows and self.cols == other.cols
-        return super().__eq__(other)
+        """Grids are compared without listing their pairs, where their rows and columns settle it."""
+        if not isinstance(other, Grid) or not len(self) or len(self) != len(other):
+            return super().__eq__(other)
+        same_lines = self.rows == other.rows and self.cols == other.cols
+        if self.cells is None and other.cells is None:
+            return same_lines
+        if not same_lines:  # they may differ in a row that has no pair
+            return super().__eq__(other)
+        return self.cells is None or other.cells is None or np.array_equal(self.cells, other.cells)
 
     def __len__(self) -> int:
         return self.shape[0] * self.shape[1] if self.cells is None else len(self.cells)
 
-    def __iter__(self) -> Iterator[Any]:
+    def __iter__(self) -> Iterator[Label]:
         for start in range(0, len(self), 4096):
             yield from self[start : start + 4096]

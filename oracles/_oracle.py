@@ -22,18 +22,25 @@ from ._types import Description, Names, Weights
 
 
 class Oracle(Solver):
-    """The base of the built-in oracles. Your own does not inherit from it, and needs only `n` and `best`."""
+    """The base of the built-in oracles. Your own does not inherit from it, and needs only `n` and `best`.
+
+    Attributes:
+        labels: A name for each item.
+        maximize: Whether a higher value is better.
+        binary: Whether solutions are sets of items, so that every entry of `x` is 0 or 1.
+        linear: Whether the reward is `x @ means + offset`.
+        exact: Whether every answer is proved optimal: it is no heuristic, and has no gap and no time limit.
+        ranks: Whether `second_best` and `other_than` work.
+        ordered: Whether a solution's `items` come in an order that means something, so that `TopItems` applies.
+        repeatable: Whether ties break the same way whatever was solved before.
+        lipschitz: For a non-linear reward, the most that it changes per unit of Euclidean distance between means.
+    """
 
     lipschitz: float | None = None
-    """For a non-linear reward, the most it changes per unit of Euclidean distance between means."""
     ranks: bool = True
-    """`second_best` and `other_than` work."""
     ordered: bool = False
-    """A solution's `items` come in an order that means something, so `TopItems` applies."""
     exact: bool = True
-    """Every answer is proved optimal: it is no heuristic, and has no gap and no time limit."""
     repeatable: bool = True
-    """Ties break the same way whatever was solved before."""
 
     @property
     def stated_weights(self) -> Floats | None:
@@ -56,6 +63,7 @@ class Oracle(Solver):
 
     @property
     def ranks_beyond_two(self) -> bool:
+        """Whether `top` can give more than two solutions."""
         return True
 
     def _locate(self, names: Names) -> Restrictions:
@@ -91,18 +99,32 @@ class Oracle(Solver):
         return None
 
     def survey(self) -> Survey | None:
-        """For an oracle on which weights of mixed sign cost far more than positive ones."""
+        """Offer quick searches for observers, where weights of mixed sign cost far more than positive ones.
+
+        Returns:
+            The searches, or None if plain solves will do.
+        """
         return None
 
     def describe(self) -> Description | None:
-        """What `rebuild` needs, or None if that takes a user's function. Studies store it for good.
+        """Describe the oracle in plain values, which a study stores for good.
 
-        Values are None, numbers, strings, bytes, arrays, labels, and lists, tuples and dicts of these.
+        Returns:
+            What `rebuild` needs, or None if that takes a user's function. Values are None, numbers, strings,
+                bytes, arrays, labels, and lists, tuples and dicts of these.
         """
         return None
 
     @classmethod
     def rebuild(cls, description: Description) -> Self:
+        """Make the oracle again from its description.
+
+        Args:
+            description: What `describe` gave, in this release or an earlier one.
+
+        Returns:
+            An oracle with the same labels and solutions.
+        """
         return cls(**description)
 
     def _need_linear(self, what: str) -> None:
@@ -110,7 +132,14 @@ class Oracle(Solver):
             raise ValueError(f"{what} needs a linear reward, but this oracle has its own `reward`")
 
     def worst_bound(self, weights: Floats) -> float | None:
-        """A value that no solution is worse than, or None if none is known."""
+        """Bound the value of the worst solution.
+
+        Args:
+            weights: A finite number for each item, flat.
+
+        Returns:
+            A value that no solution is worse than, or None if none is known.
+        """
         return self.worst(weights).bound
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping
 from functools import cached_property
-from typing import Any, NoReturn
+from typing import NoReturn
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,13 +13,12 @@ from numpy.typing import ArrayLike
 from ._arrays import Floats, Ints, frozen
 from ._checks import as_floats, listing
 from ._labels import Labels
+from ._types import Label
 from ._variables import Values
 
 
 class Solution:
     """A vector `x` and its `value`. Immutable, hashable, and equal to another when `x` is equal.
-
-    Its `offset` is the part of `value` that does not depend on the weights.
 
     Args:
         x: The amount of each item.
@@ -27,6 +26,14 @@ class Solution:
         optimal: Whether the solver proved that nothing it was asked to search is better. By default it did,
             unless `bound` says that something better may exist.
         bound: A value that nothing there beats, or None if none is known. An optimal solution's is its `value`.
+
+    Attributes:
+        indices: The positions of the non-zero entries of `x`, ascending.
+        value: The reward under the weights that it was found for.
+        offset: The part of `value` that does not depend on the weights.
+        optimal: Whether it is proved best.
+        labels: The names of all the oracle's items.
+        order: `indices` in rank or travel order, or None where the items have no order.
 
     Raises:
         ValueError: If `x` is not a flat array of finite numbers, or `value` is NaN.
@@ -39,7 +46,7 @@ class Solution:
     labels: Labels
     _bound: float | None = None
     _amounts: Floats | None = None  # x at `indices`; None for all ones
-    order: Ints | None = None  # `indices` in rank or travel order
+    order: Ints | None = None
     _variables: Mapping[str, float] | None = None
 
     def __init__(
@@ -65,6 +72,7 @@ class Solution:
 
     @property
     def x(self) -> Floats:
+        """The amount of each item, in the order of `labels`."""
         x = np.zeros(len(self.labels))
         x[self.indices] = 1.0 if self._amounts is None else self._amounts
         return frozen(x)
@@ -80,16 +88,17 @@ class Solution:
         return self._amounts is None
 
     @property
-    def items(self) -> list[Any]:
+    def items(self) -> list[Label]:
         """The chosen labels: in rank order for a ranking, travel order for a path, index order elsewhere."""
         return self.labels.take(in_order(self))
 
     @property
     def bound(self) -> float | None:
+        """A value that no solution beats, or None if none is known. It is `value` if this one is optimal."""
         return self.value if self.optimal else self._bound
 
     @cached_property
-    def variables(self) -> Mapping[Any, float]:
+    def variables(self) -> Mapping[Label, float]:
         """Every variable of a MILP by name, known ones included. Empty for other oracles.
 
         It also takes the model's own variable as a key, or an index that only one variable has.

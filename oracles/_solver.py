@@ -13,9 +13,9 @@ import numpy as np
 from ._arrays import NO_INDICES, Floats, Ints, union
 from ._checks import as_count, listing
 from ._errors import Infeasible, NotFinite
+from ._items import ItemSet
 from ._labelled import filled
 from ._lawler import lawler
-from ._outcomes import Outcomes
 from ._solution import Solution, altered, dot
 from ._types import Weights
 
@@ -23,11 +23,10 @@ _MOST_RANKED = 100_000_000  # the numbers that one `top` may hold, at tens of by
 _Answer = TypeVar("_Answer")
 
 
-class Solver(Outcomes, ABC):
+class Solver(ItemSet, ABC):
     """The part of `Oracle` that solves. Each call checks its arguments, and passes them to an underscored twin."""
 
     linear: bool = True
-    """The reward is `x @ means + offset`."""
     _absence_reshapes: bool = False  # without some items it has other solutions, not just fewer
     _nested: bool = True  # one solution may contain another
 

@@ -19,13 +19,13 @@ from ._labelled import (
     rows_in_order,
     table_in_order,
 )
-from ._labels import Grid, Labels, as_labels
+from ._labels import Grid, Labels, as_labels, python_value
 from ._milp._settings import SOLVERS
 from ._oracle import restricted, restrictions_of
 from ._restrictions import Restrictions, as_names, as_pins
 from ._solution import altered, dot, in_order, solution_of
 from ._survey import Survey
-from ._types import Names, Table, Weights
+from ._types import Label, Names, Table, Weights
 from ._variables import VariableLabels, plain_name
 
 __all__ = [
@@ -35,6 +35,7 @@ __all__ = [
     "Floats",
     "Grid",
     "Ints",
+    "Label",
     "Labels",
     "Names",
     "Restrictions",
@@ -71,6 +72,7 @@ __all__ = [
     "is_sparse",
     "listing",
     "plain_name",
+    "python_value",
     "restricted",
     "restrictions_of",
     "rows_in_order",

@@ -9,7 +9,10 @@ if TYPE_CHECKING:
     import pandas as pd
     from numpy.typing import ArrayLike
 
-Weights: TypeAlias = "ArrayLike | Mapping[Any, float] | pd.Series | pd.DataFrame"
+Label: TypeAlias = Any
+"""A user's name for an item. It is hashable, and often a tuple, which callers may take apart."""
+
+Weights: TypeAlias = "ArrayLike | Mapping[Label, float] | pd.Series | pd.DataFrame"
 """A number for each item: flat, by label, or for pairs as a table of rows by columns."""
 
 Table: TypeAlias = "ArrayLike | pd.Series | pd.DataFrame"

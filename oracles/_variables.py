@@ -10,6 +10,7 @@ from typing import Any
 from ._arrays import Floats
 from ._checks import listing
 from ._labels import Labels
+from ._types import Label
 
 # By package and class, so that no library is imported.
 _VARIABLES = {
@@ -30,7 +31,7 @@ def is_variable(given: object) -> bool:
     return type(given) not in (str, tuple, int) and not _VARIABLES.isdisjoint(_classes(given))
 
 
-def plain_name(given: Any) -> Any:
+def plain_name(given: Label) -> Label:
     """The name of a modelling library's variable. Anything else comes back as it is."""
     if not is_variable(given):
         return given
@@ -152,10 +153,10 @@ def ambiguous(argument: str, index: Hashable, names: Sequence[Hashable]) -> str:
     return f"{argument} has {index!r}, which is the index of {listing(names, len(names))}: give the variable itself"
 
 
-class Values(Mapping[Any, float]):
+class Values(Mapping[Label, float]):
     """A solution's variables by name. It also looks up a model's own variable, a label or an index."""
 
-    def __init__(self, by_name: Mapping[Any, float], labels: Labels, x: Floats) -> None:
+    def __init__(self, by_name: Mapping[Label, float], labels: Labels, x: Floats) -> None:
         self._by_name, self._labels, self._x = by_name, labels, x
 
     def __getitem__(self, variable: object) -> float:
@@ -177,7 +178,7 @@ class Values(Mapping[Any, float]):
         indexed = {item for item, label in enumerate(self._labels) if isinstance(label, tuple)}
         return Subscripts(name for name in self._by_name if self._labels.find(name) not in indexed)
 
-    def __iter__(self) -> Iterator[Any]:
+    def __iter__(self) -> Iterator[Label]:
         return iter(self._by_name)
 
     def __len__(self) -> int:

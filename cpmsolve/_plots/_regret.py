@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from itertools import cycle
-from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -50,7 +49,7 @@ def curves(
 
 
 def against_theorems(
-    learner: Any, means: Floats, steps: Ints, regrets: Floats, path: Path, ax: Axes | None
+    learner: object, means: Floats, steps: Ints, regrets: Floats, path: Path, ax: Axes | None
 ) -> Figure:
     if not isinstance(learner, GCB):
         raise ValueError(f"bounds are those of GCB's theorems, which do not cover {type(learner).__name__}")

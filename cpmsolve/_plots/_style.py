@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import io
 import os
-from typing import Any, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -32,7 +32,7 @@ def new_figure(width: float, height: float) -> Figure:
     return _Figure((width, height), dpi=130, layout="constrained")
 
 
-def plain(ax: Axes, grid: Any = "both") -> Axes:
+def plain(ax: Axes, grid: Literal["both", "x"] = "both") -> Axes:
     ax.spines[["top", "right"]].set_visible(False)
     ax.spines[["left", "bottom"]].set_color(GREY)
     ax.grid(axis=grid, color="#e5e7eb", linewidth=0.7)
@@ -40,14 +40,15 @@ def plain(ax: Axes, grid: Any = "both") -> Axes:
     return ax
 
 
-def short(name: Any, most: int = 28) -> str:
+def short(name: object, most: int = 28) -> str:
     """A name on one line. A long one loses its middle, as names tend to differ at an end."""
     text = name_of(name)
     return text if len(text) <= most else f"{text[: most // 2]}…{text[1 - most // 2 :]}"
 
 
 def finish(ax: Axes, path: Path) -> Figure:
-    figure: Any = ax.figure.figure  # the root, if `ax` is in a subfigure
+    """Save the whole figure that holds these axes, if there is a path, and return it."""
+    figure = ax.figure.figure  # the root, if `ax` is in a subfigure
     if path is not None:
         figure.savefig(path)
-    return figure  # type: ignore[no-any-return]
+    return figure

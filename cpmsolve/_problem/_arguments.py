@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..oracles import Oracle
-from ..oracles._toolkit import Floats, as_floats, by_label, frozen, is_mapping, listing
+from ..oracles._toolkit import Floats, Weights, as_floats, by_label, frozen, is_mapping, listing
 from ._by_name import Numbers
 from ._naming import NameOf, Naming
 from ._outcomes import LARGEST, Lines, lines_of
@@ -43,7 +43,7 @@ def as_bounds(bounds: Any, oracle: Oracle, naming: Naming | None) -> tuple[Float
     return low, high
 
 
-def _end(given: Any, open_end: float, oracle: Oracle, naming: Naming | None) -> Floats:
+def _end(given: object, open_end: float, oracle: Oracle, naming: Naming | None) -> Floats:
     given = by_item(_opened(given, open_end), oracle, naming, "bounds")
     end = as_floats(given, "bounds") if is_number(given) else oracle.as_flat(given, "bounds").copy()
     if (huge := np.isfinite(end) & (np.abs(end) > LARGEST)).any():
@@ -55,7 +55,7 @@ def _end(given: Any, open_end: float, oracle: Oracle, naming: Naming | None) -> 
     return np.broadcast_to(end, oracle.n)
 
 
-def _opened(end: Any, open_end: float) -> object:
+def _opened(end: object, open_end: float) -> object:
     if is_mapping(end):
         return {name: _opened(value, open_end) for name, value in end.items()}
     if isinstance(end, list | tuple):
@@ -64,10 +64,11 @@ def _opened(end: Any, open_end: float) -> object:
 
 
 def is_number(given: Any) -> bool:
+    """Whether it is a scalar, of any type."""
     return not is_mapping(given) and not np.iterable(given) and not np.ndim(given)
 
 
-def per_item(given: Any, oracle: Oracle, naming: Naming | None, argument: str) -> Floats:
+def per_item(given: Weights, oracle: Oracle, naming: Naming | None, argument: str) -> Floats:
     """From a number, any layout that weights take, or numbers by the names of outcomes, rows or columns."""
     if is_number(given):
         if not np.isfinite(number := as_floats(given, argument)):

@@ -13,6 +13,7 @@ from ..oracles._toolkit import (
     Grid,
     Labels,
     VariableLabels,
+    Weights,
     as_floats,
     as_labels,
     by_label,
@@ -40,7 +41,7 @@ class Numbers:
     values: Floats
 
     @classmethod
-    def read(cls, given: Any, items: Labels, argument: str) -> Numbers | None:
+    def read(cls, given: object, items: Labels, argument: str) -> Numbers | None:
         """From a mapping, a Series, or a DataFrame of rows by columns. None for what goes by position."""
         if is_frame(given):
             if is_positional(given.index, None) or is_positional(given.columns, None):
@@ -85,7 +86,7 @@ class Guesses:
         ValueError: If the layout does not fit, or a guess is outside its outcome's bounds.
     """
 
-    def __init__(self, given: Any, oracle: Oracle, outcomes: Outcomes) -> None:
+    def __init__(self, given: Weights, oracle: Oracle, outcomes: Outcomes) -> None:
         items, naming = outcomes.labels, outcomes.naming
         numbers = Numbers.read(given, items, "prior")
         if numbers is None or (is_frame(given) and not _covers(numbers.names, outcomes)):
@@ -139,7 +140,7 @@ class FeatureTable:
 
 
 def features_by_name(
-    given: Any, items: Labels, naming: Naming | None, like: Features | None = None
+    given: object, items: Labels, naming: Naming | None, like: Features | None = None
 ) -> Features | None:
     """A row for each outcome. Rows may also be given by item, if the items of one outcome agree."""
     if naming is None or given is None:

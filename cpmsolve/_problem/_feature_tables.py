@@ -30,9 +30,12 @@ from ._features import SPARSE, ColumnType, Features
 
 if TYPE_CHECKING:
     import pandas as pd
+    from scipy.sparse import sparray
 
 
-def as_features(given: Any, labels: Labels, argument: str, like: Features | None = None) -> Features | None:
+def as_features(
+    given: object, labels: Labels, argument: str, like: Features | None = None
+) -> Features | None:
     """A row for each label. A table's rows go by name, and it may have more of them than there are labels.
 
     Args:
@@ -132,7 +135,7 @@ def _is_rows_by_columns(frame: pd.DataFrame, grid: Grid, argument: str) -> bool:
     return not has_pair_columns(frame, grid, argument)
 
 
-def _from_sparse(matrix: Any, labels: Labels, argument: str) -> Features:
+def _from_sparse(matrix: sparray, labels: Labels, argument: str) -> Features:
     from scipy.sparse import csr_array
 
     if matrix.ndim != 2 or matrix.shape[0] != len(labels):

@@ -61,6 +61,10 @@ class Game:
         change_cost: The price of each item in a solution that the solution in force lacks.
         max_changes: The most such items.
 
+    Attributes:
+        oracle: The oracle. A user's own object is wrapped, and so gets the abilities that it lacks.
+        volume: A number for each item, flat. So are `known` and `spend`.
+
     Raises:
         TypeError: If an argument is of the wrong kind.
         ValueError: If an argument does not fit the oracle, or there are more than 50 million items.
@@ -99,7 +103,9 @@ class Game:
         naming = as_naming(outcome_of, self.oracle)
         self._objective = self.oracle.stated_weights if known is None else None
         self.volume = per_item(volume, self.oracle, naming, "volume")
-        self.known = per_item(self._certain(naming) if known is None else known, self.oracle, naming, "known")
+        if known is None:
+            known = self._unlearned_objective(naming)
+        self.known = per_item(known, self.oracle, naming, "known")
         self.spend = per_item(spend, self.oracle, naming, "spend")
         self.change_cost = as_number(change_cost, "change_cost", zero=True)
         self.max_changes = None if max_changes is None else as_count(max_changes, "max_changes", least=0)
@@ -147,7 +153,7 @@ class Game:
         require_groups_know(game.view, game.outcomes, self.view, self.outcomes)
         return game
 
-    def _certain(self, naming: Naming | None) -> Floats | float:
+    def _unlearned_objective(self, naming: Naming | None) -> Floats | float:
         """The objective's coefficients on items that have no outcome: nothing will be learned in their place."""
         if self._objective is None or naming is None:
             return 0.0
@@ -229,7 +235,7 @@ def _copied(given: Any) -> Any:
 
 
 def _table(
-    argument: str, given: Any, items: Labels, naming: Naming | None, like: Features | None = None
+    argument: str, given: object, items: Labels, naming: Naming | None, like: Features | None = None
 ) -> Features | None:
     """One of a game's three tables of features."""
     if given is None:

@@ -20,6 +20,7 @@ from ..oracles._toolkit import (
     is_series,
     listing,
     plain_name,
+    python_value,
 )
 
 NameOf = Mapping[Hashable, Hashable] | Callable[[Hashable], Hashable]
@@ -121,7 +122,5 @@ def _is_gap(name: Hashable) -> bool:
 def _plain(name: Hashable) -> Hashable:
     if isinstance(name, tuple):
         return tuple(map(_plain, name))
-    if isinstance(name, np.number | np.str_ | np.bool_):
-        plain: Hashable = name.item()
-        return plain
-    return name
+    plain: Hashable = python_value(name)
+    return plain

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -105,7 +105,7 @@ class Rows:
             yield self.indices[start:stop], self.data[start:stop]
 
 
-def offsets(sizes: Any) -> Ints:
+def offsets(sizes: Ints | Sequence[int]) -> Ints:
     """Where each of these consecutive runs starts, and where the last one ends."""
     starts = np.zeros(len(sizes) + 1, dtype=np.intp)
     np.cumsum(sizes, out=starts[1:])

@@ -12,6 +12,7 @@ from ..oracles import Solution
 from ..oracles._toolkit import (
     Floats,
     Ints,
+    Label,
     Labels,
     as_floats,
     as_list,
@@ -32,7 +33,7 @@ from ._rows import Rows
 
 
 def told(
-    asked: Asked, game: Callable[[], Game], y: Any, count: Any = 1, ran: Solution | None = None
+    asked: Asked, game: Callable[[], Game], y: object, count: object = 1, ran: Solution | None = None
 ) -> Observation:
     """The answer to an ask. Its `game` is fetched only for labels or `ran`."""
     rows = asked.rows
@@ -45,14 +46,14 @@ def told(
         keys = _keys_of(rows, game())
     if counts is not None:
         count = _counts_by_label(counts, keys, game())
-    elif named is not None and np.ndim(count):
+    elif named is not None and np.iterable(count):
         raise ValueError("y goes by label, so count must be one number or go by label too")
     values, times = asked.outcomes.checked(rows, y), np.full(len(rows), asked.time)
     return Observation(asked.outcomes, rows, values, _counts(count, rows), times, asked)
 
 
 def observed(
-    outcomes: Outcomes, items: tuple[list[Any], Floats], y: Any, count: Any, time: float
+    outcomes: Outcomes, items: tuple[list[Label], Floats], y: object, count: object, time: float
 ) -> Observation:
     """One sum that was not asked for, over the result of `as_amounts`."""
     if not len(items[0]):
@@ -64,7 +65,7 @@ def observed(
     return Observation(outcomes, rows, outcomes.checked(rows, y), _counts(count, rows), np.full(1, time))
 
 
-def as_amounts(items: Any, argument: str) -> tuple[list[Any], Floats]:
+def as_amounts(items: Any, argument: str) -> tuple[list[Label], Floats]:
     """Names and their amounts, from a list of names, a mapping to amounts or a `Solution`."""
     if isinstance(items, Solution):
         return items.items, items.amounts[items.indices.searchsorted(in_order(items))]
@@ -82,12 +83,11 @@ def as_amounts(items: Any, argument: str) -> tuple[list[Any], Floats]:
         raise ValueError(
             f"{argument} must map each name to one finite amount, not {listing(named.items(), len(named))}"
         )
-    return [plain_name(name) for name, amount in zip(named, amounts, strict=True) if amount], amounts[
-        amounts != 0
-    ]
+    names = [plain_name(name) for name, amount in zip(named, amounts, strict=True) if amount]
+    return names, amounts[amounts != 0]
 
 
-def as_solution(labels: Labels, items: tuple[list[Any], Floats], argument: str) -> Solution:
+def as_solution(labels: Labels, items: tuple[list[Label], Floats], argument: str) -> Solution:
     """These items in their given order, whether or not the oracle would allow them together."""
     positions = _distinct(labels.positions(items[0], argument), labels, argument)
     order = positions.argsort()
@@ -95,7 +95,8 @@ def as_solution(labels: Labels, items: tuple[list[Any], Floats], argument: str) 
     return solution_of(labels, positions[order], 0.0, amounts=amounts, order=positions)
 
 
-def as_ran(ran: Any, asked: Asked, game: Callable[[], Game]) -> Solution | None:
+def as_ran(ran: object, asked: Asked, game: Callable[[], Game]) -> Solution | None:
+    """The solution that a user says was really played, over the labels of the ask."""
     if ran is None:
         return None
     oracle, has_amounts = game().oracle, isinstance(ran, Solution) or is_mapping(ran)
@@ -128,7 +129,9 @@ def _shown_by(ran: Solution, asked: Asked, game: Game, *, by_item: bool) -> Rows
     return Rows.each(in_order(ran)) if view.itemised and not game.oracle.ordered else rows
 
 
-def _labelled(given: Any, argument: str, rows: Rows, game: Callable[[], Game]) -> dict[Hashable, Any] | None:
+def _labelled(
+    given: object, argument: str, rows: Rows, game: Callable[[], Game]
+) -> dict[Hashable, object] | None:
     """The numbers by label, or None if they go by position."""
     if not is_series(given):
         return by_label(given, argument)
@@ -177,8 +180,8 @@ def _keys_of(rows: Rows, game: Game) -> list[_Key | None]:
 
 
 def _by_label(
-    named: dict[Hashable, Any], rows: Rows, game: Game
-) -> tuple[Rows, list[Any], list[_Key | None]]:
+    named: dict[Hashable, object], rows: Rows, game: Game
+) -> tuple[Rows, list[object], list[_Key | None]]:
     """Groups, items and outcomes, each in the game's order, so that the order of the labels changes nothing."""
     by_key = {_key(name, game, "y"): value for name, value in named.items()}
     if len(by_key) < len(named):
@@ -194,7 +197,7 @@ def _by_label(
     return Rows.stack([rows.take(groups), Rows.each(items)]), values, [*keys]
 
 
-def _counts_by_label(counts: dict[Hashable, Any], keys: list[_Key | None], game: Game) -> list[Any]:
+def _counts_by_label(counts: dict[Hashable, object], keys: list[_Key | None], game: Game) -> list[object]:
     """A count for each number. That of a shared outcome holds for each of its items that has none."""
     names = {_key(name, game, "count"): name for name in counts}
     name_of_item, used = game.outcomes.name_of_item, []
@@ -214,7 +217,7 @@ def _distinct(positions: Ints, labels: Labels, argument: str) -> Ints:
     return positions
 
 
-def _counts(count: Any, rows: Rows) -> Floats:
+def _counts(count: object, rows: Rows) -> Floats:
     if type(count) is int and count == 1:
         return np.ones(len(rows))
     counts = as_floats(count, "count")

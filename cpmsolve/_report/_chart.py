@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from itertools import pairwise
-from typing import Any
 
 from ._html import Markup, tag
 from ._trend import Period
@@ -42,5 +41,5 @@ def chart(periods: list[Period], number: Callable[[float], str], old: tuple[str,
     )
 
 
-def _mark(name: str, kind: str, **places: Any) -> Markup:
+def _mark(name: str, kind: str, **places: float) -> Markup:
     return tag(name, class_=kind, **{key: f"{place:.1f}%" for key, place in places.items()})

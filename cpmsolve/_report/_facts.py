@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from .._policies import Spending
 from .._problem import Step, TotalReward, as_amounts, positions_in
 from .._wording import decimals
 from ..oracles import Infeasible, Solution, SolverError
-from ..oracles._toolkit import Floats
+from ..oracles._toolkit import Floats, Label
 from ._levels import at_random, item_mean
 from ._source import Latest, Source, Status
 from ._stream import is_stream, job_side
@@ -177,7 +177,7 @@ class Facts:
         return time.perf_counter() - start < _QUICK_SOLVE
 
     @cached_property
-    def _ran(self) -> dict[int, list[Any]]:
+    def _ran(self) -> dict[int, list[Label]]:
         return dict(self.history.groupby("id")["ran"].first().dropna())
 
     def _words(self) -> Words:
@@ -207,7 +207,7 @@ class Facts:
         return advice, ""
 
 
-def _in_force(learner: BaseLearner, latest: Latest | None) -> dict[Any, float] | None:
+def _in_force(learner: BaseLearner, latest: Latest | None) -> dict[Label, float] | None:
     """Its items, with their amounts. Those are on record only for the solution that was asked for."""
     if (items := learner.ledger.items_in_force) is None:
         return None

@@ -212,8 +212,10 @@ def _problems(facts: Facts) -> Finding:
         return Finding(question, f"Yes: {some(titles, len(titles))}.", points=points, tone="warning")
     if not facts.status.asked:
         return Finding(question, "Nothing so far.")
-    awaited = f", though {len(facts.pending):,} recent {'one is' if len(facts.pending) == 1 else 'ones are'} awaited"
-    notes = [f"No results are overdue{awaited if facts.pending else ''}."]
+    notes = ["No results are overdue."]
+    if waiting := len(facts.pending):
+        ones = "one is" if waiting == 1 else "ones are"
+        notes = [f"No results are overdue, though {waiting:,} recent {ones} awaited."]
     if isinstance(facts.game.oracle, Assignment):
         notes.append("The work is covered.")
     if facts.belief is None:

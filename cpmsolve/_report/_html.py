@@ -8,7 +8,7 @@ import io
 import warnings
 from collections.abc import Iterable, Sequence
 from importlib import resources
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from .._tables import write_table
 
@@ -24,7 +24,7 @@ class Markup(str):
     """Text that is HTML already."""
 
 
-def tag(name: str, /, *content: Any, **attributes: str) -> Markup:
+def tag(name: str, /, *content: object, **attributes: str) -> Markup:
     """An element. An attribute's trailing underscore is dropped, as in `class_`."""
     given = "".join(f' {key.rstrip("_")}="{html.escape(value)}"' for key, value in attributes.items())
     inner = "".join(part if isinstance(part, Markup) else html.escape(str(part)) for part in content)
@@ -47,10 +47,10 @@ def section(title: str, note: str, *content: Markup) -> Markup:
     return tag("section", tag("h2", title), *([tag("p", note)] if note else []), *content)
 
 
-def table(header: Sequence[str], align: str, rows: Iterable[Sequence[Any]]) -> Markup:
+def table(header: Sequence[str], align: str, rows: Iterable[Sequence[object]]) -> Markup:
     """`align` has ">" for each column of numbers, "<" for text, and "=" for text that must not wrap."""
 
-    def line(name: str, cells: Sequence[Any]) -> Markup:
+    def line(name: str, cells: Sequence[object]) -> Markup:
         sides = (_STYLES.get(side, {}) for side in align)
         return tag("tr", *(tag(name, cell, **side) for cell, side in zip(cells, sides, strict=True)))
 

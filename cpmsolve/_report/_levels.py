@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 
 from .._problem import Game, as_amounts, positions_in
-from ..oracles._toolkit import Floats
+from ..oracles import Solution
+from ..oracles._toolkit import Floats, Label
 
 
-def item_mean(game: Game, means: Floats, items: Any) -> float:
+def item_mean(game: Game, means: Floats, items: Solution | list[Label]) -> float:
     """Over those of the items that the game has. NaN if there is none."""
     names, amounts = as_amounts(items, "items")
     places = positions_in(game.oracle.labels, names)

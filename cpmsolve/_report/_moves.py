@@ -3,18 +3,17 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from typing import Any
 
 import numpy as np
 
 from .._problem import Game, positions_in
 from .._wording import name_of
 from ..oracles import ShortestPath, Solution
-from ..oracles._toolkit import Floats, in_order
+from ..oracles._toolkit import Floats, Label, in_order
 from ._words import Words, some
 
 
-def moves(game: Game, now: dict[Any, float], plan: Solution, means: Floats, words: Words) -> list[str]:
+def moves(game: Game, now: dict[Label, float], plan: Solution, means: Floats, words: Words) -> list[str]:
     """`now` has the items in force, with their amounts, or NaN for one that is not on record. Some may have left."""
     oracle, labels = game.oracle, game.oracle.labels
     places = [labels.find(item) for item in now]
@@ -41,21 +40,21 @@ def moves(game: Game, now: dict[Any, float], plan: Solution, means: Floats, word
 
 
 def _reassignments(
-    game: Game, dropped: list[Any], added: list[Any], means: Floats, words: Words
+    game: Game, dropped: list[Label], added: list[Label], means: Floats, words: Words
 ) -> list[str]:
     """A line for each person: those who move, start and stop, in that order, each with the largest gain first."""
     labels = game.oracle.labels
-    changes: dict[Any, tuple[list[Any], list[Any]]] = defaultdict(lambda: ([], []))
+    changes: dict[Label, tuple[list[Label], list[Label]]] = defaultdict(lambda: ([], []))
     for side, pairs in enumerate((dropped, added)):
         for person, task in pairs:
             changes[person][side].append(task)
 
-    def named(person: Any, tasks: list[Any]) -> str:
+    def named(person: Label, tasks: list[Label]) -> str:
         places = (labels.find((person, task)) for task in tasks)
         notes = ("" if place is None else f" ({words.result(means[place])})" for place in places)
         return some((name_of(task) + note for task, note in zip(tasks[:3], notes, strict=False)), len(tasks))
 
-    def rank(person: Any) -> tuple[bool, bool, float]:
+    def rank(person: Label) -> tuple[bool, bool, float]:
         old, new = (positions_in(labels, ((person, task) for task in tasks)) for tasks in changes[person])
         rise = means[new].sum() - means[old[old >= 0]].sum()
         return not len(new), not len(old), -rise if game.oracle.maximize else rise

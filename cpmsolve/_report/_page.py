@@ -6,7 +6,7 @@ import math
 import os
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from .._problem import TotalReward
 from .._wording import count, decimals, name_of
@@ -96,29 +96,24 @@ def _latest_results(facts: Facts) -> list[Markup]:
     latest = results.tail(_MOST_RECENT).iloc[::-1]
     style = decimals(latest["y"].abs().max(), 3)
 
-    def number(value: float, row: Any) -> str:
+    def number(value: float, weight: float) -> str:
         if math.isnan(value):
             return ""
-        if words.percent and row.weight == 1:
+        if words.percent and weight == 1:
             return words.result(value)
         return f"{value:{style}}" if value % 1 else f"{value:,.0f}"
 
-    rows = [
-        (
-            row.name + {"import": " (imported)", "observe": " (extra)"}.get(row.kind, ""),
-            words.items(row.observed) if row.observed else "",
-            number(row.predicted, row),
-            number(row.y, row) + (f" of {row.weight:.0f}" if words.percent and _is_tally(row) else ""),
-        )
-        for row in latest.itertuples()
-    ]
+    rows = []
+    for row in latest.itertuples():
+        name = row.name + {"import": " (imported)", "observe": " (extra)"}.get(row.kind, "")
+        about = words.items(row.observed) if row.observed else ""
+        reported = number(row.y, row.weight)
+        if words.percent and row.weight > 1 and row.weight % 1 == 0:
+            reported += f" of {row.weight:.0f}"
+        rows.append((name, about, number(row.predicted, row.weight), reported))
     note = f"The last {len(rows)} of {count(len(results), 'result')}." if len(results) > len(rows) else ""
     listed = table([words.step, "about", "expected", "reported"], "=<>>", rows)
     return [section("Latest results", note, listed)]
-
-
-def _is_tally(row: Any) -> bool:
-    return bool(row.weight > 1 and row.weight % 1 == 0)
 
 
 def _awaited(facts: Facts) -> list[Markup]:

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from typing import Any
 
 import numpy as np
 
 from .._wording import name_of
 from ..oracles import ShortestPath, Solution
-from ..oracles._toolkit import in_order
+from ..oracles._toolkit import Label, in_order
 from ._facts import Facts
 from ._html import Markup, section, table, tag
 from ._scale import Scale
@@ -49,8 +48,9 @@ def _notes(facts: Facts, plan: Solution) -> list[str]:
 
 def _groups(facts: Facts, plan: Solution) -> list[Markup]:
     """By task, or in a stream by whoever takes the jobs."""
-    side, labels = 1 - facts.job_side if facts.stream else 1, facts.game.oracle.labels
-    members: dict[Any, list[int]] = defaultdict(list)
+    side = 1 - facts.job_side if facts.stream else 1
+    labels = facts.game.oracle.labels
+    members: dict[Label, list[int]] = defaultdict(list)
     for place, pair in zip(plan.indices.tolist(), labels.take(plan.indices), strict=True):
         members[pair[side]].append(place)
     lines, cards, shown = facts.step.outcomes.lines, [], 0
@@ -88,7 +88,9 @@ def _table(
         tag("span", name, tag("mark", "new")) if marks and place not in old else name
         for name, place in zip(names[-1], at.tolist(), strict=True)
     ]
-    columns: dict[str, Any] = {heading: names[0], "done by": marked} if len(names) > 1 else {heading: marked}
+    columns = {heading: marked}
+    if len(names) > 1:
+        columns = {heading: names[0], "done by": marked}
     texts = len(columns)
     if not oracle.binary and not oracle.ordered:
         columns["amount"] = [f"{amount:.4g}" for amount in plan.x[at]]

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from .._learners import BaseLearner
 from .._problem import Action, Game
 from ..oracles import Solution
+from ..oracles._toolkit import Label, Names
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -32,8 +33,8 @@ class Latest(NamedTuple):
     action: Action
     game: Game
     """If it held a function that is no longer at hand, solving it is a `ValueError`."""
-    unavailable: Any
-    pin: list[Any]
+    unavailable: Names
+    pin: list[Label]
     own_game: bool
     outdated: bool
     """The study has been updated since."""

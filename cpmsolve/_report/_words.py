@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Sequence
-from typing import Any
 
 import numpy as np
 
@@ -12,6 +11,7 @@ from .._learners import day_of
 from .._problem import Game
 from .._wording import count, decimals, name_of
 from ..oracles import ShortestPath
+from ..oracles._toolkit import Label
 
 _JOINS = {"pairs": " → ", "arcs": " → ", "edges": " to "}
 _PERIODS = {1: "day", 7: "week"}
@@ -20,14 +20,18 @@ _PERIODS = {1: "day", 7: "week"}
 class Words:
     """`plan` is what a solution is called, and `step` what a decision is."""
 
-    def __init__(self, game: Game, keys: Sequence[Any], typical: float, *, stream: bool) -> None:
+    def __init__(self, game: Game, keys: Sequence[object], typical: float, *, stream: bool) -> None:
         """`typical` is the size of an outcome, which sets the number of decimals."""
         outcomes, oracle = game.outcomes, game.oracle
         self._kind, self._style = outcomes.kind, decimals(typical, 3)
         self.route = isinstance(oracle, ShortestPath)
         self._start = oracle.source if isinstance(oracle, ShortestPath) else None
         self.pairs = outcomes.kind == "pairs" and oracle.binary
-        self.plan = "route" if self.route else "roster" if self.pairs and not stream else "plan"
+        self.plan = "plan"
+        if self.route:
+            self.plan = "route"
+        elif self.pairs and not stream:
+            self.plan = "roster"
         self.step = _period(keys) or ("trip" if self.route else "decision")
         unit_range = ((outcomes.low == 0) & (outcomes.high == 1)) | (outcomes.low == outcomes.high)
         within = (outcomes.low >= 0) & (outcomes.high <= 1)
@@ -46,22 +50,22 @@ class Words:
             return "unknown"
         return f"{self.result(low)} to {self.result(high)}"
 
-    def item(self, label: Any) -> str:
+    def item(self, label: Label) -> str:
         if self._kind not in _JOINS:
             return name_of(label)
         ends = _JOINS[self._kind].join(map(name_of, label[:2]))
         return ends + "".join(f" ({name_of(key)})" for key in label[2:])
 
-    def items(self, labels: Sequence[Any], most: int = 4) -> str:
+    def items(self, labels: Sequence[Label], most: int = 4) -> str:
         if self.route and (stops := _stops(labels, self._start)):
             return self.way(stops if len(stops) <= 2 * most else [*stops[:most], "…", *stops[-most:]])
         return some(map(self.item, labels[:most]), len(labels))
 
-    def way(self, stops: Iterable[Any]) -> str:
+    def way(self, stops: Iterable[Label]) -> str:
         return " → ".join(map(name_of, stops))
 
 
-def _stops(stretches: Sequence[Any], start: Any) -> list[Any] | None:
+def _stops(stretches: Sequence[Label], start: Label) -> list[Label] | None:
     """The places along these stretches of road, if they join up into one way."""
     import networkx as nx
 
@@ -80,11 +84,11 @@ def some(shown: Iterable[str], total: int) -> str:
     return names[0] if len(names) == 1 else f"{', '.join(names[:-1])} and {names[-1]}"
 
 
-def key_name(key: Any, number: Any) -> str:
+def key_name(key: object, number: int) -> str:
     """A decision goes by the user's key, if it has one."""
     return f"no. {number}" if key is None else name_of(key)
 
 
-def _period(keys: Sequence[Any]) -> str | None:
+def _period(keys: Sequence[object]) -> str | None:
     days = [day.toordinal() for key in keys if (day := day_of(key))]
     return _PERIODS.get(int(np.median(np.diff(sorted(days))))) if len(days) > 1 else None

@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -25,17 +25,25 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Comparison:
-    """The result of `compare`."""
+    """The result of `compare`.
+
+    Attributes:
+        horizon: The number of steps in a run.
+        seeds: Each run's seed, for the learner and for `simulate` alike.
+        proved: False if regret was counted from a solution that the oracle did not prove optimal.
+    """
 
     horizon: int
     seeds: tuple[int, ...]
-    """Each run's seed, for the learner and for `simulate` alike."""
     proved: bool
-    """False if regret was counted from a solution that the oracle did not prove optimal."""
     _race: Race = field(repr=False)
 
     def to_frame(self) -> DataFrame:
-        """The regret curves, with the columns `learner`, `run`, `step` and `regret`."""
+        """List the regret curves.
+
+        Returns:
+            A long table, with the columns `learner`, `run`, `step` and `regret`.
+        """
         import pandas as pd
 
         curves = [
@@ -46,10 +54,11 @@ class Comparison:
         return pd.concat(curves, ignore_index=True)
 
     def summary(self) -> DataFrame:
-        """A row per learner, best first.
+        """Sum up each learner's runs.
 
-        `regret` is the mean at the horizon and `error` its standard error. `gap` is how far the
-        recommendation for the last step truly is from that step's best, on average.
+        Returns:
+            A row for each learner, best first. `regret` is the mean at the horizon, and `error` its standard
+                error. `gap` is how far the last step's recommendation truly is from its best, on average.
         """
         return self._race.summary()
 
@@ -116,7 +125,7 @@ def compare(
     return Comparison(horizon, result.seeds, result.proved, result)
 
 
-def _by_name(learners: Any) -> dict[str, Factory]:
+def _by_name(learners: Iterable[Factory] | Mapping[str, Factory]) -> dict[str, Factory]:
     if isinstance(learners, Mapping):
         named = [(str(name), factory) for name, factory in learners.items()]
     elif isinstance(learners, Iterable) and not isinstance(learners, str):
@@ -139,7 +148,7 @@ def _by_name(learners: Any) -> dict[str, Factory]:
     return factories
 
 
-def _name(factory: Any) -> str:
+def _name(factory: object) -> str:
     if isinstance(factory, partial):
         options = ", ".join(f"{name}={value!r:.20}" for name, value in factory.keywords.items())
         return f"{_name(factory.func)}({options})"

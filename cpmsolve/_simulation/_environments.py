@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import TypeAlias
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from .._problem import Game, checked_means
 from .._problem._arguments import per_item
@@ -15,6 +14,8 @@ from ..oracles import Oracle
 from ..oracles._toolkit import (
     Floats,
     Labels,
+    Table,
+    Weights,
     as_floats,
     as_number,
     as_pandas,
@@ -22,18 +23,19 @@ from ..oracles._toolkit import (
     is_series,
     table_in_order,
 )
-from ._laws import AroundTheMeans, AtTheEnds, BetweenTheEnds, Law, Recorded
+from ._laws import BernoulliLaw, BetaLaw, EmpiricalLaw, Law, NoisyLaw
 
-Means = ArrayLike | Callable[[int], ArrayLike]
+Means: TypeAlias = "Weights | Callable[[int], Weights]"
 
 
 class Environment(ABC):
     """The base of the environments."""
 
-    means: Any
+    means: Means
 
     @abstractmethod
-    def _law(self, game: Game, means: Any) -> Law: ...
+    def _law(self, game: Game, means: Weights) -> Law:
+        """The distribution of this game's outcomes, under one step's means."""
 
     def _require_two_ends(self, game: Game) -> None:
         low, high = game.bounds
@@ -60,9 +62,9 @@ class Bernoulli(Environment):
     def __init__(self, means: Means) -> None:
         self.means = means
 
-    def _law(self, game: Game, means: Any) -> Law:
+    def _law(self, game: Game, means: Weights) -> Law:
         self._require_two_ends(game)
-        return AtTheEnds(game, checked_means(game, means))
+        return BernoulliLaw(game, checked_means(game, means))
 
 
 class Beta(Environment):
@@ -71,15 +73,18 @@ class Beta(Environment):
     Args:
         means: As for `Bernoulli`.
         concentration: The variance is that of `Bernoulli` divided by `concentration + 1`.
+
+    Raises:
+        ValueError: If `concentration` is not above 0.
     """
 
     def __init__(self, means: Means, concentration: float = 10) -> None:
         self.means = means
         self.concentration = as_number(concentration, "concentration")
 
-    def _law(self, game: Game, means: Any) -> Law:
+    def _law(self, game: Game, means: Weights) -> Law:
         self._require_two_ends(game)
-        return BetweenTheEnds(game, checked_means(game, means), self.concentration)
+        return BetaLaw(game, checked_means(game, means), self.concentration)
 
 
 class Noisy(Environment):
@@ -92,13 +97,13 @@ class Noisy(Environment):
         sd: The standard deviation, for all outcomes or for each. Where two bounds leave no room for it, it is less.
     """
 
-    def __init__(self, means: Means, sd: ArrayLike) -> None:
+    def __init__(self, means: Means, sd: Weights) -> None:
         self.means, self.sd = means, sd
 
-    def _law(self, game: Game, means: Any) -> Law:
+    def _law(self, game: Game, means: Weights) -> Law:
         if ((sd := per_item(self.sd, game.oracle, game.outcomes.naming, "sd")) < 0).any():
             raise ValueError(f"sd must not be negative, but has {sd.min():g}")
-        return AroundTheMeans(game, checked_means(game, means), sd)
+        return NoisyLaw(game, checked_means(game, means), sd)
 
 
 class Replay(Environment):
@@ -112,19 +117,18 @@ class Replay(Environment):
         ValueError: If there is no sample.
     """
 
-    def __init__(self, samples: Any) -> None:
-        samples = as_pandas(samples)
-        self.samples = as_floats(samples, "samples")
+    def __init__(self, samples: Table | Sequence[Weights]) -> None:
+        self._given = as_pandas(samples)
+        self.samples = as_floats(self._given, "samples")
         if self.samples.ndim < 2 or not len(self.samples):
             raise ValueError(
                 f"samples must hold a row of outcomes per sample, not shape {self.samples.shape}"
             )
-        self._given = samples
         labelled = isinstance(samples, list | tuple) and all(is_frame(s) or is_series(s) for s in samples)
         self.means = sum(self._given) / len(self.samples) if labelled else self.samples.mean(axis=0)
         self._last: tuple[Labels, Floats, list[Floats]] | None = None  # a changing world fits it every step
 
-    def _law(self, game: Game, means: Any) -> Law:
+    def _law(self, game: Game, means: Weights) -> Law:
         last = self._last  # threads may share an environment
         if last is None or last[0] is not game.oracle.labels:
             flat = self._flat(game.oracle)
@@ -133,7 +137,7 @@ class Replay(Environment):
         _, flat, (least, most, mean) = last
         for extreme in least, most:
             checked_means(game, extreme, "samples")
-        return Recorded(game, checked_means(game, mean, "samples"), flat)
+        return EmpiricalLaw(game, checked_means(game, mean, "samples"), flat)
 
     def _flat(self, oracle: Oracle) -> Floats:
         samples, labels = self._given, oracle.labels

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -14,7 +14,7 @@ from .._learners import BaseLearner, Learner, as_generator, as_played
 from .._problem import Game, require_game
 from .._wording import count
 from ..oracles import Solution
-from ..oracles._toolkit import Floats, as_count, as_number
+from ..oracles._toolkit import Floats, Weights, as_count, as_number
 from ._environments import Bernoulli, Environment
 from ._reference import Baseline, Chance
 from ._run import UNPROVED, Run
@@ -28,11 +28,17 @@ _BAND = 10, 90  # percentiles of the runs
 
 @dataclass(frozen=True)
 class Forecast:
-    """The result of `forecast`. In its shares, the best solution has 1, and the baseline or a random one has 0."""
+    """The result of `forecast`. In its shares, the best solution has 1, and the baseline or a random one has 0.
+
+    Attributes:
+        steps: The numbers of steps after which the gain is given.
+        possible_gain: How much the best solution beats that one by, per step, in reward units: the mean over the
+            runs.
+        assumption: What the simulations assumed, in words.
+    """
 
     steps: tuple[int, ...]
     possible_gain: float
-    """How much the best solution beats that one by, per step, in reward units: the mean over the runs."""
     assumption: str
     _against: str = field(repr=False)
     _proved: bool = field(repr=False)
@@ -42,10 +48,12 @@ class Forecast:
     _plan: Floats = field(repr=False)
 
     def to_frame(self) -> DataFrame:
-        """By `steps`: the share `earned` until then, that of the `plan` recommended then, and the `gain`.
+        """Tabulate the forecast.
 
-        `gain` is what was earned, in reward units a step. Each is taken over all the runs, and its `_low`
-        and `_high` columns hold 80% of them between.
+        Returns:
+            A row for each of `steps`, with the share `earned` until then, the share of the `plan` recommended
+                then, and the `gain` that was earned, in reward units a step. Each is taken over all the runs,
+                and 80% of the runs lie between its `_low` and `_high` columns.
         """
         import pandas as pd
 
@@ -77,11 +85,11 @@ class Forecast:
 
 def forecast(
     game: Game,
-    means: Any = None,
+    means: Weights | Environment | Callable[[np.random.Generator], object] | None = None,
     *,
     steps: Iterable[int] = (30, 90, 365),
     spread: float = 0.15,
-    baseline: Iterable[Any] | Solution | None = None,
+    baseline: Iterable[Hashable] | Solution | None = None,
     learner: Callable[..., BaseLearner] | None = None,
     options: dict[str, Any] | None = None,
     runs: int = 10,
@@ -116,13 +124,16 @@ def forecast(
     if not (horizons := sorted({as_count(each, "steps") for each in steps})):
         raise ValueError("steps is empty")
     spread, make, options = as_number(spread, "spread"), learner or Learner, dict(options or {})
-    today, baseline = None, options.get("baseline") if baseline is None else baseline
+    today = None
+    if baseline is None:
+        baseline = options.get("baseline")
     if baseline is not None:
         today = as_played(baseline, game, "baseline")
         if "baseline" in inspect.signature(make).parameters:
             options["baseline"] = today
     scenario = partial(_scenario, game, partial(_drawn, game, spread) if means is None else means)
-    results, proved, against = [], True, "a random one" if today is None else "the baseline"
+    against = "a random one" if today is None else "the baseline"
+    results, proved = [], True
     for rng in as_generator(seed).spawn(as_count(runs, "runs")):
         fresh = make(game, seed=int(rng.integers(2**63)), **options)
         world = World(scenario, game, rng)
@@ -146,7 +157,7 @@ def _require_gain(gain: float, world: World, against: str) -> None:
         raise ValueError(f"under these means no solution beats {against}, so there is no gain to win")
 
 
-def _scenario(game: Game, means: Any, rng: np.random.Generator) -> Any:
+def _scenario(game: Game, means: Any, rng: np.random.Generator) -> Environment | Iterator[object]:
     given = means(rng) if is_function(means) else means
     if isinstance(given, Environment):
         return given

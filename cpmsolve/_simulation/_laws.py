@@ -44,7 +44,9 @@ class Law(ABC):
         return low, width, ((self.means[outcomes] - low) / np.where(width > 0, width, 1)).clip(0, 1)
 
 
-class AtTheEnds(Law):
+class BernoulliLaw(Law):
+    """Each outcome is at its lower or its upper bound."""
+
     def totals(self, rng: np.random.Generator, actions: Ints, outcomes: Ints, plays: int) -> Floats:
         low, width, share = self._in_range(outcomes)
         return plays * low + width * rng.binomial(plays, share)
@@ -54,7 +56,7 @@ class AtTheEnds(Law):
         return low + width * (uniform < share)
 
 
-class BetweenTheEnds(Law):
+class BetaLaw(Law):
     """Beta distributions, with a concentration for each outcome."""
 
     def __init__(self, game: Game, means: Floats, concentration: Floats | float) -> None:
@@ -77,7 +79,7 @@ class BetweenTheEnds(Law):
         return concentration * share, concentration * (1 - share)
 
 
-class AroundTheMeans(BetweenTheEnds):
+class NoisyLaw(BetaLaw):
     """Given standard deviations: Beta between two bounds, log-normal away from one, and normal with none."""
 
     def __init__(self, game: Game, means: Floats, sd: Floats) -> None:
@@ -104,7 +106,7 @@ class AroundTheMeans(BetweenTheEnds):
         return values
 
 
-class Recorded(Law):
+class EmpiricalLaw(Law):
     """One of the rows of `samples` a step."""
 
     def __init__(self, game: Game, means: Floats, samples: Floats) -> None:

@@ -14,7 +14,15 @@ import numpy as np
 from .._learners import BaseLearner, as_generator, built
 from .._problem import Game
 from ..oracles._toolkit import Floats, Ints
-from ._run import UNPROVED, Run, acts_as_learner, checkpoints_to, progress_bar, warn_if_never_exploiting
+from ._run import (
+    UNPROVED,
+    Player,
+    Run,
+    acts_as_learner,
+    checkpoints_to,
+    progress_bar,
+    warn_if_unsuited,
+)
 from ._world import Scenario, World
 
 if TYPE_CHECKING:
@@ -72,7 +80,7 @@ def race(
     n_jobs: int | None,
     *,
     progress: bool | None = None,
-    keep: Callable[[Any], Any] | None = None,
+    keep: Callable[[BaseLearner], object] | None = None,
 ) -> Race:
     """`keep` takes what the caller needs from each learner at the end of its first run."""
     from joblib import Parallel, delayed, effective_n_jobs, wrap_non_picklable_objects
@@ -84,8 +92,8 @@ def race(
             raise TypeError(
                 f"{name} must give a learner, with a game, ask, tell and recommend, but gave {learner!r:.80}"
             )
-        world = World(scenario, _judging(game, learner), as_generator(seeds[0]))
-        warn_if_never_exploiting(learner, world, horizon, stacklevel=3)
+        world = World(scenario, _true_game(game, learner), as_generator(seeds[0]))
+        warn_if_unsuited(learner, world, horizon, stacklevel=3)
 
     backend, alone = get_active_backend()[0], effective_n_jobs(n_jobs) == 1
     threaded = not alone and getattr(backend, "supports_sharedmem", False)
@@ -95,7 +103,8 @@ def race(
         for factory in factories.values()
         for place, each in enumerate(seeds)
     ]
-    endings, return_as = [], "generator" if backend.supports_return_generator else "list"
+    return_as = "generator" if backend.supports_return_generator else "list"
+    endings = []
     with progress_bar(len(tasks) > 1 and progress, total=len(tasks), unit="run") as advance:
         for ending in Parallel(n_jobs, return_as=return_as)(tasks):
             endings.append(ending)
@@ -115,7 +124,7 @@ def _run(
     progress: bool | None,
     factory: Factory,
     seed: int,
-    keep: Callable[[Any], Any] | None,
+    keep: Callable[[BaseLearner], object] | None,
 ) -> Ending:
     import scipy.linalg  # noqa: F401 (the limit below reaches only the libraries that are loaded)
     from threadpoolctl import threadpool_limits
@@ -124,12 +133,11 @@ def _run(
         game = copy.deepcopy(game)  # threads must not share an oracle's warm start
     with threadpool_limits(1):  # BLAS rounds differently on more threads
         learner = built(factory, game, int(steps[-1]), seed)
-        run = Run(learner, World(scenario, _judging(game, learner), as_generator(seed)), steps)
+        run = Run(learner, World(scenario, _true_game(game, learner), as_generator(seed)), steps)
         run.finish(progress)
         return Ending(np.array(run.curve), run.final_gap(), run.proved, keep(learner) if keep else None)
 
 
-def _judging(game: Game, learner: Any) -> Game:
+def _true_game(game: Game, learner: Player) -> Game:
     """A learner that was given other prices or bounds for the same oracle still pays the true ones."""
-    own: Game = learner.game
-    return game if own.oracle is game.oracle else own
+    return game if learner.game.oracle is game.oracle else learner.game

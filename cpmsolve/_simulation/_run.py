@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Protocol
 
 import numpy as np
 
-from .._learners import GCB, BaseLearner, RoundLearner, skip_ahead
-from .._problem import Game
+from .._learners import GCB, BaseLearner, Recommendation, RoundLearner, skip_ahead
+from .._problem import Action, Game
 from ..observers._set import Round
 from ..oracles import Solution
 from ..oracles._toolkit import Floats, Ints, as_count
@@ -24,17 +24,41 @@ UNPROVED = (
 _CURVE_POINTS = 1000
 
 
-class Run:
-    """`curve` has the regret at each of the `checkpoints` passed. `proved` says that every optimum was."""
+class Player(Protocol):
+    """What a simulation needs of a learner. A study or a user's wrapper has it too."""
 
-    def __init__(self, learner: Any, world: World, checkpoints: Ints, in_force: Any = None) -> None:
+    @property
+    def game(self) -> Game: ...
+    @property
+    def ask(self) -> Callable[..., Action]: ...
+    @property
+    def tell(self) -> Callable[[Action, Floats], object]: ...
+    @property
+    def recommend(self) -> Callable[..., Recommendation]: ...
+
+
+class Run:
+    """One learner in one world.
+
+    Attributes:
+        curve: The regret at each of the `checkpoints` that has been passed.
+        proved: Whether each step's best solution was proved optimal.
+    """
+
+    def __init__(
+        self,
+        learner: Player,
+        world: World,
+        checkpoints: Ints,
+        in_force: Solution | list[Hashable] | None = None,
+    ) -> None:
         self.learner, self.world, self.checkpoints = learner, world, checkpoints
         self.steps, self.regret, self.proved = 0, 0.0, True
         self.curve: list[float] = []
         if in_force is None and isinstance(learner, BaseLearner):
             in_force = learner.ledger.in_force
         self._account = Account(in_force)
-        self._skips = world.fixed and not world.now.step.game.change_cost and _plays_plain_rounds(learner)
+        self._may_skip = world.fixed and not world.now.step.game.change_cost and _plays_plain_rounds(learner)
         self._round_regret: Floats | None = None
 
     def finish(self, progress: bool | None) -> None:
@@ -47,7 +71,9 @@ class Run:
         """Take one step, or as many as the learner can take at once."""
         now = self.world.begin_step()
         self.proved &= now.best.optimal
-        skipped = self._skips and skip_ahead(self.learner, most, self._play_rounds)
+        skipped = None
+        if self._may_skip and isinstance(self.learner, RoundLearner):
+            skipped = skip_ahead(self.learner, most, self._play_rounds)
         played, steps = skipped or (self._play(), 1)
         cycle = self._cycle_regret(played)
 
@@ -69,7 +95,7 @@ class Run:
         arguments = {name: value for name, value in now.arguments.items() if name != "baseline"}
         return now.gap(self.learner.recommend(**arguments).solution)
 
-    def _cycle_regret(self, played: Solution | Round) -> Any:
+    def _cycle_regret(self, played: Solution | Round) -> Sequence[float] | Floats:
         """The regret after 0, 1, 2, ... steps of what is played over and over."""
         now = self.world.now
         if isinstance(played, Solution):
@@ -83,8 +109,7 @@ class Run:
         action = self.learner.ask(**now.arguments)
         rows = action.rows
         self.learner.tell(action, rows.add_up(rows.data * now.law.once(self.world.draws, 0, rows.indices)))
-        solution: Solution = action.solution
-        return solution
+        return action.solution
 
     def _play_rounds(self, observers: Round, rounds: int) -> Floats:
         (actions, outcomes, read), law, draws = observers.draws, self.world.now.law, self.world.draws
@@ -95,7 +120,7 @@ class Run:
         return observers.rows.add_up(observers.rows.data * totals[read])
 
 
-def _plays_plain_rounds(learner: Any) -> bool:
+def _plays_plain_rounds(learner: Player) -> bool:
     """Skipping would pass by whatever a user has put in the place of these methods."""
     return isinstance(learner, RoundLearner) and all(
         getattr(getattr(learner, name), "__func__", None) is getattr(RoundLearner, name)
@@ -103,7 +128,7 @@ def _plays_plain_rounds(learner: Any) -> bool:
     )
 
 
-def acts_as_learner(candidate: Any, *also: str) -> bool:
+def acts_as_learner(candidate: object, *also: str) -> bool:
     """A wrapper or a study will do, so this goes by what it has."""
     has_calls = all(callable(getattr(candidate, name, None)) for name in ("ask", "tell", *also))
     return has_calls and isinstance(getattr(candidate, "game", None), Game)
@@ -119,7 +144,14 @@ def checkpoints_to(horizon: int) -> Ints:
     return np.unique(np.round(spacings).astype(np.intp))
 
 
-def warn_if_never_exploiting(learner: Any, world: World, horizon: int, stacklevel: int) -> None:
+def warn_if_unsuited(learner: Player, world: World, horizon: int, stacklevel: int) -> None:
+    """Of settings under which a simulation would not show what its user most likely wants to see."""
+    if period := getattr(getattr(learner, "budget", None), "period", None):
+        warnings.warn(
+            f"a simulation's steps all come at once, so they share one {period}'s budget: to let it renew, "
+            f"use Budget(amount, steps=...) with the steps of a {period}",
+            stacklevel=stacklevel + 1,
+        )
     if isinstance(learner, GCB) and not learner.rounds and world.fixed:
         steps = learner.first_exploit(means=world.now.law.means)
         if steps > horizon:
@@ -131,7 +163,7 @@ def warn_if_never_exploiting(learner: Any, world: World, horizon: int, stackleve
 
 
 @contextmanager
-def progress_bar(progress: bool | None, **style: Any) -> Iterator[Callable[[int], object]]:
+def progress_bar(progress: bool | None, **style: object) -> Iterator[Callable[[int], object]]:
     """Gives the function that moves the bar on. By default, it shows on a terminal after two seconds."""
     if progress is False:  # even a disabled bar takes a lock, which an interrupted worker process leaks
         yield lambda _: None

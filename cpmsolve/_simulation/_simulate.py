@@ -12,7 +12,7 @@ import numpy as np
 from .._learners import BaseLearner, as_generator
 from ..oracles import Solution
 from ..oracles._toolkit import Floats, Ints
-from ._run import UNPROVED, Run, acts_as_learner, checkpoints_to, warn_if_never_exploiting
+from ._run import UNPROVED, Run, acts_as_learner, checkpoints_to, warn_if_unsuited
 from ._world import Scenario, World
 
 if TYPE_CHECKING:
@@ -23,15 +23,21 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Simulation:
-    """The result of `simulate`."""
+    """The result of `simulate`.
+
+    Attributes:
+        regret: The expected worth lost against each step's best solution, plus the price of the changes made.
+        horizon: The number of steps played.
+        best: The best solution of the last step under its true means, valued with volumes and known parts.
+        proved: False if some step's best was not proved optimal. Regret then counts from its bound, or else from
+            its value.
+        learner: The learner, as the last step left it.
+    """
 
     regret: float
-    """The expected worth lost against each step's best solution, plus the price of the changes made."""
     horizon: int
     best: Solution
-    """The best solution of the last step under its true means, valued with volumes and known parts."""
     proved: bool
-    """False if some step's best was not proved optimal: regret then counts from its bound, or else its value."""
     learner: BaseLearner = field(repr=False)
     _fixed_means: Floats | None = field(repr=False)
     _steps: Ints = field(repr=False)
@@ -102,7 +108,7 @@ def simulate(
         raise TypeError(f"learner must be a learner on a game, such as Learner(game), not {learner!r}")
     checkpoints = checkpoints_to(horizon)
     world = World(environment, learner.game, as_generator(seed))
-    warn_if_never_exploiting(learner, world, checkpoints[-1], stacklevel=2)
+    warn_if_unsuited(learner, world, checkpoints[-1], stacklevel=2)
     run = Run(learner, world, checkpoints)
     run.finish(progress)
     if not run.proved:

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from functools import cached_property
 from itertools import count, repeat
-from typing import Any
+from typing import Any, TypeGuard
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from ..oracles._toolkit import as_names, as_pins, restrictions_of
 from ._draws import Draws
 from ._environments import Environment, law_of
 
-Scenario = Environment | Callable[[np.random.Generator], Any]
+Scenario = Environment | Callable[[np.random.Generator], object]
 """An environment, or a function of a random generator that returns one, or yields one for each step."""
 
 _ENVIRONMENTS = "Bernoulli, Beta, Noisy or Replay"
@@ -51,9 +51,9 @@ class Situation:
 class World:
     """One run of a scenario. `now` is the situation of the step that was last begun, or of the first."""
 
-    def __init__(self, scenario: Any, game: Game, rng: np.random.Generator) -> None:
+    def __init__(self, scenario: Scenario, game: Game, rng: np.random.Generator) -> None:
         self.draws = Draws(rng.spawn(1)[0])
-        drawn = scenario(self.draws.generator()) if is_function(scenario) else scenario
+        drawn: object = scenario(self.draws.generator()) if is_function(scenario) else scenario
         self.fixed = isinstance(drawn, Environment) and not callable(drawn.means)
         if isinstance(drawn, Environment):
             drawn = repeat(drawn)
@@ -75,11 +75,11 @@ class World:
         return self.now
 
 
-def is_function(scenario: Any) -> bool:
+def is_function(scenario: object) -> TypeGuard[Callable[[np.random.Generator], object]]:
     return callable(scenario) and not isinstance(scenario, type)
 
 
-def _situations(standing: Game, steps: Iterator[Any]) -> Iterator[Situation]:
+def _situations(standing: Game, steps: Iterator[object]) -> Iterator[Situation]:
     for number in count():
         try:
             given = next(steps)
@@ -115,7 +115,7 @@ def _checked(arguments: Mapping[str, Any]) -> dict[str, Any]:
 class Account:
     """The regret of solutions that are played one after another, with the price of the changes between them."""
 
-    def __init__(self, in_force: Solution | list[Any] | None) -> None:
+    def __init__(self, in_force: Solution | list[Hashable] | None) -> None:
         self._ledger = Ledger()
         self._ledger.in_force = in_force
 

@@ -7,7 +7,7 @@ import io
 import re
 import warnings
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from ._cells import is_number
 
@@ -75,7 +75,7 @@ def _names_and_numbers(lines: list[str], sep: str, decimal: str, width: int) -> 
     return frame
 
 
-def _read_csv(text: str, **options: Any) -> DataFrame:
+def _read_csv(text: str, **options: object) -> DataFrame:
     import pandas as pd
 
     if "\0" in text:

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from collections.abc import Hashable, Mapping
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from .._problem import ColumnType, Features
+from ..oracles._toolkit import Floats
 from ._by_name import name_column
 from ._cells import CLOCK, ERROR, GAP, Uncomputed, as_number, folded, is_number
 from ._layout import numbers_rows
@@ -66,12 +67,13 @@ def _stated_type(name: str) -> ColumnType:
 
 
 def feature_column(
-    table: Table, column: int, like: Features | None, heading: Any, stated: ColumnType | None = None
-) -> Any:
+    table: Table, column: int, like: Features | None, heading: Hashable, stated: ColumnType | None = None
+) -> pd.Series | pd.Index | Floats:
     """Its values, as a column of a DataFrame. The type is the stated one, the settled one or its cells' own."""
     import pandas as pd
 
-    kind = stated or ("empty" if like is None else like.columns.get(heading, "empty"))
+    settled = {} if like is None else like.columns
+    kind = stated or settled.get(heading, "empty")
     if kind == "empty":
         kind = _type_of(table, column)
     if kind in ("text", "code"):
@@ -115,7 +117,7 @@ def _is_code(text: str) -> bool:
     )
 
 
-def _categories(table: Table, column: int, settled: list[str | None]) -> Any:
+def _categories(table: Table, column: int, settled: list[str | None]) -> pd.Series:
     """In the standing game's spelling. New ones are in lower case, unless the standing game's are not."""
     import pandas as pd
 
@@ -125,7 +127,9 @@ def _categories(table: Table, column: int, settled: list[str | None]) -> Any:
     for row, text in enumerate(table.texts(column)):
         if ERROR.fullmatch(text):
             raise table.cell_error(row, column, "is a spreadsheet's error. Correct it or leave it empty")
-        new = None if table.kinds[row, column] <= GAP else text if keeps_case else folded(text)
+        new = None
+        if table.kinds[row, column] > GAP:
+            new = text if keeps_case else folded(text)
         categories.append(known.find(text) or new)
     return pd.Series(categories, dtype=object)
 

@@ -67,7 +67,7 @@ def read_allowed(source: Source, **options: Any) -> DataFrame:
 
     Args:
         source: A path, or a DataFrame of pandas, polars or Arrow.
-        options: Those of `read_table`.
+        **options: Those of `read_table`.
 
     Returns:
         A boolean table of workers by tasks.

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
@@ -14,7 +13,7 @@ from ._numbers import numbers
 from ._table import Table
 from ._words import PLAIN_SUMMARY, STATISTIC, SUBTOTAL, SUMMARY, says
 
-_FIGURES: dict[str | None, list[Any]] = {
+_FIGURES: dict[str | None, list[Callable[[Floats, int], Floats]]] = {
     None: [np.nansum, np.nanmean, np.nanmedian],
     "min": [np.nanmin],
     "max": [np.nanmax],

@@ -9,14 +9,15 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from functools import partial
 from operator import is_not
-from typing import Any, BinaryIO, TypeAlias
+from typing import BinaryIO, TypeAlias
 
 import numpy as np
 from openpyxl import load_workbook
-from openpyxl.cell.read_only import EMPTY_CELL
+from openpyxl.cell.read_only import EMPTY_CELL, ReadOnlyCell
 from openpyxl.reader.excel import ExcelReader
 from openpyxl.utils import range_boundaries
 from openpyxl.utils.escape import unescape
+from openpyxl.worksheet.worksheet import Worksheet
 
 from ._cells import WORD, Cell, Percent, Uncomputed, as_text, cleaned, kind_of
 from ._page import Page, Pool, empty_codes
@@ -75,13 +76,13 @@ def _sheets(file: BinaryIO, name: str | None) -> tuple[dict[str, tuple[Cells, li
     return sheets, reader.wb.sheetnames
 
 
-def _stored(sheet: Any) -> Iterator[tuple[tuple[int, int], Any]]:
+def _stored(sheet: Worksheet) -> Iterator[tuple[tuple[int, int], ReadOnlyCell]]:
     sheet.reset_dimensions()  # the stated size may be wrong, and rows would be padded to it
     for row in filter(None, sheet.iter_rows()):
         yield from (((cell.row, cell.column), cell) for cell in filter(partial(is_not, EMPTY_CELL), row))
 
 
-def _content(cell: Any) -> Cell:
+def _content(cell: ReadOnlyCell) -> Cell:
     if (value := cell.value) is None:
         return ""
     if cell.data_type == "f":

@@ -53,7 +53,10 @@ def write_table(table: DataFrame | Series, path: str | os.PathLike[str] | Binary
     frame = _with_index(table)
     if suffix == ".xlsx":
         content = _workbook(frame)  # in full first, so that an error spoils no file
-        path.write(content) if hasattr(path, "write") else Path(path).write_bytes(content)
+        if hasattr(path, "write"):
+            path.write(content)
+        else:
+            Path(path).write_bytes(content)
     else:
         # A cell with a carriage return is quoted only if lines end in one.
         sep = "\t" if suffix == ".tsv" else ","

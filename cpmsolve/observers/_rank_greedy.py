@@ -21,6 +21,7 @@ def rank_greedy(game: Game, *, time_limit: float | None = None, progress: bool |
     Args:
         game: The game to observe.
         time_limit: Seconds for the search, checked between solves. A set is improved only while time lasts.
+            The inversion of its matrix comes on top.
         progress: Whether to show a progress bar. By default, a terminal gets one after two seconds.
 
     Returns:

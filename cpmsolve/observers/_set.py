@@ -26,15 +26,16 @@ class Unobservable(ValueError):
 
 
 class ObserverSet:
-    """Actions that, played once each, give an unbiased estimate. `rotation` and `rank_greedy` build one."""
+    """Actions that, played once each, give an unbiased estimate. `rotation` and `rank_greedy` build one.
 
-    beta: float
-    """The paper's β_σ, or a proved upper bound on it: how far one round's estimate can be off in the unit cube."""
-    beta_is_exact: bool
-    rank: int
-    """That of `matrix`."""
-    proved: bool
-    """Whether it is proved to tell all solutions apart. A heuristic, or a large road network, may leave that open."""
+    Attributes:
+        beta: The paper's β_σ, or a proved upper bound on it: how far one round's estimate can be off in the unit
+            cube.
+        beta_is_exact: Whether `beta` is β_σ itself.
+        rank: The rank of `matrix`.
+        proved: Whether it is proved to tell all solutions apart. A heuristic, or a large road network, may leave
+            that open.
+    """
 
     def __init__(self, one_round: Round) -> None:
         self.round, self.proved = one_round, one_round.proved
@@ -111,12 +112,12 @@ class Round:
         gaps: Floats = step.sign * (optimum - values[self.plays])
         return gaps.clip(min=0)
 
-    def spread(self, game: Game) -> Floats:
+    def estimate_ranges(self, game: Game) -> Floats:
         """Per outcome, the root of the summed squared ranges of the actions' shares in one round's estimate."""
         least, most = self.rows.reach(*game.bounds)
         ranges = Rows(np.arange(len(least) + 1), self._action_of_row, most - least).sparse(len(self))
-        spread: Floats = np.sqrt((abs(self.inverse) @ ranges).power(2).sum(axis=1))
-        return spread
+        total: Floats = np.sqrt((abs(self.inverse) @ ranges).power(2).sum(axis=1))
+        return total
 
     @cached_property
     def needs_bounds(self) -> bool:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import copy
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from typing import Any
 
 import numpy as np
 
@@ -13,7 +12,7 @@ from .._learners import BaseLearner, built
 from .._problem import Action, AuditedSum, Game, History, SemiBandit, Step, require_game, told
 from .._study._storage._codec import Codec
 from ..oracles import Assignment, SolverError, Subset
-from ..oracles._toolkit import as_count
+from ..oracles._toolkit import Floats, as_count
 from ._claims import require
 
 
@@ -65,9 +64,11 @@ class _Trial:
         assert isinstance(learner, BaseLearner)
         return learner
 
-    def play(self, before_each_step: Callable[[BaseLearner], BaseLearner]) -> list[Any]:
+    def play(self, before_each_step: Callable[[BaseLearner], BaseLearner]) -> list[object]:
+        """One run, whose actions come back in a form that can be compared."""
         rng, step = np.random.default_rng(self._seed), Step(self._game)
-        self.learner, self.told, actions = self.new(), [], []
+        self.learner, self.told = self.new(), []
+        actions: list[object] = []
         middle = step.outcomes.middle
         low, high = (
             np.where(np.isfinite(end), end, middle + side)
@@ -138,7 +139,7 @@ class _Trial:
         on_offer = fits and np.array_equal(step.play(solution, audit=audit).rows.dense(n), rows.dense(n))
         _require(on_offer, "an action asks only for the feedback that the game gives")
 
-    def _is_solution(self, x: Any) -> bool:
+    def _is_solution(self, x: Floats) -> bool:
         with suppress(ValueError):
             return bool(self._oracle.solution(x))
         return False
@@ -147,8 +148,8 @@ class _Trial:
     def _failing_after(self, solves: int) -> Iterator[None]:
         left = iter(range(solves))
 
-        def failing(solve: Callable[..., Any]) -> Callable[..., Any]:
-            def call(*arguments: Any, **options: Any) -> Any:
+        def failing(solve: Callable[..., object]) -> Callable[..., object]:
+            def call(*arguments: object, **options: object) -> object:
                 if next(left, None) is None:
                     raise _Failure
                 return solve(*arguments, **options)

@@ -17,7 +17,7 @@ from ._claims import Answers, Claim, Rivals, require, trying
 
 
 def check_oracle(
-    oracle: Any,
+    oracle: object,
     *,
     solutions: ArrayLike | None = None,
     trials: int = 12,
@@ -25,14 +25,22 @@ def check_oracle(
     tolerance: float = 1e-8,
     seed: int | None = 0,
 ) -> None:
-    """Raise an `AssertionError` that names the broken promise and the weights, if the oracle breaks one.
+    """Check that an oracle keeps its promises, on weights of both signs, with ties, and from 1e-9 to 1e9 in size.
 
-    It is tried on `trials` weight vectors of both signs, with ties, and from 1e-9 to 1e9 in size; if its
-    reward is not linear, on means within `bounds`. Each answer is held against every solution that any call
-    returned, so nothing is enumerated. On a small instance, give all the `solutions` as rows: only that
-    reveals one that is infeasible, or never returned. `tolerance` is relative to the size of the weights.
+    Each answer is held against every solution that any call returned, so nothing is enumerated. A heuristic
+    (`exact=False`) may miss the best solution, but is held to any bound that it gives.
 
-    A heuristic (`exact=False`) may miss the best solution, but is held to any bound that it gives.
+    Args:
+        oracle: A built-in oracle, or any object with `n` and `best`.
+        solutions: All the solutions of a small instance, as rows. Only these reveal one that is infeasible, or
+            is never returned.
+        trials: How many vectors of weights are tried.
+        bounds: For a non-linear reward, the range of the means that are tried.
+        tolerance: How far values may be off, relative to the size of the weights.
+        seed: That of the weights.
+
+    Raises:
+        AssertionError: If it breaks a promise. The message names the call and the weights.
     """
     audit = _Audit(oracle, as_number(tolerance, "tolerance"), np.random.default_rng(seed))
     probes = [audit.draw(trial, bounds) for trial in range(as_count(trials, "trials"))]

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Hashable, Iterable
-from typing import Any
 
 import numpy as np
 
@@ -173,7 +172,7 @@ class Custom(Oracle):
             return super()._solution(x)
         return self._named(Solution(x, 0.0))  # no call could refute it
 
-    def _checked(self, answer: Any, weights: Floats, source: str) -> Solution:
+    def _checked(self, answer: Weights | Solution | None, weights: Floats, source: str) -> Solution:
         """A user's vector or `Solution`, with our labels and a value that we computed."""
         given = answer if isinstance(answer, Solution) else None
         if answer is None:

@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Hashable
 from functools import cached_property, partial
 from itertools import islice
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
@@ -20,7 +20,7 @@ from .._lawler import lawler
 from .._oracle import Oracle, restricted
 from .._restrictions import Restrictions
 from .._solution import Solution, altered
-from .._types import Description
+from .._types import Description, Label
 from ._oracle import GraphOracle
 from ._path_model import path_model
 from ._path_survey import PathSurvey
@@ -84,7 +84,7 @@ class ShortestPath(GraphOracle):
         """
         return type(self)(self._network, source, target, time_limit=self.time_limit)
 
-    def nodes(self, solution: Solution) -> list[Any]:
+    def nodes(self, solution: Solution) -> list[Label]:
         """List the nodes that a path visits.
 
         Args:

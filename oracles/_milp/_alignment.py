@@ -25,7 +25,7 @@ class Alignment:
     def of_index(cls, index: pd.Index) -> Self:
         return cls(Labels(index.tolist()))
 
-    def numbers(self, values: Any, argument: str) -> Any:
+    def numbers(self, values: object, argument: str) -> Any:
         """A mapping or a labelled Series as an array. Anything else comes back as it is."""
         if not is_series(values) and not is_mapping(values):
             return values
@@ -42,10 +42,11 @@ class Alignment:
         unlabelled = header == list(range(len(header))) and self._labels is None
         return table_in_order(None, None if unlabelled else self._adopt(header, argument), frame, argument)
 
-    def mask(self, values: Any, argument: str) -> Any:
+    def mask(self, values: object, argument: str) -> Any:
         """As `numbers`, for True and False. A collection of anything else comes back as it is."""
-        labelled = is_series(values) or is_mapping(values)
-        if labelled and len(values) and all(isinstance(each, bool | np.bool_) for _, each in values.items()):
+        if not is_series(values) and not is_mapping(values):
+            return values
+        if len(values) and all(isinstance(each, bool | np.bool_) for _, each in values.items()):
             return np.asarray(self.numbers(values, argument), dtype=bool)
         return values
 

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from .._arrays import NO_INDICES, Floats, Ints
 from .._checks import as_floats
@@ -26,9 +27,14 @@ _Block: TypeAlias = "tuple[Floats | sparray, Floats, Floats]"  # a matrix, and i
 
 
 def as_problem(
-    constraints: Any, integrality: Any, bounds: Any, objective: Any, unknown: Any, names: Any
-) -> tuple[Problem, Labels, Any, Any]:
-    """Also the variables' names, and `objective` and `unknown` in the variables' order."""
+    constraints: object,
+    integrality: ArrayLike | None,
+    bounds: object,
+    objective: ArrayLike | None,
+    unknown: Iterable[Hashable] | None,
+    names: Iterable[Hashable] | None,
+) -> tuple[Problem, Labels, ArrayLike | None, Iterable[Hashable] | None]:
+    """The problem, the variables' names, and `objective` and `unknown` in the variables' order."""
     variables = None if names is None else as_labels(names, "names")
     order = Alignment(variables)
     blocks = [_block(each, order) for each in _listed(constraints)]

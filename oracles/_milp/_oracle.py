@@ -53,13 +53,15 @@ class MILP(Oracle):
         gap: A search may stop once nothing can beat its solution by more than this fraction.
         threads: For CP-SAT and HiGHS. With more than one, ties may break differently each time.
 
+    Attributes:
+        weights: The entries of `objective` for the unknown variables.
+
     Raises:
         TypeError: If an argument is of the wrong kind.
         ValueError: If the arguments do not fit together, or `solver` cannot take the model.
     """
 
     weights: Floats
-    """The entries of `objective` for the unknown variables."""
     _last: tuple[object, Solution] | None = None
 
     def __init__(

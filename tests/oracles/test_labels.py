@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from cpmsolve.oracles import Assignment
 from cpmsolve.oracles._labels import Grid, as_labels
 
 
@@ -48,3 +49,14 @@ def test_a_grid_finds_exactly_its_own_pairs(cells):
     assert list(grid) == own
     for name in [*pairs, ("z", 0), "a"]:
         assert grid.find(name) == (own.index(name) if name in own else None)
+
+
+def test_grids_are_equal_exactly_when_their_pairs_are():
+    masks = [np.eye(2), np.eye(2)[::-1], np.ones((2, 2)), [[1, 1], [0, 0]]]
+    grids = [
+        Assignment(rows, 2, allowed=np.array(mask, bool), partial=True).labels
+        for rows in (["a", "b"], ["a", "c"])
+        for mask in masks
+    ]
+    for first in grids:
+        assert [first == second for second in grids] == [list(first) == list(second) for second in grids]

@@ -37,16 +37,25 @@ def test_jumping_gives_the_curve_of_stepping_by_hand(name, maximize):
     assert (jumping.rounds, jumping.ask()) == (stepping.rounds, stepping.ask())
 
 
-def test_jumping_has_the_law_of_stepping(monkeypatch):
+def test_jumping_has_the_law_of_stepping():
     shared = cpm.Game(Subset(2, 1), cpm.SemiBandit())
 
-    def regrets(seeds):
-        world = cpm.Bernoulli([0.85, 0.15])
-        return [cpm.simulate(cpm.GCB(shared, alpha=3), world, 160, seed=seed).regret for seed in seeds]
+    class Stepping(cpm.GCB):
+        def ask(self):  # a simulation skips no step of a learner that has its own
+            return super().ask()
 
-    jumping = regrets(range(100))
-    monkeypatch.setattr("cpmsolve._simulation._run.skip_ahead", lambda *arguments: None)
-    assert stats.ks_2samp(np.round(jumping, 6), np.round(regrets(range(100, 200)), 6)).pvalue > 0.01
+    def regrets(learner, seeds):
+        world = cpm.Bernoulli([0.85, 0.15])
+        runs = [cpm.simulate(learner(shared, alpha=3), world, 160, seed=seed) for seed in seeds]
+        return np.round([run.regret for run in runs], 6)
+
+    assert stats.ks_2samp(regrets(cpm.GCB, range(100)), regrets(Stepping, range(100, 150))).pvalue > 0.01
+
+
+def test_a_budget_by_the_calendar_is_known_not_to_renew():
+    learner = cpm.Learner(cpm.Game(Subset(2, 1), cpm.SemiBandit()), budget=cpm.Budget(9, period="week"))
+    with pytest.warns(UserWarning, match="share one week's budget"):
+        cpm.simulate(learner, cpm.Bernoulli([0.2, 0.8]), 2)
 
 
 def test_a_seed_fixes_the_run():

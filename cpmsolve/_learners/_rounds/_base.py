@@ -23,7 +23,13 @@ from ._tally import Tally
 
 
 class RoundLearner(BaseLearner):
-    """A subclass decides, between rounds, whether to exploit. Feedback on exploiting steps is ignored."""
+    """The base of the learners that explore in rounds.
+
+    A subclass decides, between rounds, whether to exploit. Feedback on exploiting steps is ignored.
+
+    Attributes:
+        observers: The actions of one round.
+    """
 
     def __init__(self, game: Game, *, observers: ObserverSet | None = None, seed: int | None = None) -> None:
         super().__init__(game, seed=seed)
@@ -73,7 +79,7 @@ class RoundLearner(BaseLearner):
             self._tally.lose(asked.observer)
 
     def relearn(self, history: History) -> None:
-        """Count the rounds afresh. An earlier game's report counts if a present observer shows the same rows."""
+        # The rounds are counted afresh. An earlier game's report counts if a present observer shows its rows.
         if history.earlier is not None:  # it keeps its place in its schedule
             self.restore(history.earlier)
         outcomes, one_round = self._standing.outcomes, self._tally.round

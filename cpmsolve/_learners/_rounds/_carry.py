@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Hashable, Sequence
 
 import numpy as np
 
@@ -16,7 +15,7 @@ _RIDGE = 1e-6  # only to settle the directions that no row sees
 
 
 class Carried(Stateful):
-    """Its means are this game's outcomes', and then those of outcomes that have left."""
+    """A least-squares estimate from earlier games. `means` has this game's outcomes, and then those that have left."""
 
     _remembered = ("means", "_sightings", "_left")
 
@@ -24,7 +23,7 @@ class Carried(Stateful):
         self._outcomes, self._round = outcomes, one_round
         self.means: Floats = np.zeros(0)
         self._sightings: Floats = np.zeros(0)
-        self._left: dict[Any, int] = {}
+        self._left: dict[Hashable, int] = {}
 
     def __bool__(self) -> bool:
         return len(self.means) > 0

@@ -38,8 +38,8 @@ class Evidence:
         return frozen(self.round.clipped(self.unbiased, *self.step.game.bounds))
 
     @cached_property
-    def _spread(self) -> Floats:
-        return self.round.spread(self.step.game)
+    def _ranges(self) -> Floats:
+        return self.round.estimate_ranges(self.step.game)
 
     def intervals(self, confidence: float) -> tuple[Floats, Floats]:
         low, high = self._projected_intervals(confidence)
@@ -60,7 +60,7 @@ class Evidence:
         if not j:
             return game.bounds
         risk = (1 - confidence) / (game.n * j * (j + 1))
-        radius = self._spread * math.sqrt(math.log(2 / risk) / (2 * j))
+        radius = self._ranges * math.sqrt(math.log(2 / risk) / (2 * j))
         low, high = (
             np.where(self.round.identified, np.clip(end, *game.bounds), end)
             for end in (self.unbiased - radius, self.unbiased + radius)

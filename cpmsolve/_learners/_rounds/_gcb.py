@@ -12,11 +12,9 @@ from __future__ import annotations
 
 import math
 
-from numpy.typing import ArrayLike
-
 from ..._problem import Game, checked_means
 from ...observers import ObserverSet
-from ...oracles._toolkit import as_count, as_number
+from ...oracles._toolkit import Weights, as_count, as_number
 from ._base import last_true
 from ._lead import LeadLearner, proved_lead
 from ._theorems import instance_regret, largest_gap, require_exact, worst_case_regret
@@ -25,9 +23,17 @@ from ._theorems import instance_regret, largest_gap, require_exact, worst_case_r
 class GCB(LeadLearner):
     """Explores in rounds until the best solution leads the second best by more than a confidence radius.
 
-    `alpha` scales the radius and refers to the unit cube. The default is the paper's 24 L² β², which
-    explores for a very long time: see `first_exploit`. `tolerance`, in reward units, is added to the
-    lead, so that tied or nearly tied optima do not keep it exploring. GCB draws nothing at random.
+    Args:
+        game: One with finite bounds and finitely many solutions, and with no features or limits on change.
+        observers: The actions of one round. By default `rotation` where it applies, and else `rank_greedy`.
+        alpha: The scale of the radius, for outcomes in the unit cube. The default is the paper's 24 L² β², which
+            explores for a very long time: see `first_exploit`.
+        tolerance: It is added to the lead, in reward units. Without it, tied optima keep GCB exploring.
+        seed: Accepted as by any learner. Nothing is drawn at random.
+
+    Raises:
+        Unobservable: If the feedback cannot tell the solutions apart.
+        ValueError: If the game is not as above, or its oracle has no second best.
     """
 
     def __init__(
@@ -60,11 +66,18 @@ class GCB(LeadLearner):
         ceiling = steps ** (2 / 3) * frequency  # equation 35
         return lead + self.tolerance > radius or rounds > ceiling
 
-    def first_exploit(self, gap: float | None = None, *, means: ArrayLike | None = None) -> int:
-        """About how many steps a fresh GCB explores before it first exploits.
+    def first_exploit(self, gap: float | None = None, *, means: Weights | None = None) -> int:
+        """Work out about how many steps a fresh GCB explores before it first exploits.
 
-        That depends on the `gap` between the best and the second-best solution, in reward units. Give a
-        guess, or `means` to take it from. With neither, the answer is the earliest that any means allow.
+        Args:
+            gap: A guess at the lead of the best solution over the second best, in reward units.
+            means: Or the means to take that lead from, in any layout that weights take.
+
+        Returns:
+            The number of steps. With neither argument, it is the fewest that any means allow.
+
+        Raises:
+            ValueError: If both are given, or `means` does not fit the game.
         """
         step, size = self._standing, len(self.observers)
         if means is not None:
@@ -76,8 +89,20 @@ class GCB(LeadLearner):
         rounds = last_true(lambda count: not self._passes(lead, count - 1, (count - 1) * size), 10**60)
         return size * rounds
 
-    def regret_bound(self, horizon: int, means: ArrayLike | None = None) -> float:
-        """The most expected regret over `horizon` steps: Theorem 4.1, or Theorem 4.2 for given `means`."""
+    def regret_bound(self, horizon: int, means: Weights | None = None) -> float:
+        """Bound the expected regret by the paper's theorems.
+
+        Args:
+            horizon: The number of steps.
+            means: The true means, for Theorem 4.2. Without them, Theorem 4.1 holds for any means.
+
+        Returns:
+            The bound, in reward units.
+
+        Raises:
+            ValueError: If the theorems do not apply: with a `tolerance`, a smaller `alpha` than the paper's, an
+                inexact oracle, unproved observers, or `means` under which the best solution is not unique.
+        """
         horizon = as_count(horizon, "horizon")
         if self.tolerance:
             raise ValueError(f"the theorems need tolerance = 0, not {self.tolerance:g}")

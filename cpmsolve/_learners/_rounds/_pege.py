@@ -16,11 +16,19 @@ _DEFAULT_RATE = 0.1
 
 
 class PEGE(RoundLearner):
-    """Alternates rounds of exploration with ever longer stretches of the greedy solution. It needs argmax only.
+    """Alternates rounds of exploration with ever longer stretches of the greedy solution. It needs no second best.
 
-    In phase b, `"worst_case"` plays one round and then exploits for sqrt(b) steps; `"instance_dependent"`
-    plays b rounds and exploits for exp(rate * b), with a default `rate` of 0.1; `"gap_known"` plays one
-    round and exploits for exp(rate * b), where `rate` must be small against gap² / (L² β²).
+    Args:
+        game: One with finite bounds, and with no features or limits on change.
+        schedule: What phase b plays. "worst_case" is one round and then sqrt(b) greedy steps,
+            "instance_dependent" b rounds and exp(rate * b) steps, and "gap_known" one round and exp(rate * b) steps.
+        rate: 0.1 by default for "instance_dependent". "gap_known" needs one that is small against gap² / (L² β²).
+        observers: The actions of one round. By default `rotation` where it applies, and else `rank_greedy`.
+        seed: Accepted as by any learner. Nothing is drawn at random.
+
+    Raises:
+        Unobservable: If the feedback cannot tell the solutions apart.
+        ValueError: If the game is not as above, or `rate` does not go with the schedule.
     """
 
     def __init__(
@@ -75,8 +83,18 @@ class PEGE(RoundLearner):
 class PEGE2(PEGE, LeadLearner):
     """Estimates the gap between the two best solutions, then runs PEGE's `"gap_known"` schedule with it.
 
-    If the gap is too small to find within the `horizon`, it stays greedy from then on. `rate` is None
-    until the gap is found.
+    If the gap is too small to find within the horizon, it stays greedy from then on. Its attribute `rate` is
+    None until the gap is found.
+
+    Args:
+        game: As for `GCB`.
+        horizon: The number of steps that it will play.
+        observers: The actions of one round. By default `rotation` where it applies, and else `rank_greedy`.
+        seed: Accepted as by any learner. Nothing is drawn at random.
+
+    Raises:
+        Unobservable: If the feedback cannot tell the solutions apart.
+        ValueError: If `GCB` would refuse the game.
     """
 
     def __init__(

@@ -12,10 +12,21 @@ _ROUNDS_PER_CHECK = 0.02  # of the rounds so far: a check takes two solves
 
 
 class BestSearch(RoundLearner):
-    """Explores until `recommend()` is proved to be within `epsilon` of the best, in reward units.
+    """Explores until `recommend()` is proved to be close to the best solution, and plays that from then on.
 
-    Ask and tell until `done`; after that it plays its recommendation. It needs argmax only, and ties
-    do it no harm.
+    Ask and tell until `done`. It needs no second best, and ties do it no harm.
+
+    Args:
+        game: One with finite bounds, and with no features or limits on change.
+        epsilon: How far the recommendation may be from the best, in reward units.
+        confidence: The least probability that it is within `epsilon`.
+        observers: The actions of one round. By default `rotation` where it applies, and else `rank_greedy`.
+        seed: Accepted as by any learner. Nothing is drawn at random.
+
+    Raises:
+        Unobservable: If the feedback cannot tell the solutions apart.
+        ValueError: If the game is not as above, or nothing can be proved: the oracle is a heuristic with no bound,
+            or has a non-linear reward with no `lipschitz`.
     """
 
     def __init__(

@@ -27,7 +27,7 @@ class Variables:
     """Whether the library shows users each variable's position."""
 
 
-def with_unknown(source: Source, unknown: Any, variables: Variables) -> Source:
+def with_unknown(source: Source, unknown: object, variables: Variables) -> Source:
     """Put names in place of the variables. One that a dict or an array holds under a pair keeps the pair."""
     if isinstance(unknown, Iterator):
         unknown = list(unknown)
@@ -55,7 +55,7 @@ def with_unknown(source: Source, unknown: Any, variables: Variables) -> Source:
     return replace(source, arguments=source.arguments | {"unknown": listed}, indices=indices | source.indices)
 
 
-def _refuse_lists_by_name(unknown: Any, variables: Variables) -> None:
+def _refuse_lists_by_name(unknown: object, variables: Variables) -> None:
     """A list under a name may be a row of outcomes, or the variables that share one."""
     if not is_mapping(unknown) and not is_series(unknown):
         return

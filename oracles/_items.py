@@ -1,4 +1,4 @@
-"""An oracle's outcomes, and the layouts in which users give a number for each."""
+"""An oracle's items, and the layouts in which users give a number for each."""
 
 from __future__ import annotations
 
@@ -24,18 +24,16 @@ from ._labels import Grid, Labels
 from ._types import Weights
 
 
-class Outcomes:
-    """The part of `Oracle` that reads its arguments."""
+class ItemSet:
+    """The part of `Oracle` that names its items, and reads the arguments that go by them."""
 
     labels: Labels
-    """A name for each outcome."""
     maximize: bool = True
     binary: bool = True
-    """Solutions are sets of items: every entry of `x` is 0 or 1."""
 
     @property
     def n(self) -> int:
-        """The number of outcomes."""
+        """The number of items."""
         return len(self.labels)
 
     @property
@@ -47,7 +45,7 @@ class Outcomes:
     def _ruled_out(self) -> float:
         return -math.inf if self.maximize else math.inf
 
-    def _stack(self, weights: Any) -> Floats:
+    def _stack(self, weights: Iterable[Weights]) -> Floats:
         """A row of flat weights for each solve."""
         if is_frame(weights := as_pandas(weights)):
             weights = table_in_order(None, self.labels, weights, "weights")
@@ -67,7 +65,18 @@ class Outcomes:
         return np.array(rows).reshape(len(rows), self.n)
 
     def as_weights(self, weights: Weights, name: str = "weights") -> Floats:
-        """One finite number per outcome. It may be the caller's own array: never write to it."""
+        """Read finite weights in any layout that the oracle takes.
+
+        Args:
+            weights: A number for each item: flat, by label, or for an assignment as a table.
+            name: What an error calls them.
+
+        Returns:
+            The flat weights. It may be the caller's own array, so never write to it.
+
+        Raises:
+            ValueError: If they do not fit the oracle, or one is not finite.
+        """
         flat = self.as_flat(weights, name)
         self._need_finite(flat, name)
         return flat
@@ -78,6 +87,18 @@ class Outcomes:
             raise ValueError(f"{name} must be finite, but has {flat[bad]} for {self.labels[bad]!r}{remark}")
 
     def as_flat(self, weights: Weights, name: str) -> Floats:
+        """Read weights as `as_weights` does, but allow NaN and infinite ones.
+
+        Args:
+            weights: A number for each item.
+            name: What an error calls them.
+
+        Returns:
+            The flat weights.
+
+        Raises:
+            ValueError: If they do not fit the oracle.
+        """
         if not isinstance(weights, np.ndarray):
             weights = in_order_of(self.labels, weights, name)
         return self._flatten(weights, name)
