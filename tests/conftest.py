@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 from pathlib import Path
@@ -7,10 +8,23 @@ from hypothesis import HealthCheck, settings
 
 ROOT = Path(__file__).parent.parent
 
+# The matrices are small, so more threads only fight the other workers. It must be said before numpy is loaded.
+for variable in "OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS":
+    os.environ.setdefault(variable, "1")
+
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=[HealthCheck.too_slow]
 )
 settings.load_profile("seeded")
+
+
+def at_release(*values):
+    """Parameters that only the release tests try."""
+    return [pytest.param(value, marks=pytest.mark.release) for value in values]
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or each full collection walks through all the libraries that the tests import
 
 
 @pytest.fixture(scope="session")

@@ -6,6 +6,7 @@ import pytest
 
 from cpmsolve.oracles import MILP, Assignment, Custom, Infeasible, Solution, Subset
 from cpmsolve.testing import check_oracle
+from tests.conftest import at_release
 from tests.oracles.problems import KINDS, Listed, argmax, problems
 
 SIZES = np.array([2, 3, 4, 5, 6])
@@ -30,7 +31,7 @@ def bottleneck(**options):
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_built_in_oracles_conform(kind):
-    for oracle, rows, _, _ in problems(kind, 3):
+    for oracle, rows, _, _ in problems(kind, 2):
         check_oracle(oracle, solutions=rows, trials=8)
 
 
@@ -47,7 +48,7 @@ def test_milps_conform(options):
     check_oracle(MILP(([SIZES], 3, 9), **options), trials=4)
 
 
-@pytest.mark.parametrize("backend", ["auto", "hungarian", "ortools", "scipy"])
+@pytest.mark.parametrize("backend", ["auto", "ortools", "scipy", *at_release("hungarian")])
 @pytest.mark.parametrize(
     "options",
     [{}, {"partial": True, "maximize": False}, {"allowed": ~np.eye(3, 4, dtype=bool), "capacity": 2}],

@@ -5,6 +5,7 @@ import pytest
 
 import cpmsolve as cpm
 from cpmsolve.oracles import Assignment, Ranking, Subset
+from tests.conftest import at_release
 from tests.learners.bayesian import Stubborn
 
 
@@ -36,11 +37,13 @@ def run(feedback, steps, *, maximize=True, lost=0.0, overridden=0.0, **options):
 @pytest.mark.parametrize(
     "options",
     [
-        {"feedback": cpm.SemiBandit()},
-        {"feedback": cpm.SemiBandit(), "maximize": False},
         {"feedback": cpm.SemiBandit(), "lost": 0.05, "overridden": 0.05},
-        {"feedback": cpm.TotalReward(), "volume": [3, 3, 3, 1], "known": [0, 0, 0.1, 0]},
-        {"feedback": cpm.GroupSums({"some": [0, 2], "rest": [1, 3]})},
+        *at_release(
+            {"feedback": cpm.SemiBandit()},
+            {"feedback": cpm.SemiBandit(), "maximize": False},
+            {"feedback": cpm.TotalReward(), "volume": [3, 3, 3, 1], "known": [0, 0, 0.1, 0]},
+            {"feedback": cpm.GroupSums({"some": [0, 2], "rest": [1, 3]})},
+        ),
     ],
 )
 def test_the_proved_gain_covers_at_every_look_and_shows_a_real_one(options):

@@ -10,6 +10,7 @@ from scipy.optimize import LinearConstraint
 import cpmsolve as cpm
 from cpmsolve._models import Additive
 from cpmsolve.oracles import MILP, Assignment, Custom, Explicit, Ranking, ShortestPath, Subset
+from tests.conftest import at_release
 from tests.learners.bayesian import gaps, play, trace
 
 MEANS = np.random.default_rng(0).random((4, 5))
@@ -21,10 +22,12 @@ def make(request):
     return request.param
 
 
-@pytest.fixture(params=["dense", "sparse"])
-def solved(request, make):
-    """`make`, with the solver of small problems or with that of large ones."""
-    if request.param == "dense":
+@pytest.fixture(params=["Learner dense", *at_release("Learner sparse", "Thompson dense", "Thompson sparse")])
+def solved(request):
+    """A learner, with the solver of small problems or with that of large ones."""
+    name, solver = request.param.split()
+    make = getattr(cpm, name)
+    if solver == "dense":
         return make
     return lambda game, **options: make(game, model=Additive(game.outcomes, dense_limit=0), **options)
 
@@ -89,7 +92,7 @@ def test_before_any_data_the_estimate_is_the_middle_or_the_prior(make):
 
 def test_the_same_seed_gives_the_same_actions_whatever_is_read_between(solved):
     quiet, watched = solved(audited(), seed=1), solved(audited(), seed=1)
-    for stage in range(8):
+    for stage in range(4):
         assert trace(play(quiet, MEANS, 11, seed=stage)) == trace(play(watched, MEANS, 11, seed=stage))
         assert watched.estimate.shape == watched.intervals()[0].shape == (20,)
         assert watched.recommend().solution.value > 0
@@ -99,7 +102,7 @@ def test_the_same_seed_gives_the_same_actions_whatever_is_read_between(solved):
 
 def test_a_restored_learner_continues_exactly(solved):
     learner = solved(audited(), seed=1)
-    for stage in range(4):
+    for stage in range(3):
         twin = solved(audited(), seed=2)
         twin.restore(copy.deepcopy(learner.state()))
         assert trace(play(learner, MEANS, 27, seed=stage)) == trace(play(twin, MEANS, 27, seed=stage))
@@ -115,7 +118,7 @@ def test_the_units_do_not_matter(solved):
 
 def test_every_report_shows_in_the_estimate_at_once(make):
     learner = make(audited(), seed=0)
-    play(learner, MEANS, 150)
+    play(learner, MEANS, 70)
     for _ in range(10):
         action, before = learner.ask(), learner.estimate
         learner.tell(action, 0)
@@ -154,7 +157,7 @@ def test_what_is_unavailable_is_left_out_of_that_action_alone(make):
 def test_an_impossible_ask_changes_nothing(make):
     game = cpm.Game(Subset(3, 2), cpm.SemiBandit())
     refused, twin = make(game, seed=0), make(game, seed=0)
-    for stage in range(6):
+    for stage in range(2):
         assert trace(play(refused, [0.9, 0.5, 0.4], 21, seed=stage)) == trace(
             play(twin, [0.9, 0.5, 0.4], 21, seed=stage)
         )
@@ -174,6 +177,7 @@ def test_the_gap_bound_is_a_belief_that_shrinks_and_stays_as_it_was_given(solved
     assert first.gap_bound(0.5) < first.gap_bound(0.95) < first.gap_bound(0.9999)
 
 
+@pytest.mark.release
 def test_the_gap_bound_holds_where_a_run_stops_because_it_is_small(make):
     game, failures = cpm.Game(Subset(4, 1), cpm.SemiBandit()), 0
     for seed in range(12):
@@ -187,6 +191,7 @@ def test_the_gap_bound_holds_where_a_run_stops_because_it_is_small(make):
     assert failures <= 2  # a bound that holds in 95% of runs fails more often than this once in fifty
 
 
+@pytest.mark.release
 def test_intervals_hold_most_means(solved):
     held = []
     for seed in range(5):

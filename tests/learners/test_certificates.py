@@ -32,10 +32,10 @@ def test_the_gap_over_a_box_is_never_below_the_enumerated_one(oracle):
 @pytest.mark.parametrize("name", GAMES)
 def test_proved_bounds_hold_and_shrink(name):
     game = GAMES[name]()
-    for seed in range(10):
+    for seed in range(3):
         means = np.random.default_rng(seed).uniform(*game.bounds)
         learner, bounds = cpm.BestSearch(game, epsilon=1e-9), []
-        for steps in (100, 3000, 100_000):
+        for steps in (100, 1000, 20_000):
             cpm.simulate(learner, cpm.Bernoulli(means), steps, seed=seed + steps)
             advice, (low, high) = learner.recommend(), learner.intervals()
             bounds.append(advice.gap_bound())

@@ -12,6 +12,7 @@ import pytest
 import cpmsolve as cpm
 from cpmsolve._models import one_thread
 from cpmsolve.oracles import Assignment, Custom, Explicit, Solution, Subset
+from tests.conftest import at_release
 from tests.learners.bayesian import play
 
 DIAGONAL = [(0, 0), (1, 1), (2, 2)]
@@ -185,7 +186,7 @@ def test_a_child_forked_while_another_thread_learns_does_not_hang():
     assert code == 0
 
 
-@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize("seed", [0, *at_release(1, 2, 3, 4)])
 def test_max_loss_keeps_enough_to_pay_for_the_way_back(seed):
     rng, means = np.random.default_rng(seed), np.array([0.6, 0.6, 0.3, 0.3])
     game = cpm.Game(Subset(4, 2), cpm.SemiBandit(), change_cost=1)

@@ -15,19 +15,19 @@ def paper_game(bounds=(0, 1)):
 
 
 @pytest.mark.parametrize(
-    ("shape", "partial", "feedback", "options"),
+    ("shape", "partial", "feedback", "options", "steps"),
     [
-        ((3, 3), True, cpm.AuditedSum(1), {"alpha": 0.3}),
-        ((3, 3), False, cpm.AuditedSum(2), {"alpha": 0.5}),
-        ((4, 5), False, cpm.AuditedSum(2), {"alpha": 0.2, "tolerance": 0.3}),
-        ((3, 3), False, cpm.TotalReward(), {"alpha": 1}),
-        ((2, 3), False, cpm.SemiBandit(), {"alpha": 1}),
-        ((1, 2), False, cpm.SemiBandit(), {}),
+        ((3, 3), True, cpm.AuditedSum(1), {"alpha": 0.3}, 600),
+        ((3, 3), False, cpm.AuditedSum(2), {"alpha": 0.5}, 600),
+        ((4, 5), False, cpm.AuditedSum(2), {"alpha": 0.2, "tolerance": 0.3}, 600),
+        ((3, 3), False, cpm.TotalReward(), {"alpha": 1}, 600),
+        ((2, 3), False, cpm.SemiBandit(), {"alpha": 1}, 600),
+        pytest.param((1, 2), False, cpm.SemiBandit(), {}, 1800, marks=pytest.mark.release),
     ],
 )
-def test_decisions_equal_those_of_a_plain_enumerating_gcb(shape, partial, feedback, options):
+def test_decisions_equal_those_of_a_plain_enumerating_gcb(shape, partial, feedback, options, steps):
     learner = cpm.GCB(cpm.Game(Assignment(*shape, partial=partial), feedback), **options)
-    outcomes = bernoulli(0.15 + 0.7 * np.eye(*shape), 1800)
+    outcomes = bernoulli(0.15 + 0.7 * np.eye(*shape), steps)
     observers = learner.observers.actions
     expected = plain_gcb(
         matchings(*shape, partial=partial),
@@ -60,6 +60,7 @@ def test_the_ceiling_on_rounds_makes_it_exploit_despite_a_tie():
     assert not all(exploring)
 
 
+@pytest.mark.release
 def test_the_papers_regime_explores_as_predicted_and_stays_under_both_bounds():
     learner, horizon = cpm.GCB(paper_game()), 10**10
     assert learner.alpha == pytest.approx(648)

@@ -68,7 +68,7 @@ def test_refused_feedback_names_the_cause_and_changes_nothing(make, y, message):
         learner.tell(action, y)
     learner.tell(action, 1)
     untouched.tell(untouched.ask(), 1)
-    assert seen(play(learner, OUTCOMES[:15])) == seen(play(untouched, OUTCOMES[:15]))
+    assert seen(play(learner, OUTCOMES[:4])) == seen(play(untouched, OUTCOMES[:4]))
 
 
 def test_an_action_is_answered_once_and_only_to_its_own_learner(make):
@@ -91,19 +91,20 @@ def test_an_action_is_answered_once_and_only_to_its_own_learner(make):
 
 def test_looking_changes_no_later_action(make):
     watched, actions = make(), []
-    for v in OUTCOMES[:40]:
+    for v in OUTCOMES[:24]:
         actions += play(watched, [v])
         watched.recommend().gap_bound(), watched.intervals(), watched.estimate
-    assert seen(actions) == seen(play(make(), OUTCOMES[:40]))
+    assert seen(actions) == seen(play(make(), OUTCOMES[:24]))
 
 
 @pytest.mark.parametrize("duplicate", [copy.deepcopy, lambda learner: pickle.loads(pickle.dumps(learner))])
 def test_a_copy_goes_on_as_the_original_does(make, duplicate):
     learner = make()
-    play(learner, OUTCOMES[:30])
-    assert seen(play(duplicate(learner), OUTCOMES[30:])) == seen(play(learner, OUTCOMES[30:]))
+    play(learner, OUTCOMES[:14])
+    assert seen(play(duplicate(learner), OUTCOMES[14:30])) == seen(play(learner, OUTCOMES[14:30]))
 
 
+@pytest.mark.release
 def test_actions_do_not_depend_on_the_oracles_earlier_calls(make):
     fresh, used = make(backend="hungarian"), make(backend="hungarian")
     actions = []

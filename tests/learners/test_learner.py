@@ -5,6 +5,7 @@ import pytest
 
 import cpmsolve as cpm
 from cpmsolve.oracles import Assignment, Custom, Explicit, Ranking, Subset
+from tests.conftest import at_release
 from tests.learners.bayesian import play, regrets
 
 MEANS = np.array([[0.2, 0.9], [0.8, 0.3]])
@@ -16,7 +17,7 @@ def silent(observers):
     return cpm.Game(Assignment(2, 2, partial=True), feedback)
 
 
-@pytest.mark.parametrize("observers", [np.eye(4), None])
+@pytest.mark.parametrize("observers", [None, *at_release(np.eye(4))])
 def test_it_pays_for_feedback_where_good_solutions_show_none(observers):
     lost = regrets(cpm.Learner(silent(observers), horizon=600, seed=0), MEANS, 600)
     assert lost.sum() < 80  # a coin flip between the two full matchings loses 360
@@ -55,6 +56,7 @@ def test_a_misleading_prior_is_overcome():
     assert learner.recommend().solution.items[0] == 4
 
 
+@pytest.mark.release
 def test_it_loses_less_than_thompson_sampling_when_few_pairs_are_audited():
     game, tables = cpm.Game(Assignment(8, 8), cpm.AuditedSum(2)), np.random.default_rng(0).random((4, 64))
     ours, theirs = (
@@ -64,6 +66,7 @@ def test_it_loses_less_than_thompson_sampling_when_few_pairs_are_audited():
     assert ours < 0.85 * theirs
 
 
+@pytest.mark.release
 def test_a_step_takes_few_solves_and_fewer_as_the_run_goes_on():
     calls, most = [], 4.5
 

@@ -10,7 +10,7 @@ import pytest
 
 import cpmsolve as cpm
 from cpmsolve.testing import check_learner
-from tests.conftest import ROOT
+from tests.conftest import ROOT, at_release
 from tests.learners.test_interface import LEARNERS
 from tests.study.helpers import exact, play, roster, seen, skills
 
@@ -20,8 +20,9 @@ EpsilonGreedy = _manual["EpsilonGreedy"]
 
 
 @pytest.mark.parametrize("learner", [*LEARNERS.values(), EpsilonGreedy], ids=[*LEARNERS, "the manual's"])
-def test_it_passes_the_check(learner):
-    assert check_learner(learner, steps=20) is None
+@pytest.mark.parametrize("steps", [5, *at_release(20)])
+def test_it_passes_the_check(learner, steps):
+    assert check_learner(learner, steps=steps) is None
 
 
 class OwnDice(EpsilonGreedy):

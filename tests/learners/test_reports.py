@@ -179,6 +179,7 @@ def test_a_typo_in_the_very_first_report_does_not_stick():
     assert learner.recommend().solution == game.oracle.best(sales)
 
 
+@pytest.mark.release
 def test_with_no_horizon_it_comes_back_to_an_item_that_has_become_the_best():
     rng, learner = np.random.default_rng(0), cpm.Learner(cpm.Game(Subset(3, 1), cpm.SemiBandit()), seed=0)
     for step in range(800):

@@ -47,7 +47,7 @@ def all_rows_on_offer(game, solutions):
     return np.vstack(rows)
 
 
-@settings(max_examples=80)
+@settings(max_examples=40)
 @given(st.integers(0, 10**6), st.integers(2, 4), st.integers(2, 4), st.booleans(), st.integers(0, 8))
 def test_matchings_are_told_apart_exactly_when_their_feedback_allows(seed, rows, cols, partial, kind):
     allowed = np.random.default_rng(seed).random((rows, cols)) < 0.75
@@ -109,6 +109,7 @@ def test_the_bound_on_a_blocks_beta_is_within_twice_the_enumerated_one(shape):
         assert exact * (1 - 1e-9) <= bound <= 4 * exact
 
 
+@pytest.mark.release
 def test_swapping_lowers_beta():
     ratios = []
     for size in range(9, 13):

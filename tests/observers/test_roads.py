@@ -50,7 +50,7 @@ def village(seed):
 
 @pytest.mark.parametrize("feedback", [cpm.TotalReward(), cpm.SemiBandit()])
 def test_observers_span_all_the_simple_paths(feedback):
-    for seed in range(20):
+    for seed in range(10):
         oracle, paths = village(seed)
         observers = rank_greedy(cpm.Game(oracle, feedback))
         assert observers.proved

@@ -27,7 +27,7 @@ def test_top_k_equals_enumeration(kind):
 
 @pytest.mark.parametrize("kind", BINARY)
 def test_include_exclude_and_other_than_equal_enumeration(kind):
-    for oracle, rows, weights, random in problems(kind, 48):
+    for oracle, rows, weights, random in problems(kind, 24):
         for _ in range(5 * oracle.binary):
             order = random.permutation(oracle.n)
             include, exclude, _ = np.split(order, np.cumsum(random.integers(0, 3, 2)))

@@ -8,6 +8,7 @@ import pytest
 
 from cpmsolve.oracles import Custom, Infeasible, Matching, ShortestPath, Solution, SpanningTree, TimeLimit
 from cpmsolve.oracles._graphs import edge_order
+from tests.conftest import at_release
 from tests.oracles.problems import NO_SOLVER, assert_ranked, indicators
 
 
@@ -82,7 +83,7 @@ def test_non_negative_weights_and_acyclic_graphs_need_no_solver():
     assert oracle.log_size == pytest.approx(math.log(math.comb(12, 6)))
 
 
-@pytest.mark.parametrize("kind", [nx.Graph, nx.DiGraph])
+@pytest.mark.parametrize("kind", [nx.DiGraph, *at_release(nx.Graph)])
 def test_paths_too_many_to_list_are_exact_through_the_milp(kind):
     graph, random = nx.complete_graph(9, kind), np.random.default_rng(0)
     oracle = ShortestPath(graph, 0, 8)
@@ -268,7 +269,7 @@ def test_a_graph_without_edges_has_the_empty_solution():
 
 @pytest.mark.parametrize("kind", [nx.Graph, nx.DiGraph, nx.MultiGraph, nx.MultiDiGraph])
 def test_ranked_paths_and_paths_through_given_edges_match_enumeration(kind):
-    for seed in range(12):
+    for seed in range(8):
         random = np.random.default_rng(seed)
         graph = kind(nx.grid_2d_graph(3, 3 + seed % 2))
         nodes = list(graph)

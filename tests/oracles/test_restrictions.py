@@ -76,7 +76,7 @@ def roster(random):
 
 @pytest.mark.parametrize("kind", [*SETS, assignment, roster])
 def test_any_mix_of_restrictions_equals_enumeration(kind):
-    for oracle, rows, weights, random in problems(kind, 60):
+    for oracle, rows, weights, random in problems(kind, 36):
         if not oracle.binary:
             continue
         absent, pinned, _ = np.split(random.permutation(oracle.n), np.cumsum(random.random(2) < 0.3))

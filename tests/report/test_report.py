@@ -18,6 +18,7 @@ from cpmsolve._report._facts import Facts
 from cpmsolve._report._findings import findings_of
 from cpmsolve._study._study import status_of
 from cpmsolve.oracles import Assignment, Custom, Explicit, Ranking, ShortestPath, Subset
+from tests.conftest import at_release
 from tests.simulation.scripted import Scripted
 
 NAMES = ["<script>alert(1)</script>", "=1+1", r"$\x^$ 山"]
@@ -199,7 +200,7 @@ def test_a_route_with_open_bounds_is_told_in_totals_and_stops(tmp_path):
     assert page.texts.count("a → b → d") > 1
 
 
-@pytest.mark.parametrize("renamed", [True, False])
+@pytest.mark.parametrize("renamed", [True, *at_release(False)])
 def test_a_stream_of_jobs_is_set_against_chance_and_has_no_moves(tmp_path, renamed):
     def game(number):
         kinds = ["ann", "bo"][:: 1 if number % 2 else -1]
@@ -291,6 +292,7 @@ def test_the_report_says_what_is_spent_and_left(tmp_path):
         assert budget.note in page_of(study).texts
 
 
+@pytest.mark.release
 def test_the_gain_over_an_old_rule_is_called_proved_only_under_a_holdout(tmp_path):
     def request(number):
         return cpm.Game(Assignment(["new", "old"], [f"job {number}"]), cpm.SemiBandit())

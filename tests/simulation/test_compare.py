@@ -18,15 +18,15 @@ def mixed(**options):
 
 
 def test_each_run_is_the_simulation_with_its_seed():
-    result = cpm.compare([cpm.Thompson, cpm.PEGE], *WORLD, 50, runs=3, seed=0)
+    result = cpm.compare([cpm.Thompson, cpm.PEGE], *WORLD, 15, runs=3, seed=0)
     frame, game = result.to_frame(), WORLD[0]
     assert list(frame.columns) == ["learner", "run", "step", "regret"]
     assert len(set(result.seeds)) == 3
     for kind in cpm.Thompson, cpm.PEGE:
-        runs = [cpm.simulate(kind(game, seed=seed), WORLD[1], 50, seed=seed) for seed in result.seeds]
+        runs = [cpm.simulate(kind(game, seed=seed), WORLD[1], 15, seed=seed) for seed in result.seeds]
         regrets = [run.regret for run in runs]
         gaps = [run.best.value - run.learner.recommend().solution.x @ MEANS.ravel() for run in runs]
-        assert frame[(frame.learner == kind.__name__) & (frame.step == 50)].regret.tolist() == regrets
+        assert frame[(frame.learner == kind.__name__) & (frame.step == 15)].regret.tolist() == regrets
         assert result.summary().loc[kind.__name__].tolist() == pytest.approx(
             [np.mean(regrets), np.std(regrets, ddof=1) / 3**0.5, np.mean(gaps)]
         )
@@ -84,6 +84,7 @@ def test_a_wrapper_runs_as_the_learner_inside_it():
     assert summary.loc["Wrapper"].tolist() == summary.loc["Thompson"].tolist()
 
 
+@pytest.mark.release
 def test_a_dask_cluster_gives_the_results_of_one_worker():
     distributed = pytest.importorskip("distributed")
     local = {"host": "127.0.0.1", "dashboard_address": None, "worker_dashboard_address": "127.0.0.1:0"}

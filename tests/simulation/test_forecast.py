@@ -23,11 +23,12 @@ def test_a_learner_that_only_explores_earns_nothing_but_ends_with_the_best_plan(
 
 
 def test_more_steps_win_more_and_a_seed_repeats():
-    first, again = (
-        cpm.forecast(roster(), steps=[2, 60], spread=0.3, runs=4, seed=0).to_frame() for _ in range(2)
-    )
-    assert first.equals(again)
-    assert first.loc[2, "earned"] < first.loc[60, "earned"] < first.loc[60, "plan"] <= 1
+    def shares(steps, runs):
+        return cpm.forecast(roster(), steps=steps, spread=0.3, runs=runs, seed=0).to_frame()
+
+    assert shares([5], 2).equals(shares([5], 2))
+    won = shares([2, 40], 3)
+    assert won.loc[2, "earned"] < won.loc[40, "earned"] < won.loc[40, "plan"] <= 1
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@ import cpmsolve as cpm
 from cpmsolve._simulation._draws import Draws
 from cpmsolve._simulation._environments import law_of
 from cpmsolve.oracles import Assignment, Custom, Subset
+from tests.conftest import at_release
 from tests.reference import play
 
 MEANS = np.array([[0.8, 0.3], [0.4, 0.7]])
@@ -23,7 +24,7 @@ def game(**options):
 
 
 @pytest.mark.parametrize("name", LEARNERS)
-@pytest.mark.parametrize("maximize", [True, False])
+@pytest.mark.parametrize("maximize", [False, *at_release(True)])
 def test_jumping_gives_the_curve_of_stepping_by_hand(name, maximize):
     """With no noise, the two must agree at every point."""
     jumping, stepping = (LEARNERS[name](game(maximize=maximize)) for _ in range(2))
@@ -37,6 +38,7 @@ def test_jumping_gives_the_curve_of_stepping_by_hand(name, maximize):
     assert (jumping.rounds, jumping.ask()) == (stepping.rounds, stepping.ask())
 
 
+@pytest.mark.release
 def test_jumping_has_the_law_of_stepping():
     shared = cpm.Game(Subset(2, 1), cpm.SemiBandit())
 

@@ -172,6 +172,7 @@ def test_an_expired_observer_is_asked_again(path):
     assert study.ask().observed == lost.observed
 
 
+@pytest.mark.release
 def test_unanswered_actions_leave_memory_but_can_still_be_told(path):
     study = cpm.Study(path, roster(), learner=cpm.GCB)
     actions = [study.ask() for _ in range(512)]

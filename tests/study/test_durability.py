@@ -16,7 +16,7 @@ import pytest
 
 import cpmsolve as cpm
 from cpmsolve._study._database._sqlite import uri_of
-from tests.conftest import ROOT
+from tests.conftest import ROOT, at_release
 from tests.study.helpers import before_each_statement, play, roster, seen, sql, write_lock
 
 posix = pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
@@ -61,8 +61,9 @@ def test_100_kills_or_more_lose_no_acknowledged_tell(path, tmp_path):
     assert seen(study.ask()) == seen(replayed_in_memory(path, cpm.Thompson(roster(), seed=0)).pending()[-1])
 
 
+@pytest.mark.release
 @posix
-@pytest.mark.parametrize("name", ["processes", pytest.param("inherited", marks=pytest.mark.release)])
+@pytest.mark.parametrize("name", ["processes", "inherited"])
 def test_four_processes_lose_and_repeat_nothing(path, name):
     results, study = scenario(name, path), cpm.Study(path)
     assert sorted(number for own, _ in results for number in own) == sorted(
@@ -77,6 +78,7 @@ def test_four_processes_lose_and_repeat_nothing(path, name):
     assert cpm.Study(path).estimate.tolist() == estimate
 
 
+@pytest.mark.release
 @posix
 def test_a_full_disk_is_named_and_damages_nothing(file):
     result = scenario("full_disk", file)
@@ -120,7 +122,7 @@ def interrupt_each_statement(call):
     return statements
 
 
-@pytest.mark.parametrize("learner", [cpm.Thompson, cpm.GCB])
+@pytest.mark.parametrize("learner", [cpm.GCB, *at_release(cpm.Thompson)])
 def test_an_interrupt_at_any_statement_leaves_the_learner_where_the_study_is(path, learner):
     study, plain = cpm.Study(path, roster(), learner=learner, seed=0), learner(roster(), seed=0)
     play(study, 3), play(plain, 3)

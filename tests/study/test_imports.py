@@ -7,6 +7,7 @@ import pytest
 
 import cpmsolve as cpm
 from cpmsolve.oracles import Assignment, Subset
+from tests.conftest import at_release
 from tests.study.helpers import WORKERS, by_name, contents, roster
 
 HEADER = "worker 1,task 1,worker 2,task 2,total\n"
@@ -105,7 +106,7 @@ def requests(sizes, name):
     return cpm.Game(oracle, cpm.SemiBandit(), col_features=features)
 
 
-@pytest.mark.parametrize("names", [None, "own", "same"])
+@pytest.mark.parametrize("names", [None, "own", *at_release("same")])
 def test_past_requests_teach_by_their_feature_columns(path, names):
     rng, study = np.random.default_rng(0), cpm.Study(path, requests([0.5], "first"), seed=0)
     log = pd.DataFrame({"worker": rng.choice(["small", "large"], 80), "size": rng.random(80), "kind": "text"})

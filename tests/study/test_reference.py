@@ -8,6 +8,7 @@ import pytest
 
 import cpmsolve as cpm
 from cpmsolve.oracles import Assignment
+from tests.conftest import at_release
 from tests.study.helpers import TASKS, WORKERS, seen
 
 
@@ -155,7 +156,7 @@ class Reference:
             assert study.estimate == pytest.approx(means)
 
 
-@pytest.mark.parametrize("learner", [Averages, cpm.Learner])
+@pytest.mark.parametrize("learner", [Averages, *at_release(cpm.Learner)])
 @pytest.mark.parametrize(
     "seed", [0, *(pytest.param(seed, marks=pytest.mark.release) for seed in range(1, 5))]
 )

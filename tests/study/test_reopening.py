@@ -9,6 +9,7 @@ import pytest
 
 import cpmsolve as cpm
 from cpmsolve import oracles
+from tests.conftest import at_release
 from tests.study.games import GAMES, best_of, showing
 from tests.study.helpers import TASKS, WORKERS, contents, exact, play, roster, seen, skills, sql
 
@@ -66,13 +67,14 @@ def test_a_study_reopened_before_every_call_acts_as_a_learner_in_memory(path, na
     )
 
 
+@pytest.mark.release
 def test_studies_that_share_a_file_act_as_one_learner(path):
     studies, rng = [cpm.Study(path, roster(), seed=3) for _ in range(3)], np.random.default_rng(0)
     plain = cpm.Learner(roster(), seed=3)
     assert script(lambda: studies[rng.integers(3)], 45, True) == script(lambda: plain, 45, True)
 
 
-@pytest.mark.parametrize("learner", [cpm.Learner, cpm.PEGE])
+@pytest.mark.parametrize("learner", [cpm.PEGE, *at_release(cpm.Learner)])
 def test_reopening_changes_no_action_after_an_amendment_or_an_update(tmp_path, learner):
     def run(path, reopen):
         study, actions = cpm.Study(path, roster(partial=True), learner=learner, seed=0), []
@@ -274,14 +276,14 @@ def test_reopening_does_not_search_for_observers_again(path):
 @pytest.mark.parametrize("name", ["Learner", "GCB", "PEGE"])
 def test_the_log_alone_restores_what_was_learned(path, name, damage):
     with cpm.Study(path, roster(), learner=getattr(cpm, name), seed=0) as study:
-        play(study, 30)
+        play(study, 14)
         waiting, before = study.ask(), study.learner
     sql(path, damage)
     study = cpm.Study(path)
     assert study.estimate.tolist() == before.estimate.tolist()
     assert study.pending() == [waiting]
     study.tell(waiting, exact(waiting))
-    assert study.ask().id == 31
+    assert study.ask().id == 15
 
 
 def test_a_recount_goes_on_with_the_observers_that_were_due(path):

@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 
 import cpmsolve as cpm
+from tests.conftest import at_release
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -140,12 +141,17 @@ def is_read(seed, folder, *, trap):
     return True
 
 
-def test_an_ordinary_file_is_read_as_its_table_and_hardly_ever_refused(tmp_path):
-    assert sum(is_read(seed, tmp_path, trap=False) for seed in range(400)) >= 392
+SEEDS = pytest.mark.parametrize("seeds", [100, *at_release(400)])
 
 
-def test_what_only_looks_like_data_is_left_out_or_refused(tmp_path):
-    assert {is_read(seed, tmp_path, trap=True) for seed in range(400)} == {True, False}
+@SEEDS
+def test_an_ordinary_file_is_read_as_its_table_and_hardly_ever_refused(tmp_path, seeds):
+    assert sum(is_read(seed, tmp_path, trap=False) for seed in range(seeds)) >= 0.98 * seeds
+
+
+@SEEDS
+def test_what_only_looks_like_data_is_left_out_or_refused(tmp_path, seeds):
+    assert {is_read(seed, tmp_path, trap=True) for seed in range(seeds)} == {True, False}
 
 
 @pytest.mark.parametrize(
@@ -164,7 +170,7 @@ def test_a_wide_table_is_read_alike_in_bulk_and_cell_by_cell(tmp_path, style):
         cpm.read_table(path)
 
 
-@pytest.mark.parametrize("last", ["NA", "TRUE", "007"])
+@pytest.mark.parametrize("last", ["NA", *at_release("TRUE", "007")])
 @pytest.mark.parametrize("workers", [["007", "08", "1e3"], ["TRUE", "FALSE"], ["NA", "Li, Wei", "n/a x"]])
 def test_a_large_list_keeps_its_names_and_its_line_numbers(file, workers, last):
     tasks = [f"{number:05}" for number in range(10, 4010)] + [last]

@@ -3,6 +3,7 @@ import pytest
 from cpmsolve.oracles._assignment import _automatic
 from cpmsolve.oracles._assignment._jit._loading import LOADER
 from cpmsolve.oracles._assignment._jit._marks import KERNELS
+from tests.conftest import at_release
 
 
 @pytest.fixture
@@ -26,9 +27,14 @@ def as_if_large(monkeypatch):
     monkeypatch.setattr(_automatic.Large, "_direct", lambda *_: None)
 
 
-@pytest.fixture(params=["scipy", "ortools", "hungarian", "shortlists", "uncompiled", "large uncompiled"])
+@pytest.fixture(
+    params=["scipy", "ortools", "uncompiled", "large uncompiled", *at_release("hungarian", "shortlists")]
+)
 def backend(request, uncompiled, monkeypatch):
-    """The name of a back end, with things arranged so that each method gets its turn."""
+    """The name of a back end, with things arranged so that each method gets its turn.
+
+    "hungarian" compiles for half a minute, so only release tests may ask for it.
+    """
     if request.param in ("shortlists", "large uncompiled"):
         request.getfixturevalue("as_if_large")
     if request.param == "large uncompiled":

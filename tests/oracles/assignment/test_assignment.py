@@ -189,6 +189,7 @@ def test_a_copy_has_the_same_solutions(clone, backend):
     assert {(one, one.value) for one in clone(oracle).top(SCORES, 99)} == expected
 
 
+@pytest.mark.release
 def test_small_problems_never_load_the_compiler():
     script = """
 import sys, numpy as np

@@ -25,6 +25,7 @@ def tied_tables(rng, shape):
     return [np.zeros(shape), levels - 1.0, levels / 10, np.round(np.outer(*map(rng.random, shape)), 1)]
 
 
+@pytest.mark.release
 @pytest.mark.parametrize("shape", [(5, 5), (8, 8), (13, 40), (57, 16), (70, 70)])
 def test_ties_break_as_scipy_breaks_them(shape):
     oracle = Assignment(*shape, maximize=False, backend="hungarian")
@@ -32,6 +33,7 @@ def test_ties_break_as_scipy_breaks_them(shape):
         assert oracle.best(table).items == list(zip(*linear_sum_assignment(table), strict=True))
 
 
+@pytest.mark.release
 @pytest.mark.parametrize(
     "options",
     [{}, {"partial": True}, {"demand": 2}, {"capacity": 2, "demand": 3}, {"demand": 4, "min_demand": 1}],
@@ -48,6 +50,7 @@ def test_a_small_problem_has_the_same_answers_with_and_without_it(options, uncom
     assert answers(Assignment(20, 9, **options)) == compiled
 
 
+@pytest.mark.release
 @pytest.mark.parametrize("partial", [False, True])
 @pytest.mark.parametrize("limits", [{}, {"demand": [2, 1, 0, 3]}, {"capacity": 2, "demand": 2}])
 def test_a_rare_tie_breaks_the_same_way_with_and_without_it(limits, partial, uncompiled):
@@ -60,6 +63,7 @@ def test_a_rare_tie_breaks_the_same_way_with_and_without_it(limits, partial, unc
     assert [[oracle.best(table), *oracle.top(table, 2)] for table in tables] == compiled
 
 
+@pytest.mark.release
 @pytest.mark.parametrize("partial", [False, True])
 @pytest.mark.parametrize("shape", [(300, 300), (270, 700), (700, 270)])
 def test_large_tables_equal_scipy_whether_easy_or_hard(shape, partial):
@@ -76,6 +80,7 @@ def test_large_tables_equal_scipy_whether_easy_or_hard(shape, partial):
     assert not oracle.repeatable
 
 
+@pytest.mark.release
 @pytest.mark.parametrize("noise", [0.0, 0.6, 5.0])
 def test_large_sparse_problems_are_as_exact_with_and_without_it(noise, uncompiled, monkeypatch):
     rng, n = np.random.default_rng(3), 600
@@ -94,6 +99,7 @@ def test_large_sparse_problems_are_as_exact_with_and_without_it(noise, uncompile
     assert Assignment(n, n + 5, allowed=allowed, maximize=False).best(costs).value == expected
 
 
+@pytest.mark.release
 @pytest.mark.parametrize(("shape", "options"), [((90, 60), {}), ((270, 270), {"capacity": 2, "demand": 2})])
 def test_threads_never_change_an_answer(shape, options, monkeypatch):
     stack = np.random.default_rng(4).integers(50, size=(500_000 // np.prod(shape), *shape)) / 10
@@ -210,6 +216,7 @@ def test_the_kernels_need_nothing_private_of_numba(monkeypatch):
     assert [Assignment(*table.shape).top(table, 3) for table in tables] == expected
 
 
+@pytest.mark.release
 def test_the_compile_command_fills_the_cache_and_nothing_compiles_later(capsys):
     assert main(["compile"]) == 0
     assert str(_build.cache_folder()) in capsys.readouterr().out

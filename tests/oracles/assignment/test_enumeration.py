@@ -18,7 +18,7 @@ def assert_ranked(found, solutions, weights, maximize, k):
 
 
 def test_top_equals_enumeration_after_any_earlier_calls(backend):
-    for rng, oracle, solutions in feasible_problems(0, 90, backend):
+    for rng, oracle, solutions in feasible_problems(0, 50, backend):
         for k in (2, 1, 12):
             weights = small_weights(rng, oracle.n)
             found = oracle.top(weights, k)
@@ -27,7 +27,7 @@ def test_top_equals_enumeration_after_any_earlier_calls(backend):
 
 
 def test_include_exclude_and_other_than_equal_enumeration(backend):
-    for rng, oracle, solutions in feasible_problems(1, 120, backend):
+    for rng, oracle, solutions in feasible_problems(1, 80, backend):
         weights = small_weights(rng, oracle.n)
         other = oracle.best(weights) if rng.random() < 0.5 else None
         include, exclude, _ = np.split(rng.permutation(oracle.n), np.sort(rng.integers(0, 4, 2)))

@@ -11,7 +11,7 @@ from scipy.optimize import linear_sum_assignment
 from cpmsolve.oracles import Assignment, Infeasible
 from cpmsolve.oracles._assignment._hungarian import _solve
 
-pytestmark = pytest.mark.usefixtures("as_if_large")
+pytestmark = [pytest.mark.release, pytest.mark.usefixtures("as_if_large")]
 
 FAMILIES = {
     "uniform": lambda rng, a, b: rng.random((len(a), len(b))),
@@ -199,14 +199,15 @@ def test_ctrl_c_stops_a_solve_and_spoils_nothing(monkeypatch):
     augment = _solve.augment.run
     with monkeypatch.context() as patch:
         patch.setattr(
-            _solve.augment, "run", lambda *args: (augment(*args), signal.raise_signal(signal.SIGINT))
+            _solve.augment,
+            "run",
+            lambda *args: (augment(*args), signal.default_int_handler(signal.SIGINT, None)),
         )
         with pytest.raises(KeyboardInterrupt):
             oracle.best(after)
     assert oracle.best(after).value == pytest.approx(after[linear_sum_assignment(after, maximize=True)].sum())
 
 
-@pytest.mark.release
 def test_the_auction_settles_a_sparse_problem_of_many_magnitudes(monkeypatch):
     rng, n = np.random.default_rng(10), 30_000
     cols = np.column_stack([rng.permutation(n), rng.integers(n, size=(n, 9))])

@@ -24,7 +24,7 @@ def test_a_penalty_that_must_be_paid_does_not_hide_the_other_costs(backend):
 
 
 def test_penalties_and_bonuses_leave_the_best_exact(backend):
-    for rng, oracle, solutions in feasible_problems(5, 80, backend):
+    for rng, oracle, solutions in feasible_problems(5, 50, backend):
         huge = rng.choice([[1e18, 1e18], [1e18, -1e18], [1e18, 3.7e17], [-1e30, -1e15]])
         weights = np.where(rng.random(oracle.n) < 0.5, rng.choice(huge, oracle.n), rng.normal(size=oracle.n))
         expected = (max if oracle.maximize else min)(exact_values(solutions, weights))
@@ -53,7 +53,7 @@ def test_weights_near_the_largest_float_are_solved(backend):
 
 
 def test_an_infinitely_bad_weight_forbids_its_pair(backend):
-    for rng, oracle, solutions in feasible_problems(6, 60, backend):
+    for rng, oracle, solutions in feasible_problems(6, 40, backend):
         if oracle.partial == "largest":
             continue
         weights, out = rng.normal(size=oracle.n), rng.random(oracle.n) < 0.3

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from cpmsolve.oracles import MILP, Assignment, Infeasible
+from tests.conftest import at_release
 
 KINDS = ["binary", "decimal", "real", "general", "general real", "general unbounded", "mixed"]
 
@@ -85,8 +86,9 @@ def check_against_enumeration(kind, seed, solver):
 
 
 @pytest.mark.parametrize("kind", KINDS)
-def test_every_answer_equals_enumeration(kind):
-    for seed in range(8 if kind == "general unbounded" else 12):
+@pytest.mark.parametrize("seeds", [range(4), *at_release(range(4, 12))], ids=str)
+def test_every_answer_equals_enumeration(kind, seeds):
+    for seed in seeds:
         check_against_enumeration(kind, seed, "auto")
 
 

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from cpmsolve.oracles import MILP, Infeasible
+from tests.conftest import at_release
 from tests.oracles.milp.problems import generalised_assignment
 
 
@@ -21,6 +22,7 @@ def two_best(oracle, weights):
     return [each.value for each in top]
 
 
+@pytest.mark.release
 @pytest.mark.parametrize(
     ("name", "expected"),
     [
@@ -55,7 +57,7 @@ def test_multidimensional_knapsacks(data):
         assert two_best(MILP((sizes, -np.inf, take(m))), profits) == pytest.approx([optimum, second])
 
 
-@pytest.mark.parametrize("name", ["gap1.txt", "gap2.txt", "gap4.txt"])
+@pytest.mark.parametrize("name", ["gap1.txt", *at_release("gap2.txt", "gap4.txt")])
 def test_generalised_assignments(data, name):
     take = reader(data / "orlib" / name)
     table = csv.DictReader((data / "orlib" / "gap_optima.csv").read_text().splitlines())

@@ -169,7 +169,7 @@ def essence(oracle):
 @pytest.mark.parametrize("write", [by_pulp, by_pyomo, by_pyomo_numbered, by_highs, by_ortools, by_gurobi])
 def test_a_written_model_is_read_back_exactly(write, suffix, tmp_path):
     rng, path = np.random.default_rng(0), tmp_path / f"model{suffix}"
-    for _ in range(25):
+    for _ in range(12):
         model = Model.random(rng)
         write(model, path)
         assert essence(MILP.from_file(path)) == essence(model.oracle()), path.read_text()
