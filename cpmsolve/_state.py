@@ -5,6 +5,9 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+State = dict[str, Any]
+"""The changing attributes of an object, by name, as plain values."""
+
 STATE_VERSION = 6
 """Raise it when the state of any built-in learner changes its layout or its meaning."""
 
@@ -18,8 +21,12 @@ class Stateful:
 
     _remembered: ClassVar[tuple[str, ...]] = ()
 
-    def state(self) -> dict[str, Any]:
-        """Plain values that `restore` takes. They are a view, not a copy."""
+    def state(self) -> State:
+        """Give what has changed since the object was constructed.
+
+        Returns:
+            Plain values that `restore` takes. They are a view, not a copy.
+        """
         state = {}
         for name in self._changing():
             value = getattr(self, name)
@@ -28,8 +35,12 @@ class Stateful:
             state[name] = value.state() if isinstance(value, Stateful) else value
         return state
 
-    def restore(self, state: dict[str, Any]) -> None:
-        """Go on from a `state`, of an object that was constructed with the same arguments."""
+    def restore(self, state: State) -> None:
+        """Go on from a saved state.
+
+        Args:
+            state: What `state` gave, for an object that was constructed with the same arguments.
+        """
         for name, value in state.items():
             current = getattr(self, name, None)
             if isinstance(current, np.random.Generator):

@@ -21,7 +21,7 @@ _FAILED, _MISUSED, _INTERRUPTED, _PIPE_CLOSED = 1, 2, 130, 141
 
 
 def program() -> int:
-    """`main` in a process of its own, which would spend a fifth of a short life collecting among its imports."""
+    """Run `main` as a whole process. Collecting garbage among its imports would take a fifth of its short life."""
     gc.set_threshold(500_000)
     status = main()
     gc.freeze()
@@ -42,8 +42,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_: output.warn(str(message))
             # Only a command's own parser lets options stand between its other arguments.
-            intermixed = command is not parser
-            options = command.parse_intermixed_args(words[1:]) if intermixed else parser.parse_args(words)
+            options = (
+                parser.parse_args(words) if command is parser else command.parse_intermixed_args(words[1:])
+            )
             output.show(options.run(options))
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python complains as it exits
@@ -79,7 +80,7 @@ class _Parser(argparse.ArgumentParser):
 
 
 class _Version(argparse.Action):
-    def __call__(self, parser: argparse.ArgumentParser, *_: Any, **__: Any) -> NoReturn:
+    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> NoReturn:
         from importlib import metadata
 
         try:
@@ -89,7 +90,7 @@ class _Version(argparse.Action):
         parser.exit()
 
 
-def _parsers() -> tuple[argparse.ArgumentParser, dict[str, Any]]:
+def _parsers() -> tuple[argparse.ArgumentParser, dict[str, _Parser]]:
     parser = _Parser(
         prog="cpmsolve",
         description="Learn the best matching, route or MILP solution from a little linear feedback.",

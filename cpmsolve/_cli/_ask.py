@@ -6,11 +6,11 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from .._problem import Action, Game
-from .._study._study import Study, action_numbered
 from .._tables._write import require_writable
 from . import _inputs, _problem, _sheets, _studies
 from ._options import add_reader_arguments, check_output
 from ._output import Result
+from ._studies import ShellStudy
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -20,12 +20,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--unavailable", action="append", default=[], metavar="NAMES", help="workers, tasks or pairs to skip")
     add("--pin", action="append", default=[], metavar="PAIRS", help="pairs to use, as ann:sales, or a table")
     add("--previous", action="append", metavar="PAIRS", help="the roster in force (default: the last one)")
-    add(
-        "--baseline",
-        action="append",
-        metavar="PAIRS",
-        help="the roster that the old rule gives for this step",
-    )
+    add("--baseline", action="append", metavar="PAIRS", help="the old rule's roster for this step")
     add("--prior", metavar="NUMBERS", help="your own forecast of this step's scores")
     add("--roster", metavar="FILE", help="write the roster, as CSV or as a workbook")
     add("--audit-sheet", metavar="FILE", help="write a sheet to fill in, for cpmsolve tell")
@@ -36,7 +31,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(options: Namespace) -> Result:
     _check_outputs(options)
     with _studies.opened(options) as study:
-        earlier = None if options.key is None else _studies.keyed(study, options.key)
+        earlier = None if options.key is None else study.keyed(options.key)
         keeps_sheet = _keeps_sheet(study, earlier, options)
         game = _todays_game(study.game, options)
         known = _problem.names_in(game or study.game)
@@ -62,7 +57,7 @@ def run(options: Namespace) -> Result:
 
 
 def _todays_game(standing: Game, options: Namespace) -> Game | None:
-    """None if the options leave the standing game as it is."""
+    """This step's own game, or None if the options leave the standing one as it is."""
     changes = _problem.changes_to(standing, options)
     game = standing.replace(**changes) if changes else standing
     if options.prior is not None:
@@ -80,17 +75,15 @@ def _check_outputs(options: Namespace) -> None:
         check_output(str(path), options.study)
 
 
-def _keeps_sheet(study: Study, earlier: Action | None, options: Namespace) -> bool:
-    """A filled-in sheet stays as it is if this ask is a retry, and is refused if its scores would be lost."""
+def _keeps_sheet(study: ShellStudy, earlier: Action | None, options: Namespace) -> bool:
+    """Whether a filled-in sheet is to stay, as on a retry. An error if its scores would be lost."""
     path = options.audit_sheet
-    if (
-        not path
-        or not _sheets.is_filled_in(path, options)
-        or (stamp := _sheets.stamp_of(path, options)) is None
-    ):
+    if not path or not _sheets.is_filled_in(path, options):
+        return False
+    if (stamp := _sheets.stamp_of(path, options)) is None:
         return False
     try:
-        action = action_numbered(study, stamp.id)
+        action = study.numbered(stamp.id)
     except ValueError:
         action = None
     if action is None or not stamp.fits(action):

@@ -6,7 +6,7 @@ from ..oracles._toolkit import compile_ahead
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    """It takes none."""
+    """The command takes none."""
 
 
 def run(options: Namespace) -> str:

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from contextlib import closing
-from typing import Any
 
-from .._learners import Budget
+from .._learners import Budget, Options
 from .._problem import Game
 from .._study._database import database_at
-from .._study._study import Study, options_of
+from .._study._study import Study
 from .._wording import count
 from . import _inputs, _problem, _studies
 from ._names import text_of
@@ -42,13 +41,11 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--max-loss", type=float, metavar="AMOUNT", help="the most that the run may fall behind the baseline")
     add("--holdout", type=float, metavar="SHARE", help="of steps that play the baseline, to prove the gain")
     add("--budget", type=float, metavar="AMOUNT", help="the most to use of what --spend counts")
-    add(
-        "--per", type=_renewal, metavar="PERIOD", help="when it renews: day, week, month or a number of steps"
-    )
+    add("--per", type=_renewal, metavar="PERIOD", help="when it renews: day, week, month or so many steps")
     add("--prior", metavar="NUMBERS", help="a guess at each pair's mean score")
     add("--horizon", type=positive, metavar="T", help="how many steps are planned")
     add("--half-life", type=float, metavar="STEPS", help="how fast the past fades (default: fitted)")
-    add("--seed", type=int, metavar="K", help="fixes the actions")
+    add("--seed", type=int, metavar="K", help="fixes the actions (default: drawn at random)")
     add_reader_arguments(parser)
 
 
@@ -72,7 +69,7 @@ def run(options: Namespace) -> Result:
 
 
 def _start(options: Namespace) -> Game:
-    game = _problem.first_game(options, _oracle_settings(options), **_bounds(options))
+    game = _problem.first_game(options, _oracle_settings(options), _bounds(options))
     given = _learner_options(options, game, None)
     Study(options.study, game, options=given, seed=options.seed, timeout=options.timeout).close()
     return game
@@ -83,13 +80,13 @@ def _update(options: Namespace) -> Game:
         changes = _problem.changes_to(study.game, options, _oracle_settings(options), options.unset)
         game = study.game.replace(**changes | _bounds(options))
         removed = dict.fromkeys(name for name in _OF_LEARNER if name in options.unset)
-        given = _learner_options(options, game, options_of(study).get("budget"))
+        given = _learner_options(options, game, study.options().get("budget"))
         study.update(game, options=removed | given, new_direction=options.minimize or options.maximize)
     return game
 
 
-def _oracle_settings(options: Namespace) -> dict[str, Any]:
-    settings: dict[str, Any] = {}
+def _oracle_settings(options: Namespace) -> Options:
+    settings: Options = {}
     if options.minimize or options.maximize:
         settings["maximize"] = options.maximize
     if options.largest:
@@ -99,14 +96,14 @@ def _oracle_settings(options: Namespace) -> dict[str, Any]:
     return settings
 
 
-def _bounds(options: Namespace) -> dict[str, Any]:
+def _bounds(options: Namespace) -> Options:
     if "bounds" in options.unset:
         return {"bounds": (0, 1)}
     return {} if options.bounds is None else {"bounds": tuple(options.bounds)}
 
 
-def _learner_options(options: Namespace, game: Game, budget: dict[str, Any] | None) -> dict[str, Any]:
-    """`budget` is the one that the study has."""
+def _learner_options(options: Namespace, game: Game, budget: Options | None) -> Options:
+    """The learner's options that are given. `budget` is the one that the study has."""
     given, names = given_options(options, _NUMBERS), _problem.names_in(game)
     if options.baseline:
         given["baseline"] = sorted(_inputs.pairs(options.baseline, names, options), key=text_of)
@@ -123,7 +120,7 @@ def _learner_options(options: Namespace, game: Game, budget: dict[str, Any] | No
     return given
 
 
-def _renewal(text: str) -> dict[str, Any]:
+def _renewal(text: str) -> Options:
     if text in ("day", "week", "month"):
         return {"steps": None, "period": text}
     if not text[:1].isdigit():

@@ -10,10 +10,10 @@ import csv
 import math
 import re
 from argparse import Namespace
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from .._problem import Features
 from .._tables import Holds, Table, as_number, open_table, read_features, read_names, read_numbers, read_pairs
@@ -33,7 +33,7 @@ def listed(texts: Iterable[str]) -> list[str]:
 
 
 def is_table(text: str) -> bool:
-    """A missing table must be reported as such, and not read as a name."""
+    """Whether the text names a table. A missing one counts, so that it is reported and not read as a name."""
     with suppress(OSError):  # a long list is too long for a path
         if Path(text).is_file() or text.startswith("/dev/"):
             return True
@@ -54,7 +54,7 @@ def bound(text: str) -> float | None:
 
 
 def names(texts: list[str], options: Namespace) -> list[str]:
-    """From lists, or from a column of a table. A table is known by its ending: a name may be a file's too."""
+    """Read names from lists, or from a column of a table. Only its ending marks a table, as a name may be a file's."""
     found = []
     for text in texts:
         found += _names_in(text, options) if _TABLE.fullmatch(text) else listed([text])
@@ -70,9 +70,9 @@ def _names_in(text: str, options: Namespace) -> list[str]:
     return read_names(table, columns[0])
 
 
-def pairs(texts: list[str], known: Names, options: Namespace) -> list[Any]:
-    """From lists of worker:task, or from tables of them."""
-    found: list[Any] = []
+def pairs(texts: list[str], known: Names, options: Namespace) -> list[Hashable]:
+    """Read pairs from lists of worker:task, or from tables of them."""
+    found: list[Hashable] = []
     for text in texts:
         if is_table(text):
             found += [known.pair(*pair) for pair in read_pairs(sheet_in(text, options), known)]
@@ -81,8 +81,8 @@ def pairs(texts: list[str], known: Names, options: Namespace) -> list[Any]:
     return found
 
 
-def numbers(text: str, known: Names, options: Namespace) -> Any:
-    """One number; or numbers by name or by pair, from name=number,... or from a table."""
+def numbers(text: str, known: Names, options: Namespace) -> float | dict[Hashable, float]:
+    """Read one number; or numbers by name or by pair, from name=number,... or from a table."""
     if is_table(text):
         by_name = read_numbers(sheet_in(text, options), known, _path_and_columns(text)[0])
         entries = [(known.pair(*name) if _is_pair(name) else name, value) for name, value in by_name]
@@ -91,7 +91,7 @@ def numbers(text: str, known: Names, options: Namespace) -> Any:
         entries = [(known(name), number(value)) for name, _, value in parts]
     else:
         return number(text)
-    found: dict[Any, float] = {}
+    found: dict[Hashable, float] = {}
     for name, value in entries:
         if found.setdefault(name, value) != value:
             raise ValueError(f"{text} gives {name!r} two different numbers")

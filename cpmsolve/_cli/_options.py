@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
-from typing import Any
+
+from .._learners import Options
 
 FILE_OPTIONS = ("sep", "decimal", "encoding", "skip_rows", "sheet")
 
@@ -25,11 +26,7 @@ def add_reader_arguments(parser: ArgumentParser) -> None:
     add("--decimal", choices=".,", metavar="MARK", help="the decimal mark, where numbers leave a doubt")
     add("--encoding", metavar="NAME", help="the text encoding (default: utf-8)")
     add("--skip-rows", type=int, metavar="N", help="how many lines to pass over unread")
-    add(
-        "--sheet",
-        metavar="NAME",
-        help="the sheet of a workbook (default: the first visible one with a table)",
-    )
+    add("--sheet", metavar="NAME", help="of a workbook (default: the first visible one with a table)")
 
 
 def check_output(path: str, source: str) -> None:
@@ -43,11 +40,11 @@ def check_output(path: str, source: str) -> None:
         file.unlink()
 
 
-def given_options(options: Namespace, names: tuple[str, ...]) -> dict[str, Any]:
+def given_options(options: Namespace, names: tuple[str, ...]) -> Options:
     return {name: value for name in names if (value := getattr(options, name)) is not None}
 
 
-def reader_options(options: Namespace) -> dict[str, Any]:
+def reader_options(options: Namespace) -> Options:
     return given_options(options, FILE_OPTIONS)
 
 

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import ast
 import json
 import re
+import shlex
 import sys
 from argparse import ArgumentParser
-from typing import Any, NamedTuple
+from collections.abc import Mapping
+from typing import NamedTuple
 
 from .._wording import name_of
 from ..oracles import Infeasible
@@ -22,7 +25,7 @@ class Result(NamedTuple):
     """A command's output, for people and for programs."""
 
     text: str
-    data: dict[str, Any]
+    data: Mapping[str, object]
 
 
 class Output:
@@ -47,19 +50,26 @@ class Output:
             self._print_json({"error": message, "kind": kind})
 
     def _with_flags(self, message: str) -> str:
-        """The library's advice names Python's arguments, as in skip_rows=2 or partial=True."""
+        """The message, with flags where its advice names Python's arguments, as in skip_rows=2 or partial=True."""
 
         def as_flag(found: re.Match[str]) -> str:
-            flag = f"--{'no-' if found[2] == 'False' else ''}{found[1].replace('_', '-')}"
-            return found[0] if flag not in self._flags else flag if found[2] else f"{flag} "
+            name, truth, names = found.groups()
+            flag = ("--no-" if truth == "False" else "--") + name.replace("_", "-")
+            if flag not in self._flags:
+                return found[0]
+            if truth:
+                return flag
+            if names:
+                return f"{flag} {shlex.quote(','.join(ast.literal_eval(names)))}"
+            return f"{flag} "
 
         for advice, words in _ADVICE.items():
             if words.split()[-1] in self._flags:
                 message = re.sub(advice, words, message)
-        return re.sub(r"(?<= )([a-z_]+)=(True|False)?", as_flag, message)
+        return re.sub(r"(?<= )([a-z_]+)=(?:(True|False)|(\['[^'\\]*'(?:, '[^'\\]*')*\]))?", as_flag, message)
 
-    def _print_json(self, data: dict[str, Any]) -> None:
-        print(json.dumps(data | {"warnings": self._warnings}, default=str, allow_nan=False), flush=True)
+    def _print_json(self, data: Mapping[str, object]) -> None:
+        print(json.dumps({**data, "warnings": self._warnings}, default=str, allow_nan=False), flush=True)
 
     def _say(self, message: str) -> None:
         print(f"cpmsolve: {name_of(message)}", file=sys.stderr, flush=True)

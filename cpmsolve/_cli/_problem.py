@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
-from collections.abc import Collection, Hashable
-from typing import Any
+from collections.abc import Collection, Hashable, Iterable
 
 import numpy as np
 
+from .._learners import Options
 from .._problem import AuditedItems, AuditedSum, Feedback, Game, GroupSums, SemiBandit, TotalReward
 from .._tables import folded, read_allowed
 from ..oracles import Assignment, Oracle
-from ..oracles._toolkit import Grid, Labels, as_labels
+from ..oracles._toolkit import Bools, Grid, Labels, as_labels
 from . import _inputs
 from ._names import Names
 from ._options import given_options, positive, reader_options
@@ -60,8 +60,8 @@ def add_arguments(parser: ArgumentParser, title: str) -> None:
     add("--groups", metavar="KINDS", help="a total is reported for each team of workers")
 
 
-def first_game(options: Namespace, settings: dict[str, Any], **arguments: Any) -> Game:
-    """`settings` are further ones of the oracle, and `arguments` of the game."""
+def first_game(options: Namespace, settings: Options, arguments: Options) -> Game:
+    """A new study's game. `settings` are more arguments of its oracle, and `arguments` of the game itself."""
     if options.allowed is None and (options.rows is None or options.cols is None):
         raise ValueError("give the names with --rows and --cols, or a table of pairs with --allowed")
     oracle = _assignment(options, None, settings, ())
@@ -71,10 +71,10 @@ def first_game(options: Namespace, settings: dict[str, Any], **arguments: Any) -
 
 
 def changes_to(
-    standing: Game, options: Namespace, settings: dict[str, Any] | None = None, unset: Collection[str] = ()
-) -> dict[str, Any]:
+    standing: Game, options: Namespace, settings: Options | None = None, unset: Collection[str] = ()
+) -> Options:
     """The arguments for `standing.replace`. What the options do not mention stays, unless it is `unset`."""
-    changes: dict[str, Any] = {name: default for name, default in _DEFAULTS.items() if name in unset}
+    changes: Options = {name: default for name, default in _DEFAULTS.items() if name in unset}
     oracle, of_oracle = standing.oracle, ("allowed", *_LIMITS)
     if settings or given_options(options, ("rows", "cols", *of_oracle)) or set(of_oracle).intersection(unset):
         if not isinstance(oracle, Assignment):
@@ -87,7 +87,7 @@ def changes_to(
 
 
 def names_in(game: Game) -> Names:
-    """Those of its items, and of the outcomes that they share."""
+    """The names of a game's items, and of the outcomes that they share."""
     return Names(game.oracle.labels, game.outcomes.named.labels)
 
 
@@ -115,7 +115,7 @@ def _feedback(
     return AuditedItems(size) if each else AuditedSum(size)
 
 
-def _worth(options: Namespace, oracle: Oracle, standing: Game | None) -> dict[str, Any]:
+def _worth(options: Namespace, oracle: Oracle, standing: Game | None) -> Options:
     worth, labels = given_options(options, ("change_cost", "max_changes")), [oracle.labels]
     if (outcome_of := _outcome_of(options, oracle, standing)) is not None:
         worth["outcome_of"] = outcome_of
@@ -181,14 +181,14 @@ def _kinds(text: str, known: Names, options: Namespace) -> dict[Hashable, str]:
 
 
 def _assignment(
-    options: Namespace, standing: Assignment | None, settings: dict[str, Any], unset: Collection[str]
+    options: Namespace, standing: Assignment | None, settings: Options, unset: Collection[str]
 ) -> Assignment:
-    """What the options do not give follows the standing game, by name."""
+    """The oracle that the options describe. What they do not give follows the standing game, by name."""
     old = Grid(_NO_NAMES, _NO_NAMES) if standing is None else standing.labels
     if "allowed" in unset:
         old = Grid(old.rows, old.cols)
     grid, allowed = _named_grid(options, old) if options.allowed is None else _grid_in_table(options, old)
-    limits = {}
+    limits: Options = {}
     for limit, side in _LIMITS.items():
         before = {}
         if standing is not None and limit not in unset:
@@ -197,8 +197,8 @@ def _assignment(
     return Assignment(grid.rows, grid.cols, allowed=allowed, **limits, **settings)
 
 
-def _named_grid(options: Namespace, old: Grid) -> tuple[Grid, Any]:
-    """With its allowed pairs: one that was forbidden stays so."""
+def _named_grid(options: Namespace, old: Grid) -> tuple[Grid, Bools | None]:
+    """The workers and tasks that are named, and their allowed pairs. One that was forbidden stays so."""
     rows = _spelled(_inputs.names(options.rows, options), old.rows, "--rows") if options.rows else old.rows
     cols = _spelled(_inputs.names(options.cols, options), old.cols, "--cols") if options.cols else old.cols
     grid, whole = Grid(rows, cols), Grid(old.rows, old.cols)
@@ -207,7 +207,7 @@ def _named_grid(options: Namespace, old: Grid) -> tuple[Grid, Any]:
     return grid, np.reshape([pair in old or pair not in whole for pair in grid], grid.shape)
 
 
-def _grid_in_table(options: Namespace, old: Grid) -> tuple[Grid, Any]:
+def _grid_in_table(options: Namespace, old: Grid) -> tuple[Grid, Bools | None]:
     if options.rows or options.cols:
         raise ValueError("give --allowed, or --rows and --cols, but not both")
     table = read_allowed(options.allowed, **reader_options(options))
@@ -215,14 +215,16 @@ def _grid_in_table(options: Namespace, old: Grid) -> tuple[Grid, Any]:
     return Grid(rows, cols), table.to_numpy()
 
 
-def _spelled(texts: Any, old: Labels, flag: str) -> Labels:
+def _spelled(texts: Iterable[str], old: Labels, flag: str) -> Labels:
     """Names that the study has keep its spelling."""
     known = Names(old)
     return as_labels([known(text) if known.knows(text) else text for text in texts], flag)
 
 
-def _limits(options: Namespace, limit: str, names: Labels, before: dict[Any, Any]) -> Any:
-    """A name that is not given keeps its standing limit. A new name gets the one that all the others share."""
+def _limits(
+    options: Namespace, limit: str, names: Labels, before: dict[Hashable, float]
+) -> float | list[float]:
+    """A limit for each name. One that is not given stays, and a new name gets what all the others share."""
     text, flag = getattr(options, limit), "--" + limit.replace("_", "-")
     given = {} if text is None else _inputs.numbers(text, Names(names, Labels(list(before))), options)
     if not isinstance(given, dict):

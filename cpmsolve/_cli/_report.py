@@ -3,7 +3,6 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from .._study._study import status_of
 from . import _studies
 from ._options import check_output
 from ._output import Result
@@ -16,7 +15,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> Result:
     with _studies.opened(options, read_only=True, call=".report(page)") as study:
-        name = options.study if isinstance(study.path, Path) else status_of(study).name
+        name = options.study if isinstance(study.path, Path) else study.status().name
         page = options.output or str(Path(name).with_suffix(".html"))
         check_output(page, options.study)
         study.report(page)

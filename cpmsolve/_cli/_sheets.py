@@ -29,7 +29,7 @@ class Stamp(NamedTuple):
     """A digest of the study, the step and its key. It is empty if the sheet lacks that column."""
 
     def fits(self, action: Action) -> bool:
-        """A spreadsheet may have spelled the key anew, but leaves the check as it is."""
+        """Whether it is this action's. A spreadsheet may spell the key anew, but leaves the check as it is."""
         if self.id != action.id:
             return False
         if self.check:
@@ -66,7 +66,7 @@ def write_audit_sheet(action: Action, path: str) -> None:
 
 
 def stamp_of(path: str, options: Namespace) -> Stamp | None:
-    """None if the sheet names no action. Lines that were added by hand may leave these columns blank."""
+    """A sheet's stamp, or None if it names no action. Lines that were added by hand may leave these columns blank."""
     sheet = sheet_in(path, options)
 
     def texts(heading: str) -> list[str]:
@@ -114,7 +114,7 @@ def scores_in(path: str, action: Action, options: Namespace) -> list[Record]:
 
 
 def _check_of(action: Action) -> str:
-    """It starts with a letter, so that no spreadsheet takes it for a number."""
+    """The `check` of an action's sheet. It starts with a letter, so that no spreadsheet takes it for a number."""
     step = (
         action.issuer,
         action.id,

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,7 +22,8 @@ from ._options import check_output, positive
 from ._scores import add_table_arguments, read_assignment, size_of
 from ._text import bar, table
 
-_LEARNERS: dict[str, Any] = {kind.__name__.lower(): kind for kind in (Learner, Thompson, GCB, PEGE, PEGE2)}
+_KINDS: list[type[BaseLearner]] = [Learner, Thompson, GCB, PEGE, PEGE2]
+_LEARNERS = {kind.__name__.lower(): kind for kind in _KINDS}
 _LOG_AXES_FROM = 1_000_000  # steps
 
 
@@ -101,7 +103,7 @@ def _find_table(options: Namespace) -> None:
             options.misused(f"argument --learner: {word!r} is not one of {', '.join(_LEARNERS)}")
 
 
-def _kinds(word: str) -> list[Any]:
+def _kinds(word: str) -> list[type[BaseLearner]]:
     """The learners that it lists, or none if any name is unknown."""
     names = [name.strip().lower() for name in word.split(",") if name.strip()]
     return [_LEARNERS[name] for name in names] if set(names) <= set(_LEARNERS) else []
@@ -111,7 +113,8 @@ def _jobs(text: str) -> int:
     return -1 if text == "-1" else positive(text)
 
 
-def _factories(options: Namespace) -> dict[str, Any]:
+def _factories(options: Namespace) -> dict[str, Callable[..., BaseLearner]]:
+    factories: dict[str, Callable[..., BaseLearner]]
     factories = {kind.__name__: kind for word in options.learner for kind in _kinds(word)}
     if options.alpha is not None:
         if "GCB" not in factories:

@@ -7,7 +7,6 @@ from argparse import ArgumentParser, Namespace
 from dataclasses import asdict
 
 from .._learners import Gain
-from .._study._study import status_of
 from .._wording import count
 from . import _studies
 from ._output import Result
@@ -24,7 +23,7 @@ def run(options: Namespace) -> Result:
     from .._report._findings import findings_of
 
     with _studies.opened(options, read_only=True) as study:
-        facts = Facts(study, status := status_of(study))
+        facts = Facts(study, status := study.status())
         findings, plan, gain = findings_of(facts), facts.plan, facts.gain
         so_far, spending = facts.so_far, facts.spending
     data = {
@@ -49,6 +48,5 @@ def run(options: Namespace) -> Result:
 def _numbers(gain: Gain) -> dict[str, float | bool | None]:
     """JSON has no infinity, so an open end is null."""
     numbers = {"estimate": gain.estimate, "low": gain.low, "high": gain.high}
-    return {name: each if math.isfinite(each) else None for name, each in numbers.items()} | {
-        "proved": gain.proved
-    }
+    finite = {name: each if math.isfinite(each) else None for name, each in numbers.items()}
+    return {**finite, "proved": gain.proved}

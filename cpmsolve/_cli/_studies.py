@@ -4,16 +4,43 @@ from __future__ import annotations
 
 import re
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Collection, Hashable
 from contextlib import suppress
 from datetime import date
 from pathlib import Path
-from typing import Any
 
+from .._learners import Options
 from .._problem import Action
+from .._report._source import Status
+from .._study import _actions
 from .._study._database import database_at
 from .._study._study import Study
+from .._study._views._status import status
 from ._names import cells_of
 from ._text import table
+
+
+class ShellStudy(Study):
+    """A study, with the few more readings that the commands need."""
+
+    def numbered(self, number: int) -> Action:
+        with self._handle.reading() as log:
+            return _actions.find(log, number).action
+
+    def keyed(self, text: str) -> Action | None:
+        """The action with this key, which Python may have given as a date or a number."""
+        for read in str, date.fromisoformat, int:
+            with suppress(ValueError, LookupError):
+                if str(read(text)) == text:
+                    return self.action(read(text))
+        return None
+
+    def options(self) -> Options:
+        with self._handle.reading():
+            return dict(self._handle.setup.options)
+
+    def status(self) -> Status:
+        return status(self._handle)
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -23,10 +50,12 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--timeout", type=float, default=60, metavar="SECONDS", help="the wait for others (default: 60)")
 
 
-def opened(options: Namespace, *, read_only: bool = False, call: str = "", seed: int | None = None) -> Study:
-    """The study's own advice is to give it a game or a learner, which only Python can."""
+def opened(
+    options: Namespace, *, read_only: bool = False, call: str = "", seed: int | None = None
+) -> ShellStudy:
+    """Open the study. Where it needs code, which only Python can give, the error suggests `call` there."""
     try:
-        return Study(options.study, seed=seed, read_only=read_only, timeout=options.timeout)
+        return ShellStudy(options.study, seed=seed, read_only=read_only, timeout=options.timeout)
     except FileNotFoundError:
         where = database_at(options.study, options.timeout).location
         place = f"{options.study}: No such file" if isinstance(where, Path) else f"{where} has no such study"
@@ -43,16 +72,7 @@ def key(text: str) -> str:
     return text
 
 
-def keyed(study: Study, text: str) -> Action | None:
-    """A key is text here, but Python may have given it as a date or a number."""
-    for read in str, date.fromisoformat, int:
-        with suppress(ValueError, LookupError):
-            if str(read(text)) == text:
-                return study.action(read(text))
-    return None
-
-
-def described(action: Action) -> dict[str, Any]:
+def described(action: Action) -> dict[str, object]:
     return {"id": action.id, "key": action.key, "items": action.solution.items, "observed": action.observed}
 
 
@@ -60,7 +80,7 @@ def title(action: Action) -> str:
     return f"action {action.id}" + ("" if action.key is None else f" ({action.key})")
 
 
-def item_lines(items: list[Any], marked: Any = ()) -> list[str]:
+def item_lines(items: list[Hashable], marked: Collection[Hashable] = ()) -> list[str]:
     rows = [(*cells_of(item), "audit" if item in marked else "") for item in items]
     if len({*map(len, rows)}) != 1:
         rows = [(item, row[-1]) for item, row in zip(items, rows, strict=True)]

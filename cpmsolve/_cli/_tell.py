@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 from argparse import ArgumentParser, BooleanOptionalAction, Namespace
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Hashable, Iterator
 
 from .._problem import Action
-from .._study._study import Study, action_numbered
 from .._tables import Record
 from . import _inputs, _sheets, _studies
 from ._names import Names
 from ._options import add_reader_arguments, positive
 from ._output import Result
+from ._studies import ShellStudy
+
+_Numbers = list[float] | dict[Hashable, float]
+"""In the order that was asked for, or by item."""
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -26,7 +28,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--count", type=positive, metavar="N", help="each number is the mean of N draws")
     add("--ran", action="append", metavar="PAIRS", help="the roster that was really used, if it was another")
     kind = parser.add_mutually_exclusive_group().add_argument
-    kind("--amend", action="store_true", help="correct what was told before")
+    kind(
+        "--amend", action="store_true", help="correct what was told; its counts stay unless you give new ones"
+    )
     kind("--cancel", action="store_true", help="no scores will come")
     add("--used", action=BooleanOptionalAction, help="with --cancel: whether the roster was put to use")
     add_reader_arguments(parser)
@@ -48,7 +52,7 @@ def run(options: Namespace) -> Result:
     return Result(f"{_studies.title(action)}: {state}", {"id": action.id, "key": action.key, "state": state})
 
 
-def _report(study: Study, action: Action, sheet: str | None, options: Namespace) -> None:
+def _report(study: ShellStudy, action: Action, sheet: str | None, options: Namespace) -> None:
     names, count = Names(action.solution.labels), options.count or 1
     if sheet is None:
         y, counts = _typed(options.scores, names, count)
@@ -60,22 +64,31 @@ def _report(study: Study, action: Action, sheet: str | None, options: Namespace)
     if not options.amend:
         study.tell(action, y or {}, count=counts or 1, ran=ran)
         return
-    has_count = [sheet is not None or "/" in entry.rpartition("=")[2] for entry in _entries(options.scores)]
-    if options.count is None and any(has_count) and not all(has_count):
+    says_counts = counts and _says_counts(counts, options, is_sheet=sheet is not None)
+    study.amend(action, y or {}, count=counts if says_counts else None, ran=ran)
+
+
+def _says_counts(counts: _Numbers, options: Namespace, *, is_sheet: bool) -> bool:
+    """Whether an amendment brings counts of its own. The ones that a sheet is printed with are not the user's."""
+    if options.count is not None:
+        return True
+    if is_sheet:
+        return set(counts.values() if isinstance(counts, dict) else counts) != {1}
+    is_fraction = ["/" in entry.rpartition("=")[2] for entry in _entries(options.scores)]
+    if any(is_fraction) and not all(is_fraction):
         raise ValueError("to amend, write every score as a fraction such as 41/50, or none, or give --count")
-    says_counts = options.count is not None or any(has_count)
-    study.amend(action, y or {}, count=counts if says_counts and counts else None, ran=ran)
+    return any(is_fraction)
 
 
-def _action(study: Study, options: Namespace, sheet: str | None) -> Action:
+def _action(study: ShellStudy, options: Namespace, sheet: str | None) -> Action:
     stamp = None if sheet is None else _sheets.stamp_of(sheet, options)
     if options.key is not None:
-        if (action := _studies.keyed(study, options.key)) is None:
+        if (action := study.keyed(options.key)) is None:
             raise ValueError(f"nothing was asked with the key {options.key!r}")
     elif options.id is not None:
-        action = action_numbered(study, options.id)
+        action = study.numbered(options.id)
     elif stamp is not None:
-        action = action_numbered(study, stamp.id)
+        action = study.numbered(stamp.id)
     else:
         raise ValueError("say which step this is, with --key or --id")
     if stamp is not None and not stamp.fits(action):
@@ -84,7 +97,8 @@ def _action(study: Study, options: Namespace, sheet: str | None) -> Action:
     return action
 
 
-def _typed(texts: list[str], names: Names, count: int) -> tuple[Any, Any]:
+def _typed(texts: list[str], names: Names, count: int) -> tuple[_Numbers, _Numbers]:
+    """The scores on the command line, and their counts."""
     entries = [entry.rpartition("=") for entry in _entries(texts)]
     values = [_inputs.number(value) for _, _, value in entries]
     counts = [_inputs.number(value.partition("/")[2]) if "/" in value else count for _, _, value in entries]
@@ -103,8 +117,8 @@ def _entries(texts: list[str]) -> Iterator[str]:
         yield from parts if all("=" in part for part in parts) else [text]
 
 
-def _recorded(records: list[Record], action: Action, count: int) -> tuple[Any, Any]:
-    """Scores go by item, so any may be missing or added. Sums must be the ones that were asked for."""
+def _recorded(records: list[Record], action: Action, count: int) -> tuple[_Numbers, _Numbers]:
+    """A sheet's scores and counts. Single ones may be missing or added, but sums must be those asked for."""
     by_items = {frozenset(record.items): record for record in records}
     if len(by_items) < len(records):
         again = next(record for record in records if by_items[frozenset(record.items)] is not record)

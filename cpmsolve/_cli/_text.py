@@ -4,14 +4,13 @@ import math
 import sys
 import unicodedata
 from collections.abc import Sequence
-from typing import Any
 
 from .._wording import name_of
 
 _BAR_WIDTH = 30
 
 
-def table(rows: Sequence[Sequence[Any]], align: str) -> list[str]:
+def table(rows: Sequence[Sequence[object]], align: str) -> list[str]:
     """Indented lines, with a column for each "<" or ">" of `align`."""
     cells = [[name_of(cell) for cell in row] for row in rows]
     widths = [max(map(_width, column)) for column in zip(*cells, strict=True)]

@@ -5,9 +5,9 @@ from .._policies import Budget
 from ._adaptive._bayesian import BayesianLearner
 from ._adaptive._learner import Learner
 from ._adaptive._thompson import Thompson
-from ._base import BaseLearner, as_generator, built, changes_nothing
+from ._base import BaseLearner, Options, as_generator, built, changes_nothing
 from ._baseline import as_played
-from ._clock import Clock, day_of, is_date, moment_of
+from ._clock import Clock, Time, day_of, is_date, moment_of
 from ._ledger import Ledger, Pending, action_id, as_previous, as_used, counts_changes
 from ._recommendation import Recommendation
 from ._rounds._base import RoundLearner, require_adaptive, skip_ahead
@@ -27,10 +27,12 @@ __all__ = [
     "Gain",
     "Learner",
     "Ledger",
+    "Options",
     "Pending",
     "Recommendation",
     "RoundLearner",
     "Thompson",
+    "Time",
     "action_id",
     "as_generator",
     "as_played",

@@ -5,7 +5,7 @@ from __future__ import annotations
 import inspect
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import replace
 from datetime import date
 from itertools import chain
@@ -21,9 +21,11 @@ from .._problem import (
     Event,
     Game,
     History,
+    Items,
     Observation,
     Outcomes,
     Played,
+    Scores,
     Step,
     as_amounts,
     as_ran,
@@ -33,11 +35,15 @@ from .._problem import (
 )
 from .._state import Stateful
 from ..observers import ObserverSet
-from ..oracles import Oracle, Solution
-from ..oracles._toolkit import Floats
+from ..oracles import Oracle
+from ..oracles._toolkit import Floats, Names
 from ._ledger import Ledger, Pending, as_previous, as_used, counts_changes
 from ._recommendation import Recommendation, as_confidence
 
+Options = dict[str, Any]
+"""Keyword arguments, such as a learner's."""
+
+_Built = TypeVar("_Built")
 _Choose = TypeVar("_Choose", bound=Callable[..., Choice])
 
 
@@ -63,10 +69,10 @@ class BaseLearner(Stateful, ABC):
         self,
         *,
         game: Game | None = None,
-        unavailable: Iterable[Any] = (),
-        pin: Iterable[Any] = (),
-        previous: Iterable[Any] | Solution | None = None,
-        baseline: Iterable[Any] | Solution | None = None,
+        unavailable: Names = (),
+        pin: Iterable[Hashable] = (),
+        previous: Items | None = None,
+        baseline: Items | None = None,
     ) -> Action:
         """The next action.
 
@@ -76,6 +82,9 @@ class BaseLearner(Stateful, ABC):
             pin: Items that it must use.
             previous: The solution in force, from which changes count. By default the last one asked for.
             baseline: What the old rule would do on this step. It serves `max_loss`, `holdout` and `gain`.
+
+        Returns:
+            The solution to play, and what to report on it.
 
         Raises:
             ValueError: If a name is unknown, or no solution meets the arguments. Nothing is then changed.
@@ -96,7 +105,7 @@ class BaseLearner(Stateful, ABC):
         self.latest_step = step
         return action
 
-    def tell(self, action: Action | int, y: Any, *, count: Any = 1, ran: Any = None) -> None:
+    def tell(self, action: Action | int, y: Scores, *, count: Scores = 1, ran: Items | None = None) -> None:
         """Report an action's feedback, in any order and after any delay.
 
         Args:
@@ -132,7 +141,7 @@ class BaseLearner(Stateful, ABC):
         self.forget(Cancellation(asked, used))
         self.ledger.cancel(action, used)
 
-    def observe(self, items: Any, y: Any, *, count: int = 1, time: date | float | None = None) -> None:
+    def observe(self, items: Items, y: float, *, count: int = 1, time: date | float | None = None) -> None:
         """Learn from feedback that was not asked for.
 
         Args:
@@ -164,12 +173,15 @@ class BaseLearner(Stateful, ABC):
 
         Args:
             confidence: That of the intervals.
+
+        Returns:
+            The lower ends and the upper ends, flat, in the order of the game's labels.
         """
         low, high = self._intervals(as_confidence(confidence))
         return np.clip(low, *self.game.bounds), np.clip(high, *self.game.bounds)
 
     def recommend(
-        self, *, game: Game | None = None, unavailable: Iterable[Any] = (), pin: Iterable[Any] = ()
+        self, *, game: Game | None = None, unavailable: Names = (), pin: Iterable[Hashable] = ()
     ) -> Recommendation:
         """The solution that looks best for a step, with a bound on its distance from the best.
 
@@ -179,6 +191,9 @@ class BaseLearner(Stateful, ABC):
             game: As for `ask`.
             unavailable: As for `ask`.
             pin: As for `ask`.
+
+        Returns:
+            The solution, with its `gap_bound`.
         """
         return self._recommend(self.ledger.step(self.game, game, unavailable, pin))
 
@@ -189,29 +204,66 @@ class BaseLearner(Stateful, ABC):
 
     @abstractmethod
     def predict(self, game: Game) -> Floats:
-        """The current means of a game's outcomes, flat."""
+        """Estimate the means of a game's outcomes.
+
+        Args:
+            game: The standing game, or one such as `ask` takes.
+
+        Returns:
+            The means, flat, in the order of that game's labels.
+        """
 
     @abstractmethod
     def choose(self, step: Step) -> Choice:
-        """Pick a solution for this step, and return `step.play(solution)`. If it raises, it changes nothing."""
+        """Pick a solution. If this raises, it must have changed nothing.
+
+        Args:
+            step: The problem of this ask, with its absences, pins and limits.
+
+        Returns:
+            `step.play(solution)`.
+        """
 
     @abstractmethod
     def learn(self, observation: Observation) -> None:
-        """Take in feedback, or refuse it with a `ValueError` and change nothing."""
+        """Take in feedback.
+
+        Args:
+            observation: Sums of named outcomes, already checked against their bounds.
+
+        Raises:
+            ValueError: To refuse it, having changed nothing.
+        """
 
     def record(self, played: Played) -> None:
-        """React to an ask that has become a fact. The ledger does not count it yet."""
+        """React to an ask that has become a fact. The ledger does not count it yet.
+
+        Args:
+            played: Its solution, with what it takes to value that.
+        """
 
     def forget(self, cancellation: Cancellation) -> None:
-        """React to an ask whose feedback will never come."""
+        """React to an ask whose feedback will never come.
+
+        Args:
+            cancellation: The ask, and whether its solution was used.
+        """
 
     def relearn(self, history: History) -> None:
-        """Take in all that has happened. A study calls it on a new learner, after a correction or an update."""
+        """Take in all that has happened. A study calls it on a new learner, after a correction or an update.
+
+        Args:
+            history: The events so far, with the feedback as it now stands.
+        """
         for event in history.events:
             self.take_in(event)
 
     def take_in(self, event: Event) -> None:
-        """Pass an event to the method for its kind."""
+        """Pass an event to the method for its kind.
+
+        Args:
+            event: An ask, some feedback or a cancellation.
+        """
         if isinstance(event, Played):
             self.record(event)
         elif isinstance(event, Cancellation):
@@ -224,6 +276,9 @@ class BaseLearner(Stateful, ABC):
 
         A study puts the question when asks race, and if the answer is no, it plans again. Only a learner
         with a budget has been brought up to date by then.
+
+        Args:
+            played: The plan.
         """
         return False
 
@@ -250,7 +305,7 @@ def changes_nothing(choose: _Choose) -> _Choose:
     return choose
 
 
-def built(factory: Callable[..., Any], game: Game, horizon: int, seed: int) -> Any:
+def built(factory: Callable[..., _Built], game: Game, horizon: int, seed: int) -> _Built:
     """The learner of a class or a function of the game, which is given `seed` and `horizon` if it takes them."""
     accepted = set(inspect.signature(factory).parameters) - set(getattr(factory, "keywords", ()))
     options = {name: value for name, value in (("seed", seed), ("horizon", horizon)) if name in accepted}
@@ -265,7 +320,7 @@ def _seed_from(rng: np.random.Generator) -> int:
     return int(rng.integers(2**63))
 
 
-def as_generator(seed: Any) -> np.random.Generator:
+def as_generator(seed: int | None) -> np.random.Generator:
     try:
         return np.random.default_rng(seed)
     except (TypeError, ValueError):

@@ -4,14 +4,18 @@ from __future__ import annotations
 
 import math
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from datetime import UTC, date, datetime
 from numbers import Real
-from typing import Any
+from typing import TypeGuard
 
 import numpy as np
 
 from .._state import Stateful
+
+Time = date | np.datetime64 | float | None
+"""When some feedback happened: a date, the number of a step, or None for now."""
 
 _YEAR = 366  # days
 
@@ -35,9 +39,10 @@ class Clock(Stateful):
         return self.now
 
     def tick(self, steps: int) -> None:
-        self.now += 0 if self.real else steps
+        if not self.real:
+            self.now += steps
 
-    def times(self, given: list[Any]) -> list[float]:
+    def times(self, given: Sequence[Time]) -> list[float]:
         """The times of some feedback: None for now, a number for a step, or a date. It moves on to the latest."""
         days = {place: _days(time) for place, time in enumerate(given) if is_date(time)}
         numbers = {at: _as_step(time) for at, time in enumerate(given) if at not in days and time is not None}
@@ -49,7 +54,7 @@ class Clock(Stateful):
         now = self.read() if len(numbers) < len(given) else self.now
         return [numbers.get(place, now) for place in range(len(given))]
 
-    def require_plausible(self, given: list[Any], argument: str = "time") -> None:
+    def require_plausible(self, given: Sequence[Time], argument: str = "time") -> None:
         """Refuse a date over a year past both today and the other dates: a mistyped year would age all else."""
         dates = {_days(time): time for time in given if is_date(time)}
         today = _days(datetime.now(UTC))
@@ -75,11 +80,11 @@ class Clock(Stateful):
             self.now = max(self.now, self.day_at)
 
 
-def is_date(time: Any) -> bool:
+def is_date(time: object) -> TypeGuard[date | np.datetime64]:
     return isinstance(time, date | np.datetime64)
 
 
-def day_of(key: Any) -> date | None:
+def day_of(key: object) -> date | None:
     """The date that the key of an ask is, or spells as in "2026-03-02"."""
     if isinstance(key, str) and re.match(r"\d{4}-\d\d-\d\d", key):
         with suppress(ValueError):
@@ -102,7 +107,7 @@ def _days(time: date | np.datetime64) -> float:
     return moment_of(time).timestamp() / 86_400
 
 
-def _as_step(time: Any) -> float:
+def _as_step(time: object) -> float:
     if isinstance(time, bool) or not isinstance(time, Real) or not math.isfinite(time):
         raise TypeError(f"time must be a date, a datetime or the number of a step, not {time!r}")
     return float(time)

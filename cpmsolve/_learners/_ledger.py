@@ -3,22 +3,22 @@
 from __future__ import annotations
 
 import uuid
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import UTC, datetime
-from typing import Any, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from .._problem import Action, Asked, Choice, Game, Step, as_amounts, positions_in, require_alike
-from .._state import Stateful
+from .._problem import Action, Asked, Choice, Game, Items, Step, as_amounts, positions_in, require_alike
+from .._state import State, Stateful
 from ..oracles import Solution
-from ..oracles._toolkit import Ints, Labels, as_count, listing, restrictions_of
+from ..oracles._toolkit import Ints, Labels, Names, as_count, listing, restrictions_of
 from ._baseline import as_played
 from ._clock import Clock
 
-Items = Solution | list[Any]
+InForce = Solution | list[Hashable]
 """A solution, or the labels of its items."""
 
 
@@ -54,35 +54,35 @@ class Ledger(Stateful):
         self.has_budget = False  # if so, a cancellation must say whether the solution was used
         self.pending: dict[int, Pending] = {}  # oldest first; a study keeps these apart from the state
         # The latest solution that can no longer be withdrawn, and the id of its ask.
-        self._settled: Items | None = None
+        self._settled: InForce | None = None
         self._settled_at = -1
 
-    def state(self) -> dict[str, Any]:
+    def state(self) -> State:
         return super().state() | {"_settled": _labels_in(self._settled)}
 
     @property
-    def in_force(self) -> Items | None:
+    def in_force(self) -> InForce | None:
         """The solution from which changes count: the last one that was asked for, and not withdrawn."""
         if self.pending and (latest := next(reversed(self.pending))) > self._settled_at:
             return self.pending[latest].action.solution
         return self._settled
 
     @in_force.setter
-    def in_force(self, solution: Items | None) -> None:
+    def in_force(self, solution: InForce | None) -> None:
         self._settled, self._settled_at = solution, self.next_id - 1
 
     @property
-    def items_in_force(self) -> list[Any] | None:
+    def items_in_force(self) -> list[Hashable] | None:
         return _labels_in(self.in_force)
 
     def step(
         self,
         standing: Game,
         game: Game | None,
-        unavailable: Any,
-        pin: Any,
-        previous: Any = None,
-        baseline: Any = None,
+        unavailable: Names,
+        pin: Iterable[Hashable],
+        previous: Items | None = None,
+        baseline: Items | None = None,
     ) -> Step:
         """The problem that these arguments of a user pose now."""
         if game is None:
@@ -116,7 +116,7 @@ class Ledger(Stateful):
             raise TypeError(f"choose must return step.play(solution), not {choice!r}")
         return choice
 
-    def record(self, pending: Pending, previous: Items | None = None) -> None:
+    def record(self, pending: Pending, previous: InForce | None = None) -> None:
         """Enter the next ask. `previous` is what its user said was in force."""
         if previous is not None:
             self.in_force = previous
@@ -158,7 +158,7 @@ class Ledger(Stateful):
             self.clock.restore(time)
             raise
 
-    def _known_items(self, previous: Any, *labels: Labels) -> list[Any]:
+    def _known_items(self, previous: Items, *labels: Labels) -> list[Hashable]:
         """Someone who has left since may be among them, but a name that nothing knows is a slip."""
         names = as_amounts(previous, "previous")[0]
         if isinstance(previous, Solution):
@@ -189,7 +189,7 @@ def as_used(used: object, number: int, counts_changes: bool, has_budget: bool) -
     return None
 
 
-def as_previous(previous: Any) -> Items | None:
+def as_previous(previous: Items | None) -> InForce | None:
     """A user's `previous`, in a form that can be read twice."""
     if previous is None or isinstance(previous, Solution):
         return previous
@@ -204,11 +204,11 @@ def action_id(action: Action | int, issuer: str, owner: str) -> int:
     return action.id
 
 
-def _labels_in(used: Items | None) -> list[Any] | None:
+def _labels_in(used: InForce | None) -> list[Hashable] | None:
     return used.items if isinstance(used, Solution) else used
 
 
-def _positions_of(used: Items, labels: Labels) -> Ints:
+def _positions_of(used: InForce, labels: Labels) -> Ints:
     """Sorted, of those of its items that these labels have."""
     if isinstance(used, Solution) and used.labels is labels:
         return used.indices

@@ -11,17 +11,28 @@ from ..oracles import Solution
 
 @dataclass(frozen=True)
 class Recommendation:
-    """The solution that looks best on the feedback so far. Later feedback does not change it."""
+    """The solution that looks best on the feedback so far. Later feedback does not change it.
+
+    Attributes:
+        solution: That solution, with its estimated value.
+        proved: True if `gap_bound` is a theorem, False if it is a statistical model's belief.
+    """
 
     solution: Solution
     proved: bool
-    """True if `gap_bound` is a theorem, False if it is a statistical model's belief."""
     _gap_bound: Callable[[float], float] = field(repr=False, compare=False)
     _relative: bool = field(default=False, repr=False, compare=False)  # to the best that the oracle can find
     _quick: bool = field(default=True, repr=False, compare=False)  # the gap bound is no long work
 
     def gap_bound(self, confidence: float = 0.95) -> float:
-        """How much worse than the best it can be, in reward units, with this confidence."""
+        """How much worse than the best it can be, in reward units.
+
+        Args:
+            confidence: The probability with which the bound holds.
+
+        Returns:
+            The bound, which is infinite if the learner has none.
+        """
         return max(0.0, self._gap_bound(as_confidence(confidence)))
 
     def __str__(self) -> str:

@@ -1,6 +1,6 @@
 """The terms that learners, simulations and studies share: games, steps, actions and observations."""
 
-from ._action import Action, Asked, Choice
+from ._action import Action, Asked, Choice, Items, Scores
 from ._by_name import FeatureTable, Guesses
 from ._feature_tables import as_features
 from ._features import ColumnType, Features
@@ -39,6 +39,7 @@ __all__ = [
     "GroupSums",
     "Guesses",
     "History",
+    "Items",
     "Kind",
     "Linear",
     "Lines",
@@ -46,6 +47,7 @@ __all__ = [
     "Outcomes",
     "Played",
     "Rows",
+    "Scores",
     "SemiBandit",
     "Step",
     "TopItems",

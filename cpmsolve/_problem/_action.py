@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, field
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from ..oracles import Solution
 from ..oracles._toolkit import Floats, listing
@@ -13,25 +13,38 @@ from ._outcomes import Outcomes
 from ._rows import Rows
 
 if TYPE_CHECKING:
+    import pandas as pd
+    from numpy.typing import ArrayLike
     from scipy.sparse import csr_array
+
+Items: TypeAlias = Iterable[Hashable] | Mapping[Any, float] | Solution
+"""A solution as a user names it: the labels of its items, a mapping from labels to amounts, or a `Solution`."""
+
+Scores: TypeAlias = "ArrayLike | Mapping[Any, float] | pd.Series"
+"""The numbers of a report, in the order of the action's rows or by label."""
 
 NO_NOTES: Mapping[str, Any] = MappingProxyType({})
 
 
 @dataclass(frozen=True, repr=False)
 class Action:
-    """A solution to play, and the feedback to report on it: `y = matrix @ outcomes`."""
+    """A solution to play, and the feedback to report on it: `y = matrix @ outcomes`.
+
+    Attributes:
+        id: Its number. Actions are counted from 0.
+        solution: The solution to play.
+        exploring: True if it was chosen for what it shows, and not because it looks best.
+        key: The key that a study was asked with, if any.
+        holdout: True if a random draw made this step play the baseline, so that the gain can be proved.
+    """
 
     id: int
     solution: Solution
     exploring: bool
-    """True if it was chosen for what it shows, and not because it looks best."""
     rows: Rows = field(compare=False)
     issuer: str = field(default="", compare=False)  # tells it from another learner's action of the same id
-    key: Any = field(default=None, compare=False)
-    """The key that a study was asked with, if any."""
+    key: object = field(default=None, compare=False)
     holdout: bool = False
-    """True if a random draw made this step play the baseline, so that the gain can be proved."""
 
     @property
     def matrix(self) -> csr_array:
@@ -39,7 +52,7 @@ class Action:
         return self.rows.sparse(len(self.solution.labels))
 
     @property
-    def observed(self) -> list[list[Any]]:
+    def observed(self) -> list[list[Hashable]]:
         """For each number to report, the labels of the outcomes in it."""
         return [self.solution.labels.take(indices) for indices, _ in self.rows]
 

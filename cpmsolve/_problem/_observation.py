@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
 
+from .._state import State
 from ..oracles import Solution
 from ..oracles._toolkit import NO_INDICES, Floats, Ints, Labels
 from ._action import NO_NOTES, Asked
@@ -42,7 +43,7 @@ class Observation:
     """What was really used for that ask, where it was said."""
 
     @property
-    def observed(self) -> list[list[Any]]:
+    def observed(self) -> list[list[Hashable]]:
         """For each number in `y`, the labels of the outcomes in it."""
         return [self.outcomes.labels.take(indices) for indices, _ in self.rows]
 
@@ -167,7 +168,7 @@ class History:
     """In the order in which they came, with the feedback as it now stands."""
     pending: Sequence[Asked] = ()
     """The open asks of the standing game."""
-    earlier: dict[str, Any] | None = None
+    earlier: State | None = None
     """The earlier learner's state, if it had the same game and options."""
 
     @property

@@ -5,12 +5,11 @@ from __future__ import annotations
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from functools import cache
-from typing import Any
 
 import numpy as np
 
 from .._learners import RoundLearner, action_id, as_used, counts_changes
-from .._problem import Action, Observation, as_ran, told
+from .._problem import Action, Items, Observation, Scores, as_ran, told
 from ..oracles._toolkit import Floats, as_count, listing
 from ._database import Row
 from ._handle import Handle
@@ -33,14 +32,14 @@ def find(log: Log, action: Action | int) -> Entry:
     return entry
 
 
-def tell(handle: Handle, action: Action | int, y: Any, count: Any, ran: Any) -> None:
+def tell(handle: Handle, action: Action | int, y: Scores, count: Scores, ran: Items | None) -> None:
     with handle.lock:
         if not _tell(handle, action, y, count, ran, has_caught_up=False):
             handle.catch_up()
             _tell(handle, action, y, count, ran, has_caught_up=True)
 
 
-def amend(handle: Handle, action: Action | int, y: Any, count: Any, ran: Any) -> None:
+def amend(handle: Handle, action: Action | int, y: Scores, count: Scores | None, ran: Items | None) -> None:
     with handle.writing() as log:
         entry = find(log, action)
         row, number = entry.row, entry.action.id
@@ -66,7 +65,7 @@ def amend(handle: Handle, action: Action | int, y: Any, count: Any, ran: Any) ->
             columns["predicted"] = row["predicted"] if as_asked else None
         log.add_event("amend", number, {"was": value_in(before, "y")} | was)
         log.tables.change("feedback", [before], **columns)
-    handle.save_after_large_change()
+    handle.checkpoint()
 
 
 def cancel(handle: Handle, action: Action | int, used: object) -> None:
@@ -80,7 +79,9 @@ def cancel(handle: Handle, action: Action | int, used: object) -> None:
             raise ValueError(f"action {row['id']} was already {row['state']} with used={bool(row['used'])}")
 
 
-def expire(handle: Handle, older_than: Any, keep: int | None, used: object) -> list[int]:
+def expire(
+    handle: Handle, older_than: timedelta | datetime | None, keep: int | None, used: object
+) -> list[int]:
     if older_than is None and keep is None:
         raise TypeError("expire needs older_than, keep or both")
     if not isinstance(older_than, timedelta | datetime | None):
@@ -102,8 +103,10 @@ def expire(handle: Handle, older_than: Any, keep: int | None, used: object) -> l
     return [row["id"] for row in expired]
 
 
-def _tell(handle: Handle, action: Action | int, y: Any, count: Any, ran: Any, *, has_caught_up: bool) -> bool:
-    """False if it needs a forecast from the learner, as for other numbers than were asked for."""
+def _tell(
+    handle: Handle, action: Action | int, y: Scores, count: Scores, ran: Items | None, *, has_caught_up: bool
+) -> bool:
+    """Store a report. False if it must wait for the learner, which forecasts numbers that were not asked for."""
     with handle.writing() as log:
         entry = find(log, action)
         row, report = entry.row, _report(handle, entry, y, count, ran)
@@ -143,8 +146,8 @@ def _cancel(handle: Handle, row: Row, kind: str, state: str, used: object) -> No
     handle.drop_game(row)
 
 
-def _report(handle: Handle, entry: Entry, y: Any, count: Any, ran: Any) -> Observation:
-    """It is only to be stored, so its time is of no account."""
+def _report(handle: Handle, entry: Entry, y: Scores, count: Scores, ran: Items | None) -> Observation:
+    """The checked feedback. It is only to be stored, so its time is of no account."""
     asked, game = entry.asked(0), cache(lambda: handle.game_of(entry.row))
     used = as_ran(ran, asked, game)
     return replace(told(asked, game, y, count, used), ran=used)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import secrets
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from .._learners import counts_changes, day_of, moment_of
 from .._problem import Action, Played, Step
@@ -14,7 +14,6 @@ from ._replay._replica import Position
 from ._request import Request
 from ._retries import require_same_ask
 from ._storage._codec import Codec, as_json, dumps, rows_text
-from ._storage._facts import RESTARTS
 from ._storage._games import described
 from ._storage._keys import key_text
 from ._storage._log import Log, solution_text, timestamp
@@ -23,7 +22,9 @@ _FREE_PLANS = 3  # an ask that has lost so many races plans once more, and keeps
 
 
 class _Plan(NamedTuple):
-    position: Position | None
+    """An ask that has been decided, but not stored."""
+
+    position: Position
     """The last event that it knew of."""
     step: Step
     played: Played
@@ -46,13 +47,15 @@ def ask(handle: Handle, request: Request) -> Action:
                 # Others that lost the same race are now planning for the same id. With random numbers of
                 # their own, they need not race again.
                 plan = _plan(handle, request, own_stream=plan is not None and _is_admitted(handle, plan))
-            if action := _store(handle, request, plan if lost < _FREE_PLANS else None):
+            else:
+                plan = None
+            if action := _store(handle, request, plan):
                 handle.save_if_due()
                 return action
             lost += 1
 
 
-def keyed(log: Log, key: Any) -> Action:
+def keyed(log: Log, key: object) -> Action:
     if key is None or not (found := log.tables.rows("actions", key=key_text(key))):
         raise NoSuchKey(f"no action was asked with the key {key!r}")
     return log.entry(found[0]).action
@@ -63,6 +66,7 @@ class NoSuchKey(KeyError, ValueError):
 
 
 def _repeated(handle: Handle, request: Request) -> Action | None:
+    """The action that the request's key has already, if any."""
     with handle.reading() as log:
         if not (found := log.tables.rows("actions", key=request.columns["key"])):
             return None
@@ -90,6 +94,7 @@ def _plan(handle: Handle, request: Request, *, own_stream: bool) -> _Plan:
     row["exploring"] = int(bool(choice.exploring))
     row["observer"] = None if choice.observer is None else int(choice.observer)
     row["predicted"] = as_json((choice.rows @ means).tolist())
+    assert replica.position is not None
     return _Plan(replica.position, step, played, row, game is not None, own_stream)
 
 
@@ -108,7 +113,7 @@ def _columns_of(played: Played) -> Row:
 
 
 def _store(handle: Handle, request: Request, plan: _Plan | None) -> Action | None:
-    """None if another call came first, and the ask has to start again. With no plan, it makes one here."""
+    """Store a plan, or with none, make one under the write lock. None if another call has spoiled it."""
     with handle.transaction(write=True) as log:
         if request.key is not None and log.tables.rows("actions", key=request.columns["key"]):
             return None
@@ -132,21 +137,19 @@ def _store(handle: Handle, request: Request, plan: _Plan | None) -> Action | Non
 
 def _holds(handle: Handle, plan: _Plan) -> bool:
     """Whether a plan may be stored after the events that have come since it was made."""
-    log, replica, position = handle.log, handle.replica, plan.position
-    if position == (log.tip.event, log.tip.time):
+    events = plan.position.events_after(handle.log)
+    if events is None:
+        return False
+    if not events:
         return True
-    events = [] if position is None else log.tables.after("events", "number", position.event - 1)
-    if not events or position != (events[0]["number"], events[0]["time"]):  # a backup was restored
+    kinds = {event["kind"] for event in events}
+    if plan.row["changes"] or ("ask" in kinds and not plan.has_own_stream):
         return False
-    kinds = {event["kind"] for event in events[1:]}
-    if plan.row["changes"] or kinds.intersection(RESTARTS):
-        return False
-    if "ask" in kinds and not plan.has_own_stream:
-        return False
-    reports = log.tables.after("feedback", "event", events[0]["number"])
-    if kinds <= {"tell", "observe", "import"} and not any(row["ran"] for row in reports):
-        return True  # as if the ask had come just before that feedback
-    if replica.ledger.has_budget:
+    if kinds <= {"tell", "observe", "import"}:
+        reports = handle.log.tables.after("feedback", "event", plan.position.event)
+        if not any(row["ran"] for row in reports):
+            return True  # as if the ask had come just before that feedback
+    if handle.replica.ledger.has_budget:
         handle.follow()
     return _is_admitted(handle, plan)
 

@@ -2,19 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from contextlib import suppress
-from typing import Any
 
 import numpy as np
 
-from .._learners import as_played
-from .._problem import FeatureTable, Game, Guesses, Outcomes, Step, as_amounts, positions_in
-from ..oracles._toolkit import is_frame, is_mapping, is_positional, is_series
+from .._learners import Options, as_played
+from .._problem import Features, FeatureTable, Game, Guesses, Items, Outcomes, Step, as_amounts, positions_in
+from ..oracles._toolkit import Table, Weights, is_frame, is_mapping, is_positional, is_series
+from ._storage._codec import Plain
 
 
-def carried(options: Mapping[str, Any], old: Game, new: Game) -> dict[str, Any]:
-    """They follow the names. A new name starts with no guess and no features."""
+def carried(options: Options, old: Game, new: Game) -> Options:
+    """The options for the new game. They follow the names, and a new name starts with no guess and no features."""
     options = dict(options)
     if old.oracle.labels != new.oracle.labels or not _same_naming(old.outcomes, new.outcomes):
         if "prior" in options:
@@ -32,7 +31,7 @@ def _same_naming(old: Outcomes, new: Outcomes) -> bool:
     return old.named.labels == new.named.labels and np.array_equal(old.name_of_item, new.name_of_item)
 
 
-def _prior(given: Any, old: Game, new: Game) -> Any:
+def _prior(given: Weights, old: Game, new: Game) -> Weights:
     guesses = Guesses(given, old.oracle, old.outcomes).over(new.outcomes)
     if _goes_by_name(given):  # it may hold names that are still to come
         with suppress(ValueError):
@@ -43,7 +42,7 @@ def _prior(given: Any, old: Game, new: Game) -> Any:
     return new.outcomes.by_item(guesses)
 
 
-def _features(given: Any, old: Game, new: Game) -> Any:
+def _features(given: Table, old: Game, new: Game) -> Table | Features:
     if _goes_by_name(given):
         with suppress(ValueError):  # it may have rows for the new names already
             FeatureTable(given, new.outcomes)
@@ -51,14 +50,14 @@ def _features(given: Any, old: Game, new: Game) -> Any:
     return FeatureTable(given, old.outcomes).over(new.outcomes)
 
 
-def _goes_by_name(given: Any) -> bool:
-    return is_mapping(given) or (
-        (is_frame(given) or is_series(given)) and not is_positional(given.index, None)
-    )
+def _goes_by_name(given: Plain) -> bool:
+    if is_frame(given) or is_series(given):
+        return not is_positional(given.index, None)
+    return is_mapping(given)
 
 
-def _baseline(given: Any, new: Game) -> Any:
-    """If it is no longer a solution, the one that keeps most of it."""
+def _baseline(given: Items, new: Game) -> Items:
+    """The baseline, or if that is no longer a solution, the one that keeps most of it."""
     with suppress(ValueError):
         as_played(given, new, "baseline")
         return given

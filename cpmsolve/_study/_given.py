@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from contextlib import suppress
 
 from .._learners import BayesianLearner
@@ -12,21 +13,30 @@ from ._storage._games import described, self_contained
 
 
 def shown_order(handle: Handle) -> Ints | None:
-    """A graph can list its edges in another order in each process. Learners that go by name follow the user's."""
+    """Where the user's game has each stored edge, if arrays are to follow its order and not the stored one.
+
+    A graph can list its edges in another order in each process. Only learners that go by name can follow that.
+    """
     return handle.standing.order(handle.setup) if issubclass(handle.setup.learner, BayesianLearner) else None
 
 
+def warn_of_order(handle: Handle) -> None:
+    if handle.standing.order(handle.setup) is not None and shown_order(handle) is None:
+        warnings.warn(
+            "game lists the study's edges in another order: arrays follow study.game.oracle.labels",
+            stacklevel=3,
+        )
+
+
 def shown_game(handle: Handle) -> Game:
-    """The user's own, where the study's copy has another order, or only the mappings that its functions gave."""
+    """The standing game. It is the user's own if the stored one has another order, or lacks its functions."""
     standing, offered = handle.standing, handle.standing.offered_game
     if offered is None or not standing.matches(handle.setup):
         return handle.setup.game
     if standing.order(handle.setup) is not None:
         return handle.setup.game if shown_order(handle) is None else offered
-    names_by_function = callable(offered.given["outcome_of"]) or callable(
-        getattr(offered.feedback, "groups", None)
-    )
-    return offered if names_by_function else handle.setup.game
+    namers = offered.given["outcome_of"], getattr(offered.feedback, "groups", None)
+    return offered if any(map(callable, namers)) else handle.setup.game
 
 
 def shown(handle: Handle, values: Floats) -> Floats:

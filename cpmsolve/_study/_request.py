@@ -1,23 +1,28 @@
-"""The arguments of an ask, read once."""
+"""What a user asks for."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Hashable, Iterable, Iterator
 
 from .._learners import as_previous
-from .._problem import Game, as_amounts
-from ..oracles._toolkit import as_names, as_pins
+from .._problem import Game, Items, as_amounts
+from ..oracles._toolkit import Names, as_names, as_pins
 from ._database import Row
 from ._storage._codec import dumps, loads
 from ._storage._keys import key_text
 
 
 class Request:
-    """An ask may be planned several times, and its user may have passed iterators."""
+    """The arguments of an ask, in a form that can be read again each time that it is planned."""
 
     def __init__(
-        self, key: Any, game: Game | None, unavailable: Any, pin: Any, previous: Any, baseline: Any
+        self,
+        key: object,
+        game: Game | None,
+        unavailable: Names,
+        pin: Iterable[Hashable],
+        previous: Items | None,
+        baseline: Items | None,
     ) -> None:
         self.game, self.previous = game, as_previous(previous)
         self.unavailable = as_names(unavailable, "unavailable")

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Hashable, Iterator, Mapping
 
 import numpy as np
 
 from .._learners import counts_changes
 from .._problem import Game, positions_in, require_alike
 from ..oracles import Oracle
-from ..oracles._toolkit import Ints, listing, restrictions_of
+from ..oracles._toolkit import Ints, Names, listing, restrictions_of
 from ._given import own_game
 from ._handle import Handle
 from ._request import Request
@@ -20,11 +19,11 @@ from ._storage._reader import Entry
 
 def require_same_ask(handle: Handle, entry: Entry, request: Request) -> None:
     if fault := _fault(handle, entry, request):
-        advice = "for a new decision, cancel it and ask with another key"
-        if counts_changes(request.game or handle.setup.game):
-            advice = "for a new decision, cancel it with used=False and ask with another key"
+        needs_used = counts_changes(request.game or handle.setup.game) or "budget" in handle.setup.options
+        cancel = "cancel it with used=False" if needs_used else "cancel it"
         raise ValueError(
-            f"the key {request.key!r} already has action {entry.action.id}, which {fault}: {advice}"
+            f"the key {request.key!r} already has action {entry.action.id}, which {fault}: "
+            f"for a new decision, {cancel} and ask with another key"
         )
 
 
@@ -81,10 +80,11 @@ def _fault(handle: Handle, entry: Entry, request: Request) -> str | None:
     return None
 
 
-def _absent_among(oracle: Oracle, unavailable: Any, used: Ints) -> Iterator[Any]:
+def _absent_among(oracle: Oracle, unavailable: Names, used: Ints) -> Iterator[Hashable]:
     """The names that rule out any of these outcomes, by the oracle's own lookup."""
-    for kind, names in unavailable.items() if isinstance(unavailable, dict) else [(None, unavailable)]:
-        for name in names:
-            absent = restrictions_of(oracle, [name] if kind is None else {kind: [name]}).absent
-            if np.isin(used, absent).any():
-                yield name
+    alone: list[tuple[Hashable, Names]]
+    if isinstance(unavailable, Mapping):
+        alone = [(name, {kind: [name]}) for kind, names in unavailable.items() for name in names]
+    else:
+        alone = [(name, [name]) for name in unavailable]
+    return (name for name, names in alone if np.isin(used, restrictions_of(oracle, names).absent).any())

@@ -3,20 +3,17 @@
 from __future__ import annotations
 
 import os
-import warnings
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from datetime import date, datetime, timedelta
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Self
 
-from .._learners import BaseLearner, BayesianLearner, Gain, Recommendation
+from .._learners import BaseLearner, BayesianLearner, Gain, Options, Recommendation
 from .._models import Change
-from .._problem import Action, Game, require_game
-from .._report._source import Status
-from ..oracles import Solution
-from ..oracles._toolkit import Floats, Ints, as_count
-from . import _actions, _asks, _update
+from .._problem import Action, Game, Items, Scores, require_game
+from ..oracles._toolkit import Floats, Ints, Names, as_count
+from . import _actions, _asks, _opening, _update
 from ._database import database_at
-from ._given import own_game, shown, shown_game, shown_order
+from ._given import own_game, shown, shown_game, warn_of_order
 from ._handle import Handle
 from ._imports import _unasked
 from ._imports._import import ImportSummary, import_log
@@ -65,7 +62,7 @@ class Study:
         game: Game | None = None,
         *,
         learner: type[BaseLearner] | None = None,
-        options: dict[str, Any] | None = None,
+        options: Options | None = None,
         seed: int | None = None,
         update: bool = False,
         read_only: bool = False,
@@ -79,29 +76,29 @@ class Study:
         seed = None if seed is None else as_count(seed, "seed", least=0)
         warn_of_overrides(learner)
         self.path, self._timeout = database.location, timeout
-        self._handle = handle = Handle(database, Standing(game, learner, options), read_only=read_only)
-        if game is not None and not read_only:
-            handle.create(game, learner, options, seed)
-        if game is not None and update:
-            handle.verify(None, None, None, seed)
-            _update.update(handle, game, learner, options, new_direction=False)
-        else:
-            handle.verify(game, learner, options, seed)
-        if handle.standing.order(handle.setup) is not None and shown_order(handle) is None:
-            warnings.warn(
-                "game lists the study's edges in another order: arrays follow study.game.oracle.labels",
-                stacklevel=2,
-            )
+        self._handle = Handle(database, Standing(game, learner, options), read_only=read_only)
+        try:
+            if game is not None and not read_only:
+                _opening.create(self._handle, game, learner, options, seed)
+            _opening.verify(self._handle, seed)
+            if game is not None and update:
+                _update.update(self._handle, game, learner, options, new_direction=False)
+            else:
+                _opening.require_same(self._handle, game, learner, options)
+            warn_of_order(self._handle)
+        except BaseException:
+            database.close()  # the traceback would keep the connection open
+            raise
 
     def ask(
         self,
-        key: Any = None,
+        key: object = None,
         *,
         game: Game | None = None,
-        unavailable: Iterable[Any] = (),
-        pin: Iterable[Any] = (),
-        previous: Iterable[Any] | Solution | None = None,
-        baseline: Iterable[Any] | Solution | None = None,
+        unavailable: Names = (),
+        pin: Iterable[Hashable] = (),
+        previous: Items | None = None,
+        baseline: Items | None = None,
     ) -> Action:
         """The next action. Other processes can use the study while it is being planned.
 
@@ -114,13 +111,22 @@ class Study:
             previous: The solution in force, from which changes count. By default the last one asked for.
             baseline: What the old rule would do on this step. It serves `max_loss`, `holdout` and `gain`.
 
+        Returns:
+            The solution to play, and what to report on it.
+
         Raises:
             ValueError: If a name is unknown, no solution meets the arguments, or the key's action does not.
         """
         return _asks.ask(self._handle, Request(key, game, unavailable, pin, previous, baseline))
 
-    def action(self, key: Any) -> Action:
+    def action(self, key: object) -> Action:
         """The action that was asked with this key.
+
+        Args:
+            key: As it was given to `ask`.
+
+        Returns:
+            The action, whether it is pending or not.
 
         Raises:
             KeyError: If there is none.
@@ -128,7 +134,7 @@ class Study:
         with self._handle.reading() as log:
             return _asks.keyed(log, key)
 
-    def tell(self, action: Action | int, y: Any, *, count: Any = 1, ran: Any = None) -> None:
+    def tell(self, action: Action | int, y: Scores, *, count: Scores = 1, ran: Items | None = None) -> None:
         """Report an action's feedback, in any order and after any delay. The same report twice does nothing.
 
         Args:
@@ -143,7 +149,9 @@ class Study:
         """
         _actions.tell(self._handle, action, y, count, ran)
 
-    def amend(self, action: Action | int, y: Any, *, count: Any = None, ran: Any = None) -> None:
+    def amend(
+        self, action: Action | int, y: Scores, *, count: Scores | None = None, ran: Items | None = None
+    ) -> None:
         """Correct what was told. The study keeps the old report, and the learner forgets it.
 
         Args:
@@ -190,7 +198,7 @@ class Study:
         return _actions.expire(self._handle, older_than, keep, used)
 
     def observe(
-        self, items: Any, y: Any, *, count: int = 1, time: date | float | None = None, key: Any = None
+        self, items: Items, y: float, *, count: int = 1, time: date | float | None = None, key: object = None
     ) -> None:
         """Learn from feedback that was not asked for.
 
@@ -214,7 +222,7 @@ class Study:
         *,
         source: str | None = None,
         skip_unknown: bool = False,
-        **layout: Any,
+        **layout: object,
     ) -> ImportSummary:
         """Learn from a log, all or nothing. Records that the study has, or had and retracted, are passed over.
 
@@ -251,7 +259,7 @@ class Study:
         game: Game,
         *,
         learner: type[BaseLearner] | None = None,
-        options: dict[str, Any] | None = None,
+        options: Options | None = None,
         new_direction: bool = False,
     ) -> None:
         """Go on with a changed game. What was learned carries over by name, and pending actions stay open.
@@ -300,6 +308,9 @@ class Study:
 
         Args:
             split: Give a row per number, where a piece has several.
+
+        Returns:
+            The table. Its index holds the numbers that `retract` takes.
         """
         return _history.history(self._archive(), split)
 
@@ -328,13 +339,16 @@ class Study:
 
         Args:
             confidence: That of the intervals.
+
+        Returns:
+            The lower ends and the upper ends, flat, in the order of the game's labels.
         """
         with self._handle.current() as replica:
             low, high = replica.learner.intervals(confidence)
             return shown(self._handle, low), shown(self._handle, high)
 
     def recommend(
-        self, *, game: Game | None = None, unavailable: Iterable[Any] = (), pin: Iterable[Any] = ()
+        self, *, game: Game | None = None, unavailable: Names = (), pin: Iterable[Hashable] = ()
     ) -> Recommendation:
         """The solution that looks best for a step, with a bound on its distance from the best.
 
@@ -344,6 +358,9 @@ class Study:
             game: As for `ask`.
             unavailable: As for `ask`.
             pin: As for `ask`.
+
+        Returns:
+            The solution, with its `gap_bound`.
         """
         with self._handle.current() as replica:
             return replica.learner.recommend(
@@ -355,12 +372,17 @@ class Study:
 
         Args:
             game: The standing game, or one such as `ask` takes.
+
+        Returns:
+            The means, in the order of that game's labels.
         """
         require_game(game)
         with self._handle.current() as replica:
             return replica.learner.predict(own_game(self._handle, game) or replica.game).copy()
 
-    def gain(self, against: Any = None, confidence: float = 0.95, *, game: Game | None = None) -> Gain:
+    def gain(
+        self, against: Items | None = None, confidence: float = 0.95, *, game: Game | None = None
+    ) -> Gain:
         """How much better a step of the recommended solution is than one of `against`, by default the baseline.
 
         Args:
@@ -388,6 +410,9 @@ class Study:
 
         Args:
             confidence: That of the intervals.
+
+        Returns:
+            The table, in the order of the game's labels.
         """
         with self._handle.current() as replica:
             counts = self._times_observed()
@@ -398,17 +423,26 @@ class Study:
 
         Args:
             confidence: That of the intervals.
+
+        Returns:
+            A table with a row for each item of the solution.
         """
         with self._handle.current() as replica:
             counts = self._times_observed()
             return _frames.plan(replica.learner, counts, confidence)
 
-    def explain(self, item: Any, confidence: float = 0.95) -> Explanation:
+    def explain(self, item: Hashable, confidence: float = 0.95) -> Explanation:
         """What is known of one outcome, and why the recommendation has it or leaves it out.
 
         Args:
             item: Its label.
             confidence: That of its interval.
+
+        Returns:
+            The figures, and the reason in words.
+
+        Raises:
+            ValueError: If the standing game has no such item.
         """
         with self._handle.current() as replica:
             counts = self._times_observed()
@@ -445,20 +479,6 @@ class Study:
 
     def _times_observed(self) -> Ints:
         return _history.times_observed(self._archive(), self._handle.replica.game.outcomes)
-
-
-def action_numbered(study: Study, number: int) -> Action:
-    with study._handle.reading() as log:
-        return _actions.find(log, number).action
-
-
-def options_of(study: Study) -> dict[str, Any]:
-    with study._handle.reading():
-        return dict(study._handle.setup.options)
-
-
-def status_of(study: Study) -> Status:
-    return status(study._handle)
 
 
 def _believing(learner: BaseLearner, call: str) -> BayesianLearner:

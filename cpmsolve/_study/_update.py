@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import inspect
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
-from .._learners import BaseLearner, BayesianLearner, RoundLearner
+from .._learners import BaseLearner, BayesianLearner, Options, RoundLearner
 from .._problem import FEATURES, Game, Outcomes, positions_in
 from ._carried import carried
 from ._database import Row
@@ -30,7 +29,14 @@ from ._storage._setup import (
 _PROMISES = "budget", "max_loss", "holdout"
 
 
-def update(handle: Handle, game: Game, learner: Any, options: Any, *, new_direction: bool) -> None:
+def update(
+    handle: Handle,
+    game: Game,
+    learner: type[BaseLearner] | None,
+    options: Options | None,
+    *,
+    new_direction: bool,
+) -> None:
     with handle.lock:
         with handle.transaction(write=True) as log:
             if setup := _next_setup(
@@ -43,13 +49,18 @@ def update(handle: Handle, game: Game, learner: Any, options: Any, *, new_direct
                     log.begin(log.tables)
         handle.standing.offer(game, learner, options)
         if setup:
-            handle.save_after_large_change()
+            handle.checkpoint()
 
 
 def _next_setup(
-    log: Log, standing: Standing, game: Game, learner: Any, given: dict[str, Any], new_direction: bool
+    log: Log,
+    standing: Standing,
+    game: Game,
+    learner: type[BaseLearner] | None,
+    given: Options,
+    new_direction: bool,
 ) -> Setup | None:
-    """None if nothing would change."""
+    """The setup that the study is to go on with, checked. None if nothing would change."""
     stored, old = log.game, standing.stored_game(log.game)
     if game.oracle.maximize != old.oracle.maximize and not new_direction and _knows_direction(stored):
         aims = ("lowest", "highest") if game.oracle.maximize else ("highest", "lowest")
@@ -99,7 +110,7 @@ def _is_same_game(standing: Standing, stored: Row, game: Game) -> bool:
     return same_guess and not standing.difference(stored, game)
 
 
-def _taken_over(options: dict[str, Any], old: str, new: type[BaseLearner]) -> dict[str, Any]:
+def _taken_over(options: Options, old: str, new: type[BaseLearner]) -> Options:
     """The options that mean the same to another learner. A promise is never dropped in silence."""
     if is_own(old) or not issubclass(learner_class(old), BayesianLearner):
         return {}
@@ -113,7 +124,7 @@ def _taken_over(options: dict[str, Any], old: str, new: type[BaseLearner]) -> di
 
 
 def _related(old: Outcomes, new: Outcomes) -> bool:
-    """By features, by the name of a row or a column, or by that of an outcome."""
+    """Whether anything carries over: by features, or by the name of a row, a column or an outcome."""
     if not old.n or not new.n or any(getattr(old, name) and getattr(new, name) for name in FEATURES):
         return True
     sides = [(old.labels, new.labels)]
@@ -123,7 +134,7 @@ def _related(old: Outcomes, new: Outcomes) -> bool:
 
 
 def _check_bounds(log: Log, outcomes: Outcomes) -> None:
-    """A step that brought its own game had bounds of its own."""
+    """Refuse bounds that rule out earlier feedback. A step that brought its own game had bounds of its own."""
     counting = [row for row in log.tables.rows("feedback") if row["retracted"] is None]
     for numbers in log.runs([row for row in counting if not row["step_outcomes"]]):
         rows = outcomes.renumber(numbers.rows, numbers.outcomes)

@@ -101,6 +101,26 @@ def test_amending_a_score_keeps_its_count(run):
     assert run("tell s.db --id 0 --amend 0.82 9/10").refused("fraction")
 
 
+def test_amending_from_a_sheet_keeps_the_count_unless_the_sheet_has_another(run):
+    def tell(options, **cells):
+        pd.read_csv("audit.csv").assign(**cells).to_csv("audit.csv", index=False)
+        assert run(f"tell s.db audit.csv {options}").status == 0
+        return [count for _, _, count in history()]
+
+    run(f"{INIT} --each"), run("ask s.db --audit-sheet audit.csv")
+    assert tell("--count 50", score=0.3) == tell("--amend", score=0.4) == [50, 50]
+    assert tell("--amend --count 1") == [1, 1]
+    assert tell("--amend", count=[1, 20]) == [1, 20]
+
+
+def test_advice_on_the_columns_of_a_log_can_be_typed_as_it_stands(run):
+    run(f"{INIT} --each")
+    log = {"worker": ["ann", "bo", "bo"], "task": ["sales", "sales", "billing"], "lang": ["en", "de", "en"]}
+    pd.DataFrame(log | {"score": [1, 0, 1]}).to_csv("log.csv", index=False)
+    assert run("import s.db log.csv").refused("--items worker,task")
+    assert run("import s.db log.csv --items worker,task --json").json["added"] == 3
+
+
 @pytest.mark.parametrize("sheet", ["audit.csv", "audit.xlsx"])
 @pytest.mark.parametrize("key", ["2026-03-02", "2026-07-09"])
 def test_a_sheet_belongs_to_its_own_study_and_step(run, sheet, key):

@@ -16,7 +16,7 @@ import pytest
 import cpmsolve as cpm
 from cpmsolve._report._facts import Facts
 from cpmsolve._report._findings import findings_of
-from cpmsolve._study._study import status_of
+from cpmsolve._study._views._status import status
 from cpmsolve.oracles import Assignment, Custom, Explicit, Ranking, ShortestPath, Subset
 from tests.conftest import at_release
 from tests.simulation.scripted import Scripted
@@ -42,7 +42,7 @@ class Page(HTMLParser):
 
 
 def found(study):
-    return findings_of(Facts(study, status_of(study)))
+    return findings_of(Facts(study, status(study._handle)))
 
 
 def page_of(study):

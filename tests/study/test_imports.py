@@ -8,7 +8,7 @@ import pytest
 import cpmsolve as cpm
 from cpmsolve.oracles import Assignment, Subset
 from tests.conftest import at_release
-from tests.study.helpers import WORKERS, by_name, contents, roster
+from tests.study.helpers import TASKS, WORKERS, by_name, contents, roster
 
 HEADER = "worker 1,task 1,worker 2,task 2,total\n"
 ROWS = ["ann,sales,bob,billing,2\n", "cy,sales,dee,repairs,0\n", "ann,sales,bob,billing,2\n"]
@@ -281,3 +281,49 @@ def test_retracted_feedback_is_forgotten_but_an_answer_must_be_amended(path, stu
         study.retract(study.history().index)
     with pytest.raises(ValueError, match="99"):
         study.retract([99])
+
+
+def singles(**arguments):
+    return cpm.Game(Assignment(WORKERS, TASKS), cpm.SemiBandit(), **arguments)
+
+
+def log_of(action, scores):
+    rows = [(action.key, *pair, score) for (pair,), score in zip(action.observed, scores, strict=True)]
+    return pd.DataFrame(rows, columns=["date", "worker", "task", "score"])
+
+
+@pytest.mark.parametrize("order", [1, -1], ids=["tasks are merged", "tasks are parted"])
+def test_records_are_known_again_after_items_come_to_share_outcomes_in_another_way(file, order):
+    first, second = [singles(), singles(outcome_of=lambda pair: (pair[0], "any task"))][::order]
+    study = cpm.Study(file, first, seed=0)
+    imported = pd.DataFrame({"date": "2026-01-05", "worker": WORKERS[:3], "task": TASKS, "score": [0, 1, 1]})
+    study.import_log(imported)
+    study.tell(action := study.ask("2026-02-01"), [0.1, 0.2, 0.3])
+    study.update(second)
+    assert study.import_log(imported).added == 0
+    assert study.import_log(log_of(action, [0.1, 0.2, 0.3])).added == 0
+
+
+def test_a_score_that_an_amendment_took_away_does_not_come_back_from_a_log(file):
+    study = cpm.Study(file, singles(), seed=0)
+    study.tell(action := study.ask("2026-02-01"), [0.1, 0.2, 0.3])
+    study.amend(action, [0.4, 0.2, 0.3])
+    study.amend(action, {action.solution.items[1]: 0.9})
+    for scores in [0.1, 0.2, 0.3], [0.4, 0.9, 0.3]:
+        assert study.import_log(log_of(action, scores)).added == 0
+
+
+@pytest.mark.parametrize("described", [True, False], ids=["with features", "asked for"])
+def test_a_log_of_past_requests_covers_the_outcomes_of_its_handlers(file, described):
+    def requests(names):
+        lengths = pd.DataFrame({"length": range(len(names))}, names)
+        return cpm.Game(Assignment(WORKERS, names), cpm.SemiBandit(), col_features=lengths)
+
+    study = cpm.Study(file, requests(["first"]), seed=0)
+    log = pd.DataFrame({"worker": ["ann", "cy"], "task": ["r1", "r2"], "score": [1, 0]})
+    if described:
+        log["length"] = [5, 7]
+    else:
+        study.ask(game=requests(["r1", "r2"]))
+    summary = study.import_log(log)
+    assert (summary.added, summary.covered, summary.uncovered) == (2, 2, [("bob", "first"), ("dee", "first")])

@@ -321,3 +321,61 @@ def test_an_open_study_follows_a_file_restored_from_a_backup(file, moved):
         file.unlink()
     file.write_bytes(backup)
     assert [*map(seen, play(study, 3))] == [*map(seen, later)]
+
+
+class Counting(cpm.BaseLearner):
+    """It counts its asks in `choose`, and on its class all the reports that any instance takes in."""
+
+    reports = 0
+
+    def __init__(self, game, *, seed=None):
+        super().__init__(game, seed=seed)
+        self.asks = 0
+
+    def choose(self, step):
+        self.asks += 1
+        return step.play(step.solve(self.predict(step.game)))
+
+    def learn(self, observation):
+        Counting.reports += 1
+
+    def predict(self, game):
+        return np.zeros(game.n)
+
+
+def test_an_opening_takes_in_few_reports_where_each_is_large(file):
+    study = cpm.Study(file, cpm.Game(oracles.Subset(600, 500), cpm.SemiBandit()), learner=Counting)
+    play(study, 20)
+    Counting.reports = 0
+    assert cpm.Study(file, learner=Counting).learner.asks == 20
+    assert Counting.reports <= 3
+
+
+def test_an_open_study_skips_an_import_of_another_by_its_snapshot(file):
+    game = cpm.Game(oracles.Subset(["a", "b"], 1), cpm.SemiBandit())
+    importer, server = (cpm.Study(file, game, learner=Counting) for _ in range(2))
+    server.ask()
+    importer.import_log(pd.DataFrame({"item": ["a", "b"] * 1000, "y": 1}))
+    Counting.reports = 0
+    server.ask()
+    assert Counting.reports == 0
+
+
+@pytest.mark.release
+def test_a_long_log_alone_restores_what_a_learner_changed_as_it_chose(file):
+    play(cpm.Study(file, roster(), learner=Counting), 1001)
+    sql(file, "DELETE FROM snapshot")
+    assert cpm.Study(file, learner=Counting).learner.asks == 1001
+
+
+class Unstorable(Counting):
+    def learn(self, observation):
+        self.fitted = object()
+
+
+def test_a_snapshot_that_cannot_be_written_fails_no_call(file):
+    study = cpm.Study(file, roster(), learner=Unstorable)
+    with pytest.warns(UserWarning, match="whole log again.*cannot store"):
+        play(study, 33)
+    assert len(study.history()) == 33
+    assert cpm.Study(file, learner=Unstorable).ask().id == 33

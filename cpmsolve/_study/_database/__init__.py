@@ -25,7 +25,9 @@ def database_at(path: str | os.PathLike[str], timeout: float, argument: str = "p
         try:
             import psycopg  # noqa: F401
         except ImportError:
-            raise ImportError("a study in PostgreSQL needs: pip install 'cpmsolve[postgresql]'") from None
+            raise ImportError(
+                "a study in PostgreSQL needs the extra cpmsolve[postgresql]: pip install 'psycopg[binary]'"
+            ) from None
         from ._postgresql import PostgreSQL
 
         return PostgreSQL(rest, timeout)

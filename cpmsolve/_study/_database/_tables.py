@@ -6,7 +6,7 @@ import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterable, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from sqlalchemy import Connection
 
@@ -14,12 +14,12 @@ from . import _statements
 from ._base import FORMAT, Contents, Damaged, Row
 from ._schema import FIRST_KEY, METADATA, SNAPSHOT, TABLES
 
+Cell = str | int | None
+_Key = TypeVar("_Key", bound=int | str)
+
 _MOST_KEYS = 32  # in one statement
-_TYPES = {
-    str,
-    int,
-    type(None),
-}  # any other, even a subclass, might not come back as it prints, and pass for damage
+# Any other type, even a subclass, might not come back as it prints, and would pass for damage.
+_TYPES = {str, int, type(None)}
 _COLUMNS = {name: table.columns.keys() for name, table in TABLES.items()}
 
 
@@ -68,15 +68,15 @@ class Tables(ABC):
             raise self.damaged("its events or its games are lost")
         return Tip(*found[0])
 
-    def rows(self, table: str, **equal: Any) -> list[Row]:
-        """All that have these values, in the order of their keys."""
+    def rows(self, table: str, **equal: Cell) -> list[Row]:
+        """The rows that have these values, in the order of their keys."""
         rows = self._checked(table, self._fetch(_statements.matching, table, *equal, **equal))
         if table in FIRST_KEY and not equal:
             self._require_no_gap(table, rows, FIRST_KEY[table])
         return rows
 
     def after(self, table: str, column: str, value: int) -> list[Row]:
-        """Those with a larger value in this column, in the order of their keys."""
+        """The rows with a larger value in this column, in the order of their keys."""
         rows = self._checked(table, self._fetch(_statements.after, table, column, value=value))
         if column == _COLUMNS[table][0]:
             self._require_no_gap(table, rows, value + 1)
@@ -86,30 +86,30 @@ class Tables(ABC):
         """The open actions, from this id on."""
         return self._checked("actions", self._fetch(_statements.pending, first=first))
 
-    def count(self, table: str, **equal: Any) -> int:
+    def count(self, table: str, **equal: Cell) -> int:
         return int(self._fetch(_statements.count, table, *equal, **equal)[0][0])
 
-    def among(self, table: str, keys: Iterable[Any]) -> dict[Any, Row]:
-        """Those of these keys that the table has."""
+    def among(self, table: str, keys: Iterable[_Key]) -> dict[_Key, Row]:
+        """The rows of those of these keys that the table has."""
         listed, found = list(dict.fromkeys(keys)), []
         for start in range(0, len(listed), _MOST_KEYS):
             some = {f"key{n}": key for n, key in enumerate(listed[start : start + _MOST_KEYS])}
             found += self._fetch(_statements.among, table, len(some), **some)
         return {row[_COLUMNS[table][0]]: row for row in self._checked(table, found)}
 
-    def get(self, table: str, key: Any) -> Row:
+    def get(self, table: str, key: int | str) -> Row:
         """A row that another refers to."""
         if (row := self.among(table, [key]).get(key)) is None:
             raise self.damaged(f"the table {table} has lost the row {key}")
         return row
 
     def insert(self, table: str, rows: Sequence[Row]) -> list[Row]:
-        """Columns that are left out are NULL. Gives the rows as they will be read back."""
+        """Add rows, with NULL where a column is left out, and return them as they will be read back."""
         whole = [_with_checksum(table, row) for row in rows]
         self._write(whole, _statements.insert, table)
         return whole
 
-    def change(self, table: str, rows: Sequence[Row], **changes: Any) -> None:
+    def change(self, table: str, rows: Sequence[Row], **changes: Cell) -> None:
         key = _COLUMNS[table][0]
         updates = [
             changes | {"crc": _with_checksum(table, row | changes)["crc"], "wanted": row[key]} for row in rows
@@ -125,7 +125,7 @@ class Tables(ABC):
             self.insert(name, rows)
 
     def snapshot(self, after: int) -> Row | None:
-        """If it stands at a later event. It is only a cache, and its reader checks it."""
+        """The snapshot, if it stands at a later event. It is only a cache, and its reader checks it."""
         found = self._fetch(_statements.snapshot, after=after)
         return dict(zip(SNAPSHOT.columns.keys(), found[0], strict=True)) if found else None
 
@@ -141,9 +141,7 @@ class Tables(ABC):
         # Only now: pages that are freed and used again in one transaction must be copied to SQLite's journal.
         execute(SNAPSHOT.delete().where(event != row["event"]))
 
-    def _fetch(
-        self, make: _statements.Maker, /, *arguments: Hashable, **values: Any
-    ) -> list[tuple[Any, ...]]:
+    def _fetch(self, make: _statements.Maker, /, *arguments: Hashable, **values: Cell) -> list[Sequence[Any]]:
         text, constants = _statements.compiled(self.connection.dialect, make, arguments)
         return list(self._driver.execute(text, constants | values).fetchall())
 
@@ -154,7 +152,7 @@ class Tables(ABC):
         elif rows:
             self._driver.cursor().executemany(text, rows)
 
-    def _checked(self, table: str, found: list[tuple[Any, ...]]) -> list[Row]:
+    def _checked(self, table: str, found: list[Sequence[Any]]) -> list[Row]:
         if any(values[-1] != checksum(values[:-1]) for values in found):
             raise self.damaged(f"a row of the table {table} is not as it was written")
         return [dict(zip(_COLUMNS[table], values, strict=True)) for values in found]
@@ -165,7 +163,7 @@ class Tables(ABC):
             raise self.damaged(f"the table {table} has lost a row")
 
 
-def checksum(values: Iterable[Any]) -> int:
+def checksum(values: Iterable[object]) -> int:
     return zlib.crc32("\x1f".join(map(str, values)).encode())
 
 

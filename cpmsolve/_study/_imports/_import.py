@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -12,35 +12,40 @@ import numpy as np
 from ..._learners import require_adaptive
 from ..._problem import FEATURES, Observation, Outcomes, observed
 from ..._tables import ParsedLog, Record, read_log
+from ..._tables._open import Source
 from ..._wording import count
 from ...oracles._toolkit import Bools, listing
 from .._database import Row
 from .._handle import Handle
 from .._storage._identity import Identity, content_digest, named_positions
 from .._storage._log import Archive, Log
-from ._origins import Origin, Origins, UnknownItems
+from ._origins import Origin, UnknownItems, every_name, first_with, origins_in
 from ._repeats import Earlier, repeats
-from ._requests import Requests
+from ._requests import Requests, covered_by
 from ._told import told_already
 from ._unasked import feedback_row
 
 
 @dataclass(frozen=True)
 class ImportSummary:
-    """What `Study.import_log` took in, and how much of the game the log covers."""
+    """What `Study.import_log` took in, and how much of the game the log covers.
+
+    Attributes:
+        added: How many records were new.
+        repeated: How many the study had already: imported, told or observed, even if they were retracted since.
+        skipped: For each record left out by `skip_unknown`, its place and the reason.
+        covered: How many of the game's outcomes are in at least one record. Past requests cover all those of
+            their handlers.
+        uncovered: The labels of the others.
+        left_out: A sentence for each part of the file that was not used, such as a title or a row of totals.
+    """
 
     added: int
-    """The records that were new."""
     repeated: int
-    """The records that the study had already: imported, told or observed, even if they were retracted since."""
     skipped: list[str] = field(repr=False)
-    """For each record left out by `skip_unknown`, its place and the reason."""
     covered: int
-    """How many of the game's outcomes are in at least one record. Past requests cover all those of their handlers."""
-    uncovered: list[Any] = field(repr=False)
-    """The labels of the others."""
+    uncovered: list[Hashable] = field(repr=False)
     left_out: list[str] = field(default_factory=list, repr=False)
-    """A sentence for each part of the file that was not used, such as a title or a row of totals."""
 
     def __str__(self) -> str:
         total, unseen = self.covered + len(self.uncovered), len(self.uncovered)
@@ -62,7 +67,7 @@ class _Checked(NamedTuple):
 
 
 def import_log(
-    handle: Handle, given: Any, source: Any, skip_unknown: bool, layout: dict[str, Any]
+    handle: Handle, given: Source, source: str | None, skip_unknown: bool, layout: dict[str, Any]
 ) -> ImportSummary:
     if not isinstance(source, str | None):
         raise TypeError(f"source must be a name for the log, not {source!r}")
@@ -71,7 +76,8 @@ def import_log(
         handle.require_open(write=True)
         require_adaptive(replica.learner, "learn from a log")
         with handle.reading() as log:
-            origins = Origins(log).loaded()
+            origins = list(origins_in(log))
+        standing = origins[0].outcomes
         parsed = _read(given, origins, layout)
         replica.ledger.clock.require_plausible(
             [record.time for record in parsed.records], "a time in the log"
@@ -82,31 +88,34 @@ def import_log(
         while new is None:
             with handle.reading() as log:
                 archive = log.archive()
-            places, remarks = _new_records(archive, checked, source)
+            places, remarks = _new_records(archive, standing, checked, source)
             new = _store(handle, archive, [checked[place] for place in places], source) if places else 0
         if new:
-            handle.save_after_large_change()
+            handle.checkpoint()
 
-    named = origins.standing.named
-    uncovered = named.labels.take(np.flatnonzero(~_covered(parsed, checked, origins.standing)))
+    named = standing.named
+    uncovered = named.labels.take(np.flatnonzero(~_covered(checked, standing)))
     left_out = parsed.left_out + remarks
     return ImportSummary(new, len(checked) - new, skipped, named.n - len(uncovered), uncovered, left_out)
 
 
-def _covered(parsed: ParsedLog, checked: list[_Checked], standing: Outcomes) -> Bools:
-    if parsed.features:
-        return Requests(standing, parsed.features).covered([each.record for each in checked])
-    covered = np.zeros(standing.named.n + 1, bool)  # the last is for names that the game lacks
-    for each in checked:
-        covered[named_positions(each.observation.outcomes, each.observation.rows.indices, standing.named)] = (
-            True
-        )
-    return covered[:-1]
+def _covered(checked: list[_Checked], standing: Outcomes) -> Bools:
+    """Which named outcomes of the standing game the records bear on."""
+    named = standing.named
+    covered = np.zeros(named.n + 1, bool)  # the last is for names that the game lacks
+    requests: list[Hashable] = []
+    for _, _, observation, origin in checked:
+        outcomes, items = observation.outcomes, observation.rows.indices
+        positions = named_positions(outcomes, items, named)
+        covered[positions] = True
+        if origin is None or (origin.step_outcomes and (positions < 0).any()):
+            requests += outcomes.named.labels.take(named_positions(outcomes, items, outcomes.named))
+    return covered[:-1] | covered_by(requests, named)
 
 
-def _read(given: Any, origins: Origins, layout: dict[str, Any]) -> ParsedLog:
-    """A log names items, or else the outcomes that they share."""
-    standing, named = origins.standing, origins.standing.named
+def _read(given: Source, origins: list[Origin], layout: dict[str, Any]) -> ParsedLog:
+    """Parse a log, which names items, or else the outcomes that they share."""
+    standing, named = origins[0].outcomes, origins[0].outcomes.named
     described = {name: table for name in FEATURES if (table := getattr(named, name)) is not None}
     settings: dict[str, Any] = {"most": float(standing.high.max()), "described": described} | layout
     if standing.shared is not None:
@@ -116,18 +125,20 @@ def _read(given: Any, origins: Origins, layout: dict[str, Any]) -> ParsedLog:
                 standing.knows(name) for record in parsed.records for name in record.items
             ):
                 return parsed
-    return read_log(given, origins.every_name(), **settings)
+    return read_log(given, every_name(origins), **settings)
 
 
-def _checked(parsed: ParsedLog, origins: Origins, skipped: list[str] | None) -> list[_Checked]:
-    """Records with unknown names go to `skipped`, or are refused if that is None."""
-    requests = Requests(origins.standing, parsed.features) if parsed.features else None
+def _checked(parsed: ParsedLog, origins: list[Origin], skipped: list[str] | None) -> list[_Checked]:
+    """The records that can be stored. Those with unknown names go to `skipped`, or are refused if that is None."""
+    standing = origins[0].outcomes
+    requests = Requests(standing, parsed.features) if parsed.features else None
     placed: list[tuple[Record, Origin | None]] = []
     for record in parsed.records:
         with _blamed_on(record, skipped):
-            placed.append(
-                (requests.by_outcome(record), None) if requests else (record, origins.having(record.items))
-            )
+            if requests:
+                placed.append((requests.by_outcome(record), None))
+            else:
+                placed.append((record, first_with(record.items, origins, standing)))
     own = requests.described([record for record, _ in placed]) if requests else iter(())
     checked = []
     for record, origin in placed:
@@ -154,16 +165,15 @@ def _blamed_on(record: Record, skipped: list[str] | None) -> Iterator[None]:
 
 
 def _new_records(
-    archive: Archive, checked: list[_Checked], source: str | None
+    archive: Archive, standing: Outcomes, checked: list[_Checked], source: str | None
 ) -> tuple[list[int], list[str]]:
-    """Their places, and a sentence on those that are left out for a reason that may surprise."""
-    earlier = [
-        Earlier.of(row) for row in archive.with_retracted if row["identity"] and row["source"] == source
-    ]
+    """The places of the new records, and a sentence on those that are left out for a reason that may surprise."""
+    rows = (row for row in archive.with_retracted if row["identity"] and row["source"] == source)
+    earlier = [Earlier.of(row, archive, standing) for row in rows]
     records = [(each.record, each.identity) for each in checked]
     imported = repeats(records, earlier, named=source is not None)
     others = {place: pair for place, pair in enumerate(records) if place not in imported}
-    told, remarks = told_already(archive, others), []
+    told, remarks = told_already(archive, standing, others), []
     if told:
         remarks.append(f"left out {count(len(told), 'record')} that the study had from tell or observe")
     if retracted := sum(each.retracted for each in imported.values()):
@@ -174,7 +184,7 @@ def _new_records(
 
 
 def _store(handle: Handle, archive: Archive, new: list[_Checked], source: str | None) -> int | None:
-    """How many records were added. None if another import has come since they were found to be new."""
+    """Store the records, and return their number. None if another import has come since they were found to be new."""
     rows = [
         feedback_row(each.observation, each.record.time) | {"identity": each.identity.dumps()} for each in new
     ]

@@ -11,9 +11,12 @@ from collections.abc import Callable, Hashable, Iterable
 from itertools import groupby
 from typing import NamedTuple
 
+from ..._problem import Outcomes
 from ..._tables import Record
 from .._database import Row
-from .._storage._identity import Identity
+from .._storage._identity import Identity, content_digests, is_named_anew
+from .._storage._log import Archive
+from .._storage._reader import origin
 
 _TELLING_RUN = 10  # so many equal records in a row are no coincidence
 _ANOTHER_LOG = "If this is another log, name it with source=..."
@@ -25,10 +28,17 @@ class Earlier(NamedTuple):
     identity: Identity
     event: int
     retracted: bool
+    content_now: str
+    """The digest of its items and score under the standing game, which may share outcomes in another way."""
 
     @classmethod
-    def of(cls, row: Row) -> Earlier:
-        return cls(Identity.loads(row["identity"]), row["event"], row["retracted"] is not None)
+    def of(cls, row: Row, archive: Archive, standing: Outcomes) -> Earlier:
+        identity = Identity.loads(row["identity"])
+        content = identity.content
+        if is_named_anew(archive.outcomes(*origin(row)), standing):
+            outcomes, sums, (y,), _ = archive.numbers([row])
+            content = min(content_digests(outcomes, sums.indices, y, standing) - {content}, default=content)
+        return cls(identity, row["event"], row["retracted"] is not None, content)
 
 
 def is_same(one: Identity, other: Identity) -> bool:
@@ -53,15 +63,24 @@ def repeats(log: list[tuple[Record, Identity]], earlier: list[Earlier], *, named
         for place, forms in new.items():
             forms += verbatim_identities(records[place], forms[0])
     old = dict(enumerate(sorted(earlier, key=lambda it: it.retracted)))
-    # The keys only narrow the search. Closer likenesses come first, so that they are not taken by looser ones.
-    found = _pair_off(new, old, lambda it: (it.id,) if it.id else (it.content, it.when, it.cells))
-    found |= _pair_off(new, old, lambda it: (it.content, it.either_way))
+    found = _same_records(new, old)
+    if any(it.content_now != it.identity.content for it in old.values()):
+        old = {
+            at: it._replace(identity=it.identity._replace(content=it.content_now)) for at, it in old.items()
+        }
+        found |= _same_records(new, old)
     lacking = [it for it in old.values() if not it.retracted]
     if new and lacking:
         _refuse_altered(records, new, lacking, found)
         if not named:
             _refuse_copy(records, new, lacking)
     return found
+
+
+def _same_records(new: dict[int, list[Identity]], old: dict[int, Earlier]) -> dict[int, Earlier]:
+    # The keys only narrow the search. Closer likenesses come first, so that they are not taken by looser ones.
+    found = _pair_off(new, old, lambda it: (it.id,) if it.id else (it.content, it.when, it.cells))
+    return found | _pair_off(new, old, lambda it: (it.content, it.either_way))
 
 
 def _pair_off(

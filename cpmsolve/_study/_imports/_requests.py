@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterator
-from typing import Any
 
 import numpy as np
 
@@ -26,7 +25,7 @@ class Requests:
         self._standing, self._named, self._logged = standing, standing.named, logged
 
     def by_outcome(self, record: Record) -> Record:
-        """With the names of its outcomes. An error if the log does not describe one that is new."""
+        """The record, with the names of its outcomes. An error if the log does not describe one that is new."""
         names = [self._outcome_of(item) for item in record.items]
         if unknown := [name for name in names if not self._is_described(name)]:
             raise UnknownItems(unknown)
@@ -48,25 +47,15 @@ class Requests:
         if waiting:
             yield from [self._outcomes(list(items), lines)] * waiting
 
-    def covered(self, records: list[Record]) -> Bools:
-        """The standing outcomes that the records bear on: those of the handlers in them, whatever the request."""
-        covered = np.full(self._named.n, bool(records))
-        if (lines := self._named.lines) is not None:
-            for (table, side), places in zip(_SIDES.items(), (lines.row, lines.col), strict=True):
-                if table not in self._logged and "features" not in self._logged:
-                    names = {item[side] for record in records for item in record.items}
-                    covered &= np.isin(places, positions_in(_names_for(table, self._named), names))
-        return covered
-
-    def _outcome_of(self, item: Any) -> Any:
+    def _outcome_of(self, item: Hashable) -> Hashable:
         standing = self._standing
         if (place := standing.labels.find(item)) is None:
             return item
-        if standing.name_of_item is None or standing.name_of_item[place] < 0:
-            return standing.labels[place]
-        return self._named.labels[standing.name_of_item[place]]
+        shared = -1 if standing.name_of_item is None else standing.name_of_item[place]
+        name: Hashable = standing.labels[place] if shared < 0 else self._named.labels[shared]
+        return name
 
-    def _is_described(self, name: Any) -> bool:
+    def _is_described(self, name: Hashable) -> bool:
         if (lines := self._named.lines) is None:
             return True
         if not isinstance(name, tuple) or len(name) != 2:
@@ -80,7 +69,10 @@ class Requests:
     def _mentions(self, record: Record) -> Iterator[tuple[str, Hashable, int]]:
         for item, line in zip(record.items, record.rows, strict=True):
             for table in self._logged:
-                yield table, item[_SIDES[table]] if table in _SIDES else item, line
+                if table in _SIDES and isinstance(item, tuple):
+                    yield table, item[_SIDES[table]], line
+                else:
+                    yield table, item, line
 
     def _conflicts(self, record: Record, lines: _Lines) -> bool:
         return any(
@@ -106,6 +98,23 @@ class Requests:
         return outcomes.amended(**tables)
 
 
+def covered_by(requests: list[Hashable], named: Outcomes) -> Bools:
+    """The standing outcomes that past requests bear on: all those of their handlers, or all if there are none.
+
+    The handlers are on the side of which the standing game knows more of the names.
+    """
+    if named.lines is None or not requests:
+        return np.full(named.n, bool(requests))
+    pairs = [name for name in requests if isinstance(name, tuple) and len(name) == 2]
+    rows = positions_in(named.lines.rows, [row for row, _ in pairs])
+    cols = positions_in(named.lines.cols, [col for _, col in pairs])
+    if (rows < 0).all() and (cols < 0).all():
+        return np.ones(named.n, bool)
+    if (rows >= 0).sum() >= (cols >= 0).sum():
+        return np.isin(named.lines.row, rows)
+    return np.isin(named.lines.col, cols)
+
+
 def _names_for(table: str, outcomes: Outcomes) -> Labels:
     if table == "features" or outcomes.lines is None:
         return outcomes.labels
@@ -115,6 +124,6 @@ def _names_for(table: str, outcomes: Outcomes) -> Labels:
 def _same_rows(features: Features, one: int, other: int) -> bool:
     if one == other:
         return True
-    blocks: list[Any] = [features.numbers, *features.vectors.values()]
+    blocks = [features.numbers, *features.vectors.values()]
     same_numbers = all(block[one].tobytes() == block[other].tobytes() for block in blocks)
     return same_numbers and all(column[one] == column[other] for column in features.categories.values())

@@ -2,39 +2,40 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Hashable, Iterable
 
 import numpy as np
 
-from ..._learners import Clock, is_date
-from ..._problem import Observation, as_amounts, observed
+from ..._learners import Clock, Time, is_date
+from ..._problem import Items, Observation, as_amounts, observed
 from ...oracles._toolkit import Floats, as_count
 from .._database import Row
 from .._handle import Handle
 from .._storage._codec import as_json, dumps, loads
 from .._storage._keys import key_text, standard
 from .._storage._log import Log, report_columns
-from ._origins import Origins
+from ._origins import first_with, origins_in
 
 
-def observe(handle: Handle, items: Any, y: Any, count: Any, time: Any, key: Any) -> None:
+def observe(handle: Handle, items: Items, y: float, count: int, time: Time, key: object) -> None:
     amounts, dated = as_amounts(items, "items"), _dated(time)
     key = None if key is None else key_text(key)
     with handle.current() as replica:
         replica.ledger.clock.require_plausible([time])
-        with handle.reading() as log:
+        standing, means = replica.game.outcomes, replica.learner.estimate
+        with handle.writing() as log:
             if key is not None and _was_observed(log, key, amounts, y, count, dated):
                 return
-            origin = Origins(log).having(amounts[0])
-        observation = observed(origin.outcomes, amounts, y, count, 0)
-        row = feedback_row(observation, time) | {"game": origin.game, "step_outcomes": origin.step_outcomes}
-        if observation.outcomes is replica.game.outcomes:
-            row["predicted"] = as_json((observation.rows @ replica.learner.estimate).tolist())
-        with handle.writing() as log:
-            if key is None or not _was_observed(log, key, amounts, y, count, dated):
-                log.add_event("observe")
-                log.add_feedback([row | {"key": key}])
+            origin = first_with(amounts[0], origins_in(log), standing)
+            observation = observed(origin.outcomes, amounts, y, count, 0)
+            row = feedback_row(observation, time) | {
+                "game": origin.game,
+                "step_outcomes": origin.step_outcomes,
+            }
+            if origin.outcomes is standing:
+                row["predicted"] = as_json((observation.rows @ means).tolist())
+            log.add_event("observe")
+            log.add_feedback([row | {"key": key}])
 
 
 def retract(handle: Handle, records: Iterable[int]) -> None:
@@ -53,11 +54,11 @@ def retract(handle: Handle, records: Iterable[int]) -> None:
         if not (counting := [row for row in rows if row["retracted"] is None]):
             return
         log.tables.change("feedback", counting, retracted=log.add_event("retract"))
-    handle.save_after_large_change()
+    handle.checkpoint()
 
 
 def _was_observed(
-    log: Log, key: str, items: tuple[list[Any], Floats], y: Any, count: Any, dated: str | None
+    log: Log, key: str, items: tuple[list[Hashable], Floats], y: float, count: int, dated: str | None
 ) -> bool:
     """Whether this very call was made before. Its key is free for another value only once it is retracted."""
     earlier = log.tables.rows("feedback", key=key)
@@ -77,11 +78,11 @@ def _was_observed(
     return False
 
 
-def feedback_row(observation: Observation, time: Any) -> Row:
+def feedback_row(observation: Observation, time: Time) -> Row:
     return report_columns(observation) | {"dated": _dated(time)}
 
 
-def _dated(time: Any) -> str | None:
+def _dated(time: Time) -> str | None:
     if time is None:
         return None
     if is_date(time) and time == time:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from datetime import date, datetime
-from typing import Any
 
 import numpy as np
 
@@ -32,7 +31,7 @@ class Books:
             return self._cancel(fact)
         return self._unasked(fact)
 
-    def read_clock(self, key: Any, moment: datetime | None) -> float:
+    def read_clock(self, key: object, moment: datetime | None) -> float:
         """The time of an ask. A clock that follows the calendar reads the stored moment, not the present."""
         today: date | None = moment if self.ledger.clock.real else day_of(key)
         return self.ledger.clock.read(today)

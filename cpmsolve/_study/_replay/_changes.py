@@ -7,30 +7,31 @@ list, or ["cells", flat positions, values] for an array. So it is about as large
 from __future__ import annotations
 
 import copy
-from typing import Any
 
 import numpy as np
 
 from ..._learners import BaseLearner
 from ...oracles._toolkit import is_frame, is_series, is_sparse
-from .._storage._codec import dumps
+from .._storage._codec import Plain, dumps
 
-Patch = list[Any]
+Patch = list[Plain]
 
 
-def copied(value: Any) -> Any:
-    """Deep, but for what cannot change, such as a solution."""
+def copied(value: Plain) -> Plain:
+    """A deep copy, which shares only what cannot change, such as a solution."""
     if isinstance(value, dict):
         twin = copy.copy(value)
         dict.update(twin, {key: copied(each) for key, each in value.items()})
         return twin
     if type(value) in (list, tuple):
         return type(value)(map(copied, value))
-    return value.copy() if isinstance(value, set | np.ndarray) or _is_table(value) else value
+    if isinstance(value, set | np.ndarray) or _is_table(value):
+        return value.copy()
+    return value
 
 
-def patch_between(old: Any, new: Any) -> Patch | None:
-    """None if they are the same."""
+def patch_between(old: Plain, new: Plain) -> Patch | None:
+    """The patch that turns `old` into `new`, or None if they are the same."""
     if old is new:
         return None
     if type(old) is not type(new):
@@ -56,19 +57,19 @@ def apply(learner: BaseLearner, patch: Patch) -> None:
         vars(learner).pop(name, None)
 
 
-def _are_equal(old: Any, new: Any) -> bool:
+def _are_equal(old: Plain, new: Plain) -> bool:
     if isinstance(new, tuple):
         return patch_between(list(old), list(new)) is None
     if _is_table(new):
         return dumps(old) == dumps(new)
-    return isinstance(new, str | int | float | set | frozenset | np.generic) and bool(old == new)
+    return isinstance(new, str | bytes | int | float | set | frozenset | np.generic) and bool(old == new)
 
 
-def _is_table(value: Any) -> bool:
+def _is_table(value: object) -> bool:
     return is_frame(value) or is_series(value) or is_sparse(value)
 
 
-def _between_dicts(old: dict[Any, Any], new: dict[Any, Any]) -> Patch | None:
+def _between_dicts(old: dict[object, object], new: dict[object, object]) -> Patch | None:
     gone, added = [key for key in old if key not in new], [key for key in new if key not in old]
     if [*(key for key in old if key in new), *added] != list(new):  # a patch would lose the new order
         return ["set", new]
@@ -79,8 +80,8 @@ def _between_dicts(old: dict[Any, Any], new: dict[Any, Any]) -> Patch | None:
     return ["keys", changed, gone] if changed or gone else None
 
 
-def _patched(old: Any, patch: Patch) -> Any:
-    """It leaves `old` as it is, and shares with it all that did not change."""
+def _patched(old: Plain, patch: Patch) -> Plain:
+    """The new value. It leaves `old` as it is, and shares with it all that did not change."""
     match patch:
         case ["keys", changed, gone]:
             new = copy.copy(old)

@@ -6,13 +6,11 @@ and then takes in the later facts one by one. A snapshot only saves the time.
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import numpy as np
-
-from ..._learners import BaseLearner, Ledger, Pending
+from ..._learners import BaseLearner, BayesianLearner, Ledger, Pending
 from ..._problem import Choice, Game, History, Step
 from ..._state import STATE_VERSION
 from .._database import Row
@@ -23,35 +21,43 @@ from .._storage._reader import Entry
 from .._storage._setup import Setup
 from . import _changes
 from ._books import Books
-from ._snapshot import FEWEST_EVENTS, MOST_EVENTS, is_usable, snapshot_row, state_in
+from ._snapshot import LEAST_WORK, MOST_WORK, Snapshot, Unsaved, is_usable, work_of
 
 
 class Position(NamedTuple):
-    """An event. A backup that was restored may have others under the same numbers."""
+    """An event. A backup that was restored may have others under the same numbers, so its time counts too."""
 
     event: int
     time: str
 
+    @classmethod
+    def of(cls, event: Row) -> Position:
+        return cls(event["number"], event["time"])
 
-class Saved(NamedTuple):
-    """A snapshot, read."""
-
-    state: dict[str, Any]
-    times: dict[int, float]
-    pending: list[Entry]
+    def events_after(self, log: Log) -> list[Row] | None:
+        """None if a learner cannot go on from here: the log lacks this event, or has a restart after it."""
+        if self == (log.tip.event, log.tip.time):
+            return []
+        found = log.tables.after("events", "number", self.event - 1)
+        if not found or Position.of(found[0]) != self or any(row["kind"] in RESTARTS for row in found[1:]):
+            return None
+        return found[1:]
 
 
 @dataclass
-class News:
+class Backlog:
     """What a replica lacks. It is read in a transaction, and can be taken in after that has ended."""
 
     setup: Setup
     seed: int
-    position: Position
-    saved: Saved | None = None
+    end: Position
     archive: Archive | None = None
     """All the rows, if the learner has to start anew."""
+    snapshot: Snapshot | None = None
+    pending: list[Entry] = field(default_factory=list)
+    """A snapshot to skip ahead to, and its open asks."""
     facts: list[Fact] = field(default_factory=list)
+    """Those after the snapshot, or else after the replica's position."""
 
 
 class Replica:
@@ -61,7 +67,8 @@ class Replica:
 
     def __init__(self) -> None:
         self.position: Position | None = None  # the last event taken in; None while the learner changes
-        self.costly_until = 0  # the last event that took long to take in, so that a snapshot is worth having
+        self.relearned_at = 0  # the event at which it last started anew
+        self.unsaved = Unsaved()
         self._seed = 0
 
     @property
@@ -72,44 +79,46 @@ class Replica:
     def ledger(self) -> Ledger:
         return self.learner.ledger
 
-    def news(self, log: Log, setup: Setup) -> News | None:
-        news = News(setup, log.seed, Position(log.tip.event, log.tip.time))
-        known = self.position if self.position is not None and setup is self.setup else None
-        if known == news.position:
+    def backlog(self, log: Log, setup: Setup) -> Backlog | None:
+        """Read what it takes to reach the end of the log. None if the learner is there."""
+        backlog, events = Backlog(setup, log.seed, Position(log.tip.event, log.tip.time)), None
+        if self.position is not None and setup is self.setup:
+            events = self.position.events_after(log)
+        if events == []:
             return None
-        events = None if known is None else _events_after(log, known.event, known.time)
-        if events is None or len(events) > FEWEST_EVENTS:
-            after = 0 if events is None else log.tip.event - len(events) + FEWEST_EVENTS
-            if found := _saved(log, setup, after):
-                news.saved, events = found
-        if events is not None:
-            news.facts = _facts(log, events)
-        if events is None or not all(
-            _can_replay(fact.entry.row) for fact in news.facts if isinstance(fact, Ask)
-        ):
-            news.saved, news.facts, news.archive = None, [], log.archive()
-        return news
 
-    def take_in(self, news: News | None) -> None:
-        if news is None:
+        costly = 1 if events is None else _first_costly(events)
+        if costly is not None and (found := _snapshot_from(costly, log, setup)):
+            backlog.snapshot, events = found
+            backlog.pending = [log.entry(log.tables.get("actions", number)) for number in found[0].pending]
+        if events is not None:
+            backlog.facts = _facts(log, events)
+        asks = (fact.entry.row for fact in backlog.facts if isinstance(fact, Ask))
+        if events is None or not all(map(_can_replay, asks)):
+            backlog.archive = log.archive()
+        return backlog
+
+    def take_in(self, backlog: Backlog | None) -> None:
+        if backlog is None:
             return
         before, self.position = self.position, None
-        if news.archive is not None:
-            self._start_anew(news, news.archive, before)
+        if backlog.archive is not None:
+            work = self._start_anew(backlog, backlog.archive, before)
         else:
-            if news.saved is not None:
-                self._restore(news, news.saved)
-            self._follow(news.facts)
-        self.position = news.position
+            if backlog.snapshot is not None:
+                self._restore(backlog, backlog.snapshot)
+            work = self._follow(backlog.facts)
+        self.unsaved.add(backlog.end.event, work)
+        self.position = backlog.end
 
-    def plan(self, step: Step, key: Any, stream: Iterable[int]) -> tuple[Choice, str | None]:
+    def plan(self, step: Step, key: object, stream: Sequence[int]) -> tuple[Choice, str | None]:
         """The learner's choice, and what making it changes in the learner. For now, nothing is changed."""
         learner, clock = self.learner, self.ledger.clock
         position, self.position, time = self.position, None, clock.state()
         step.time = self.books.read_clock(key, step.moment)
         before = None if hasattr(learner.choose, "changes_nothing") else _changes.copied(learner.state())
         try:
-            choice = self.ledger.plan(learner, step, tuple(stream))
+            choice = self.ledger.plan(learner, step, stream)
             patch = before and _changes.patch_between(before, learner.state())
             return choice, f"[{STATE_VERSION},{self._codec.dumps(patch)}]" if patch else None
         finally:
@@ -118,12 +127,11 @@ class Replica:
             clock.restore(time)
             self.position = position
 
-    def snapshot(self, event: int) -> Row:
-        times = self.books.times
-        arrays = np.fromiter(times, np.int64), np.fromiter(times.values(), float)
-        return snapshot_row(
-            event, self.game.oracle.labels, (self.learner.state(), arrays, [*self.ledger.pending])
-        )
+    def snapshot(self) -> Row:
+        """The row of the table `snapshot` for the learner as it is."""
+        assert self.position is not None
+        snapshot = Snapshot(self.learner.state(), self.books.times, [*self.ledger.pending])
+        return snapshot.row(self.position.event, self.game.oracle.labels)
 
     def copy(self) -> BaseLearner:
         codec = Codec(self.game.oracle.labels, bytearray())
@@ -136,37 +144,38 @@ class Replica:
     def _codec(self) -> Codec:
         return Codec(self.game.oracle.labels)
 
-    def _renew(self, news: News) -> None:
-        self.setup, self._seed = news.setup, news.seed
-        self.learner = news.setup.new_learner(news.seed)
+    def _renew(self, backlog: Backlog) -> None:
+        self.setup, self._seed = backlog.setup, backlog.seed
+        self.learner = backlog.setup.new_learner(backlog.seed)
         self.books = Books(self.ledger)
+        self.unsaved.clear()
 
-    def _restore(self, news: News, saved: Saved) -> None:
-        self._renew(news)
-        self.learner.restore(saved.state)
-        self.books.times = saved.times
-        self.ledger.pending = {it.action.id: Pending(self.books.asked(it), it.action) for it in saved.pending}
+    def _restore(self, backlog: Backlog, snapshot: Snapshot) -> None:
+        self._renew(backlog)
+        self.learner.restore(snapshot.state)
+        self.books.times = snapshot.times
+        for entry in backlog.pending:
+            self.ledger.pending[entry.action.id] = Pending(self.books.asked(entry), entry.action)
 
-    def _follow(self, facts: Iterable[Fact]) -> None:
+    def _follow(self, facts: Iterable[Fact]) -> int:
+        """Take the facts in one by one, and return the work that was."""
+        work = 0
         for fact in facts:
             if isinstance(fact, Ask) and fact.entry.row["changes"]:
                 _changes.apply(self.learner, self._codec.loads(fact.entry.row["changes"])[1])
             for event in self.books.enter(fact):
                 self.learner.take_in(event)
+            work += work_of(fact)
+        return work
 
-    def _start_anew(self, news: News, archive: Archive, before: Position | None) -> None:
-        events = archive.events
-        restart = max(event["number"] for event in events if event["kind"] in RESTARTS)
-        later = [row for row in archive.actions if row["asked"] > restart]
-        if len(events) - restart > 2 * MOST_EVENTS or not all(map(_can_replay, later)):
-            restart = len(events)  # the snapshot is lost, or of another release
-        was_there = (
-            before is not None and before == _position_of(events[restart - 2]) and news.setup is self.setup
-        )
-        earlier = self.learner.state() if was_there else None
+    def _start_anew(self, backlog: Backlog, archive: Archive, before: Position | None) -> int:
+        """Relearn up to the last restart, follow the rest, and return the work that was."""
+        events, restart = archive.events, _last_restart(archive, backlog.setup)
+        was_just_before = before == Position.of(events[restart - 2]) and backlog.setup is self.setup
+        earlier = self.learner.state() if was_just_before else None
 
-        self._renew(news)
-        self.ledger.issuer = archive.uid
+        self._renew(backlog)
+        self.ledger.issuer, self.relearned_at = archive.uid, restart
         facts = facts_in(archive, events[:restart], archive.actions, archive.feedback)
         past = [event for fact in facts for event in self.books.enter(fact)]
         pending = [
@@ -176,20 +185,27 @@ class Replica:
             and (row["game"], row["step_game"]) == (self.setup.version, None)
         ]
         self.learner.relearn(History(past, pending, earlier))
-        self._follow(facts_in(archive, events[restart:], archive.actions, archive.feedback))
-        self.costly_until = restart
+        work = self._follow(facts_in(archive, events[restart:], archive.actions, archive.feedback))
+        return MOST_WORK if past else work  # relearning is always worth a snapshot
 
 
-def _position_of(event: Row) -> Position:
-    return Position(event["number"], event["time"])
+def _first_costly(events: list[Row]) -> int | None:
+    """The number of the first event from which loading a snapshot is quicker than taking the events in."""
+    for place, event in enumerate(events):
+        if place >= LEAST_WORK or event["kind"] == "import":
+            return int(event["number"])
+    return None
 
 
-def _events_after(log: Log, number: int, time: str | None = None) -> list[Row] | None:
-    """None if a learner cannot go on from that event: the log lacks it, or has a restart after it."""
-    found = log.tables.after("events", "number", number - 1)
-    if not found or time not in (None, found[0]["time"]):
+def _snapshot_from(first: int, log: Log, setup: Setup) -> tuple[Snapshot, list[Row]] | None:
+    """The snapshot and the events since, if it stands at the event `first` or later, and can be gone on from."""
+    row = None if setup.lacks else log.tables.snapshot(after=first - 1)
+    if row is None or not is_usable(row):
         return None
-    return None if any(event["kind"] in RESTARTS for event in found[1:]) else found[1:]
+    if row["event"] > log.tip.event:
+        raise log.tables.damaged("its last events are lost")
+    events = Position.of(log.tables.get("events", row["event"])).events_after(log)
+    return None if events is None else (Snapshot.read(row, setup.game.oracle.labels), events)
 
 
 def _facts(log: Log, events: list[Row]) -> list[Fact]:
@@ -205,20 +221,19 @@ def _facts(log: Log, events: list[Row]) -> list[Fact]:
     return list(facts_in(log, events, actions, feedback))
 
 
+def _last_restart(archive: Archive, setup: Setup) -> int:
+    """The event up to which a new learner relearns. It is the last of all, if the later ones cannot be replayed."""
+    end = len(archive.events)
+    restart: int = max(event["number"] for event in archive.events if event["kind"] in RESTARTS)
+    if not all(_can_replay(row) for row in archive.actions if row["asked"] > restart):
+        return end
+    # Where a snapshot is lost, one fit is far quicker than many updates. Other learners would gain nothing, and
+    # would lose what they changed as they chose.
+    if issubclass(setup.learner, BayesianLearner) and end - restart > 2 * MOST_WORK:
+        return end
+    return restart
+
+
 def _can_replay(action: Row) -> bool:
     """Another release may have laid out the learner's state in another way."""
     return action["changes"] is None or bool(action["changes"].startswith(f"[{STATE_VERSION},"))
-
-
-def _saved(log: Log, setup: Setup, after: int) -> tuple[Saved, list[Row]] | None:
-    """The snapshot and the events since, if it stands at a later event than `after` and can be gone on from."""
-    row = None if setup.lacks else log.tables.snapshot(after)
-    if row is None or not is_usable(row):
-        return None
-    if row["event"] > log.tip.event:
-        raise log.tables.damaged("its last events are lost")
-    if (events := _events_after(log, row["event"])) is None:
-        return None
-    state, (numbers, times), pending = state_in(row, setup.game.oracle.labels)
-    entries = [log.entry(log.tables.get("actions", number)) for number in pending]
-    return Saved(state, dict(zip(numbers.tolist(), times.tolist(), strict=True)), entries), events

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from functools import cached_property
 from itertools import chain
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 from uuid import UUID
 from zoneinfo import ZoneInfo
 
@@ -35,6 +35,14 @@ from ...oracles._toolkit import (
 )
 from ._pandas import frame_from, frame_parts, numeric_from, numeric_parts
 
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+Plain: TypeAlias = Any
+"""A value that can be stored. Only the code that stored it knows its type."""
+Json: TypeAlias = Any
+"""None, a number or a string, or a list or a dict of these."""
+
 _LONGEST_LIST = 16  # of floats; more are written as their bytes, in half the room and a tenth of the time
 
 
@@ -45,7 +53,7 @@ class Omitted:
     type_name: str
 
 
-_READERS: dict[str, Callable[[Any], Any]] = {
+_READERS: dict[str, Callable[[Plain], Plain]] = {
     "arcs": lambda names: edge_labels(names, "arcs"),
     "bytes": bytes.fromhex,
     "date": date.fromisoformat,
@@ -73,30 +81,30 @@ _READERS: dict[str, Callable[[Any], Any]] = {
 
 
 as_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
-"""For what is only lists, numbers and strings already."""
+"""A quicker `dumps`, for what is only lists, numbers and strings already."""
 
 
 @dataclass(frozen=True)
 class Codec:
     labels: Labels | None = None
     """Solutions over these are written without them."""
-    buffer: Any = None
+    buffer: bytes | bytearray | None = None
     """Arrays lie there raw, and not in the text."""
-    part: Callable[[str], Any] | None = None
+    part: Callable[[str], Plain] | None = None
     """Gives the value that the text refers to by its digest."""
 
-    def dumps(self, value: Any) -> str:
-        """A `TypeError` if the value would not come back as it is."""
+    def dumps(self, value: object) -> str:
+        """The value as JSON. A `TypeError` if it would not come back as it is."""
         return as_json(self._plain(value))
 
-    def loads(self, text: str) -> Any:
+    def loads(self, text: str) -> Plain:
         return self._decoder.decode(text)
 
     @cached_property
     def _decoder(self) -> json.JSONDecoder:
         return json.JSONDecoder(object_hook=self._read)
 
-    def _plain(self, value: Any) -> Any:
+    def _plain(self, value: Plain) -> Json:
         kind = type(value)
         if value is None or kind in (str, int, bool) or (kind is float and math.isfinite(value)):
             return value
@@ -117,7 +125,7 @@ class Codec:
         tag, content = self._tagged(value)
         return {"$": tag, "is": content}
 
-    def _tagged(self, value: Any) -> tuple[str, Any]:
+    def _tagged(self, value: Plain) -> tuple[str, Json]:
         match value:
             case np.ndarray() if value.dtype.kind in "biuf":
                 return "array", self._array(value)
@@ -171,19 +179,20 @@ class Codec:
             "dates, UUIDs or plain tuples of these"
         )
 
-    def _array(self, array: NDArray[Any]) -> dict[str, Any]:
-        layout: dict[str, Any] = {"dtype": array.dtype.str, "shape": array.shape}
+    def _array(self, array: NDArray[np.generic]) -> Json:
+        layout: Json = {"dtype": array.dtype.str, "shape": array.shape}
         if self.buffer is None and array.dtype.kind == "f" and array.size > _LONGEST_LIST:
             return layout | {"base64": base64.b64encode(array.tobytes()).decode()}
         if self.buffer is None:
             values = array.ravel().tolist()
             return layout | {"values": values if np.isfinite(array).all() else self._plain(values)}
+        assert isinstance(self.buffer, bytearray)
         # BLAS rounds differently on another memory order, so that is kept too.
         layout |= {"offset": len(self.buffer), "order": "F" if np.isfortran(array) else "C"}
         self.buffer.extend(array.tobytes("A"))
         return layout
 
-    def _read(self, plain: dict[str, Any]) -> Any:
+    def _read(self, plain: dict[str, Plain]) -> Plain:
         if "$" not in plain:
             return plain
         tag, content = plain["$"], plain["is"]
@@ -197,17 +206,18 @@ class Codec:
             raise ValueError(f"the study holds a value of an unknown kind, {tag!r}")
         return _READERS[tag](content)
 
-    def _array_from(self, content: dict[str, Any]) -> NDArray[Any]:
+    def _array_from(self, content: Json) -> NDArray[np.generic]:
         dtype, shape = content["dtype"], content["shape"]
         if "values" in content:
             return np.array(content["values"], dtype).reshape(shape)
         if "base64" in content:
             return np.frombuffer(base64.b64decode(content["base64"]), dtype).reshape(shape).copy()
+        assert self.buffer is not None
         view = np.frombuffer(self.buffer, dtype, math.prod(shape), content["offset"])
         return view.reshape(shape, order=content["order"]).copy("K")
 
 
-def _tagged_time(value: datetime) -> tuple[str, Any]:
+def _tagged_time(value: datetime) -> tuple[str, Json]:
     """In the hour that repeats when clocks go back, a time equals only those of its own zone."""
     text = value.isoformat()
     if value.tzinfo is None or value.replace(fold=1 - value.fold).utcoffset() == value.utcoffset():
@@ -219,7 +229,7 @@ def _tagged_time(value: datetime) -> tuple[str, Any]:
     )
 
 
-def _sparse_from(shape: tuple[int, int], *parts: NDArray[Any]) -> Any:
+def _sparse_from(shape: tuple[int, int], *parts: NDArray[np.generic]) -> csr_array:
     from scipy.sparse import csr_array
 
     return csr_array(parts, shape=shape)
@@ -228,26 +238,26 @@ def _sparse_from(shape: tuple[int, int], *parts: NDArray[Any]) -> Any:
 dumps, loads = Codec().dumps, Codec().loads
 
 
-def compact(numbers: Floats) -> Any:
+def compact(numbers: Floats) -> Floats | float:
     """One number, if all are equal."""
     return float(numbers[0]) if len(numbers) and (numbers == numbers[0]).all() else numbers
 
 
-def outcomes_fields(outcomes: Outcomes) -> dict[str, Any]:
+def outcomes_fields(outcomes: Outcomes) -> dict[str, Plain]:
     fields = {"labels": outcomes.labels, "bounds": [compact(outcomes.low), compact(outcomes.high)]}
     optional = *FEATURES, "prior", "objective", "shared", "name_of_item"
     described = {name: value for name in optional if (value := getattr(outcomes, name)) is not None}
     return fields | {"kind": outcomes.kind} | described
 
 
-def outcomes_from(labels: Labels, bounds: list[Any], kind: Kind, **described: Any) -> Outcomes:
+def outcomes_from(labels: Labels, bounds: list[Floats | float], kind: Kind, **described: Plain) -> Outcomes:
     low, high = (np.broadcast_to(np.asarray(end, float), len(labels)) for end in bounds)
     if (kind == "arcs" or kind == "edges") and not edge_kind(labels):
         labels = edge_labels(list(labels), kind)
     return Outcomes(labels, low, high, kind, **described)
 
 
-def solution_fields(solution: Solution) -> dict[str, Any]:
+def solution_fields(solution: Solution) -> dict[str, Plain]:
     fields = {
         "indices": solution.indices.tolist(),
         "value": solution.value,
@@ -261,7 +271,7 @@ def solution_fields(solution: Solution) -> dict[str, Any]:
     return {name: value for name, value in fields.items() if value is not None}
 
 
-def solution_from(fields: dict[str, Any], labels: Labels) -> Solution:
+def solution_from(fields: dict[str, Plain], labels: Labels) -> Solution:
     return solution_of(
         labels,
         np.array(fields["indices"], dtype=np.intp),

@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from datetime import date, datetime
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from ..._problem import Played
 from ...oracles import Solution
 from .._database import Row
-from ._codec import Codec
+from ._codec import Codec, Plain
 from ._games import per_item
 from ._reader import Entry, Numbers, Reader, value_in
 
@@ -23,7 +23,7 @@ RESTARTS = "game", "amend", "retract", "migrate"
 class Ask(NamedTuple):
     entry: Entry
     played: Played
-    previous: list[Any] | None
+    previous: list[Hashable] | None
     """What its user said was in force."""
 
 
@@ -51,7 +51,7 @@ Fact = Ask | Tell | Cancel | Unasked
 def facts_in(
     reader: Reader, events: Iterable[Row], actions: Mapping[int, Row] | Sequence[Row], feedback: Iterable[Row]
 ) -> Iterator[Fact]:
-    """`actions` by id, and `feedback`, hold the rows that these events refer to."""
+    """The facts of these events. `actions`, by id, and `feedback` hold the rows that they refer to."""
     open_asks: dict[int, Entry] = {}
     reports = defaultdict(list)
     for row in feedback:
@@ -78,7 +78,7 @@ def _tell(reader: Reader, entry: Entry, row: Row) -> Tell:
 
 def _played(reader: Reader, entry: Entry) -> Played:
     row, action, description = entry.row, entry.action, reader.description_of(entry.row)
-    fields: dict[str, Any] = {"baseline": reader.solution(row, "baseline"), "holdout": action.holdout}
+    fields: dict[str, Plain] = {"baseline": reader.solution(row, "baseline"), "holdout": action.holdout}
     if "volume" in description or "known" in description:
         fields |= {name: per_item(description, name) for name in ("volume", "known")}
     if "spend" in description:

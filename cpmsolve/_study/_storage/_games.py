@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 from contextlib import suppress
-from typing import Any, NoReturn
+from typing import NoReturn
 
 import numpy as np
 
-from ..._problem import FEATURES, Features, Game, Linear, Outcomes, features_in
+from ..._problem import FEATURES, Features, Feedback, Game, Linear, Outcomes, features_in
 from ...oracles import Oracle
 from ...oracles._toolkit import Floats, Ints, Labels, by_label, edge_order, is_frame, is_mapping, is_series
 from .._database import Row
 from ._classes import class_named, is_built_in
-from ._codec import compact, dumps, loads, outcomes_fields, outcomes_from
+from ._codec import Plain, compact, dumps, loads, outcomes_fields, outcomes_from
 
-Description = dict[str, Any]
+Description = dict[str, Plain]
 """`outcomes`; `oracle` and `feedback`, each None if it holds a user's code; and what is not at its default."""
 
 _DEFAULTS = {"volume": 1, "known": 0, "spend": 0, "change_cost": 0, "max_changes": None}
@@ -49,12 +49,12 @@ def self_contained(description: Description) -> bool:
 
 
 def is_solvable(game: Game) -> bool:
-    """False for one that was read back without its user's oracle."""
+    """False for a game that was read back without its user's oracle."""
     return not isinstance(game.oracle, _Unsolvable)
 
 
 def game_from(description: Description) -> Game:
-    """Where it held a user's code, a game that can be told of and predicted, but not solved."""
+    """The game. Where it held a user's code, it is one that can be told of and predicted, but not solved."""
     outcomes: Outcomes = description["outcomes"]
     oracle, named = _oracle_from(description), outcomes.named
     arguments = {name: _flat(description.get(name, default), outcomes) for name, default in _DEFAULTS.items()}
@@ -76,13 +76,13 @@ def game_from(description: Description) -> Game:
 
 
 def per_item(description: Description, name: str) -> Floats:
-    """`volume`, `known` or `spend`."""
+    """A game's `volume`, `known` or `spend`, with a number for each item."""
     outcomes = description["outcomes"]
     return np.broadcast_to(1.0 * _flat(description.get(name, _DEFAULTS[name]), outcomes), outcomes.n)
 
 
 def game_columns(game: Game) -> Row:
-    """For the table `games`."""
+    """The columns of the table `games` that describe a game."""
     description = described(game)
     if self_contained(description) and (given := _given_forms(game)):
         description["given"] = given
@@ -97,7 +97,7 @@ def game_columns(game: Game) -> Row:
 
 
 def description_in(row: Row) -> Description:
-    """Of a row of the table `games`."""
+    """The game in a row of the table `games`."""
     labels = loads(row["labels"])
     parts = {role: loads(row[role] or "null") for role in ("oracle", "feedback")}
     details = loads(row["details"])
@@ -119,7 +119,7 @@ def reordering(stored: Game, game: Game) -> Ints | None:
     if (order := edge_order(stored.oracle, game.oracle)) is None:
         return None
     outcomes = game.outcomes
-    arguments: dict[str, Any] = {name: getattr(game, name)[order] for name in ("volume", "known", "spend")}
+    arguments: dict[str, Plain] = {name: getattr(game, name)[order] for name in ("volume", "known", "spend")}
     arguments["bounds"] = tuple(end[order] for end in game.bounds)
     if outcomes.features is not None:
         arguments["features"] = outcomes.features.take(order)
@@ -128,7 +128,7 @@ def reordering(stored: Game, game: Game) -> Ints | None:
     return None if difference(stored, game.replace(oracle=stored.oracle, **arguments)) else order
 
 
-def _shortest(numbers: Floats, game: Game) -> Any:
+def _shortest(numbers: Floats, game: Game) -> float | Floats | dict[str, Plain]:
     """One number, or one for each row or each column, where that says it all."""
     if isinstance(short := compact(numbers), float) or (lines := game.outcomes.lines) is None:
         return short
@@ -140,11 +140,11 @@ def _shortest(numbers: Floats, game: Game) -> Any:
     return numbers
 
 
-def _flat(stored: Any, outcomes: Outcomes) -> Any:
+def _flat(stored: Plain, outcomes: Outcomes) -> Plain:
     return stored["numbers"][getattr(outcomes.lines, stored["per"])] if isinstance(stored, dict) else stored
 
 
-def _oracle_described(oracle: Oracle) -> dict[str, Any] | None:
+def _oracle_described(oracle: Oracle) -> dict[str, Plain] | None:
     arguments = oracle.describe() if is_built_in("oracle", type(oracle)) else None
     return None if arguments is None else {"type": type(oracle).__name__, "arguments": arguments}
 
@@ -156,7 +156,7 @@ def _oracle_from(description: Description) -> Oracle:
     return kind.rebuild(stored["arguments"])
 
 
-def _feedback_described(game: Game) -> dict[str, Any] | None:
+def _feedback_described(game: Game) -> dict[str, Plain] | None:
     """Groups that a function names are stored as the mapping that it gave."""
     if not is_built_in("feedback", type(game.feedback)):
         return None
@@ -166,17 +166,18 @@ def _feedback_described(game: Game) -> dict[str, Any] | None:
     return {"type": type(game.feedback).__name__, "arguments": arguments}
 
 
-def _feedback_from(stored: dict[str, Any] | None) -> Any:
+def _feedback_from(stored: dict[str, Plain] | None) -> Feedback:
     if stored is None:
         return Linear(_needs_function)
     defaults = {"amounts": False} if stored["type"] == "GroupSums" else {}
-    return class_named("feedback", stored["type"])(**defaults | stored["arguments"])
+    kind: type[Feedback] = class_named("feedback", stored["type"])
+    return kind(**defaults | stored["arguments"])
 
 
 def _texts(description: Description) -> dict[str, str]:
     """What makes a game the one that it is. The rest follows from that, or serves only to show it."""
     outcomes: Outcomes = description["outcomes"]
-    entries: dict[str, Any] = {"labels": outcomes.labels}
+    entries: dict[str, Plain] = {"labels": outcomes.labels}
     if outcomes.naming is not None:
         entries["outcome_of"] = outcomes.named.labels, outcomes.name_of_item
     entries |= outcomes_fields(outcomes.named) | outcomes_fields(outcomes) | description
@@ -189,12 +190,12 @@ def _texts(description: Description) -> dict[str, str]:
     return {name: dumps(value) for name, value in entries.items() if name not in ignored}
 
 
-def _given_forms(game: Game) -> dict[str, Any]:
+def _given_forms(game: Game) -> dict[str, Plain]:
     """Tables may name more than the game has, so `replace` needs them as they were given.
 
     One that cannot be stored exactly is left out.
     """
-    kept: dict[str, Any] = {}
+    kept: dict[str, Plain] = {}
     for name, given in game.given.items():
         parts = given if name == "bounds" and isinstance(given, tuple) else [given]
         has_names = any(is_frame(part) or is_series(part) or is_mapping(part) for part in parts)
@@ -208,7 +209,7 @@ def _given_forms(game: Game) -> dict[str, Any]:
     return kept
 
 
-def _needs_function(*_: Any) -> NoReturn:
+def _needs_function(*_: object) -> NoReturn:
     raise ValueError(
         "that takes the function in the action's game, which a study cannot store: give y by item, and ran "
         "as a Solution or a mapping to amounts"

@@ -63,8 +63,23 @@ class Identity(NamedTuple):
 
 
 def content_digest(outcomes: Outcomes, items: Ints, y: float) -> str:
-    """Items count by their outcomes, and a score to the 7 digits that a spreadsheet keeps."""
+    """The digest of a sum. Items count by their outcomes, and a score to the 7 digits that a spreadsheet keeps."""
     return _digest(*sorted(map(_name, outcomes.named.keys(_outcomes_of(outcomes, items)))), f"{y:.7g}")
+
+
+def content_digests(outcomes: Outcomes, items: Ints, y: float, standing: Outcomes) -> set[str]:
+    """The digests of a stored sum: as it was, and as a log would give it now, if items share outcomes anew."""
+    digests = {content_digest(outcomes, items, y)}
+    if is_named_anew(outcomes, standing):
+        now = positions_in(standing.labels, outcomes.labels.take(items))
+        if (now >= 0).all():
+            digests.add(content_digest(standing, now, y))
+    return digests
+
+
+def is_named_anew(outcomes: Outcomes, standing: Outcomes) -> bool:
+    """Whether the standing game may give some items other outcomes than this game did."""
+    return outcomes is not standing and (outcomes.shared is not None or standing.shared is not None)
 
 
 def named_positions(outcomes: Outcomes, items: Ints, among: Outcomes) -> Ints:
@@ -82,7 +97,7 @@ def _outcomes_of(outcomes: Outcomes, items: Ints) -> Ints:
 
 @lru_cache(2**16)
 def cell_digest(text: str) -> str:
-    """One that the spellings of a number, a date, a time of day or a word share. Empty for a gap."""
+    """A digest that the spellings of a number, a date, a time of day or a word share. Empty for a gap."""
     if text.isdigit():
         text = text.lstrip("0") or "0"
     elif (number := as_number(text, ".")) is not None or (number := as_number(text, ",")) is not None:
@@ -93,7 +108,7 @@ def cell_digest(text: str) -> str:
 
 
 def key_digest(key: object) -> str:
-    """Of the cell that a log would have for the key of an ask."""
+    """The digest of the cell that a log would have for the key of an ask."""
     return cell_digest(as_text(key))
 
 

@@ -4,21 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from datetime import UTC, datetime
-from typing import Any
 
 import numpy as np
 
 from ._codec import dumps
 
 
-def key_text(key: Any) -> str:
+def key_text(key: object) -> str:
+    """A key as it is stored and looked up."""
     try:
         return dumps(standard(key))
     except TypeError as error:
         raise TypeError(f"key: {error}") from None
 
 
-def standard(key: Any) -> Any:
+def standard(key: object) -> object:
     """One form for keys that are equal, as they are compared as text. It is part of the file format."""
     match key:
         case tuple() | list():

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from ..._problem import Observation
 from ...oracles import Solution
@@ -18,7 +18,9 @@ if TYPE_CHECKING:
 
 
 class Log(Reader):
-    tables: Tables  # of the transaction that is under way
+    """The rows as they stand in the transaction that is under way."""
+
+    tables: Tables
     tip: Tip
 
     def __init__(self) -> None:
@@ -33,15 +35,15 @@ class Log(Reader):
             self.descriptions.clear()  # a backup may have been restored
             self.uid, self.seed, self.game = study["uid"], int(study["seed"]), game
 
-    def add_event(self, kind: str, action: int | None = None, detail: Any = None) -> int:
-        """Gives its number."""
+    def add_event(self, kind: str, action: int | None = None, detail: object = None) -> int:
+        """Append an event, and return its number."""
         row = event_row(self.tip.event + 1, kind, action, detail)
         self.tables.insert("events", [row])
         self.tip = self.tip._replace(event=row["number"], time=row["time"])
         return self.tip.event
 
     def add_feedback(self, rows: Sequence[Row]) -> None:
-        """They belong to the last event."""
+        """Append feedback that belongs to the last event."""
         numbered = enumerate(rows, self.tip.records + 1)
         self.tables.insert(
             "feedback", [row | {"record": at, "event": self.tip.event} for at, row in numbered]
@@ -77,19 +79,19 @@ class Archive(Reader):
         if lost_events or (kinds.count("ask"), kinds.count("tell")) != (len(self.actions), answers):
             raise Damaged(location, "its events, actions and feedback do not agree")
 
-    def _row_of(self, table: str, key: Any) -> Row:
+    def _row_of(self, table: str, key: int | str) -> Row:
         if (table, key) not in self._rows:
             raise Damaged(self._location, f"the table {table} has lost the row {key}")
         return self._rows[table, key]
 
 
-def event_row(number: int, kind: str, action: int | None = None, detail: Any = None) -> Row:
+def event_row(number: int, kind: str, action: int | None = None, detail: object = None) -> Row:
     row = {"number": number, "time": timestamp(datetime.now(UTC)), "kind": kind, "action": action}
     return row | {"detail": None if detail is None else dumps(detail)}
 
 
 def timestamp(moment: datetime) -> str:
-    """Of fixed width, so that times compare as text."""
+    """A moment as text of fixed width, so that times compare as text."""
     return moment.astimezone(UTC).isoformat(timespec="microseconds")
 
 

@@ -11,7 +11,6 @@ from contextlib import contextmanager, suppress
 from datetime import datetime
 from functools import lru_cache
 from itertools import groupby
-from typing import Any
 
 import numpy as np
 from sqlalchemy import Table, inspect
@@ -52,7 +51,7 @@ _DATE_FORMATS = "{0:%Y-%m-%d} {0:%Y/%m/%d} {0:%m/%d/%Y} {0:%d/%m/%Y} {0:%d.%m.%Y
 
 
 def migrate(tables: Tables) -> None:
-    """In place, within the transaction that is under way."""
+    """Convert the tables in place, within the transaction that is under way."""
     contents, connection = _converted(tables), tables.connection
     SNAPSHOT.drop(connection)
     if connection.dialect.name == "sqlite":  # whose older versions cannot alter a column
@@ -72,7 +71,7 @@ def migrated_copy(tables: Tables) -> Tables:
 
 
 def last_event(tables: Tables) -> object:
-    """It changes with every write of an earlier release."""
+    """A value that changes with every write of an earlier release."""
     query = "SELECT number, time FROM events ORDER BY number DESC LIMIT 1"
     return tables.connection.exec_driver_sql(query).first()
 
@@ -112,7 +111,7 @@ def _converted(tables: Tables) -> Contents:
 
 
 def _old_rows(tables: Tables, name: str) -> list[Row]:
-    """Checked as far as they can be, and with None in the columns that they lack."""
+    """A table's rows, checked as far as they can be, and with None in the columns that they lack."""
     names, added = map(str.split, _COLUMNS[name])
     if tables.format == 2:
         names += [*added, "crc"]
@@ -253,5 +252,5 @@ def _spellings(notes: tuple[str, ...], date: str, time: datetime | None) -> list
     return [_digest(*notes), *(_digest(*sorted([*rest, text])) for text in dates)]
 
 
-def _digest(*parts: Any) -> str:
+def _digest(*parts: str) -> str:
     return hashlib.sha256("\0".join(parts).encode()).hexdigest()[:16] if parts else "-"

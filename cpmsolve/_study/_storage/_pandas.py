@@ -2,17 +2,24 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable
 from datetime import date, timedelta
 from decimal import Decimal
 from enum import Enum
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ...oracles._toolkit import is_frame, is_positional
+from ...oracles._toolkit import Floats, is_frame, is_positional
+
+if TYPE_CHECKING:
+    from pandas import DataFrame, Index, Series
+
+_Axis = list[Hashable] | int
+"""Its names, or its length if it only numbers its rows."""
 
 
-def numeric_parts(given: Any) -> list[Any] | None:
+def numeric_parts(given: DataFrame | Series) -> list[Floats | _Axis] | None:
     """Its cells and its axes, if every cell is a number."""
     frame = (given if is_frame(given) else given.to_frame()).infer_objects()
     if not all(dtype.kind in "biuf" for dtype in frame.dtypes):
@@ -20,13 +27,13 @@ def numeric_parts(given: Any) -> list[Any] | None:
     return [given.to_numpy(float, na_value=np.nan), *map(_names, given.axes)]
 
 
-def numeric_from(cells: Any, *axes: list[Any] | int) -> Any:
+def numeric_from(cells: Floats, *axes: _Axis) -> DataFrame | Series:
     import pandas as pd
 
     return (pd.DataFrame if cells.ndim == 2 else pd.Series)(cells, *map(_axis, axes))
 
 
-def frame_parts(given: Any) -> dict[str, Any]:
+def frame_parts(given: DataFrame | Series) -> dict[str, object]:
     frame = given if is_frame(given) else given.to_frame()
     columns = [column for _, column in frame.items()]
     return {
@@ -39,8 +46,8 @@ def frame_parts(given: Any) -> dict[str, Any]:
 
 
 def frame_from(
-    index: list[Any] | int, names: list[Any], columns: list[list[Any]], categories: list[int], series: bool
-) -> Any:
+    index: _Axis, names: list[Hashable], columns: list[list[object]], categories: list[int], series: bool
+) -> DataFrame | Series:
     import pandas as pd
 
     typed = [
@@ -51,7 +58,7 @@ def frame_from(
     return frame.iloc[:, 0] if series else frame
 
 
-def _cell(value: Any, gap: bool) -> Any:
+def _cell(value: object, gap: bool) -> object:
     """A category such as an interval or an enum counts only by its text."""
     if gap:
         return None
@@ -63,12 +70,12 @@ def _cell(value: Any, gap: bool) -> Any:
     return value if plain else str(value)
 
 
-def _names(axis: Any) -> list[Any] | int:
+def _names(axis: Index) -> _Axis:
     """An axis that only numbers its rows goes by position, so it must not come back as names."""
     return len(axis) if is_positional(axis, None) else list(axis)
 
 
-def _axis(names: list[Any] | int) -> Any:
+def _axis(names: _Axis) -> Index:
     import pandas as pd
 
     return pd.RangeIndex(names) if isinstance(names, int) else pd.Index(names)

@@ -1,23 +1,23 @@
 """The fingerprint of a game that holds a user's function: its answers to a few fixed weights."""
 
 import math
-from typing import Any
 
 import numpy as np
 
 from ..._problem import Game, Step
 from ...oracles._toolkit import Floats
+from ._codec import Json
 
 _PROBES = 4
 
 
-def steady_probes(game: Game) -> list[list[Any]]:
-    """An answer that does not repeat, as a heuristic's may not, would lock users out of their own study."""
+def steady_probes(game: Game) -> list[list[Json]]:
+    """The number and the answer of each probe that repeats. A heuristic's may not, and would lock its user out."""
     answers = [(number, _probe(game, number), _probe(game, number)) for number in range(_PROBES)]
     return [[number, first] for number, first, again in answers if first and again and _agree(first, again)]
 
 
-def answers_alike(game: Game, probes: list[list[Any]]) -> bool:
+def answers_alike(game: Game, probes: list[list[Json]]) -> bool:
     return all((now := _probe(game, number)) is None or _agree(now, answer) for number, answer in probes)
 
 
@@ -33,7 +33,7 @@ def _probe(game: Game, number: int) -> list[float] | None:
 
 
 def _scattered(n: int, number: int) -> Floats:
-    """Part of the file format, so not from numpy's generators, whose streams may change."""
+    """Fixed numbers from 0 to 1. They are part of the file format, and numpy's random streams may change."""
     position = np.arange(1.0, n + 1)
     fractions: Floats = np.sqrt(position + math.sqrt(2 + number)) * 9973 % 1
     return fractions

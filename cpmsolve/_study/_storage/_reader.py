@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from ..._problem import Action, Asked, Outcomes, Rows
 from ...oracles import Solution
 from ...oracles._toolkit import Floats
 from .._database import Row
-from ._codec import loads, rows_from, solution_from
+from ._codec import Json, Plain, loads, rows_from, solution_from
 from ._games import Description, description_in
 from ._parts import Parts
 
@@ -39,15 +39,15 @@ class Numbers(NamedTuple):
 
 
 class Reader:
-    """It fetches the games and parts that rows refer to by `row_of(table, key)`, and remembers them."""
+    """Turns rows into values. It fetches the games and parts that they refer to with `row_of(table, key)`."""
 
-    def __init__(self, uid: str, row_of: Callable[[str, Any], Row]) -> None:
+    def __init__(self, uid: str, row_of: Callable[[str, int | str], Row]) -> None:
         self.uid, self.row_of = uid, row_of
         self.parts = Parts()
         self.descriptions: dict[int, Description] = {}  # of the standing game, by version
 
     def outcomes(self, version: int, step: str | None = None) -> Outcomes:
-        """Of a version of the standing game, or of a step's own game."""
+        """The outcomes of a version of the standing game, or of a step's own game."""
         if step is None:
             outcomes: Outcomes = self._standing(version)["outcomes"]
         else:
@@ -55,7 +55,7 @@ class Reader:
         return outcomes
 
     def description_of(self, action: Row) -> Description:
-        """Of the game that an action was asked in."""
+        """The game that an action was asked in."""
         if action["step_game"] is None:
             return self._standing(action["game"])
         return dict(self.parts.get(self.row_of, action["step_game"]))
@@ -74,13 +74,13 @@ class Reader:
         return Entry(row, outcomes, action)
 
     def solution(self, row: Row, column: str) -> Solution | None:
-        """None for NULL."""
+        """The solution in a column, or None for NULL."""
         if row[column] is None:
             return None
         return solution_from(loads(row[column]), self.outcomes(*origin(row)).labels)
 
     def numbers(self, rows: Sequence[Row]) -> Numbers:
-        """Of feedback that has one origin."""
+        """What these rows of feedback report. They must have one origin."""
         positions: list[list[int]] = []
         amounts: list[list[float]] = []
         y: list[float] = []
@@ -95,7 +95,7 @@ class Reader:
         return Numbers(outcomes, rows_from(positions, amounts), np.array(y, float), np.array(counts, float))
 
     def runs(self, rows: Sequence[Row]) -> Iterator[Numbers]:
-        """Of any feedback: the numbers of each run of rows that have one origin."""
+        """What any rows of feedback report, for each run of them that has one origin."""
         return (self.numbers(list(run)) for _, run in groupby(rows, key=origin))
 
     def _standing(self, version: int) -> Description:
@@ -105,16 +105,16 @@ class Reader:
 
 
 def origin(row: Row) -> tuple[int, str | None]:
-    """Equal for actions and feedback that count the same outcomes."""
+    """The game whose outcomes a row counts: a version of the standing one, and the digest of a step's own."""
     return row["game"], row["step_outcomes"]
 
 
-def value_in(row: Row, column: str) -> Any:
-    """None for NULL."""
+def value_in(row: Row, column: str) -> Plain:
+    """The value in a column, or None for NULL."""
     return None if row[column] is None else loads(row[column])
 
 
-def column_of(rows: Sequence[Row], name: str) -> list[Any]:
+def column_of(rows: Sequence[Row], name: str) -> list[Json]:
     """A column of plain JSON, parsed in one call."""
-    values: list[Any] = json.loads(f"[{','.join([row[name] or 'null' for row in rows])}]")
+    values: list[Json] = json.loads(f"[{','.join([row[name] or 'null' for row in rows])}]")
     return values

@@ -9,17 +9,16 @@ import warnings
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, is_dataclass
 from functools import cached_property, partial
-from typing import Any
 
-from ..._learners import BaseLearner, BayesianLearner, RoundLearner
-from ..._problem import Game, as_amounts, require_game
+from ..._learners import BaseLearner, BayesianLearner, Options, RoundLearner
+from ..._problem import Game, as_amounts
 from ...observers import ObserverSet
 from ...observers._set import Round
 from ...oracles import Solution
 from ...oracles._toolkit import Labels, altered, is_series
 from .._database import Row
 from ._classes import LEARNERS, class_named, is_built_in
-from ._codec import Codec, Omitted, dumps, loads
+from ._codec import Codec, Omitted, Plain, dumps, loads
 from ._games import Description, described, description_in, game_columns, game_from, self_contained
 from ._probes import steady_probes
 
@@ -28,18 +27,19 @@ _OWN = "your class "
 
 @dataclass(frozen=True, eq=False)
 class Setup:
+    """One version of a study's standing game and learner."""
+
     row: Row
     """In the table `games`."""
     game: Game
     learner: type[BaseLearner]
-    options: dict[str, Any]
+    options: Options
     observers: ObserverSet | None
     """Stored, as finding them can take thousands of solves, and a later release might find others."""
 
     @classmethod
-    def checked(cls, version: int, game: Any, learner: Any, options: Any) -> Setup:
+    def checked(cls, version: int, game: Game, learner: type[BaseLearner], options: Options | None) -> Setup:
         """What a user gave, as it will be read back: a new study then behaves as a reopened one."""
-        require_game(game)
         name, options = learner_name(learner), given_options(options)
         if "seed" in options:
             raise ValueError("give the seed to the study, not in options")
@@ -60,8 +60,8 @@ class Setup:
         return cls.read(row, game, learner, objects_in(options))
 
     @classmethod
-    def read(cls, row: Row, game: Game, learner: type[BaseLearner], objects: dict[str, Any]) -> Setup:
-        """`objects` are those that the user has passed again."""
+    def read(cls, row: Row, game: Game, learner: type[BaseLearner], objects: Options) -> Setup:
+        """The setup in a row. `objects` are the options that the user has passed again."""
         observers, options = None, loads(row["options"])
         if row["observers"]:
             observers = ObserverSet(Round(game, **Codec(game.oracle.labels).loads(row["observers"])))
@@ -83,7 +83,7 @@ class Setup:
 
     @property
     def may_refuse_feedback(self) -> bool:
-        """If so, the learner must take feedback in before it is stored."""
+        """Whether the learner may refuse feedback, and so must take it in before it is stored."""
         return is_own(self.row["learner"]) or self.observers is not None or "model" in self.options
 
     def require_objects(self, *, needs_estimator: bool) -> None:
@@ -104,7 +104,7 @@ class Setup:
         return self.learner(self.game, seed=seed, **options)
 
 
-def objects_in(options: Any) -> dict[str, Any]:
+def objects_in(options: Options | None) -> Options:
     """The options that hold a user's code. They are never stored."""
     return {
         name: value
@@ -122,14 +122,14 @@ def is_own(name: str) -> bool:
     return name.startswith(_OWN)
 
 
-def learner_class(name: str, offered: Any = None) -> type[BaseLearner]:
-    learner: type[BaseLearner] = offered if is_own(name) else class_named("learner", name)
+def learner_class(name: str, offered: type[BaseLearner] | None = None) -> type[BaseLearner]:
+    learner: type[BaseLearner] | None = offered if is_own(name) else class_named("learner", name)
     if learner is None or learner_name(learner) != name:
         raise ValueError(f"this study runs {name}, which a file cannot hold: pass the learner again")
     return learner
 
 
-def learner_name(learner: Any) -> str:
+def learner_name(learner: object) -> str:
     if not isinstance(learner, type) or not issubclass(learner, BaseLearner):
         raise TypeError(
             f"learner must be one of the classes {', '.join(LEARNERS)} or another subclass of BaseLearner, "
@@ -138,7 +138,7 @@ def learner_name(learner: Any) -> str:
     return learner.__name__ if is_built_in("learner", learner) else _OWN + learner.__name__
 
 
-def warn_of_overrides(learner: Any) -> None:
+def warn_of_overrides(learner: type[BaseLearner] | None) -> None:
     if learner is None or not is_own(learner_name(learner)):
         return
     library = next(base for base in learner.__mro__ if base is BaseLearner or is_built_in("learner", base))
@@ -151,7 +151,8 @@ def warn_of_overrides(learner: Any) -> None:
         )
 
 
-def given_options(options: Any) -> dict[str, Any]:
+def given_options(options: Options | None) -> Options:
+    """A user's options, in the form in which they are stored."""
     if not isinstance(options, Mapping | None):
         raise TypeError(f"options must map the learner's argument names to values, not {options!r}")
     options = dict(options or {})
@@ -161,11 +162,11 @@ def given_options(options: Any) -> dict[str, Any]:
         options["baseline"] = names if (amounts == 1).all() else dict(zip(names, amounts, strict=True))
     if is_dataclass(budget := options.get("budget")) and not isinstance(budget, type):
         options["budget"] = asdict(budget)
-    return dict(options)
+    return options
 
 
-def same_options(options: Any, row: Row) -> bool:
-    """Objects may be passed again alone, or be left out."""
+def same_options(options: Options | None, row: Row) -> bool:
+    """Whether these are the row's options. Objects may be passed again alone, or be left out."""
     options, stored = given_options(options), loads(row["options"])
     observers = options.get("observers")
     as_stored = isinstance(observers, ObserverSet) and _observers_text(observers) == row["observers"]
@@ -178,14 +179,14 @@ def same_options(options: Any, row: Row) -> bool:
     return bool(values(_options_text(options)) == values(_options_text(stored)))
 
 
-def _axes_listed(plain: dict[str, Any]) -> dict[str, Any]:
+def _axes_listed(plain: dict[str, Plain]) -> dict[str, Plain]:
     """A table whose rows are numbered equals one that lists the same numbers."""
     if plain.get("$") in ("table", "series"):
         plain["is"] = [list(range(part)) if isinstance(part, int) else part for part in plain["is"]]
     return plain
 
 
-def _options_text(options: dict[str, Any]) -> str:
+def _options_text(options: Options) -> str:
     options = options | {name: _omitted(value) for name, value in objects_in(options).items()}
     return dumps(
         {name: options[name] for name in sorted(options.keys() - {"observers"}) if options[name] is not None}

@@ -17,26 +17,26 @@ class Store:
 
     def __init__(self, database: Database) -> None:
         self.database = database
+        self._in_transaction = False
         self._copy: tuple[object, Tables] | None = None  # with the last event that it was made at
 
     @contextmanager
-    def transaction(self, *, write: bool, create: bool = False) -> Iterator[Tables]:
-        with self.database.transaction(write=write, create=create) as tables:
-            if tables.format in (0, FORMAT):
-                self._copy = None
-                yield tables
-                return
+    def transaction(self, *, write: bool) -> Iterator[Tables]:
+        self._in_transaction = True
+        try:
+            with self.database.transaction(write=write) as tables:
+                if tables.format == FORMAT:
+                    self._copy = None
+                    yield tables
+                else:
+                    yield self._migrated(tables, in_place=write)
+        finally:
+            self._in_transaction = False
 
-            from . import _migrations
-
-            if write:
-                _migrations.migrate(tables)
-                yield tables
-                return
-            last = _migrations.last_event(tables)
-            if self._copy is None or self._copy[0] != last:
-                self._copy = last, _migrations.migrated_copy(tables)
-        yield self._copy[1]
+    def disconnect_if_idle(self) -> None:
+        """A forked child must not inherit a connection."""
+        if not self._in_transaction:
+            self.database.close()
 
     def copy_to(self, target: Database) -> None:
         """All of it in one transaction, as it was at one moment."""
@@ -51,3 +51,14 @@ class Store:
             tables.fill(contents)
             if snapshot:
                 tables.replace_snapshot(snapshot)
+
+    def _migrated(self, tables: Tables, *, in_place: bool) -> Tables:
+        from . import _migrations
+
+        if in_place:
+            _migrations.migrate(tables)
+            return tables
+        last = _migrations.last_event(tables)
+        if self._copy is None or self._copy[0] != last:
+            self._copy = last, _migrations.migrated_copy(tables)
+        return self._copy[1]

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Hashable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -16,20 +16,28 @@ from ...oracles._toolkit import Floats, Ints, in_order, listing
 
 @dataclass(frozen=True)
 class Explanation:
-    """What `Study.explain` says of one outcome. Print it for a few sentences."""
+    """What `Study.explain` says of one outcome. Print it for a few sentences.
 
-    item: Any
+    Attributes:
+        item: Its label.
+        estimate: Its estimated mean.
+        interval: A lower and an upper end for that mean.
+        confidence: That of the interval.
+        proved: True if the interval is a theorem, False if it is a statistical model's belief.
+        observed: How many reported sums it was in.
+        chosen: Whether the recommended solution has it.
+        margin: The estimated reward lost by deciding otherwise: inf if no solution does, None if that is unknown.
+        reason: Why the solution has it or lacks it, in words.
+    """
+
+    item: Hashable
     estimate: float
     interval: tuple[float, float]
     confidence: float
     proved: bool
-    """True if `interval` is a theorem, False if it is a statistical model's belief."""
     observed: int
-    """How many reported sums it was in."""
     chosen: bool
-    """Whether the recommended solution has it."""
     margin: float | None
-    """The estimated reward lost by deciding otherwise: inf if no solution does, None if that is unknown."""
     reason: str
 
     def __str__(self) -> str:
@@ -41,7 +49,7 @@ class Explanation:
         )
 
 
-def explain(learner: BaseLearner, counts: Ints, item: Any, confidence: float) -> Explanation:
+def explain(learner: BaseLearner, counts: Ints, item: Hashable, confidence: float) -> Explanation:
     game, means = learner.game, learner.estimate
     position = int(game.oracle.labels.positions([item], "item")[0])
     low, high = learner.intervals(confidence)
@@ -87,4 +95,6 @@ def _why(step: Step, means: Floats, plan: Solution, position: int) -> tuple[floa
     rival = f"the best plan {'' if exact else 'found '}{'without' if chosen else 'with'} it"
     loss = f"worse by {margin:.3g}" if margin > 1e-9 * np.abs(weights).max() else "just as good"
     reason = f"{verdict}: {rival} is estimated to be {loss}"
-    return margin if exact else None, reason + (f", and {' and '.join(changes)}." if changes else ".")
+    if changes:
+        reason += f", and {' and '.join(changes)}"
+    return margin if exact else None, f"{reason}."

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from datetime import date, datetime
 from itertools import islice
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -43,9 +43,7 @@ def history(log: Archive, split: bool) -> DataFrame:
 def times_observed(log: Archive, outcomes: Outcomes) -> Ints:
     """How many reported sums each item's outcome was in."""
     named = outcomes.named
-    counts = np.zeros(
-        named.n + 1, np.intp
-    )  # the last is for names that have gone, and for items with no outcome
+    counts = np.zeros(named.n + 1, np.intp)  # the last is for names that have gone
     for numbers in log.runs(log.feedback):
         np.add.at(counts, named_positions(numbers.outcomes, numbers.rows.indices, named), 1)
     return outcomes.by_item(counts[:-1].astype(float)).astype(np.intp)
@@ -62,7 +60,7 @@ def _about(log: Archive, rows: list[Row]) -> DataFrame:
     keys = [value_in(row if row["action"] is None else actions[row["action"]], "key") for row in rows]
     recorded = [datetime.fromisoformat(event["time"]) for event in own]
     times = [given if isinstance(given, date) else at for given, at in zip(dated, recorded, strict=True)]
-    columns: dict[str, tuple[list[Any], Any]] = {
+    columns: dict[str, tuple[list[object], type | str]] = {
         "record": ([row["record"] for row in rows], int),
         "id": ([row["action"] for row in rows], "Int64"),
         "key": (keys, object),
@@ -79,8 +77,8 @@ def _about(log: Archive, rows: list[Row]) -> DataFrame:
     return frame.set_index("record")
 
 
-def _per_number(log: Archive, rows: list[Row], sizes: list[int]) -> dict[str, list[Any]]:
-    columns: dict[str, list[Any]] = {name: [] for name in ("observed", *_PER_NUMBER)}
+def _per_number(log: Archive, rows: list[Row], sizes: list[int]) -> dict[str, list[object]]:
+    columns: dict[str, list[object]] = {name: [] for name in ("observed", *_PER_NUMBER)}
     for outcomes, sums, y, count in log.runs(rows):
         names = iter(outcomes.labels.take(sums.indices))
         columns["observed"] += [list(islice(names, size)) for size in sums.sizes.tolist()]
@@ -91,7 +89,7 @@ def _per_number(log: Archive, rows: list[Row], sizes: list[int]) -> dict[str, li
     return columns
 
 
-def _pieces(values: list[Any], sizes: list[int], bare: bool) -> Iterator[Any]:
+def _pieces(values: list[object], sizes: list[int], bare: bool) -> Iterator[object]:
     """A list for each record. If `bare`, one number stands alone."""
     rest = iter(values)
     for size in sizes:
