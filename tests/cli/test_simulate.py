@@ -33,6 +33,7 @@ def test_costs_in_other_units_need_bounds(run):
     assert "proves" in ran.out
 
 
+@pytest.mark.release
 def test_several_learners_are_compared_and_plotted(run):
     ran = run(f"{SHORT} --learner pege,PEGE2 thompson --learner gcb --alpha 0.1 --runs 2 --plot out.svg")
     assert all(ran.row(name)[1] == "+/-" for name in ("PEGE", "PEGE2", "Thompson", "GCB"))
@@ -89,6 +90,7 @@ def test_ctrl_c_is_one_line(run, monkeypatch):
     assert not Path("out.png").exists()
 
 
+@pytest.mark.release
 def test_a_closed_pipe_ends_quietly_even_beside_a_users_oracles_module(run):
     run("--version")
     Path("oracles.py").write_text("raise SystemExit('the wrong module')")

@@ -54,6 +54,7 @@ def test_the_proved_gain_covers_at_every_look_and_shows_a_real_one(options):
     assert gain.estimate == pytest.approx(true, rel=0.3)
 
 
+@pytest.mark.release
 def test_the_share_drawn_is_the_one_asked_for_and_pending_steps_count_at_their_bounds():
     game = cpm.Game(Subset(2, 1), cpm.SemiBandit())
     learner = cpm.Learner(game, baseline=[0], holdout=0.2, model=Stubborn([0, 1], 1e-6), seed=0)

@@ -73,6 +73,7 @@ def test_a_limit_of_zero_moves_only_to_what_is_known_to_be_better():
     assert learner.ask().solution.items == [1]
 
 
+@pytest.mark.release
 @pytest.mark.parametrize(("sight", "least", "most"), [(1, 0, 6), (-1, -200, -40)])
 def test_with_new_names_it_keeps_near_an_old_rule_that_sees_all_and_leaves_a_bad_one(sight, least, most):
     rng, learner, lost = np.random.default_rng(0), None, [0]

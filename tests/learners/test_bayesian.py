@@ -60,7 +60,7 @@ GAMES = {
 }
 
 
-@pytest.mark.parametrize("name", GAMES)
+@pytest.mark.parametrize("name", [*list(GAMES)[::2], *at_release(*list(GAMES)[1::2])])
 def test_it_ends_on_the_best_solution(solved, name):
     oracle, feedback, bounds, means = GAMES[name]
     learner = solved(cpm.Game(oracle, feedback, bounds), seed=0)

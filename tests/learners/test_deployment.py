@@ -32,6 +32,7 @@ def test_the_gain_on_known_outcomes_counts_volumes_prices_and_what_really_ran():
     assert learner.gain(against=[1]).estimate == 1
 
 
+@pytest.mark.release
 def test_it_starts_from_the_baseline_and_leaves_a_bad_one():
     learner = cpm.Learner(cpm.Game(Assignment(3, 3), cpm.AuditedSum(2)), baseline=DIAGONAL, seed=0)
     assert learner.recommend().solution == learner.baseline

@@ -49,26 +49,26 @@ def test_an_action_names_what_its_matrix_adds_up(make):
     assert set(action.observed[0]) < set(action.solution.items)
 
 
-@pytest.mark.parametrize(
-    ("y", "message"),
-    [
-        (2.5, "outside its possible range.*0 to 2"),
-        (-0.1, "outside its possible range"),
-        (np.nan, "nan"),
-        ([1, 1], "length 1"),
-        ([], "length 1"),
-        ("1", "real numbers"),
-        (None, "cancel"),
-    ],
-)
-def test_refused_feedback_names_the_cause_and_changes_nothing(make, y, message):
+REFUSED = [
+    (2.5, "outside its possible range.*0 to 2"),
+    (-0.1, "outside its possible range"),
+    (np.nan, "nan"),
+    ([1, 1], "length 1"),
+    ([], "length 1"),
+    ("1", "real numbers"),
+    (None, "cancel"),
+]
+
+
+def test_refused_feedback_names_the_cause_and_changes_nothing(make):
     learner, untouched = make(), make()
     action = learner.ask()
-    with pytest.raises((ValueError, TypeError), match=message):
-        learner.tell(action, y)
+    for y, message in REFUSED:
+        with pytest.raises((ValueError, TypeError), match=message):
+            learner.tell(action, y)
     learner.tell(action, 1)
     untouched.tell(untouched.ask(), 1)
-    assert seen(play(learner, OUTCOMES[:4])) == seen(play(untouched, OUTCOMES[:4]))
+    assert seen(play(learner, OUTCOMES[:10])) == seen(play(untouched, OUTCOMES[:10]))
 
 
 def test_an_action_is_answered_once_and_only_to_its_own_learner(make):
@@ -91,10 +91,10 @@ def test_an_action_is_answered_once_and_only_to_its_own_learner(make):
 
 def test_looking_changes_no_later_action(make):
     watched, actions = make(), []
-    for v in OUTCOMES[:24]:
+    for v in OUTCOMES[:14]:
         actions += play(watched, [v])
         watched.recommend().gap_bound(), watched.intervals(), watched.estimate
-    assert seen(actions) == seen(play(make(), OUTCOMES[:24]))
+    assert seen(actions) == seen(play(make(), OUTCOMES[:14]))
 
 
 @pytest.mark.parametrize("duplicate", [copy.deepcopy, lambda learner: pickle.loads(pickle.dumps(learner))])

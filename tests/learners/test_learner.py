@@ -5,7 +5,6 @@ import pytest
 
 import cpmsolve as cpm
 from cpmsolve.oracles import Assignment, Custom, Explicit, Ranking, Subset
-from tests.conftest import at_release
 from tests.learners.bayesian import play, regrets
 
 MEANS = np.array([[0.2, 0.9], [0.8, 0.3]])
@@ -17,7 +16,8 @@ def silent(observers):
     return cpm.Game(Assignment(2, 2, partial=True), feedback)
 
 
-@pytest.mark.parametrize("observers", [None, *at_release(np.eye(4))])
+@pytest.mark.release
+@pytest.mark.parametrize("observers", [np.eye(4), None])
 def test_it_pays_for_feedback_where_good_solutions_show_none(observers):
     lost = regrets(cpm.Learner(silent(observers), horizon=600, seed=0), MEANS, 600)
     assert lost.sum() < 80  # a coin flip between the two full matchings loses 360
@@ -49,6 +49,7 @@ def test_it_buys_no_information_that_the_steps_left_cannot_repay():
     assert any(action.exploring for action in play(short, MEANS, 100)), "past the horizon, it learns again"
 
 
+@pytest.mark.release
 def test_a_misleading_prior_is_overcome():
     means = np.linspace(0.2, 0.9, 5)
     learner = cpm.Learner(cpm.Game(Ranking(5), cpm.TopItems(1)), prior=means[::-1], seed=0)

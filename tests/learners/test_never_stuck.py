@@ -27,11 +27,12 @@ TRAPS = {
 }
 
 
+@pytest.mark.release
 @pytest.mark.parametrize("name", TRAPS)
 def test_it_finds_the_best_solution(name):
     (game, means, noise), rng = TRAPS[name], np.random.default_rng(0)
     learner = cpm.Learner(game, seed=0)
-    for _ in range(50):
+    for _ in range(80):
         action = learner.ask()
         learner.tell(action, action.matrix @ rng.normal(means, noise))
     assert learner.recommend().solution == game.oracle.best(means + game.known)

@@ -23,7 +23,7 @@ def game(**options):
     return cpm.Game(Assignment(2, 2, **options), cpm.AuditedSum(1))
 
 
-@pytest.mark.parametrize("name", LEARNERS)
+@pytest.mark.parametrize("name", [*list(LEARNERS)[:2], *at_release(*list(LEARNERS)[2:])])
 @pytest.mark.parametrize("maximize", [False, *at_release(True)])
 def test_jumping_gives_the_curve_of_stepping_by_hand(name, maximize):
     """With no noise, the two must agree at every point."""

@@ -99,7 +99,7 @@ def test_a_read_only_file_can_be_read_and_refuses_a_write(file):
     assert "read-only" in result["error"]
 
 
-@pytest.mark.parametrize("shared", [True, False], ids=["one object", "one each"])
+@pytest.mark.parametrize("shared", [True, *at_release(False)], ids=["one object", "one each"])
 def test_four_threads_lose_and_repeat_nothing(path, shared):
     study = cpm.Study(path, roster(), seed=0)
     with ThreadPoolExecutor(4) as pool:

@@ -92,6 +92,7 @@ def test_reopening_changes_no_action_after_an_amendment_or_an_update(tmp_path, l
     assert run(tmp_path / "a.db", True) == run(tmp_path / "b.db", False)
 
 
+@pytest.mark.release
 def test_a_large_problem_reopens_as_exactly_as_a_small_one(path):
     game = roster(40, 40)
     cpm.Study(path, game, seed=0)
@@ -273,7 +274,7 @@ def test_reopening_does_not_search_for_observers_again(path):
         "UPDATE snapshot SET content = substr(content, 2)",
     ],
 )
-@pytest.mark.parametrize("name", ["Learner", "GCB", "PEGE"])
+@pytest.mark.parametrize("name", ["GCB", "PEGE", *at_release("Learner")])
 def test_the_log_alone_restores_what_was_learned(path, name, damage):
     with cpm.Study(path, roster(), learner=getattr(cpm, name), seed=0) as study:
         play(study, 14)

@@ -156,7 +156,11 @@ def test_what_only_looks_like_data_is_left_out_or_refused(tmp_path, seeds):
 
 @pytest.mark.parametrize(
     "style",
-    [{}, {"sep": ";", "decimal": ","}, {"sep": "\t", "decimal": ","}, {"na_rep": "-"}, {"na_rep": "null"}],
+    [
+        {},
+        {"sep": ";", "decimal": ","},
+        *at_release({"sep": "\t", "decimal": ","}, {"na_rep": "-"}, {"na_rep": "null"}),
+    ],
 )
 def test_a_wide_table_is_read_alike_in_bulk_and_cell_by_cell(tmp_path, style):
     rng = np.random.default_rng(0)

@@ -41,6 +41,7 @@ def test_inputs_that_trip_other_solvers(case, name, backend):
     assert values[:3] == pytest.approx([one["value"] for one in expected["ranked"]])
 
 
+@pytest.mark.release
 def test_or_library_optima(data, backend):
     def top(n, k):
         costs = np.array((data / "orlib" / f"assign{n}.txt").read_text().split()[1:], dtype=float)

@@ -271,6 +271,7 @@ def test_copies_give_the_same_answers(copy):
         ]
 
 
+@pytest.mark.release
 @pytest.mark.parametrize("source", range(4))
 def test_every_source_conforms(source):
     check_oracle(every_source()[source], trials=4)
