@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Two weeks of daily rosters from the shell. Audits come back two days late, on a sheet that someone fills in.
+# Two working weeks of rosters from the shell. Audits come back two days late, on a sheet that someone fills in.
 set -euo pipefail
 cd "$(mktemp -d)"
 
@@ -11,14 +11,15 @@ fill_in() {
 cpmsolve init roster.db --rows ann,bo,cy,dee,eli --cols billing,sales --demand 2 --min-demand 2 \
   --audit 2 --each --max-changes 2 --baseline ann:billing,bo:billing,cy:sales,dee:sales --seed 1
 
-for day in $(seq 1 14); do
-  today=$(printf '2026-03-%02d' "$day")
-  absent=$([ $((day % 10)) -eq 0 ] && echo bo || true)
-  cpmsolve ask roster.db --key "$today" --unavailable "$absent" --roster roster.csv --audit-sheet "$day.csv" > /dev/null
+days=(02 03 04 05 06 09 10 11 12 13)
+for number in "${!days[@]}"; do
+  absent=$([ "$number" -eq 4 ] && echo bo || true)
+  cpmsolve ask roster.db --key "2026-03-${days[number]}" --unavailable "$absent" \
+    --roster roster.csv --audit-sheet "$number.csv" > /dev/null
 
-  if [ "$day" -gt 2 ]; then
-    fill_in "$((day - 2)).csv"
-    cpmsolve tell roster.db "filled $((day - 2)).csv" > /dev/null
+  if [ "$number" -ge 2 ]; then
+    fill_in "$((number - 2)).csv"
+    cpmsolve tell roster.db "filled $((number - 2)).csv" > /dev/null
   fi
 done
 

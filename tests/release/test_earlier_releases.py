@@ -9,7 +9,7 @@ import tarfile
 import pytest
 
 from tests.conftest import ROOT
-from tests.release.test_manual import blocks
+from tests.release.test_manual import AS_COMMAND, blocks
 
 pytestmark = pytest.mark.release
 
@@ -25,12 +25,13 @@ def git(*arguments):
 
 def programs():
     try:
-        names = git("ls-tree", "-r", "--name-only", COMMIT, *PUBLISHED).decode().split()
+        # A file that has not changed since is run by test_manual.py.
+        changed = git("diff", "--name-only", "--no-renames", "--diff-filter=DM", COMMIT, "--", *PUBLISHED)
     except (OSError, subprocess.CalledProcessError):
         reason = f"this clone's history lacks release {VERSION}"
         yield pytest.param("", id=VERSION, marks=pytest.mark.skipif("CI" not in os.environ, reason=reason))
         return
-    for name in names:
+    for name in changed.decode().split():
         if name.endswith(".md") or (name.endswith(".py") and "/make_" not in name):
             reason = BROKEN_ON_PURPOSE.get(name, "")
             broken = pytest.mark.xfail(name in BROKEN_ON_PURPOSE, reason=reason, strict=True)
@@ -41,9 +42,12 @@ def programs():
 def test_a_program_of_the_latest_release_runs(name, tmp_path):
     with tarfile.open(fileobj=io.BytesIO(git("archive", COMMIT, *PUBLISHED))) as archive:
         archive.extractall(tmp_path, filter="data")
-    program = [name] if name.endswith(".py") else ["-c", "\n".join(blocks(tmp_path / name, "python"))]
+    if name.endswith(".py"):
+        command = [sys.executable, name]
+    elif name == "docs/shell.md":
+        command = ["bash", "-c", "\n".join([AS_COMMAND, *blocks(tmp_path / name, "sh")])]
+    else:
+        command = [sys.executable, "-c", "\n".join(blocks(tmp_path / name, "python"))]
     environment = os.environ | {"PYTHONPATH": str(ROOT), "MPLBACKEND": "Agg"}
-    done = subprocess.run(
-        [sys.executable, *program], cwd=tmp_path, env=environment, capture_output=True, text=True
-    )
+    done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
