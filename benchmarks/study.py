@@ -1,6 +1,6 @@
 """What a study costs, beside the same learner in memory and Optuna's ask and tell on the same database.
 
---quick takes a fifth of the steps and records.
+All the parts together take about three minutes. --quick takes a fifth of the steps and records.
 Files go to the temporary folder, so TMPDIR chooses the disk. With --postgresql, a server is started as the tests
 start theirs; the times of CPU then leave out the server's.
 """
@@ -108,6 +108,19 @@ class Trials(Requests):
             self.learner.tell(trial, self._rng.random())
 
 
+class Commits(Requests):
+    """The least that a store in such a file must do for a step: two commits that outlast a power cut."""
+
+    def __init__(self, path):
+        super().__init__(sqlite3.connect(path, isolation_level=None))
+        self.learner.executescript("PRAGMA synchronous = EXTRA; CREATE TABLE calls (name)")
+
+    def step(self):
+        for name in "ask", "tell":
+            with self.timed():
+                self.learner.execute("INSERT INTO calls VALUES (?)", [name])
+
+
 def in_turns(steps, blocks, length=25):
     """Milliseconds for each kind of step. They take turns, so that all meet the same noise."""
     seconds = np.zeros(len(steps))
@@ -126,11 +139,13 @@ def step(places, share):
         "`Study`": Requests(cpm.Study(places.ours(), Requests.game(), seed=0)),
         "Optuna, sampling at random": Trials(places.optunas(), "step"),
     }
+    if isinstance(path := places.ours(), Path):
+        runs["SQLite alone, committing a row a call"] = Commits(path)
     in_turns([run.step for run in runs.values()], blocks=2)
     for run in runs.values():
         run.calls, run.cpu = [], 0.0
-    in_turns([run.step for run in runs.values()], blocks=int(120 * share))
-    memory, study, _ = runs.values()
+    in_turns([run.step for run in runs.values()], blocks=int(60 * share))
+    memory, study, *_ = runs.values()
     assert memory.actions == study.actions
     header(
         f"{len(study.calls) // 2:,} steps of one request",
@@ -142,6 +157,11 @@ def step(places, share):
         median, cpu = np.median(run.calls), 2000 * run.cpu / len(run.calls)
         row(name, f"{cpu:.1f} ms", f"{1000 * median:.1f} ms", f"{np.mean(run.calls <= 10 * median):.2%}")
     print(f"\nThe store adds {2000 * (study.cpu - memory.cpu) / len(study.calls):.1f} ms of CPU to a step.")
+    limit = 10 * np.median(study.calls)
+    slow, anyway = (np.sum(run.calls > limit) for run in (study, memory))
+    print(
+        f"{slow} of its calls took over {1000 * limit:.0f} ms, and so did {anyway} of the learner's in memory."
+    )
 
 
 def serve(start, seed, steps, barrier, results):
@@ -167,7 +187,7 @@ def calls_of(start, workers, steps):
 
 
 def processes(places, share):
-    path, storage, steps = places.ours(), places.optunas(), int(100 * share)
+    path, storage, steps = places.ours(), places.optunas(), int(50 * share)
     with cpm.Study(path, Requests.game(), seed=0) as study:
         in_turns([Requests(study).step], blocks=4)
     Trials(storage, "processes")
@@ -233,7 +253,7 @@ def trips(places, share):
         learner.tell(action, action.matrix @ (minutes * RNG.uniform(0.5, 1.5, standing.n)))
 
     study, learner = cpm.Study(places.ours(), standing, seed=0), cpm.Learner(standing, seed=0)
-    steps, blocks = [lambda: trip(study), lambda: trip(learner)], max(int(12 * share), 1)
+    steps, blocks = [lambda: trip(study), lambda: trip(learner)], max(int(8 * share), 1)
     in_turns(steps, blocks=1)
     before = log_bytes(study, places.folder)
     stored, in_memory = in_turns(steps, blocks)
@@ -251,7 +271,7 @@ def log_bytes(study, folder):
 
 
 def jobs(places, share):
-    run, blocks = Requests(cpm.Study(places.ours(), Requests.game(), seed=0)), int(40 * share)
+    run, blocks = Requests(cpm.Study(places.ours(), Requests.game(), seed=0)), max(int(8 * share), 2)
     header("steps so far", "an ask and a tell", "the process's peak memory")
     for more in blocks, 9 * blocks:
         in_turns([run.step], more - 2)

@@ -37,31 +37,48 @@ def update(
     *,
     new_direction: bool,
 ) -> None:
+    """The new setup is worked out with the database free, as that can take many solves."""
     with handle.lock:
-        with handle.transaction(write=True) as log:
-            if setup := _next_setup(
-                log, handle.standing, game, learner, given_options(options), new_direction
-            ):
-                with handle.appending():
-                    log.add_event("game", detail={"version": setup.version})
-                    (row,) = log.tables.insert("games", [setup.row])
-                    handle.standing.adopt(replace(setup, row=row), game)
-                    log.begin(log.tables)
+        handle.require_open(write=True)
+        while True:
+            with handle.transaction(write=False) as log:
+                stored = log.game
+            setup = _next_setup(stored, handle.standing, game, learner, given_options(options), new_direction)
+            if setup is None or _store(handle, stored, setup, game):
+                break
         handle.standing.offer(game, learner, options)
-        if setup:
+        if setup is not None:
             handle.checkpoint()
 
 
+def _store(handle: Handle, stored: Row, setup: Setup, given: Game) -> bool:
+    """Make `setup` follow the `stored` one. False if another update has come first."""
+    with handle.transaction(write=True) as log:
+        if log.game != stored:
+            return False
+        if setup.observers and not stored["observers"] and log.tip.records:
+            name = setup.row["learner"]
+            raise ValueError(f"{name} can use only its own observers' feedback: start a new study for it")
+        if setup.row["bounds"] != stored["bounds"]:
+            _check_bounds(log, given.outcomes)
+        with handle.appending():
+            log.add_event("game", detail={"version": setup.version})
+            (row,) = log.tables.insert("games", [setup.row])
+            handle.standing.adopt(replace(setup, row=row), given)
+            log.begin(log.tables)
+    return True
+
+
 def _next_setup(
-    log: Log,
+    stored: Row,
     standing: Standing,
     game: Game,
     learner: type[BaseLearner] | None,
     given: Options,
     new_direction: bool,
 ) -> Setup | None:
-    """The setup that the study is to go on with, checked. None if nothing would change."""
-    stored, old = log.game, standing.stored_game(log.game)
+    """The setup that is to follow the `stored` one, checked. None if nothing would change."""
+    old = standing.stored_game(stored)
     if game.oracle.maximize != old.oracle.maximize and not new_direction and _knows_direction(stored):
         aims = ("lowest", "highest") if game.oracle.maximize else ("highest", "lowest")
         raise ValueError(
@@ -86,15 +103,11 @@ def _next_setup(
     setup = Setup.checked(stored["version"] + 1, game, learner, options)
     setup.require_objects(needs_estimator=False)
 
-    if setup.observers and not stored["observers"] and log.tip.records:
-        raise ValueError(f"{name} can use only its own observers' feedback: start a new study for it")
     if not _related(old.outcomes.named, game.outcomes.named):
         raise ValueError(
             f"nothing would carry over: the new game has none of the old names, such as "
             f"{old.outcomes.named.labels[0]!r}, but has {game.outcomes.named.labels[0]!r}"
         )
-    if setup.row["bounds"] != stored["bounds"]:
-        _check_bounds(log, game.outcomes)
     return setup
 
 

@@ -76,6 +76,14 @@ def test_a_plan_for_a_game_that_has_been_replaced_is_made_again(path):
     assert race.ask_during(lambda: race.other.update(smaller)).solution.items == [4, 5]
 
 
+def test_an_update_solves_with_the_database_free_and_keeps_what_another_stored_meanwhile(path):
+    race = Race(path, learner=cpm.Learner)
+    race.interruptions.append(lambda: race.other.update(race.game, options={"horizon": 50}))
+    race.mine.update(race.game.replace(volume=2))
+    assert not race.interruptions
+    assert (race.mine.learner.horizon, race.mine.game.volume[0]) == (50, 2)
+
+
 class Cycle(cpm.BaseLearner):
     """It counts in `choose`, with attributes of every kind, and draws in `learn`."""
 
