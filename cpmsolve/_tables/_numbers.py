@@ -23,6 +23,7 @@ from ._page import PARSED
 from ._table import Table
 
 _DECIMALS_OR_THOUSANDS = re.compile(r"\D*[1-9]\d{0,2}[.,]\d{3}\D*")
+_HUNDREDS = re.compile(r"[1-9]\d\d")
 
 
 def numbers(table: Table, *, flags: bool = False) -> Floats:
@@ -53,17 +54,23 @@ def _error(table: Table, code: int, problem: str) -> ValueError:
 
 
 def _decimal_mark(table: Table, cells: dict[int, Cell]) -> str:
-    """The mark of the first number that can be read in only one way. All others must then agree."""
+    """The mark of the first number that can be read in only one way. All others must then agree.
+
+    Failing that, it is the separator's usual one, unless 1.200 stands beside such as 950.
+    """
     usual, doubtful = table.page.usual_decimal, None
-    for code, cell in cells.items():
-        if isinstance(cell, str) and ("." in cell or "," in cell) and is_number(cell):
-            if not _DECIMALS_OR_THOUSANDS.fullmatch(cell):
-                return "," if as_number(cell, ".") is None else "."
-            if doubtful is None and not (usual and usual in cell):
+    texts = {code: cell for code, cell in cells.items() if isinstance(cell, str)}
+    if any(map(_HUNDREDS.fullmatch, texts.values())):
+        usual = ""
+    for code, text in texts.items():
+        if ("." in text or "," in text) and is_number(text):
+            if not _DECIMALS_OR_THOUSANDS.fullmatch(text):
+                return "," if as_number(text, ".") is None else "."
+            if doubtful is None and not (usual and usual in text):
                 doubtful = code
     if doubtful is not None:
         raise _error(table, doubtful, "could hold decimals or thousands. Use decimal=',' or decimal='.'")
-    return usual or "."
+    return table.page.usual_decimal or "."
 
 
 def _fault(cell: Cell, mark: str, flags: bool) -> str:

@@ -306,3 +306,10 @@ def test_an_empty_column_of_answers_does_not_allow_every_pair(file):
 
 def test_a_worker_with_ticks_is_no_label(file):
     assert cpm.read_allowed(file("worker,x,y\na,x,\nb,,x\nStand by,x,x\n")).loc["Stand by"].all()
+
+
+def test_a_point_that_may_mark_thousands_beside_hundreds_is_refused(file):
+    path = file("worker\tx\ty\na\t1.200\t950\nb\t800\t1.050\n")
+    with pytest.raises(ValueError, match="decimals or thousands"):
+        cpm.read_table(path)
+    assert cpm.read_table(path, decimal=",").to_numpy().tolist() == [[1200, 950], [800, 1050]]

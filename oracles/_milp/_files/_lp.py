@@ -60,7 +60,8 @@ class _Reader:
         if not (names := list(self._columns)):
             raise ValueError("it has no variables")
         self._require_plain_names(names)
-        warn_of_strays([name for name, mentions in self._unused.items() if mentions == 1])
+        # A program gives an unused integer variable both a bound and a type. A person has more likely mistyped.
+        warn_of_strays([name for name, mentions in self._unused.items() if mentions == 1 or not self._writer])
         costs, integrality = np.zeros(len(names)), np.zeros(len(names), int)
         for column, cost in self._costs:
             costs[column] += cost
@@ -237,10 +238,10 @@ class _Reader:
     def _require_plain_names(self, names: list[str]) -> None:
         """The format allows nearly any name, so a slip can pass for a new variable."""
         for name in names:
-            if self._writer is None and (name.count("(") != name.count(")") or name[-1] in ",;"):
+            if self._writer is None and (name.count("(") != name.count(")") or name != name.strip(",;")):
                 raise ValueError(
                     f"{name!r} would be the name of a variable: the format has no parentheses around sums, "
-                    "and no commas between names"
+                    "and no commas between names or in numbers"
                 )
             # Programs write names such as 3x, which someone who edits their files may mean as 3 times x.
             prefix = None if name in self._declared or name in self._multiplied else _PREFIX.match(name)

@@ -17,6 +17,7 @@ _OPENINGS: dict[Writer, re.Pattern[str]] = {
     "pulp": re.compile(r"\\\* .* \*\\\nM(ax|in)imize\n\S+:"),
 }
 _COMMENT = re.compile(r"\s*(\\.*)")
+_TEXT_AFTER_COMMENT = re.compile(r"\*.*\*\\\s*[^\s\\]")  # of what follows the first backslash
 _SPELLINGS = {
     "maximize": ["max", "maximize", "maximise", "maximum"],
     "minimize": ["min", "minimize", "minimise", "minimum"],
@@ -94,7 +95,11 @@ def sections(text: str, writer: Writer | None) -> list[Section]:
 
 def _lines(text: str) -> Iterator[Line]:
     for number, line in enumerate(text.split("\n"), 1):
-        content = line.partition("\\")[0]
+        content, _, comment = line.partition("\\")
+        if comment and _TEXT_AFTER_COMMENT.match(comment):
+            raise ValueError(
+                f"line {number}: a comment runs to the end of its line, so what follows *\\ would be lost: move it"
+            )
         is_plain = content.isascii() and "[" not in content  # then `split` gives the same, much faster
         if words := content.split() if is_plain else _WORD.findall(content):
             yield Line(number, len(line) - len(line.lstrip()), words)

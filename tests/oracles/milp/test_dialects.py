@@ -191,3 +191,19 @@ def test_a_study_that_was_stored_without_row_names_knows_its_file_again(read, tm
     named = read("lp", ending(LP, "Bounds\n x <= 9\n y <= 9"))
     with cpm.Study(tmp_path / "s.db", cpm.Game(named, cpm.TotalReward(), (0, 9))) as study:
         assert study.game.oracle.labels == ["x", "y"]
+
+
+@pytest.mark.parametrize(
+    ("objective", "message"),
+    [(r"x \* was 2 x *\ + 5 y", "what follows"), ("1,5x + y", "no commas between names or in numbers")],
+)
+def test_a_slip_that_would_give_another_objective_is_refused(tmp_path, objective, message):
+    (path := tmp_path / "model.lp").write_text(f"max\n {objective}\nst\n x + y <= 1\nend\n")
+    with pytest.raises(ValueError, match=message):
+        MILP.from_file(path)
+
+
+def test_a_name_that_a_person_mistyped_twice_gets_a_warning(tmp_path):
+    (path := tmp_path / "model.lp").write_text("max\n x\nst\n 2 x <= 3\nbounds\n X <= 5\ngeneral\n X\nend\n")
+    with pytest.warns(UserWarning, match="'X'.*mistyped"):
+        MILP.from_file(path)
