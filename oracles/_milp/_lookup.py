@@ -91,7 +91,7 @@ class Lookup:
 
     def _having(self, name: Hashable) -> list[int]:
         """The variables that have it in a longer index, and the items that have it as their only index."""
-        places = {place for place, column in self._parts.get(name, []) if column in self._outcomes}
+        places = {place for place, column in self._places_of(name) if column in self._outcomes}
         columns = self._with_part(name, min(places) if len(places) > 1 else None)
         spelled = self._spelled(name)
         items = [column for column in spelled if column in self._outcomes]
@@ -103,14 +103,17 @@ class Lookup:
 
     def _with_part(self, part: Hashable, place: int | None) -> list[int]:
         """The variables that have it at this place in their index, or with None at any."""
-        found = self._parts.get(part, [])
+        found = self._places_of(part)
         return self._akin([column for its_place, column in found if place in (None, its_place)], (part,))
 
+    def _places_of(self, part: Hashable) -> list[tuple[int, int]]:
+        """Where it stands in each index that has it. In a name's square brackets, a date or the like is text."""
+        return self._parts.get(part) or self._parts.get(str(part), [])
+
     def _require_all_closed(self, name: Hashable, closed: list[int]) -> None:
-        """A name such as x_ann_icu does not say where its index starts, or what its parts are."""
-        left_open = sorted(self._outcomes - self._indices.keys() - set(closed))
-        for item in self._names.take(np.array(left_open, dtype=np.intp)):
-            if isinstance(item, str) and not bracketed(item) and mentions(item, name):
+        """Refuse to leave an item open that may have this name in its index, as x_ann_icu may have "ann"."""
+        for column in sorted(self._plain_items.keys() - set(closed)):
+            if mentions(item := self._plain_items[column], name):
                 raise ValueError(
                     f"unavailable has {name!r}, which may be a part of the index of {item!r}: give the "
                     "variables or their names, or give `unknown` a dict of them by index"
@@ -130,7 +133,15 @@ class Lookup:
 
     @cached_property
     def _subscripts(self) -> Subscripts:
-        return Subscripts(name for column, name in enumerate(self._names) if column not in self._indices)
+        indexed = self._objective.indices
+        return Subscripts(name for column, name in enumerate(self._names) if column not in indexed)
+
+    @cached_property
+    def _plain_items(self) -> dict[int, str]:
+        """By column, the items whose names are text with no square brackets, and which have no index."""
+        columns = np.array(sorted(self._outcomes - self._indices.keys()), dtype=np.intp)
+        named = zip(columns.tolist(), self._names.take(columns), strict=True)
+        return {column: name for column, name in named if isinstance(name, str) and "[" not in name}
 
     def _akin(self, columns: list[int], parts: Index) -> list[int]:
         """The 0 of x[0,1] and that of y[0,1] may count different things, so numbers keep to the outcomes' array.

@@ -1,5 +1,6 @@
 """A user's index means all of its variables, or is refused. It never means only some of them, or others."""
 
+from datetime import date
 from itertools import product
 
 import pandas as pd
@@ -45,6 +46,9 @@ def closed(oracle, unavailable):
 def test_square_brackets_hold_an_index_as_a_model_does():
     assert closed(named("x[{},{}]", "overtime[{}]"), ["ann"]) == ["x[ann,icu]", "x[ann,er]"]
     assert closed(named("x[{},{}]", "y[{}]", [0, 1], [0, 1]), [1]) == ["x[1,0]", "x[1,1]"]
+    dated = named("x[{},{}]", "y[{}]", [date(2026, 1, 5), date(2026, 1, 6)], ["icu"])
+    for name in date(2026, 1, 6), (date(2026, 1, 6), "icu"):
+        assert closed(dated, [name]) == ["x[2026-01-06,icu]"]
 
 
 @pytest.mark.parametrize(
