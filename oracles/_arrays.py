@@ -17,7 +17,7 @@ def frozen(array: _Array) -> _Array:
 
 
 def union(*indices: Ints) -> Ints:
-    """Sorted and distinct. `np.union1d` hashes, which takes fifty times as long on many indices."""
+    """All these indices, sorted and distinct. `np.union1d` hashes, which takes fifty times as long on many."""
     merged = np.concatenate(indices, axis=None)
     merged.sort(kind="stable")
     return np.concatenate([merged[:1], merged[1:][merged[1:] != merged[:-1]]])

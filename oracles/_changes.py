@@ -92,7 +92,10 @@ class ChangeSearch:
         self._latest = count(0, -1)  # among parts with equal bounds, go deeper
 
     def best(self, include: Ints, exclude: Ints, own_method: Callable[[int], Solution | None]) -> Solution:
-        """`own_method` is exact or returns None. Where branching is slow, it gets as much effort in turn."""
+        """The best solution within the limit.
+
+        `own_method` is exact or returns None. Where branching is slow, it gets as much effort in turn.
+        """
         free = self._priced(0.0, include, exclude, whole=True)
         if free.spare >= 0:
             return free.solution

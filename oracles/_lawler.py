@@ -61,7 +61,7 @@ def lawler(
 
 
 def best_first(ranked: list[Solution], sign: int) -> list[Solution]:
-    """Without proof, a later find may beat an earlier one. Only the first one's bound then holds for all."""
+    """Sort solutions by value. Without proof a later find may beat an earlier one, whose bound holds for all."""
     neighbours = pairwise(ranked)
     if all(earlier.optimal or sign * earlier.value >= sign * later.value for earlier, later in neighbours):
         return ranked

@@ -10,7 +10,7 @@ import numpy as np
 
 from .._models import Posterior, one_thread
 from .._problem import Step
-from ..observers._watch import Watch
+from ..observers._stopwatch import Stopwatch
 from ..oracles import Solution
 from ..oracles._toolkit import Floats
 from ._anytime import anytime_score
@@ -53,7 +53,7 @@ class BelievedGap:
         step, rng = self._step, np.random.default_rng(0)
         count = draws_for(step.game.n)
         gaps: list[float] = []
-        with Watch().stage("gap bound", count) as advance:
+        with Stopwatch().stage("gap bound", count) as advance:
             while len(gaps) < count:
                 with one_thread:
                     stack = np.array([self._posterior.draw(rng) for _ in range(_BATCH)])

@@ -25,7 +25,10 @@ def curves(
     proved: bool = True,
     baseline: tuple[str, float] | None = None,
 ) -> Figure:
-    """`regrets` has a row per run for each learner. `baseline` is a name and a regret per step."""
+    """Draw each learner's regret over the steps.
+
+    `regrets` has a row per run for each learner. `baseline` is a name and a regret per step.
+    """
     ax = _axes(ax, log=log and any(runs.any() for runs in regrets.values()))
     if not proved:
         ax.set_ylabel("regret, against a best solution that is not proved")

@@ -69,7 +69,7 @@ def is_number(given: Any) -> bool:
 
 
 def per_item(given: Weights, oracle: Oracle, naming: Naming | None, argument: str) -> Floats:
-    """From a number, any layout that weights take, or numbers by the names of outcomes, rows or columns."""
+    """A finite number for each item, from one number, any layout of weights, or a mapping by outcome, row or column."""
     if is_number(given):
         if not np.isfinite(number := as_floats(given, argument)):
             raise ValueError(f"{argument} must be a finite number, not {given!r}")
@@ -81,7 +81,7 @@ def per_item(given: Weights, oracle: Oracle, naming: Naming | None, argument: st
 
 
 def by_item(given: Any, oracle: Oracle, naming: Naming | None, argument: str) -> Any:
-    """Flat, if it goes by the names of shared outcomes or of their items. Further names do no harm."""
+    """Flatten numbers that go by the names of shared outcomes or of their items. Others come back as they are."""
     if naming is None or (numbers := Numbers.read(given, oracle.labels, argument)) is None:
         return given
     flat = numbers.by_item(oracle.labels, naming)

@@ -42,7 +42,7 @@ class Numbers:
 
     @classmethod
     def read(cls, given: object, items: Labels, argument: str) -> Numbers | None:
-        """From a mapping, a Series, or a DataFrame of rows by columns. None for what goes by position."""
+        """Read a mapping, a Series, or a DataFrame of rows by columns. None for what goes by position."""
         if is_frame(given):
             if is_positional(given.index, None) or is_positional(given.columns, None):
                 return None
@@ -56,7 +56,7 @@ class Numbers:
         return cls(Labels([plain_name(name) for name in named]), values)
 
     def at(self, labels: Labels) -> Floats:
-        """NaN for a label that has no number."""
+        """The number of each label, or NaN for one that has none."""
         if isinstance(self.names, Grid) or self.names is labels:
             return np.append(self.values, np.nan)[positions_in(self.names, labels)]
         # `labels` is asked, as it may know several spellings of a name.

@@ -59,7 +59,7 @@ class Outcomes:
 
     @classmethod
     def of(cls, items: Labels, low: Floats, high: Floats, naming: Naming | None = None) -> Outcomes:
-        """From the items' labels and bounds, and the names of their outcomes where they share them."""
+        """Build them from the items' labels and bounds, and the names of their outcomes where they share them."""
         if naming is None:
             return cls(items, low, high, kind_of_labels(items))
         shared = cls.of(naming.names, *naming.hull(low, high))
@@ -118,7 +118,7 @@ class Outcomes:
 
     @cached_property
     def middle(self) -> Floats:
-        """Of the bounds. With one end open it is the other end, and with both it is 0."""
+        """The middle of each outcome's bounds. With one end open it is the other end, and with both it is 0."""
         ends = np.array([self.low, self.high])
         closed = np.isfinite(ends)
         middle: Floats = np.where(closed, ends, 0).sum(axis=0) / closed.sum(axis=0).clip(min=1)
@@ -141,7 +141,7 @@ class Outcomes:
         return Rows(rows.indptr, positions_in(self.labels, source.labels.take(rows.indices)), rows.data)
 
     def outside_bounds(self, means: Floats) -> Ints:
-        """Where these pass the bounds by more than a rounding error. NaN does not."""
+        """The positions of the means that pass the bounds by more than a rounding error. NaN does not."""
         width = self.high - self.low
         rounding = 1e-9 * np.where(np.isfinite(width), width, 0) + 1e-12 * np.abs(means).clip(max=LARGEST)
         outside = (means < self.low - rounding) | (means > self.high + rounding)
@@ -223,7 +223,7 @@ def _distinct(names: list[Hashable]) -> tuple[Labels, Ints]:
 
 
 def positions_in(labels: Labels, names: Iterable[Hashable]) -> Ints:
-    """-1 for a name that is missing."""
+    """The position of each name among the labels, or -1 for one that is missing."""
     if names is labels:
         return np.arange(len(labels))
     if isinstance(labels, Grid) and isinstance(names, Grid):

@@ -136,7 +136,7 @@ class Step:
             return self.best(means.clip(low, high))
 
     def solve_many(self, stack: Floats) -> list[Solution]:
-        """For each line of means within the bounds. Ties may break in any way."""
+        """The best solution for each row of means within the bounds. Ties may break in any way."""
         return self.oracle.best_many(np.array([self.weights(means) for means in stack]))
 
     def nearest(self, items: Ints, means: Floats) -> Solution:

@@ -173,7 +173,7 @@ def _key(name: Hashable, game: Game, argument: str) -> _Key:
 
 
 def _keys_of(rows: Rows, game: Game) -> list[_Key | None]:
-    """None for a sum that has no name."""
+    """What each row's number is about, or None for a sum that has no name."""
     if game.view.names:
         return [_Key("group", place) for place in range(len(rows))]
     return [_Key("item", int(items[0])) if len(items) == 1 else None for items, _ in rows]

@@ -12,7 +12,7 @@ _TOP, _BOTTOM = 14, 94  # of the drawing, in percent of the height
 
 
 def chart(periods: list[Period], number: Callable[[float], str], old: tuple[str, float] | None) -> Markup:
-    """`old` is a name and a level to draw for comparison."""
+    """Draw each period's mean and margin of error. `old` is a name and a level to draw for comparison."""
     levels = [period.mean + side * period.error for period in periods for side in (-2, 2)]
     levels += [old[1]] if old else []
     top, span = max(levels), max(levels) - min(levels)

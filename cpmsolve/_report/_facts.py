@@ -82,7 +82,7 @@ class Facts:
 
     @cached_property
     def gain(self) -> Gain | None:
-        """Of the recommended plan in the latest step, where that has a baseline."""
+        """The gain of the recommended plan in the latest step, where that has a baseline."""
         if self.belief is None or self.so_far is None or self.advice is None:
             return None
         try:
@@ -92,7 +92,7 @@ class Facts:
 
     @cached_property
     def so_far(self) -> Gain | None:
-        """Of all the steps that had a baseline. None if there has been none."""
+        """The gain of all the steps that had a baseline. None if there has been none."""
         return None if self.belief is None else self.belief.gain_so_far()
 
     @cached_property
@@ -157,7 +157,7 @@ class Facts:
 
     @cached_property
     def intervals(self) -> tuple[Floats, Floats]:
-        """By this game's outcomes. Those that the standing game lacks have none."""
+        """An interval for each of this game's outcomes, which is infinite if the standing game lacks it."""
         if self.stream:
             return np.full(self.game.n, -np.inf), np.full(self.game.n, np.inf)
         low, high = self.learner.intervals()
@@ -188,7 +188,7 @@ class Facts:
         return Words(self.game, keys, typical, stream=self.stream)
 
     def _levels(self, number: int) -> tuple[float, float]:
-        """Of an earlier step's plan, and of its work handed out at random."""
+        """The average item of an earlier step's plan, and of its work handed out at random."""
         items = self._ran[number] if number in self._ran else self.status.solution_of(number)
         if not self.stream:
             return item_mean(self.game, self.means, items), np.nan

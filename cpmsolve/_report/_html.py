@@ -48,7 +48,7 @@ def section(title: str, note: str, *content: Markup) -> Markup:
 
 
 def table(header: Sequence[str], align: str, rows: Iterable[Sequence[object]]) -> Markup:
-    """`align` has ">" for each column of numbers, "<" for text, and "=" for text that must not wrap."""
+    """A table. `align` has ">" for each column of numbers, "<" for text, and "=" for text that must not wrap."""
 
     def line(name: str, cells: Sequence[object]) -> Markup:
         sides = (_STYLES.get(side, {}) for side in align)
@@ -59,7 +59,7 @@ def table(header: Sequence[str], align: str, rows: Iterable[Sequence[object]]) -
 
 
 def image(figure: Figure, description: str) -> Markup:
-    """As SVG whose text stays text, so the browser's fonts serve names in any script."""
+    """A figure as inline SVG. Its text stays text, so the browser's fonts serve names in any script."""
     from matplotlib import rc_context
 
     svg = io.BytesIO()

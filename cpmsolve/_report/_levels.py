@@ -10,7 +10,7 @@ from ..oracles._toolkit import Floats, Label
 
 
 def item_mean(game: Game, means: Floats, items: Solution | list[Label]) -> float:
-    """Over those of the items that the game has. NaN if there is none."""
+    """The mean outcome, by volume, of those of the items that the game has. NaN if there is none."""
     names, amounts = as_amounts(items, "items")
     places = positions_in(game.oracle.labels, names)
     places, amounts = places[places >= 0], amounts[places >= 0]

@@ -14,7 +14,10 @@ from ._words import Words, some
 
 
 def moves(game: Game, now: dict[Label, float], plan: Solution, means: Floats, words: Words) -> list[str]:
-    """`now` has the items in force, with their amounts, or NaN for one that is not on record. Some may have left."""
+    """The instructions that turn the solution in force into the plan.
+
+    `now` has the items in force, with their amounts, or NaN for one that is not on record. Some may have left.
+    """
     oracle, labels = game.oracle, game.oracle.labels
     places = [labels.find(item) for item in now]
     kept = set(places) & set(plan.indices.tolist())

@@ -22,21 +22,21 @@ _MOST_OUTLIERS = 5
 _MOST_GIVEN_UP = 0.2  # of the decisions
 
 
-class Problem(NamedTuple):
+class Alert(NamedTuple):
     title: str
     sentence: str
 
 
-def problems_of(facts: Facts) -> list[Problem]:
+def problems_of(facts: Facts) -> list[Alert]:
     return [*_unsolved(facts), *_uncovered(facts), *_drift(facts), *_outliers(facts), *_missing(facts)]
 
 
-def _unsolved(facts: Facts) -> Iterator[Problem]:
+def _unsolved(facts: Facts) -> Iterator[Alert]:
     if facts.failure:
-        yield Problem(f"no {facts.words.plan} was found", f"The solver says: {name_of(facts.failure)}.")
+        yield Alert(f"no {facts.words.plan} was found", f"The solver says: {name_of(facts.failure)}.")
 
 
-def _uncovered(facts: Facts) -> Iterator[Problem]:
+def _uncovered(facts: Facts) -> Iterator[Alert]:
     latest = facts.status.latest
     oracle = None if latest is None else latest.game.oracle
     if latest is None or not isinstance(oracle, Assignment) or (grid := oracle.grid) is None:
@@ -55,7 +55,7 @@ def _uncovered(facts: Facts) -> Iterator[Problem]:
         )
         name = key_name(latest.action.key, latest.action.id)
         sentence = f"In the latest {facts.words.plan} ({name}), {some(shown, len(short))}."
-        yield Problem("work is uncovered", sentence)
+        yield Alert("work is uncovered", sentence)
 
 
 def _wanted_cover(oracle: Assignment, side: int) -> Ints:
@@ -74,7 +74,7 @@ def _ago(facts: Facts, time: float) -> str:
     return f"about {count(max(round(clock.now - time), 1), unit)} ago"
 
 
-def _drift(facts: Facts) -> Iterator[Problem]:
+def _drift(facts: Facts) -> Iterator[Alert]:
     words = facts.words
     changes = [] if facts.belief is None or facts.history.empty else facts.belief.drift()
     title = "results seem to have shifted"
@@ -84,12 +84,12 @@ def _drift(facts: Facts) -> Iterator[Problem]:
         way = "better" if (change.after - change.before) * facts.step.sign > 0 else "worse"
         subject = "Results overall" if change.kind == "all" else f"Results for {name}"
         levels = f"from {words.result(change.before)} to {words.result(change.after)}"
-        yield Problem(title, f"{subject} seem to have got {way} {_ago(facts, change.time)}, {levels}.")
+        yield Alert(title, f"{subject} seem to have got {way} {_ago(facts, change.time)}, {levels}.")
     if len(changes) > _MOST_CHANGES:
-        yield Problem(title, f"And {len(changes) - _MOST_CHANGES:,} more shifts.")
+        yield Alert(title, f"And {len(changes) - _MOST_CHANGES:,} more shifts.")
 
 
-def _outliers(facts: Facts) -> Iterator[Problem]:
+def _outliers(facts: Facts) -> Iterator[Alert]:
     outliers = [] if facts.belief is None or facts.history.empty else facts.belief.outliers()
     title = "some results need checking"
     for outlier in outliers[:_MOST_OUTLIERS]:
@@ -97,14 +97,14 @@ def _outliers(facts: Facts) -> Iterator[Problem]:
             f"{outlier.y:,.10g} reported for {facts.words.items(outlier.items)} {_ago(facts, outlier.time)}"
         )
         expected = f"{outlier.expected:{decimals(abs(outlier.expected), 3)}}"
-        yield Problem(
+        yield Alert(
             title, f"Check the {report}: it is far from the expected {expected}, so it counts little."
         )
     if len(outliers) > _MOST_OUTLIERS:
-        yield Problem(title, f"And {len(outliers) - _MOST_OUTLIERS:,} more such results.")
+        yield Alert(title, f"And {len(outliers) - _MOST_OUTLIERS:,} more such results.")
 
 
-def _missing(facts: Facts) -> Iterator[Problem]:
+def _missing(facts: Facts) -> Iterator[Alert]:
     status, words = facts.status, facts.words
     noun = "results" if facts.game.view.audit_size is None else "audits"
     last_told = int(facts.history["id"].max()) if facts.history["id"].notna().any() else -1
@@ -115,10 +115,10 @@ def _missing(facts: Facts) -> Iterator[Problem]:
     ]
     if late:
         names = some((key_name(action.key, action.id) for action in late[:3]), len(late))
-        yield Problem(f"{noun} are missing", f"Results are overdue from {words.steps(len(late))}: {names}.")
+        yield Alert(f"{noun} are missing", f"Results are overdue from {words.steps(len(late))}: {names}.")
     given_up = status.asked - status.told - len(facts.pending)
     if given_up > max(_MOST_GIVEN_UP * status.asked, 2):
-        yield Problem(
+        yield Alert(
             f"many {noun} were given up",
             f"{given_up:,} of {words.steps(status.asked)} were closed with no result, which slows the learning.",
         )

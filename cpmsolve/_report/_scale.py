@@ -27,12 +27,12 @@ class Scale:
         return f"{total / self.work:.1%}" if self.shares else f"{total:{self._style}}"
 
     def size(self, difference: float) -> str:
-        """With no unit. A gain is positive."""
+        """A difference with its sign and no unit. A gain is positive."""
         text = f"{100 * difference / self.work:+.1f}" if self.shares else f"{difference:+{self._style}}"
         return (text if text.strip("+-0.,") else "0").replace("-", "−")
 
     def amount(self, difference: float) -> str:
-        """With no sign."""
+        """A difference with its unit and no sign."""
         return f"{self.size(abs(difference)).lstrip('+')} {'points' if self.shares else self._each}"
 
     def range(self, low: float, high: float) -> str:

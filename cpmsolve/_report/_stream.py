@@ -9,7 +9,7 @@ _MOSTLY_ALIKE = 0.75  # of the values of features
 
 
 def is_stream(standing: Game, game: Game, played: Solution, *, has_baseline: bool) -> bool:
-    """By the latest step's `game`, and the solution that was `played` in it."""
+    """Whether a study is a stream, by its latest step's `game` and the solution that was `played` in it."""
     if isinstance(game.oracle, ShortestPath) and isinstance(standing.oracle, ShortestPath):
         return (game.oracle.source, game.oracle.target) != (standing.oracle.source, standing.oracle.target)
     if 2 * sum(item in standing.oracle.labels for item in played.items) < len(played.items):

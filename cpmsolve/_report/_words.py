@@ -18,7 +18,7 @@ _PERIODS = {1: "day", 7: "week"}
 
 
 class Words:
-    """`plan` is what a solution is called, and `step` what a decision is."""
+    """The names and number formats of one study. `plan` is what a solution is called, and `step` a decision."""
 
     def __init__(self, game: Game, keys: Sequence[object], typical: float, *, stream: bool) -> None:
         """`typical` is the size of an outcome, which sets the number of decimals."""

@@ -82,7 +82,7 @@ def race(
     progress: bool | None = None,
     keep: Callable[[BaseLearner], object] | None = None,
 ) -> Race:
-    """`keep` takes what the caller needs from each learner at the end of its first run."""
+    """Run each learner under each seed. `keep` takes what the caller needs from a learner after its first run."""
     from joblib import Parallel, delayed, effective_n_jobs, wrap_non_picklable_objects
     from joblib.parallel import get_active_backend
 

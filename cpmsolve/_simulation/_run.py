@@ -145,7 +145,7 @@ def checkpoints_to(horizon: int) -> Ints:
 
 
 def warn_if_unsuited(learner: Player, world: World, horizon: int, stacklevel: int) -> None:
-    """Of settings under which a simulation would not show what its user most likely wants to see."""
+    """Warn of settings under which a simulation would not show what its user most likely wants to see."""
     if period := getattr(getattr(learner, "budget", None), "period", None):
         warnings.warn(
             f"a simulation's steps all come at once, so they share one {period}'s budget: to let it renew, "

@@ -43,7 +43,7 @@ def read_middle(lines: list[str], sep: str, decimal: str) -> tuple[slice, DataFr
 
 
 def _columns(lines: list[str], sep: str, decimal: str, width: int) -> DataFrame:
-    """Each as numbers, or as the text that was written."""
+    """Read the lines with each column as numbers, or as the text that was written."""
     from pandas.api.types import infer_dtype
 
     text = "".join(lines)

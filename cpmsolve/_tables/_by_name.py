@@ -44,7 +44,7 @@ def _without_closing_rows(table: Table, column: int) -> Table:
 
 
 def read_pairs(table: Table, known: Spellings) -> list[tuple[Cell, Cell]]:
-    """A list of pairs may stand among other columns, and someone in it may have no task."""
+    """Read a list of pairs, or a table of ticks. A list may stand among other columns, and leave a task empty."""
     columns = range(len(table.header))
     named = [0, 1] if len(columns) == 2 else [j for j in columns if any(map(known.knows, table.cells(j)))]
     is_ticked = any(_holds_ticks(table, j) for j in columns if j not in named)
@@ -63,7 +63,7 @@ def read_pairs(table: Table, known: Spellings) -> list[tuple[Cell, Cell]]:
 
 
 def read_numbers(table: Table, known: Spellings, path: str) -> list[tuple[Cell, float]]:
-    """By name from a list of names and numbers, or by pair from a table of scores."""
+    """Read numbers by name from a list of names and numbers, or by pair from a table of scores."""
     columns, key = range(len(table.header)), name_column(table, known)
     named = [j for j in columns if j == key or _holds_names(table, j, known)]
     valued = [j for j in columns if j not in named and (table.kinds[:, j] == NUMBER).any()]
@@ -88,7 +88,7 @@ def name_column(table: Table, known: Spellings) -> int:
 
 
 def _named_rows(table: Table, columns: list[int], known: Spellings) -> Table:
-    """Less its totals. It has no header if one of the game's names stands in its place."""
+    """A list without its totals. Its first line is data too, if that has one of the game's names."""
     if any(known.knows(table.header[j]) for j in columns):
         table = table.with_header_as_data(table.header)
     return list_without_totals(table, columns, known.knows)

@@ -56,7 +56,7 @@ def cleaned(text: str) -> str:
 
 
 def as_text(cell: Cell) -> str:
-    """As a file would have it. Studies know imported records again by this text, so it must not change."""
+    """A cell as a file would spell it. Studies know imported records again by this text, so it must not change."""
     if isinstance(cell, datetime):
         return str(cell).removesuffix(" 00:00:00")
     text = str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
@@ -81,7 +81,7 @@ def is_gap(cell: Cell) -> bool:
 
 
 def is_number(cell: Cell) -> bool:
-    """With either decimal mark."""
+    """Whether a cell is a number, with either decimal mark."""
     if isinstance(cell, str) and cell[:1].isalpha():  # most names need no further look
         return False
     return as_number(cell, ".") is not None or as_number(cell, ",") is not None
@@ -104,7 +104,7 @@ def kind_of(cell: Cell) -> int:
 
 
 def as_number(cell: Cell, decimal: str) -> float | None:
-    """91% is 0.91 and (5) is -5, as in a spreadsheet."""
+    """A cell's number, or None. 91% is 0.91 and (5) is -5, as in a spreadsheet."""
     if isinstance(cell, str) and cell.replace(decimal, "", 1).isdecimal():  # the usual case, kept quick
         value = float(cell.replace(",", "."))
     elif isinstance(cell, float | Real):
@@ -125,7 +125,7 @@ def as_fraction(cell: Cell) -> tuple[int, int] | None:
 
 
 def as_seconds(cell: Cell) -> float | None:
-    """Of a duration, which is h:mm:ss or m:ss."""
+    """The seconds of a duration, which is h:mm:ss or m:ss. None for any other cell."""
     if not (parts := _CLOCK.fullmatch(str(cell))):
         return None
     days, hours, minutes, seconds = map(float, parts.groups("0"))
@@ -133,7 +133,7 @@ def as_seconds(cell: Cell) -> float | None:
 
 
 def as_value(cell: Cell, decimal: str) -> float | None:
-    """Of a number, a fraction or a duration. "0/0" is NaN, as it says that nothing was scored."""
+    """The value of a number, a fraction or a duration, or None. "0/0" is NaN, as nothing was scored."""
     if (number := as_number(cell, decimal)) is not None:
         return number
     if (fraction := as_fraction(cell)) is None:

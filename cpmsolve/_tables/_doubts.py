@@ -30,7 +30,7 @@ _SAMPLE = 20  # so many sums are proof enough
 
 
 def doubt_wide(table: Table, values: Floats, flags: bool) -> None:
-    """The table has the workers first, and then the `values`. Of a DataFrame, only the columns are in doubt."""
+    """Refuse a wide table's rows and columns that may be no data. Of a DataFrame, only the columns are in doubt."""
     columns = [*_foreign(table.header[1:], values.T, NO_TASK)]
     if table.page.is_file:
         _doubt_numbers_as_names(table, values)
@@ -148,7 +148,7 @@ def _unlike_scores(names: list[Cell], values: Floats) -> bool:
 
 
 def doubt_list(table: Table) -> None:
-    """A row of a list may be a summary by its name. The last may be a footer, if both its names are new."""
+    """Refuse a list's row that has a summary's name, and a last one that may be a footer."""
     last, kinds = len(table.rows) - 1, table.kinds
     for side in 0, 1:
         if (is_summary := table.where(side, lambda name: says(SUMMARY, name))).any():

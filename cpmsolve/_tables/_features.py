@@ -69,7 +69,7 @@ def _stated_type(name: str) -> ColumnType:
 def feature_column(
     table: Table, column: int, like: Features | None, heading: Hashable, stated: ColumnType | None = None
 ) -> pd.Series | pd.Index | Floats:
-    """Its values, as a column of a DataFrame. The type is the stated one, the settled one or its cells' own."""
+    """A column's values, for a DataFrame. Its type is the stated one, the settled one or its cells' own."""
     import pandas as pd
 
     settled = {} if like is None else like.columns
@@ -88,7 +88,7 @@ def feature_column(
 
 
 def _type_of(table: Table, column: int) -> ColumnType:
-    """That of most of its cells. One that does not fit is refused, as it may be a slip or a category."""
+    """The type of most of a column's cells. One that does not fit is refused, as it may be a slip or a category."""
     rows = np.flatnonzero(table.kinds[:, column] > GAP).tolist()
     cells, texts = table.cells(column), table.texts(column)
     if all(_CODE.fullmatch(texts[row]) for row in rows) and any(_is_code(texts[row]) for row in rows):
@@ -111,14 +111,14 @@ def _type_of(table: Table, column: int) -> ColumnType:
 
 
 def _is_code(text: str) -> bool:
-    """Of text that has digits: whether it has letters or leading zeros, or more digits than a float keeps."""
+    """Whether text with digits is a code: it has letters or leading zeros, or more digits than a float keeps."""
     return not is_number(text) or (
         text.isdecimal() and (len(text) > 15 or (len(text) > 1 and text[0] == "0"))
     )
 
 
 def _categories(table: Table, column: int, settled: list[str | None]) -> pd.Series:
-    """In the standing game's spelling. New ones are in lower case, unless the standing game's are not."""
+    """A column's categories, in the standing game's spelling. New ones are in lower case, if those are."""
     import pandas as pd
 
     spelled = {folded(text): text for text in settled if text is not None}
@@ -143,7 +143,7 @@ def _vectors(table: Table, column: int) -> list[list[float] | None]:
 
 
 def _as_vector(text: str) -> list[float] | None:
-    """As pandas writes a list or an array."""
+    """The numbers of a list or an array, as pandas writes one. None for other text."""
     if not (text.startswith("[") and text.endswith("]")):
         return None
     parts = [as_number(part, ".") for part in text[1:-1].replace(",", " ").split()]

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 
 def read_grid(table: Table, layout: Layout, *, flags: bool, stated: bool) -> DataFrame:
-    """Unless the layout was `stated` by the user, whatever may be no data is refused."""
+    """Read workers by tasks. Unless the user `stated` the layout, whatever may be no data is refused."""
     used = layout.names + layout.values
     if table.page.is_file:
         table.report_columns(sorted({*range(len(table.header))} - {*used}))
@@ -74,7 +74,7 @@ def _long(table: Table, flags: bool, stated: bool) -> DataFrame:
 
 
 def _only_pairs(table: Table, stated: bool) -> Table:
-    """Less the totals and the headings of sections, and with the first line if that is no header."""
+    """A list without its totals and the headings of its sections, and with its first line if that is no header."""
     if table.header_row is not None and first_line_is_a_pair(table, stated):
         table.page.left_out.append(
             f"{table.page.place(table.header_row)}: read as a pair, and not as a header"

@@ -46,7 +46,7 @@ def propose(table: Table, stated: str | None, flags: bool) -> Layout:
 
 
 def _profile(table: Table, flags: bool) -> list[_Column]:
-    """Clock times are durations where there are no other values, and else they are names or remarks."""
+    """Count each column's values and words. Clock times are durations only where there are no other values."""
     is_value = table.kinds == NUMBER
     if flags:
         is_value |= table.kinds == FLAG
@@ -58,14 +58,14 @@ def _profile(table: Table, flags: bool) -> list[_Column]:
 
 
 def _is_for_remarks(column: _Column) -> bool:
-    """By its heading, unless it holds only values. A status may matter, so it counts only while it is empty."""
+    """Whether a column is headed as remarks, and is not all values. A status counts only while it is empty."""
     if column.heading == "status":
         return not column.values and not column.words
     return (column.words > 0 or not column.values) and says(REMARKS, column.heading)
 
 
 def _without_row_numbers(table: Table, columns: list[_Column]) -> list[_Column]:
-    """Less the first columns, if they number the rows and the names come next."""
+    """Drop the first columns, if they number the rows and the names come next."""
     rest = columns[len([*takewhile(lambda column: numbers_rows(table, column.place), columns[:-1])]) :]
     if says(PEOPLE, rest[0].heading) or set(SIDES) <= {column.heading for column in rest}:
         return rest
@@ -90,7 +90,7 @@ def numbers_rows(table: Table, column: int) -> bool:
 
 
 def _long(table: Table, columns: list[_Column], stated: bool, flags: bool) -> Layout | None:
-    """The columns headed worker and task, or else the first two, beside one of values."""
+    """A long layout, if the table has one: the columns headed worker and task, or the first two, and the values."""
     is_headed = set(SIDES) <= set(table.headings)
     names = [next(c for c in columns if c.heading == side) for side in SIDES] if is_headed else columns[:2]
     values = others = [column for column in columns if column not in names]
@@ -109,7 +109,7 @@ def _long(table: Table, columns: list[_Column], stated: bool, flags: bool) -> La
 
 
 def _holds_tasks(table: Table, names: list[_Column], values: list[_Column]) -> bool:
-    """Of the second column. Numbers and the like may be tasks or values, and one odd cell there settles nothing."""
+    """Whether the second column names tasks. Numbers may be tasks or values, and one odd cell settles nothing."""
     first, second = names
     if second.heading == "task" or (second.words and not _is_distinct(table, first)):
         return True
@@ -144,7 +144,7 @@ def _wide(table: Table, columns: list[_Column], stated: bool) -> Layout:
 
 
 def _workers(table: Table, columns: list[_Column]) -> _Column:
-    """The words that are headed as names; or the first column, if it is headed so; or the first of words."""
+    """The column of workers: the words headed as names; or the first, if headed so; or the first of words."""
     first, worded = columns[0], [*filter(_is_worded, columns)]
     if headed := [column for column in worded if says(NAME, column.heading)]:
         return headed[0]

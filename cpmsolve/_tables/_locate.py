@@ -43,7 +43,7 @@ def locate(page: Page, holds: Holds) -> Table:
 
 
 def _matrix(page: Page) -> Table:
-    """What stands above the first row with a number is left out."""
+    """A table with no header. What stands above the first row with a number is left out."""
     top = int(np.argmax((page.kinds == NUMBER).any(axis=1)))
     page.leave_out(np.arange(top))
     rows = np.arange(top, len(page.lines))
@@ -54,7 +54,7 @@ def _matrix(page: Page) -> Table:
 
 
 def _header_row(page: Page) -> int:
-    """Of the rows that are full enough, the first with the most words above the values."""
+    """The header: of the rows that are full enough, the first with the most words above the values."""
     rows = np.arange(len(page.lines))
     first = next((row for row in range(len(rows)) if not says(COMMENT, page.first_cell(row))), 0)
     kinds = page.kinds[:_TOP, 1:]  # the first cell may be empty, and is a word in any row
@@ -91,7 +91,7 @@ def _refuse_data_above(page: Page, top: int, fewest_cells: int) -> None:
 
 
 def _lacks_corner(page: Page, top: int, rows: Ints) -> bool:
-    """R's write.table puts no cell above the names or the numbers of the rows."""
+    """Whether the header is one cell short, as R's write.table puts none above the names of the rows."""
     if page.widths is None or not len(rows) or (page.widths[rows] != page.widths[top] + 1).any():
         return False
     last_column = page.kinds[rows, page.widths[top]]
@@ -107,7 +107,7 @@ def _lacks_corner(page: Page, top: int, rows: Ints) -> bool:
 def _require_cells(
     page: Page, top: int, rows: Ints, fewest: int, most: int, *, may_be_lone: bool = True
 ) -> None:
-    """A lone cell may be a name or the heading of a section, which is settled later."""
+    """Refuse a row with too few or too many cells. A lone cell may be a name or a heading, so it may pass."""
     if page.widths is None:
         return
     is_lone = may_be_lone & ((page.kinds != EMPTY).sum(axis=1) == 1)
@@ -120,7 +120,7 @@ def _require_cells(
 
 
 def _notes(page: Page, top: int, holds: Holds) -> Bools:
-    """Below the header: its repeats, its units, and the lone cells and closing rows that are remarks."""
+    """The rows below the header that are no data: its repeats, its units, and lone or closing remarks."""
     kinds, codes = page.kinds, page.codes
     is_below, notes = np.arange(len(kinds)) > top, np.zeros(len(kinds), dtype=bool)
     for row in np.flatnonzero(is_below & (codes[:, 0] == codes[top, 0])).tolist():

@@ -27,7 +27,7 @@ _HUNDREDS = re.compile(r"[1-9]\d\d")
 
 
 def numbers(table: Table, *, flags: bool = False) -> Floats:
-    """With NaN for a gap. With `flags`, yes is 1 and no is 0."""
+    """A table's cells as numbers, with NaN for a gap. With `flags`, yes is 1 and no is 0."""
     page, codes = table.page, table.of(table.page.codes)
     unread = codes.T > PARSED  # column by column, as they lie in memory
     cells = {code: page.pool.cells[code] for code in np.unique(codes.T[unread]).tolist()}
@@ -48,7 +48,7 @@ def numbers(table: Table, *, flags: bool = False) -> Floats:
 
 
 def _error(table: Table, code: int, problem: str) -> ValueError:
-    """About the first cell with this code."""
+    """An error about the first cell with this code."""
     row, column = np.argwhere(table.of(table.page.codes) == code)[0].tolist()
     return table.cell_error(row, column, problem)
 

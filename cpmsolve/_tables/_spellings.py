@@ -34,7 +34,7 @@ class Spellings:
         return next(iter(alike)) if len(alike) == 1 else None
 
     def knows(self, cell: Cell) -> bool:
-        """By its full spelling: a column of years must not pass for one of staff numbers."""
+        """Whether a cell spells a name in full: a column of years must not pass for one of staff numbers."""
         return (text := self.text_of(cell)) in self._exact or len(self._folded.get(folded(text), ())) == 1
 
     def __call__(self, cell: Cell) -> Cell:

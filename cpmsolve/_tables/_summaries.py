@@ -38,7 +38,7 @@ def wide_without_summaries(table: Table, flags: bool) -> tuple[Table, Floats]:
 
 
 def _without_unchecked_totals(table: Table) -> Table:
-    """Less the subtotals, and the totals whose formulas were never computed."""
+    """Drop the subtotals, and the totals whose formulas were never computed."""
     uncomputed = [code for code, cell in enumerate(table.page.pool.cells) if isinstance(cell, Uncomputed)]
     table = table.without_rows(table.where(0, lambda name: says(SUBTOTAL, name)))
     if not uncomputed:
@@ -53,7 +53,7 @@ def _without_unchecked_totals(table: Table) -> Table:
 
 
 def _are_named(names: list[Cell]) -> Bools:
-    """As summaries. The last may have no name."""
+    """Which names are those of summaries. A last one that is empty counts too."""
     named = np.array(
         [bool(SUMMARY.fullmatch(text) or STATISTIC.fullmatch(text)) for text in map(folded, names)]
     )

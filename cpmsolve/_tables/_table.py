@@ -23,7 +23,7 @@ _NO_NAME = re.compile(rf"""[-\u2013\u2014"'”〃.…?]*|#N/A|{ERROR.pattern}"""
 
 @dataclass(frozen=True)
 class Table:
-    """Its methods count rows and columns from 0, whatever their places on the page."""
+    """Some rows and columns of a page. Its methods count them from 0, whatever their places on the page."""
 
     page: Page
     header: list[Cell]
@@ -50,7 +50,7 @@ class Table:
         return [column for column, heading in enumerate(self.headings) if match(heading)]
 
     def column(self, name: Cell, argument: str) -> int:
-        """The one with this heading, in any letter case."""
+        """The column with this heading, in any letter case."""
         names, sought = (self.header, name) if name in self.header else (self.headings, folded(name))
         if names.count(sought) != 1:
             raise self.error(None, f"{argument} names {name!r}, which must be just one of {self.header}")
@@ -60,7 +60,7 @@ class Table:
         return self.page.cell(self.rows[row], self.columns[column])
 
     def codes(self, column: int) -> Ints:
-        """Equal cells have the same one."""
+        """A number for each cell of a column, which equal cells share."""
         return self.page.spelled_out(self.columns[column])[_as_index(self.rows)]
 
     def cells(self, column: int) -> list[Cell]:
@@ -103,7 +103,7 @@ class Table:
         )
 
     def without_columns(self, columns: Sequence[int]) -> Self:
-        """Less these, which are reported."""
+        """The table without these columns, which are reported as left out."""
         self.report_columns(columns)
         return self.take(sorted({*range(len(self.header))} - {*columns})) if columns else self
 
@@ -112,7 +112,7 @@ class Table:
             self.page.left_out.append(f"left out the columns {self.take(sorted(columns)).header}")
 
     def without_rows(self, marked: Bools) -> Self:
-        """Less these, which are reported."""
+        """The table without the marked rows, which are reported as left out."""
         if not marked.any():
             return self
         if marked.all():
@@ -121,7 +121,7 @@ class Table:
         return replace(self, rows=self.rows[~marked])
 
     def with_header_as_data(self, header: list[Cell]) -> Self:
-        """For a file whose first line turns out to be no header."""
+        """The table under another header, for a file whose first line turns out to be data."""
         assert self.header_row is not None
         return replace(self, header=header, rows=np.insert(self.rows, 0, self.header_row))
 
@@ -129,7 +129,7 @@ class Table:
         return self.page.place(self.rows[row])
 
     def error(self, row: int | None, problem: str) -> ValueError:
-        """About a row, or with None about the header."""
+        """An error about a row, or with None about the header."""
         if row is not None:
             return ValueError(f"{self.place(row)}: {problem}")
         top = "the DataFrame" if self.header_row is None else self.page.place(self.header_row)

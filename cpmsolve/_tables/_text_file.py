@@ -49,7 +49,7 @@ def _lines(path: str | os.PathLike[str], encoding: str) -> list[str]:
 
 
 def _separator(lines: list[str]) -> str:
-    """The one that splits the longest run of lines. A decimal comma is in as many, so the comma loses ties."""
+    """The separator that splits the longest run of lines. A decimal comma is in as many, so the comma loses ties."""
     top = QUOTED.sub('""', "".join(islice(filter(str.strip, lines), 50))).splitlines()
 
     def longest_run(mark: str) -> int:
@@ -59,7 +59,7 @@ def _separator(lines: list[str]) -> str:
 
 
 def _page(lines: list[str], path: str, sep: str, bulk: tuple[slice, DataFrame] | None) -> Page:
-    """Of the lines that hold anything. Some were read in `bulk` already."""
+    """The page of the lines that hold anything. Some were read in `bulk` already."""
     middle, frame = bulk or (slice(0, 0), None)
     rows = dict(_split(lines[: middle.start], sep, path, 0))
     rows.update(_split(lines[middle.stop :], sep, path, middle.stop))

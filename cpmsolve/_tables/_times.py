@@ -38,7 +38,7 @@ def as_time(text: str, dayfirst: bool) -> datetime | None:
 
 
 def looks_like_time(text: str, *, numbers: bool = False) -> bool:
-    """With `numbers`, a spreadsheet's count of days and a Unix time do too."""
+    """Whether text is a date. With `numbers`, a spreadsheet's count of days and a Unix time count too."""
     try:
         return bool((numbers and _from_number(text)) or (not text.isdigit() and _parsed(text, False, None)))
     except _UnknownZone:

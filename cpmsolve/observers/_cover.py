@@ -20,7 +20,7 @@ _ATTEMPTS = 3  # at a quick solution through an item
 
 
 def covering_round(prober: Prober) -> Round | None:
-    """None if the feedback is of another kind, or some item turns up in a solution too small to isolate it."""
+    """A round that covers the items. None if the feedback is of another kind, or cannot isolate an item."""
     oracle, view = prober.game.oracle, prober.step.view
     if (s := view.audit_size) is None and not view.itemised:
         return None
@@ -72,7 +72,7 @@ def _covering_solutions(prober: Prober, enough: int) -> Iterator[tuple[Solution,
     They have `enough` items where that is easy.
     """
     uncovered = np.ones(prober.game.n)
-    with prober.watch.stage("finding observers", len(uncovered)) as advance:
+    with prober.stopwatch.stage("finding observers", len(uncovered)) as advance:
         for solution in _using_uncovered(prober, enough, uncovered):
             new = solution.indices[uncovered[solution.indices] > 0]
             uncovered[new] = 0
@@ -105,7 +105,7 @@ def _through_each_item(prober: Prober, survey: Survey, enough: int, uncovered: F
     """Cheap routes through new items, as the route with the most is a longest path."""
     for attempt in range(_ATTEMPTS):
         for item in np.flatnonzero(uncovered).tolist():
-            prober.watch.seconds_left()
+            prober.stopwatch.seconds_left()
             if uncovered[item] and attempt and survey.rules_out(item):
                 uncovered[item] = 0
             if uncovered[item]:

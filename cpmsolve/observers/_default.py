@@ -11,7 +11,7 @@ from ._probe import Prober
 from ._rank_greedy import rank_greedy
 from ._rotation import rotation, rotation_obstacle
 from ._set import ObserverSet, Round
-from ._watch import Watch
+from ._stopwatch import Stopwatch
 
 # A search can take thousands of solves, and comparisons build many learners on one game.
 _built: WeakKeyDictionary[Game, ObserverSet] = WeakKeyDictionary()
@@ -37,7 +37,7 @@ def fitting(observers: ObserverSet, game: Game) -> ObserverSet:
     same_volume = np.array_equal(one_round.volume, game.volume)
     if theirs is oracle and same_volume:
         return observers
-    fitted, prober = copy(one_round), Prober(game, Watch())
+    fitted, prober = copy(one_round), Prober(game, Stopwatch())
     try:
         fitted.oracle, fitted.solutions = oracle, [oracle.solution(each.x) for each in one_round.solutions]
     except ValueError as error:

@@ -7,7 +7,7 @@ import numpy as np
 from .._problem import Game, Rows, Step
 from ..oracles import Oracle, Solution
 from ..oracles._toolkit import Floats
-from ._watch import Watch
+from ._stopwatch import Stopwatch
 
 # Breaks ties, and spares a MILP solver from proving that every solution has the same value.
 _NOISE = 1e-4
@@ -19,8 +19,8 @@ _MOST_SOLVED = 200  # outcomes, for extremes that are NP-hard
 class Prober:
     """A direction has a number for each outcome, and a solution lies `volume * x @ direction` along it."""
 
-    def __init__(self, game: Game, watch: Watch) -> None:
-        self.game, self.step, self.watch = game, Step(game), watch
+    def __init__(self, game: Game, stopwatch: Stopwatch) -> None:
+        self.game, self.step, self.stopwatch = game, Step(game), stopwatch
         self.volume = _unit(game.volume)
         self.survey = game.oracle.survey()
         self.rng = np.random.default_rng(0)  # the same game always gets the same observers
@@ -33,11 +33,11 @@ class Prober:
 
     def give_up(self) -> None:
         """Go on as if there were nothing more to find, unless it is the search's own time that ran out."""
-        self.watch.seconds_left()
+        self.stopwatch.seconds_left()
         self._gave_up = True
 
     def random_directions(self, count: int) -> Floats:
-        """They give each item an equal say, whatever its volume."""
+        """Gaussian directions that give each item an equal say, whatever its volume."""
         return self.rng.standard_normal((count, self.game.n)) / np.where(self.volume > 0, self.volume, 1)
 
     def extremes(self, direction: Floats) -> list[Solution]:
@@ -51,7 +51,7 @@ class Prober:
         """The extremes. Where those are slow, detours: solutions that lean either way, through a main item."""
         if self.survey is None:
             return self.extremes(direction)
-        self.watch.seconds_left()
+        self.stopwatch.seconds_left()
         found: list[Solution] = []
         unit, random = _unit(self.volume * direction), self.rng.random
         leans = [unit, -unit]
@@ -73,7 +73,7 @@ class Prober:
             return
         if (chances := self.survey.unexplained(self.volume * direction) ** 2).any():
             for item in self.rng.choice(self.game.n, _DETOURS, p=chances / chances.sum()).tolist():
-                self.watch.seconds_left()
+                self.stopwatch.seconds_left()
                 yield from self.survey.through(self.rng.random(self.game.n) ** 4, item)
 
     def exact_extremes(self, direction: Floats) -> list[Solution]:
@@ -112,7 +112,7 @@ class Prober:
 
     def furthest(self, weights: Floats) -> Solution:
         """The solution with the largest `x @ weights`, or the nearest that a non-linear reward comes to that."""
-        game, seconds = self.game, self.watch.seconds_left()
+        game, seconds = self.game, self.stopwatch.seconds_left()
         if self.survey is not None:
             return self.survey.extreme(weights, seconds)
         if game.oracle.linear:

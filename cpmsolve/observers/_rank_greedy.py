@@ -5,8 +5,8 @@ from ._cover import covering_round
 from ._probe import Prober
 from ._set import ObserverSet, Round
 from ._span import SpanSearch
+from ._stopwatch import Stopwatch
 from ._swap import improved_by_swaps
-from ._watch import Watch
 
 MAX_DENSE_OUTCOMES = 2000
 _MOST_COMPARED = 300  # outcomes; with more, swaps all but always lower β, and finding β takes seconds
@@ -35,15 +35,15 @@ def rank_greedy(game: Game, *, time_limit: float | None = None, progress: bool |
     require_game(game)
     if not game.n:
         raise ValueError("the game has no outcomes, so there is nothing to observe")
-    watch = Watch(time_limit, progress)
-    if (sparse := covering_round(Prober(game, watch))) is not None:
+    stopwatch = Stopwatch(time_limit, progress)
+    if (sparse := covering_round(Prober(game, stopwatch))) is not None:
         return ObserverSet(sparse)
     if game.n > MAX_DENSE_OUTCOMES:
         raise ValueError(
             f"rank-greedy selection takes at most {MAX_DENSE_OUTCOMES:,} outcomes with this feedback, "
             f"and the game has {game.n:,}: use Learner, which needs no observer set"
         )
-    search = SpanSearch(prober := Prober(game, watch))
+    search = SpanSearch(prober := Prober(game, stopwatch))
     search.run()
     proved = prober.proved
     rounds: list[Round] = []

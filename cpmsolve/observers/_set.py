@@ -125,7 +125,7 @@ class Round:
         return is_out_of_reach(self.oracle)
 
     def clipped(self, estimate: Floats, low: Floats, high: Floats) -> Floats:
-        """Within the bounds, except where it is a projection, which can rightly lie outside them.
+        """An estimate within the bounds, except where it is a projection, which can rightly lie outside them.
 
         If the oracle `needs_bounds`, the means within them whose projection is nearest. No error grows by that.
         """

@@ -35,7 +35,7 @@ class SpanSearch:
         for x in () if self._view.informative is None else self._view.informative:
             self._keep([np.zeros(game.n)], [[listed_observer(game, x)]])
         confirmed = 0
-        with prober.watch.stage("finding observers", game.n) as advance:
+        with prober.stopwatch.stage("finding observers", game.n) as advance:
             while (left := self.unseen.shape[1]) and confirmed < _CONFIRMATIONS:
                 # A pass over `unseen` costs more than a solve in a large game, so directions share one.
                 batch = max(min(game.n // 50, left // 8), 1)

@@ -24,7 +24,7 @@ def improved_by_swaps(prober: Prober, observers: list[Observer], unseen: Floats)
     improved, sweeps = list(observers), 2 if len(unseen) <= _MOST_SWEPT_TWICE else 1
     with (
         suppress(TimeLimit, np.linalg.LinAlgError),
-        prober.watch.stage("improving observers", sweeps * len(observers)) as advance,
+        prober.stopwatch.stage("improving observers", sweeps * len(observers)) as advance,
     ):
         for _ in range(sweeps):
             before = list(improved)
@@ -61,7 +61,7 @@ class _Covariance:
         return float(np.linalg.det(self._core(old, new)[0])) * (-1.0) ** len(old)
 
     def swap(self, old: Sparse, new: Sparse) -> None:
-        """By Woodbury's identity."""
+        """Put `new` rows in the place of `old`, by Woodbury's identity."""
         core, reach = self._core(old, new)
         self._left = np.hstack([self._left, reach.T])
         self._right = np.vstack([self._right, np.linalg.solve(core, reach)])

@@ -39,7 +39,7 @@ class Digraph:
 
     @cached_property
     def reversed(self) -> Digraph:
-        """Its `edges` are the numbers of the arcs here."""
+        """The graph with each arc turned round. Its `edges` are the numbers of the arcs here."""
         return Digraph.of(self.size, self.heads, self.tails, np.arange(len(self.edges)))
 
     @cached_property

@@ -59,7 +59,7 @@ class Forest:
         return node
 
     def join(self, small: int, large: int) -> bool:
-        """False if the two nodes were connected already."""
+        """Connect two nodes. False if they were connected already."""
         parent = self._parent
         while parent[small] != small:
             small = parent[small]

@@ -43,7 +43,7 @@ class Matching(GraphOracle):
 
     @cached_property
     def max_items(self) -> int:
-        """Exact on a small graph."""
+        """An upper bound on the size of a matching, which is exact on a small graph."""
         usable, nodes = self._network.usable, int(np.count_nonzero(self._network.degrees))
         if nodes > _MOST_COUNTED:
             return nodes // 2

@@ -101,7 +101,7 @@ class ShortestPath(GraphOracle):
 
     @cached_property
     def log_size(self) -> float:
-        """Exact if the graph is acyclic or small. Otherwise a bound: two paths differ by a sum of cycles."""
+        """ln of the number of paths, if the graph is acyclic or small. Else a bound: paths differ by sums of cycles."""
         if self._trip.acyclic:
             return math.log(self._trip.count_if_acyclic())
         if self._listed is not None:

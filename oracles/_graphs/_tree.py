@@ -53,7 +53,7 @@ class SpanningTree(GraphOracle):
 
     @cached_property
     def log_size(self) -> float:
-        """By Kirchhoff's theorem; above 1,500 nodes, the bound that each node picks an edge to its parent."""
+        """ln of the number of trees, by Kirchhoff's theorem. Above 1,500 nodes, a bound: each node picks a parent."""
         network, others = self._network, self._present[1:]
         if len(others) >= _MOST_COUNTED:
             return float(np.log(network.degrees[others]).sum())

@@ -72,7 +72,7 @@ class Trip:
         return ways[self.end]
 
     def cheapest(self, weights: Floats, include: Ints, exclude: Ints) -> Ints | None:
-        """None if there is no path, and `Hard` where only a MILP could tell."""
+        """The cheapest path, or None if there is none. Raises `Hard` where only a MILP could tell."""
         costs, signed = self._costs(weights, exclude)
         if len(include):
             edges = self._including(costs, signed, include)

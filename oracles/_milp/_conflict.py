@@ -26,7 +26,7 @@ _SHOWN = 12
 
 
 class InfeasibleModel(Infeasible):
-    """It looks for the cause when its message is first read. Many are caught unread, and cost nothing."""
+    """An error that looks for its cause when its message is first read, as many are caught unread."""
 
     def __init__(self, summary: str, explain: Callable[[], str]) -> None:
         super().__init__(summary)

@@ -26,7 +26,7 @@ class Imposed:
 def impose(
     restrictions: Restrictions, problem: Problem, objective: Objective, before: Imposed, *, sets: bool
 ) -> tuple[Problem, Imposed]:
-    """`sets` says that every unknown variable is 0/1."""
+    """The problem under one step's restrictions. `sets` says that every unknown variable is 0/1."""
     names, conditions, changes_row = objective.names, list(before.conditions), before.changes_row
     absent = objective.unknown[restrictions.absent]
     pinned = np.append(objective.unknown[restrictions.pinned], restrictions.held)

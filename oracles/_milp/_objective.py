@@ -18,7 +18,7 @@ from ._source import Index
 
 
 class Objective:
-    """The problem may have more columns than `names`: switches for semi-continuous variables."""
+    """A MILP's variables and coefficients. Its problem may have more columns: switches for semi-continuous ones."""
 
     def __init__(
         self,
@@ -62,7 +62,7 @@ class Objective:
         return coefficients
 
     def solution(self, answer: Answer, weights: Floats, sign: int) -> Solution:
-        """From the answer to a search that maximised `sign` times the objective."""
+        """The solution for the answer of a search that maximised `sign` times the objective."""
         point = np.asarray(answer.x) + 0.0  # no negative zeros
         x = point[self.unknown]
         indices = np.flatnonzero(x)

@@ -189,7 +189,7 @@ class MILP(Oracle):
 
     @cached_property
     def log_size(self) -> float:
-        """An upper bound, which is infinite if an unknown variable is continuous or unbounded."""
+        """An upper bound on ln of the number of solutions: infinite if an item is continuous or unbounded."""
         if self.binary and 0 < (share := self.max_items / max(self.n, 1)) < 0.5:
             # The entropy bound on the number of small subsets.
             return -self.n * (share * math.log(share) + (1 - share) * math.log1p(-share))
@@ -204,7 +204,7 @@ class MILP(Oracle):
 
     @cached_property
     def max_items(self) -> int:
-        """From the linear relaxation, unless the rows say it outright."""
+        """An upper bound on the non-zeros in a solution: the linear relaxation's, unless the rows say it outright."""
         total = self._program.problem.fixed_sum(self._unknown) if self.binary else None
         return math.floor(total + 1e-6) if total is not None and 0 <= total <= self.n else super().max_items
 

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False)
 class Program:
-    """`sign` is 1 to maximise and -1 to minimise."""
+    """A problem with its objective and settings. In its methods, `sign` is 1 to maximise and -1 to minimise."""
 
     problem: Problem
     objective: Objective
@@ -47,7 +47,7 @@ class Program:
 
     @property
     def bounds(self) -> tuple[Floats, Floats]:
-        """Those declared for the unknown variables."""
+        """The declared bounds of the unknown variables."""
         return self.problem.lower[self.objective.unknown], self.problem.upper[self.objective.unknown]
 
     def query(self, weights: Floats, sign: int, *, known: bool = True) -> Query:

@@ -27,7 +27,7 @@ class CheckedSearch:
         self.solvers = Solvers(problem, settings)
 
     def solve(self, query: Query) -> Answer:
-        """Where a few huge gains drowned the others, settle their variables and solve for the others."""
+        """A checked answer. Where a few huge gains drowned the others, it settles theirs and solves for the rest."""
         answer = self._checked(query)
         if answer.x is None:
             return answer

@@ -14,7 +14,7 @@ from cpmsolve.observers._beta import squared_beta
 from cpmsolve.observers._probe import Prober
 from cpmsolve.observers._set import Round
 from cpmsolve.observers._span import SpanSearch
-from cpmsolve.observers._watch import Watch
+from cpmsolve.observers._stopwatch import Stopwatch
 from cpmsolve.oracles import (
     Assignment,
     Custom,
@@ -114,7 +114,7 @@ def test_swapping_lowers_beta():
     ratios = []
     for size in range(9, 13):
         game = cpm.Game(Assignment(size, size), cpm.TotalReward())
-        search = SpanSearch(Prober(game, Watch()))
+        search = SpanSearch(Prober(game, Stopwatch()))
         search.run()
         ratios.append(rank_greedy(game).beta / Round.of(game, search.observers, proved=True).beta)
     assert np.mean(ratios) < 0.7

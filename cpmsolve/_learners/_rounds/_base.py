@@ -50,7 +50,7 @@ class RoundLearner(BaseLearner):
     def predict(self, game: Game) -> Floats:
         if game is not self.game:
             require_adaptive(self, "predict another game")
-        return self._carried.blend(self._tally.evidence.estimate, self.rounds)
+        return self._carried.blend(self._tally.certificate.estimate, self.rounds)
 
     def choose(self, step: Step) -> Choice:
         self._require_standing(step)
@@ -101,15 +101,15 @@ class RoundLearner(BaseLearner):
 
     def _recommend(self, step: Step) -> Recommendation:
         self._require_standing(step)
-        evidence = self._tally.evidence
+        certificate = self._tally.certificate
         judged = solution = step.best(self.estimate)
         if self._carried and not step.oracle.linear:
-            # That bound reads the solution's shortfall under the evidence's own estimate.
-            value, bound = step.value(solution, evidence.estimate), step.best(evidence.estimate).bound
+            # That bound reads the solution's shortfall under the certificate's own estimate.
+            value, bound = step.value(solution, certificate.estimate), step.best(certificate.estimate).bound
             judged = altered(solution, value=value, optimal=False, bound=bound)
         # The proof needs to know how good any solution can be, which a heuristic does not say.
         proved = solution.bound is not None and self.observers.proved
-        return Recommendation(solution, proved, partial(evidence.gap_bound, judged))
+        return Recommendation(solution, proved, partial(certificate.gap_bound, judged))
 
     def _check_fixed(self) -> None:
         game, name = self.game, type(self).__name__
@@ -142,7 +142,7 @@ class RoundLearner(BaseLearner):
         """How many rounds in a row, from 1 to `limit`, start now whatever their feedback."""
 
     def _intervals(self, confidence: float) -> tuple[Floats, Floats]:
-        return self._tally.evidence.intervals(confidence)
+        return self._tally.certificate.intervals(confidence)
 
     def _to_exploit(self) -> Solution | None:
         """The solution for the next step, or None to explore. Solving here means that `tell` cannot fail."""

@@ -13,7 +13,7 @@ from ...oracles._toolkit import Floats, frozen
 
 
 @dataclass(frozen=True)
-class Evidence:
+class Certificate:
     """The feedback of `rounds` completed rounds, added up in `total`.
 
     Its statements hold for all outcomes and all numbers of rounds at once, so one may stop at any time.

@@ -20,7 +20,7 @@ class LeadLearner(RoundLearner):
 
     def _rank(self) -> None:
         """Find the best solution under the estimate, and its lead."""
-        estimate = self._tally.evidence.estimate
+        estimate = self._tally.certificate.estimate
         self._leader, self._lead, self._lead_is_exact = proved_lead(self._standing, estimate)
 
     def _check_game(self) -> None:

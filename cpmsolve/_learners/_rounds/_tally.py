@@ -6,7 +6,7 @@ from ..._problem import Step
 from ..._state import Stateful
 from ...observers._set import Round
 from ...oracles._toolkit import Floats, Ints
-from ._certificate import Evidence
+from ._certificate import Certificate
 
 
 class Tally(Stateful):
@@ -34,13 +34,13 @@ class Tally(Stateful):
         self._surplus: dict[int, list[Floats]] = {}
         self._issued = 0  # the observers go out in a cycle
         self._lost: list[int] = []
-        self._evidence = Evidence(step, one_round, 0, self.total)
+        self._certificate = Certificate(step, one_round, 0, self.total)
 
     @property
-    def evidence(self) -> Evidence:
-        if self._evidence.total is not self.total:
-            self._evidence = Evidence(self._evidence.step, self.round, self.rounds, self.total)
-        return self._evidence
+    def certificate(self) -> Certificate:
+        if self._certificate.total is not self.total:
+            self._certificate = Certificate(self._certificate.step, self.round, self.rounds, self.total)
+        return self._certificate
 
     @property
     def between_rounds(self) -> bool:

@@ -37,7 +37,7 @@ class Stated:
 
 
 @dataclass(frozen=True)
-class Layout:
+class LogLayout:
     """The columns of a log."""
 
     id: int | None
@@ -50,8 +50,8 @@ class Layout:
     features: list[int]
 
 
-def propose(table: Table, stated: Stated, features: list[int], sides: list[Spellings]) -> Layout:
-    """By what was stated, and else by the headings. `with_count_beside` completes it."""
+def propose(table: Table, stated: Stated, features: list[int], sides: list[Spellings]) -> LogLayout:
+    """A log's layout, by what was stated and else by the headings. `with_count_beside` completes it."""
     ids = _one_column(table, stated.id, "id", "id|record")
     y, count, is_share = _score_columns(table, stated.y, stated.correct, stated.count)
     time = _time_column(table, stated.time, [ids, y, count])
@@ -63,7 +63,7 @@ def propose(table: Table, stated: Stated, features: list[int], sides: list[Spell
         items = [column for column in items if column != time]
     if given is None and not table.headed("worker"):
         items = _in_order_of_sides(table, items, sides)
-    return Layout(ids, y, count, is_share, time, items, features)
+    return LogLayout(ids, y, count, is_share, time, items, features)
 
 
 def _one_column(table: Table, given: Cell, argument: str, usual: str) -> int | None:
@@ -75,7 +75,7 @@ def _one_column(table: Table, given: Cell, argument: str, usual: str) -> int | N
 
 
 def _score_columns(table: Table, y: Cell, correct: Cell, count: Cell) -> tuple[int, int | None, bool]:
-    """Those of the scores and of the counts, and whether a score is the number correct among its count."""
+    """The columns of the scores and of the counts, and whether a score is the number correct among its count."""
     if y is not None and correct is not None:
         raise ValueError("give y for a sum or mean, or correct for a number correct, but not both")
     hits = [j for j in table.headed(_CORRECT) if (table.kinds[:, j] == NUMBER).any()]
@@ -100,7 +100,7 @@ def _score_columns(table: Table, y: Cell, correct: Cell, count: Cell) -> tuple[i
     return scores, counts, scores in hits
 
 
-def with_count_beside(table: Table, layout: Layout, most: float) -> Layout:
+def with_count_beside(table: Table, layout: LogLayout, most: float) -> LogLayout:
     """A column headed "score" or "y" goes with the count or the full marks beside it.
 
     Whether 8 beside 10 is a mean, or 8 right of 10, depends on the `most` that an outcome can be.
@@ -128,7 +128,7 @@ def with_count_beside(table: Table, layout: Layout, most: float) -> Layout:
 
 
 def _time_column(table: Table, given: Cell, taken: Sequence[int | None]) -> int | None:
-    """The first one that is headed as a time and holds any. With `given=False`, there is none."""
+    """The first column that is headed as a time and holds any. With `given=False`, there is none."""
     if given is not None:
         return None if given is False else table.column(given, "time")
     for column in table.headed(_TIME):
@@ -161,7 +161,7 @@ def _filled(table: Table, column: int) -> list[str]:
 
 
 def _item_columns(table: Table, given: str | Sequence[Cell] | None, taken: Sequence[int | None]) -> list[int]:
-    """Those that are named, or those headed worker and task, or else all that serve no other purpose."""
+    """The columns of items: those named, or those headed worker and task, or all that serve no other purpose."""
     if given is not None:
         return [table.column(name, "items") for name in ([given] if isinstance(given, str) else given)]
     others = [j for j in range(len(table.header)) if j not in taken]

@@ -11,7 +11,7 @@ import numpy as np
 
 from ..._problem import Features
 from ...oracles._toolkit import Labels
-from .._cells import Cell, as_fraction, as_text, unit_of
+from .._cells import Cell, as_fraction, unit_of
 from .._numbers import numbers
 from .._open import Source, open_table
 from .._spellings import Spellings
@@ -19,7 +19,7 @@ from .._summaries import list_without_totals, lone_cells
 from .._table import Table
 from .._times import times
 from .._words import REMARKS
-from ._columns import Layout, Stated, propose, with_count_beside
+from ._columns import LogLayout, Stated, propose, with_count_beside
 from ._items import items_by_row, spellings_by_side
 from ._requests import Columns, feature_columns, logged_features, request_names
 
@@ -102,7 +102,7 @@ def read_log(
 
 
 def _rows(
-    table: Table, layout: Layout, listed: list[list[Cell]], dayfirst: bool | None, zone: str | None
+    table: Table, layout: LogLayout, listed: list[list[Cell]], dayfirst: bool | None, zone: str | None
 ) -> list[Record]:
     """A record for each row, as if it were a whole one."""
     others = _other_columns(table, layout)
@@ -110,19 +110,25 @@ def _rows(
         table.page.left_out.append(
             f"the columns {table.take(unused).header} only serve to tell records apart"
         )
-    texts = {column: table.texts(column) for column in [layout.id, *others] if column is not None}
+    texts = {column: table.texts(column) for column in others}
     means, sizes = _means_and_counts(table, layout)
-    moments = [] if layout.time is None else times(table, layout.time, dayfirst, zone, _DAY_OR_MONTH)
+    moments: Sequence[datetime | None] = [None] * len(listed)
+    dates = [""] * len(listed)
+    if layout.time is not None:
+        moments, dates = times(table, layout.time, dayfirst, zone, _DAY_OR_MONTH), table.texts(layout.time)
+    ids: Sequence[str | None] = [None] * len(listed)
+    if layout.id is not None:
+        ids = table.texts(layout.id)
     return [
         Record(
             items=items,
             y=means[row],
-            id=None if layout.id is None else texts[layout.id][row],
+            id=ids[row],
             place=table.place(row),
             notes=tuple(sorted(filter(None, (texts[column][row] for column in others)))),
             count=sizes[row],
-            time=moments[row] if moments else None,
-            date="" if layout.time is None else as_text(table.cell(row, layout.time)),
+            time=moments[row],
+            date=dates[row],
             is_share=layout.is_share,
             rows=(row,) * len(items),
         )
@@ -142,16 +148,16 @@ def _only_records(table: Table, named: list[int], sides: list[Spellings]) -> Tab
     return table.without_rows(lone_cells(table) & ~table.where(0, is_known))
 
 
-def _other_columns(table: Table, layout: Layout) -> list[int]:
-    """Those that tell records apart. The row numbers that pandas writes change with the order of the rows."""
+def _other_columns(table: Table, layout: LogLayout) -> list[int]:
+    """The columns that tell records apart, but not pandas's row numbers, which change with the order."""
     index = [j for j in table.headed("|unnamed: 0") if all(map(str.isdigit, table.texts(j)))]
     return [j for j in range(len(table.header)) if j not in (layout.id, layout.y, *layout.items, *index)]
 
 
 def _items(
-    table: Table, layout: Layout, labels: Labels, sides: list[Spellings], featured: Columns
+    table: Table, layout: LogLayout, labels: Labels, sides: list[Spellings], featured: Columns
 ) -> list[list[Cell]]:
-    """Each row's. A log of past requests may have their features in place of their names."""
+    """Each row's items. A log of past requests may have their features in place of their names."""
     named = layout.items
     if len(sides) == 2 and len(named) == 1:
         cells = table.cells(named[0])
@@ -164,8 +170,8 @@ def _items(
     return items_by_row(table.take(named), labels, sides)
 
 
-def _means_and_counts(table: Table, layout: Layout) -> tuple[list[float], list[float]]:
-    """A mean of no draws, such as 0 of 0, is NaN."""
+def _means_and_counts(table: Table, layout: LogLayout) -> tuple[list[float], list[float]]:
+    """Each row's mean and number of draws. A mean of no draws, such as 0 of 0, is NaN."""
     means = numbers(table.take([layout.y]), flags=True)[:, 0]
     sizes = np.ones(len(means)) if layout.count is None else numbers(table.take([layout.count]))[:, 0]
     is_share = np.array([layout.is_share and unit_of(cell) != "%" for cell in table.cells(layout.y)])
@@ -181,7 +187,7 @@ def _means_and_counts(table: Table, layout: Layout) -> tuple[list[float], list[f
     return np.divide(means, sizes, out=means, where=is_share & (sizes > 0)).tolist(), sizes.tolist()
 
 
-def _refuse_shares_as_successes(table: Table, layout: Layout) -> None:
+def _refuse_shares_as_successes(table: Table, layout: LogLayout) -> None:
     """Under "correct", 0.8 beside a total of 10 is more likely 8 right than less than one."""
     hits, heading = numbers(table.take([layout.y]), flags=True)[:, 0], table.header[layout.y]
     is_share = (hits % 1 > 0) & ~table.where(layout.y, lambda cell: unit_of(cell) or as_fraction(cell))
@@ -199,7 +205,7 @@ def _refuse_merged_sums(table: Table, column: int) -> None:
             raise table.cell_error(row, column, problem)
 
 
-def _refuse_shared_sums(table: Table, layout: Layout, sums: list[float]) -> None:
+def _refuse_shared_sums(table: Table, layout: LogLayout, sums: list[float]) -> None:
     """Rows of one item each may be the parts of a sum, if some column groups them with one sum a group."""
     if table.take(layout.items).header == ["items"]:  # the heading says that each row lists a whole sum
         return

@@ -52,7 +52,7 @@ def _own_values(cells: list[Cell]) -> Cell:
 
 
 def request_names(table: Table, ids: int | None, columns: Mapping[Hashable, int]) -> list[str]:
-    """For a log that describes its requests and does not name them. The same log gives the same names."""
+    """Names for requests that a log describes and does not name. The same log gives the same names."""
     if ids is not None:
         return table.texts(ids)
     rows = zip(*([*map(folded, table.cells(j))] for j in columns.values()), strict=True)

@@ -70,7 +70,7 @@ def writer_of(text: str) -> Writer | None:
 
 
 def sections(text: str, writer: Writer | None) -> list[Section]:
-    """Those before `End`. A heading starts a line, and the section's first entry may follow it there."""
+    """The sections before `End`. A heading starts a line, and the section's first entry may follow it there."""
     lines = list(_lines(text))
     if not any(line.words[0].lower() == "end" for line in lines):
         raise ValueError("the file is truncated, or is not in CPLEX LP format: it has no End line")

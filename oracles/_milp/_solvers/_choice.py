@@ -25,7 +25,7 @@ _HIGHS_SPREAD = 20  # binary digits between coefficients, beyond which SCIP's re
 
 
 class Solvers:
-    """Each is built when it is first needed."""
+    """The solvers of one problem, each built when it is first needed."""
 
     def __init__(self, problem: Problem, settings: Settings) -> None:
         self._problem, self._name = problem, settings.solver

@@ -78,7 +78,7 @@ class CpSat:
             _add_row(self._model, matrix.indices[start:end], coefficients[start:end], domain)
 
     def solve(self, query: Query, *, quick: bool = False) -> Answer:
-        """With `quick`, stop after a small, fixed amount of work."""
+        """Answer a query. With `quick`, stop after a small, fixed amount of work."""
         model = self.model_within(query)
         reach = np.maximum(np.abs(self._lower), np.abs(self._upper))
         bits = min(_BITS, 61 - math.frexp(np.abs(query.gain) @ reach)[1])  # sums must fit in 64 bits

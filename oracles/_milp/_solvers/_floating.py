@@ -34,7 +34,7 @@ class FloatingSolver:
         self._make, self._engine = engine, engine(scaling.problem)
 
     def solve(self, query: Query, *, quick: bool = False) -> Answer:
-        """With `quick`, solve the linear relaxation, and give up early if the bounds alone give a bound."""
+        """Answer a query. With `quick`, solve the linear relaxation, or stop if the bounds alone give a bound."""
         answer = self._solve(self._scaling.query(query), quick=quick)
         if answer.x is None:
             return answer

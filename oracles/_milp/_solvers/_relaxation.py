@@ -13,7 +13,7 @@ _RESOLUTION = 1e-12  # of the largest gain, as in CP-SAT
 
 
 def whole_optimum(problem: Problem, query: Query) -> Answer:
-    """For bounded integer variables. The proof is by duality, and is checked here: it trusts no tolerance."""
+    """The relaxation's optimum, if it is whole, for bounded integer variables. Its proof by duality is checked here."""
     query = query.scaled(gain_scale(query.gain))
     if (relaxed := Highs(problem).linear_optimum(query)) is None:
         return UNKNOWN

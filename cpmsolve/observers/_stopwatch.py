@@ -13,8 +13,8 @@ from ..oracles._toolkit import as_flag, as_time_limit
 _DELAY = 2.0  # seconds before a bar appears unasked
 
 
-class Watch:
-    """A stopwatch, which starts when it is made."""
+class Stopwatch:
+    """The time since it was made, against a limit."""
 
     def __init__(self, time_limit: float | None = None, progress: bool | None = None) -> None:
         self._limit = as_time_limit(time_limit) or math.inf
@@ -22,7 +22,7 @@ class Watch:
         self._start = time.monotonic()
 
     def seconds_left(self) -> float | None:
-        """None if there is no limit. Raises `TimeLimit` if none are left."""
+        """The seconds that are left, or None if there is no limit. Raises `TimeLimit` if none are."""
         left = self._limit - self._elapsed
         if left <= 0:
             raise TimeLimit(
