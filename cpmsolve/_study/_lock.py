@@ -2,6 +2,10 @@
 
 from __future__ import annotations
 
+# These two take locks before a fork, which a call that the fork waits for may need. Hooks that are registered
+# later run first, so they are imported here.
+import concurrent.futures.thread  # noqa: F401
+import logging  # noqa: F401
 import os
 import threading
 from collections.abc import Callable

@@ -112,6 +112,34 @@ def test_four_threads_lose_and_repeat_nothing(path, shared):
     assert study.estimate.tolist() == cpm.Study(path).estimate.tolist()
 
 
+FORK_DURING_A_CALL = """
+import cpmsolve as cpm
+import logging, os, signal, sys, threading
+
+def best(weights):
+    if threading.current_thread() is not threading.main_thread():
+        solving.set(), forking.wait(), logging.getLogger("oracle")
+    return weights >= weights.max()
+
+signal.alarm(50)  # a fork gives up its wait after a minute
+solving, forking = threading.Event(), threading.Event()
+study = cpm.Study(sys.argv[1], cpm.Game(cpm.oracles.Custom(best, 3), cpm.SemiBandit()), learner=cpm.Thompson)
+os.register_at_fork(before=forking.set)
+threading.Thread(target=study.ask).start()
+solving.wait()
+if not os.fork():
+    print(len(study.pending()), flush=True)
+    os._exit(0)
+os.wait()
+"""
+
+
+@posix
+def test_a_fork_waits_for_a_call_that_logs_in_another_thread(file):
+    command = [sys.executable, "-c", FORK_DURING_A_CALL, str(file)]
+    assert subprocess.run(command, cwd=ROOT, capture_output=True, text=True, timeout=170).stdout == "1\n"
+
+
 def interrupt_each_statement(call):
     """A Ctrl-C comes before the call's first statement, then before its second, and so on. Gives how many came."""
     for statements in itertools.count():
