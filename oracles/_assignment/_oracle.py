@@ -43,6 +43,8 @@ class Assignment(Oracle):
     array, sparse matrix or labelled DataFrame, whose entries for forbidden pairs are ignored.
 
     Args:
+        rows: The names of one side, or their count.
+        cols: Those of the other side.
         allowed: A boolean array or DataFrame, or a sparse matrix whose stored entries are the allowed pairs.
         capacity: The most pairs that a row takes: one number, one for each row, or a mapping by name.
         demand: The same for columns. A pair is used at most once.
@@ -52,6 +54,10 @@ class Assignment(Oracle):
             number, and if "largest" as many as the allowed pairs permit.
         maximize: Seek the largest total weight, not the smallest.
         backend: "hungarian" (compiled), "ortools", "scipy", or "auto" to compile only once that pays.
+
+    Raises:
+        Infeasible: If there is no matching. A large problem may raise it only at its first solve.
+        ValueError: If an argument does not fit the rows and columns, or the problem is past a limit.
     """
 
     labels: Grid

@@ -27,7 +27,7 @@ def built(kind, folder):
 
 @pytest.mark.parametrize("kind", ["wheel", "sdist", "git"])
 def test_an_installed_package_runs_beside_a_users_own_oracles_module(kind, tmp_path):
-    source = f"cpmsolve @ git+{ROOT.as_uri()}" if kind == "git" else built(kind, tmp_path)
+    source = f"git+{ROOT.as_uri()}" if kind == "git" else built(kind, tmp_path)
     site, project = tmp_path / "site", tmp_path / "project"
     run(sys.executable, "-m", "pip", "install", "--no-deps", "--target", site, source)
     assert {path.name for path in site.iterdir() if path.suffix != ".dist-info"} == {"bin", "cpmsolve"}
