@@ -78,6 +78,12 @@ class VariableLabels(Labels):
         position = super().find(name)
         return self._variables.find(name) if position is None else position
 
+    def named_otherwise_in(self, other: VariableLabels) -> tuple[Label, Label] | None:
+        """A variable that goes by its index here and by its name in `other`, as those two labels."""
+        pairs = zip(self, self._variables, strict=True)
+        names = set(other)
+        return next(((label, name) for label, name in pairs if label != name and name in names), None)
+
     def require_no_bare_index(self, names: Iterable[Hashable], argument: str) -> None:
         """Refuse "ann" for the label "x[ann]", where a name that is no label would be passed over."""
         subscripts = Subscripts(self)

@@ -142,7 +142,8 @@ def test_a_steps_own_objective_is_checked_too_unless_the_learner_has_a_prior():
 
 def test_known_prices_follow_the_next_model_to_and_from_a_week_with_none():
     priced, free = delivery(5, 1), delivery(0, 0)
-    for first, second in (priced, free), (free, priced):
-        game = cpm.Game(first, cpm.SemiBandit(), known=first.weights)
-        assert game.replace(oracle=second).known.tolist() == second.weights.tolist()
+    game = cpm.Game(free, cpm.SemiBandit(), known=free.weights)
+    for oracle in priced, free, priced:
+        game = game.replace(oracle=oracle)
+        assert game.known.tolist() == oracle.weights.tolist()
     assert not cpm.Game(free, cpm.SemiBandit(), known=0).replace(oracle=priced).known.any()

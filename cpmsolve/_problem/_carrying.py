@@ -33,8 +33,8 @@ def carried(game: _Game, argument: str, oracle: Oracle, outcome_of: NameOf | Non
     if argument == "known" and _knows_its_objective(game):
         if oracle.stated_weights is not None:
             return oracle.stated_weights
-        if type(oracle) is type(game.oracle):  # this model has no prices
-            return 0
+        if type(oracle) is type(game.oracle):  # this model has no prices, but the next one may
+            return np.zeros(oracle.n)
     if _suits_any_oracle(game, argument, shares=outcome_of is not None):
         return given
 

@@ -13,6 +13,7 @@ from ..oracles._toolkit import (
     Floats,
     Labels,
     Table,
+    VariableLabels,
     Weights,
     as_count,
     as_number,
@@ -270,6 +271,7 @@ def require_alike(standing: Game, game: Game) -> Game:
         )
     require_groups_know(game.view, game.outcomes, standing.view, standing.outcomes)
     _require_same_sharing(standing.outcomes, game.outcomes)
+    _require_same_labelling(standing.outcomes.named.labels, game.outcomes.named.labels)
     for name in FEATURES:
         like, today = getattr(standing.outcomes.named, name), getattr(game.outcomes.named, name)
         if like is None or today is None:
@@ -291,3 +293,15 @@ def _require_same_sharing(standing: Outcomes, today: Outcomes) -> None:
                 f"game has no outcome_of, but the standing game's gives {item!r} a shared outcome: "
                 "give it here too, or build the step's game with `replace`"
             )
+
+
+def _require_same_labelling(standing: Labels, today: Labels) -> None:
+    """A variable that went by its index and now goes by its name would start afresh, in silence."""
+    if standing is today or not isinstance(standing, VariableLabels) or not isinstance(today, VariableLabels):
+        return
+    if both := standing.named_otherwise_in(today) or today.named_otherwise_in(standing):
+        raise ValueError(
+            f"game and the standing game label one variable as {both[0]!r} and as {both[1]!r}, so what was "
+            "learned would not follow it. Labels are names where `unknown` has no indices, or two variables "
+            "share one: give `unknown` alike in both, or give both games `outcome_of` by the variables' names"
+        )

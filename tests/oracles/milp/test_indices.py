@@ -127,3 +127,14 @@ def test_a_function_for_indices_does_not_cut_up_names():
         cpm.Game(oracle, cpm.GroupSums(lambda shift: shift[1]))
     by_nurse = cpm.Game(oracle, cpm.SemiBandit(), outcome_of=lambda name: name.partition(",")[0])
     assert "4 items and 2 outcomes" in repr(by_nurse)
+
+
+def test_a_step_does_not_start_afresh_on_variables_whose_labels_have_changed():
+    def week(night_nurse):
+        model = in_pyomo(day=[["ann"], ["icu"]], night=[[night_nurse], ["icu"]])
+        return cpm.Game(MILP.from_model(model), cpm.SemiBandit())
+
+    for standing, today in ("bo", "ann"), ("ann", "bo"):  # with ann alone, two variables share an index
+        with pytest.raises(ValueError, match=r"as \('ann', 'icu'\) and as 'day\[ann,icu\]'"):
+            cpm.Learner(week(standing)).ask(game=week(today))
+    assert cpm.Learner(week("bo")).ask(game=week("cy")).solution.items
