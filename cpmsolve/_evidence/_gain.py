@@ -20,17 +20,22 @@ class Gain:
     """How much better one way to play is than another, in reward units, with an interval.
 
     The interval allows for being read after every step.
+
+    Attributes:
+        estimate: The expected gain.
+        low: The lower end of its interval.
+        high: The upper end.
+        so_far: The same for all the steps played, together, after the price of their changes.
+        proved: True if a holdout's random draws make the interval valid whatever the model. Otherwise it is a belief.
+        steps: How many steps it covers. `so_far` leaves out those that had nothing to compare with.
     """
 
     estimate: float
     low: float
     high: float
     so_far: Gain | None = None
-    """The same for all the steps played, together, after the price of their changes."""
     proved: bool = False
-    """True if a holdout's random draws make the interval valid whatever the model. Otherwise it is a belief."""
     steps: int = field(default=1, compare=False)
-    """How many steps it covers. `so_far` leaves out those that had nothing to compare with."""
 
     def __str__(self) -> str:
         text = f"{self.estimate:+.3g} ({self.low:+.3g} to {self.high:+.3g})"

@@ -38,7 +38,6 @@ _WAITING = 0.01  # or this share of the reports so far
 _LARGEST_UPDATE = 500  # entries, beyond which the dense solver is quicker to start again
 _LARGEST_PIECE = 30_000  # entries, or as many as the standing game has items
 _FADED = 0.07  # the share of its weight that a report may lose before the fit allows for that
-_ROUNDS = 4, 8  # of a refit from far off; and the most, while each finds a change point
 
 
 @dataclass(frozen=True, eq=False)
@@ -143,8 +142,7 @@ class Additive(Model):
         if self._forecaster is not None:
             items = self._forecaster.forecast(step.outcomes, items)
         posterior = LatentPosterior(partial(self._belief, progress, items, step.time))
-        if progress.fit.rate:
-            posterior.memory = TUNING.memory / progress.fit.rate
+        posterior.memory = progress.fit.memory
         if not progress.fit.seen:
             posterior.has_scale = bool(
                 np.isfinite(items.high - items.low).all() or not np.isnan(items.guess).all()
@@ -155,8 +153,9 @@ class Additive(Model):
         if not self._progress.fit.seen:
             return []
         with one_thread:
+            fit, reports = self._progress.updated[0], self._progress.reports
             return _findings.changes(
-                self._progress.updated[0], self._progress.reports, [step.outcomes for step in steps]
+                fit, reports, self._catalogue.standing, [step.outcomes for step in steps]
             )
 
     def outliers(self, steps: Sequence[Step]) -> list[Outlier]:
@@ -212,6 +211,7 @@ class Additive(Model):
             return self._started(progress.reports, old, flips=flips)
 
         due = seen >= schedule.refit or fit.rate * (now - fit.time) > _FADED
+        due |= any(now > drift.knots[-1] for drift in fit.drifts)
         entries = sum(len(each.amounts) for each in progress.waiting)
         if not due and entries < _BATCH and seen - fit.seen < _WAITING * seen:
             return progress
@@ -223,7 +223,7 @@ class Additive(Model):
             fit, upset = progress.updated
         archive = Archive((*progress.archive.parts, *progress.waiting), progress.archive.pooled_size)
         if due or upset:
-            return self._refitted(replace(fit, time=now), archive, schedule)
+            return self._refitted(replace(fit, time=now), archive, schedule, upset=upset)
         return Progress(fit, archive, schedule)
 
     def _started(self, reports: Reports, old: Fit, *, flips: bool) -> Progress:
@@ -245,24 +245,24 @@ class Additive(Model):
         fit = replace(fit, seen=old.seen, time=old.time)
         return self._refitted(fit.solved(fit.linearised(reports), standing), Archive((reports,)), schedule)
 
-    def _refitted(self, fit: Fit, archive: Archive, schedule: Schedule) -> Progress:
+    def _refitted(self, fit: Fit, archive: Archive, schedule: Schedule, *, upset: bool = False) -> Progress:
         standing, rng = self._catalogue.standing, np.random.default_rng(fit.seen)
         archive = archive.tidied(fit, len(standing))
-        (reports,), done = archive.parts, 0
-        rounds = _ROUNDS[0] if fit.seen >= schedule.rounds else 1
+        (reports,), effort, done = archive.parts, schedule.effort(fit, upset=upset), 0
+        rounds = TUNING.rounds if fit.seen >= schedule.rounds else 1
         while done < rounds:
             done, changes = done + 1, len(fit.change_points)
-            fits_rate = self._half_life is None and fit.seen >= schedule.rate and done == rounds
-            fit = refitted(
-                fit, reports, standing, rng, thorough=fit.seen >= schedule.thorough, fits_rate=fits_rate
-            )
+            fits_rate = effort.rate and self._half_life is None and done == rounds
+            fit = refitted(fit, reports, standing, rng, effort._replace(rate=fits_rate))
             if len(fit.change_points) > changes:
-                rounds = min(rounds + 1, _ROUNDS[1])
-        return Progress(fit, archive, schedule.after_refit(fit, reports))
+                rounds = min(rounds + 1, 2 * TUNING.rounds)
+        return Progress(fit, archive, schedule.after_refit(fit, reports, effort))
 
     def _belief(self, progress: Progress, items: Items, time: float) -> Belief:
         fit = self._fit_at(progress, time)
         last = self._laid_out
+        if fit.drifts:
+            items = items.at(max(time, progress.time))
         if last is None or last.items is not items or last.fit.calibration is not fit.calibration:
             layout = fit.layout(items)
         elif last.fit.rosters is not fit.rosters:
@@ -297,4 +297,4 @@ class Additive(Model):
         last = np.minimum(fit.last_seen[own.slots[:, 0]], time)
         lapses = (time - last) / (np.maximum(last, 0) + self._patience)
         lapses -= np.expm1(-fit.rate * (time - last))
-        return own.variance * np.minimum(lapses, TUNING.stalest)[own.name]
+        return own.variance * np.minimum(lapses, TUNING.stalest)[own.name] + layout.nugget

@@ -59,7 +59,7 @@ class Calibration(Part):
         expected = reports.add_up(amounts * first.mean)
         y = expected + slopes * _winsorised((reports.y - expected) / slopes)
         shift = _shift(reports, y, link, guesses)
-        return replace(sized, shift=shift, spread=_spread(reports, y, link, guesses + shift))
+        return replace(sized, shift=shift, spread=_spread(reports, y, link, guesses + shift, unit))
 
     def straightened(self, standing: Items) -> Calibration:
         return replace(self, straight=True)._centred_on_guesses(standing)
@@ -123,8 +123,7 @@ class Calibration(Part):
         inwards, size = has_low - 1.0 * has_high, abs(self.typical) or self.unit
         beyond = bound + inwards * np.where(np.abs(bound) > size / _FAR, np.abs(bound), size)
         middle = (bound + np.where(has_high, high, 0)) / 2
-        means: Floats = np.select([has_low & has_high, has_low | has_high], [middle, beyond], self.typical)
-        return means
+        return np.where(has_low & has_high, middle, np.where(has_low | has_high, beyond, self.typical))
 
     def _first_link(self, items: Items) -> Link:
         """The one that the bounds suggest."""
@@ -176,7 +175,7 @@ def _shift(reports: Reports, y: Floats, link: Link, latent: Floats) -> float:
     return 0.0
 
 
-def _spread(reports: Reports, y: Floats, link: Link, latent: Floats) -> float:
+def _spread(reports: Reports, y: Floats, link: Link, latent: Floats, unit: float) -> float:
     """An upper confidence limit: a few sums that happen to be alike must not say that all outcomes are."""
     from scipy.special import chdtri
 
@@ -186,4 +185,9 @@ def _spread(reports: Reports, y: Floats, link: Link, latent: Floats) -> float:
     sums = len(np.unique(reports.sums))
     if sums < 2 or np.abs(errors).max() <= 1e-9 * np.abs(y).max():
         return 1.0
-    return min(float(np.sqrt(squares.mean() * sums / chdtri(sums - 1, 0.95))) / _COIN, 1.0)
+    limit = float(np.sqrt(squares.mean() * sums / chdtri(sums - 1, 0.95))) / _COIN
+    if reports.sizes.max() > 1:
+        # The first sums share items, and were chosen for being good. So they are alike by more than chance.
+        share = min(TUNING.telling_sums / sums, 1) * min(TUNING.telling_sums**2 / len(y), 1)
+        limit = max(limit, share * min(unit / float(moments.slope.max()), 1))
+    return min(limit, 1.0)

@@ -42,6 +42,10 @@ class Block:
     recurring: bool
     """Whether such names are likely to come again."""
 
+    @property
+    def width(self) -> int:
+        return int(self.basis.shape[1])
+
     @cached_property
     def unlearned(self) -> Floats:
         """By name, the variance of the weights that are not the solver's."""
@@ -63,7 +67,7 @@ class Block:
         """Of weighted sums of the items with each item, if each item's weights are independent, with this variance."""
         from scipy.sparse import csr_array
 
-        basis, width = self.basis[self.row], self.basis.shape[1]
+        basis, width = self.basis[self.row], self.width
         distinct, names = np.unique(self.name, return_inverse=True)
         if len(distinct) == len(names):
             scaled: Floats = sums * (variances * (basis**2).sum(axis=1))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -9,17 +10,15 @@ import numpy as np
 from ._design import NO_WEIGHT
 from ._fit import Fit
 from ._forgetting import fitted_rate
-from ._items import ALL, Items
+from ._items import OWN, Items
 from ._likelihood import Likelihood, wild_limit
 from ._linearised import Layout, Linearised
 from ._reports import Reports
-from ._terms import Evidence, Sites, Weights
+from ._terms import Effort, Evidence, Sites, Weights
 from ._tuning import TUNING
 
 
-def refitted(
-    fit: Fit, reports: Reports, standing: Items, rng: np.random.Generator, *, thorough: bool, fits_rate: bool
-) -> Fit:
+def refitted(fit: Fit, reports: Reports, standing: Items, rng: np.random.Generator, effort: Effort) -> Fit:
     """One round: refit everything to the present posterior, as the EM algorithm does, and solve again.
 
     Args:
@@ -27,28 +26,30 @@ def refitted(
         reports: In order of time.
         standing: The standing game's items.
         rng: For the terms that sample.
-        thorough: Whether the terms should choose their bases anew.
-        fits_rate: Whether to choose the rate of forgetting anew.
+        effort: What to do besides.
     """
     linear = fit.linearised(reports)
-    root = np.sqrt(linear.precision)
-    loads, residuals = linear.slopes * root[reports.report], linear.residuals * root
+    root, curvature = np.sqrt(linear.precision), float(linear.layout.link.curvature.max())
     evidence = Evidence(
-        reports, standing, loads, residuals, _sites(fit, linear.layout), fit.rate > 0, thorough, rng
+        reports,
+        standing,
+        loads=linear.slopes * root[reports.report],
+        residuals=linear.residuals * root,
+        sites=_sites(fit, linear.layout),
+        fading=fit.rate > 0,
+        largest=TUNING.largest_effect**2 / max(curvature**2, 1e-300),
+        own_timescale=min((each.timescale for each in fit.drifts if each.side == OWN), default=math.inf),
+        effort=effort,
+        rng=rng,
     )
-    # Where the link is flat a larger variance asks for larger effects, and the two would run away together.
-    largest = TUNING.largest_effect**2 / max(float(linear.layout.link.curvature.max()) ** 2, 1e-300)
     terms, determined = [], 0.0
     for term, roster in zip(fit.terms, fit.rosters, strict=True):
         weights = Weights(roster.names, roster.slots, fit.solver)
-        new = term.refitted(weights, evidence)
-        if new.side != ALL and new.width == 1 and new.variance > largest:
-            new = replace(new, fitted=largest)
-        terms.append(new)
+        terms.append(term.refitted(weights, evidence))
         determined += term.determined(weights)
 
     rate = fit.rate
-    if fits_rate:
+    if effort.rate and not fit.rosters[0].recurring:
         data = linear.regression()._replace(precision=linear.robust / linear.noise)
         rate = fitted_rate(data, reports.time, fit.solver.mean, fit.precision().diagonal(), rate)
     likelihood = _refitted_noise(fit, linear, determined)
@@ -60,7 +61,7 @@ def _refitted_noise(fit: Fit, linear: Linearised, determined: float) -> Likeliho
     likelihood, freedom = fit.likelihood, max(1 - determined / (linear.discount.sum() + 1e-300), 0.05)
     squares = np.minimum(linear.residuals**2, wild_limit(fit.seen) ** 2 * linear.noise)
     for _ in range(4 * len(likelihood.dispersion) - 3):  # components that are much alike part slowly
-        noise = likelihood.dispersion @ linear.components + linear.curved + 1e-280
+        noise = linear.noise_under(likelihood)
         shares = likelihood.dispersion[:, None] * linear.components * (linear.discount / noise)
         likelihood = likelihood.refitted(shares @ (squares / noise), freedom * shares.sum(axis=1))
     return likelihood

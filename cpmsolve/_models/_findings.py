@@ -11,18 +11,22 @@ import numpy as np
 from .._problem import Outcomes, offsets
 from ..oracles._toolkit import Floats
 from ._catalogue import keys_by_side
+from ._empirical_bayes import refitted
 from ._fit import Fit
-from ._items import ALL, COLUMN, OWN, ROW
+from ._items import ALL, COLUMN, OWN, ROW, Items
 from ._protocol import Change, Outlier
 from ._reports import Reports
-from ._terms import ChangePoint, ChangePoints, LowRank
+from ._terms import ChangePoint, ChangePoints, Drift, Effort, LowRank
 
 _CLEAR = 4  # standard deviations of a jump, from which it is worth telling
+_MOST_TOLD = 8  # change points that stand for a drift; each costs a refit
 _KINDS: dict[int, Literal["row", "column", "outcome"]] = {OWN: "outcome", ROW: "row", COLUMN: "column"}
 
 
-def changes(fit: Fit, reports: Reports, games: Sequence[Outcomes]) -> list[Change]:
+def changes(fit: Fit, reports: Reports, standing: Items, games: Sequence[Outcomes]) -> list[Change]:
     """Clearest first. A name that none of these games has is left out."""
+    if fit.drifts:
+        fit = _in_jumps(fit, reports, standing)
     scored: list[tuple[float, ChangePoint]] = []
     for term, roster in zip(fit.terms, fit.rosters, strict=True):
         if isinstance(term, ChangePoints):
@@ -74,12 +78,30 @@ def likeness(fit: Fit, outcomes: Outcomes) -> tuple[Floats, Floats] | None:
     return None
 
 
+def _in_jumps(fit: Fit, reports: Reports, standing: Items) -> Fit:
+    """With change points in place of drift, as only they have a name and a time to tell."""
+    kept = [place for place, term in enumerate(fit.terms) if not isinstance(term, Drift)]
+    terms = [fit.terms[place] for place in kept]
+    terms = [replace(each, needed=_CLEAR) if isinstance(each, ChangePoints) else each for each in terms]
+    linear = fit.linearised(reports)
+    fit = replace(fit, terms=tuple(terms), rosters=tuple(fit.rosters[place] for place in kept))
+    fit, rng = fit.solved(linear, standing), np.random.default_rng(0)
+    for _ in range(_MOST_TOLD):
+        before, fit = (
+            fit,
+            refitted(fit, reports, standing, rng, Effort(bases=False, changes=True, rate=False)),
+        )
+        if len(fit.change_points) <= len(before.change_points):
+            break
+    return fit
+
+
 def _means_around(point: ChangePoint, fit: Fit, reports: Reports) -> tuple[float, float]:
     """The mean of the outcomes that the point concerns, just before it and just after."""
     items = reports.items.take(np.flatnonzero(point.concerns(reports.items))[-1000:])
     means = []
     for time in np.nextafter(point.time, -np.inf), point.time:
-        layout = fit.layout(replace(items, time=np.full(len(items), time)))
+        layout = fit.layout(items.at(time))
         means.append(float(layout.link.moments(*fit.latent(layout)).mean.mean()))
     return means[0], means[1]
 

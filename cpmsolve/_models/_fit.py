@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -11,7 +13,7 @@ import numpy as np
 from ..oracles._toolkit import NO_INDICES, Floats
 from ._calibration import Calibration
 from ._design import NO_WEIGHT, Block, Design
-from ._items import Items
+from ._items import ALL, Items
 from ._likelihood import Likelihood, wild_limit
 from ._linearised import Latent, Layout, Linearised
 from ._link import Link
@@ -19,7 +21,8 @@ from ._part import Part
 from ._reports import Reports
 from ._roster import Roster
 from ._solvers import DenseSolver, Regression, Solver, SparseSolver
-from ._terms import ChangePoint, ChangePoints, Term
+from ._terms import ChangePoint, ChangePoints, Drift, Term
+from ._tuning import TUNING
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -76,17 +79,32 @@ class Fit(Part):
     def change_points(self) -> list[ChangePoint]:
         return [point for term in self.terms if isinstance(term, ChangePoints) for point in term.points]
 
+    @cached_property
+    def drifts(self) -> list[Drift]:
+        return [term for term in self.terms if isinstance(term, Drift) and term.width]
+
+    @cached_property
+    def memory(self) -> float:
+        """For how long what is learned stays of use. A drift of all outcomes together changes no choice."""
+        renewed = sum(each.variance / each.timescale for each in self.drifts if each.side != ALL)
+        moving = sum(each.variance for each in self.drifts if each.side != ALL)
+        rate = self.rate / TUNING.memory + renewed / (moving + self.terms[0].variance) / TUNING.drift_memory
+        return 1 / rate if rate else math.inf
+
     def layout(self, items: Items, link: Link | None = None) -> Layout:
-        blocks, offset, offset_variance = [], np.zeros(len(items)), np.zeros(len(items))
+        blocks, (offset, offset_variance, nugget) = [], np.zeros((3, len(items)))
         for term, roster in zip(self.terms, self.rosters, strict=True):
             if term.width and (basis := term.basis(items, self.calibration)):
                 names, name = items.names(term.side)
                 blocks.append(Block(name, roster.slots_of(names), *basis, term.variance, roster.recurring))
+                nugget += term.nugget(*basis)
+                if term.first:
+                    offset += term.first * blocks[-1].times(np.ones((len(names), term.width)))
             if part := term.offset(items, self.calibration):
                 offset += part.mean
                 offset_variance += part.variance
         design = Design(tuple(blocks), len(self.solver.mean))
-        return Layout(link or self.calibration.link(items), design, offset, offset_variance)
+        return Layout(link or self.calibration.link(items), design, offset, offset_variance, nugget)
 
     def latent(self, layout: Layout) -> Latent:
         """It leaves out the effects of names that come once and go, which are noise."""

@@ -1,4 +1,7 @@
-"""How fast the past should fade. A report's weight falls exponentially with its age (Brown, 1963)."""
+"""How fast the past of a stream should fade. A report's weight falls exponentially with its age (Brown, 1963).
+
+Where no outcome comes again, what may change is the response to features. That has too many weights to drift.
+"""
 
 from __future__ import annotations
 
@@ -37,7 +40,7 @@ def fitted_rate(data: Regression, time: Floats, mean: Floats, prior: Floats, rat
     information = precision @ matrix.power(2) / prior
     chosen, others = np.split(np.argsort(-information), [_WEIGHTS])
     # Forgetting would cost the other weights too: about one unit of log-likelihood for each that is measured.
-    needed = TUNING.drift_evidence + (information[others] / (1 + information[others])).sum()
+    needed = TUNING.forgetting_evidence + (information[others] / (1 + information[others])).sum()
     columns = matrix[:, chosen].toarray() * np.sqrt(precision)[:, None]
     targets = (data.target[start:] - matrix @ mean) * np.sqrt(precision) + columns @ mean[chosen]
 

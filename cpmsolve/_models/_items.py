@@ -90,6 +90,11 @@ class Items(Part):
         vars(items)["_names"] = self._names
         return items
 
+    def at(self, time: float) -> Items:
+        items = replace(self, time=np.full(len(self), time))
+        vars(items)["_names"] = self._names
+        return items
+
     def take(self, positions: Ints) -> Items:
         keys = tuple(keys[positions] for keys in self.keys)
         tables = tuple(table and table.take(positions) for table in self.tables)

@@ -70,13 +70,14 @@ class PowerVariance(Likelihood):
 
     @classmethod
     def first(cls, *, flips: bool = False) -> PowerVariance:
-        return cls(np.array(TUNING.noise), flips)
+        share = TUNING.flip_noise if flips else 1
+        return cls(share * np.array(TUNING.noise), flips)
 
     def components(self, link: Link, moments: Moments) -> Floats:
         return np.array(np.broadcast_arrays(link.scale**2, link.scale * moments.slope, moments.square))
 
     def refitted(self, squares: Floats, freedom: Floats) -> PowerVariance:
-        first = np.array(TUNING.noise)
+        first = self.first(flips=self.flips).dispersion
         # The guess meets the fit halfway, as it may be far off. That for flips is not: their scale is known.
         guess = first if self.flips else np.sqrt(first * self.dispersion)
         worth = (TUNING.guessed_flips if self.flips else TUNING.guessed_reports) * first / first.sum()

@@ -13,6 +13,8 @@ from ._link import Link
 from ._reports import Reports
 from ._solvers import Regression
 
+_MISSED = 0.005  # the share of lines that may wait for the next refit to be drawn again
+
 
 class Layout(NamedTuple):
     """All that a fit says of some items, but for the solver's weights."""
@@ -21,6 +23,7 @@ class Layout(NamedTuple):
     design: Design
     offset: Floats
     offset_variance: Floats
+    nugget: Floats
 
 
 class Latent(NamedTuple):
@@ -60,16 +63,21 @@ class Linearised:
 
         components = likelihood.components(layout.link, moments) * squares
         self.components = np.array([reports.add_up(each) for each in components]) / reports.count
-        # What the straight line misses of the curve counts as noise.
+        # What the straight line misses of the curve counts as noise, as does what a basis misses of its term.
         self.curved = reports.add_up(squares * point.variance * np.abs(moments.square - moments.slope**2) / 2)
-        self.noise = likelihood.dispersion @ self.components + self.curved + 1e-280
         uncertainty = reports.add_up(self.slopes**2 * point.variance)
-        self.noise += 1e-10 * uncertainty  # a more precise report would drown in rounding
+        rounding = 1e-10 * uncertainty + 1e-280  # a more precise report would drown in it
+        self._misfit = self.curved + reports.add_up(self.slopes**2 * layout.nugget) + rounding
+        self.noise = self.noise_under(likelihood)
 
         # As in Bernstein's inequality, one rare success is no surprise, however small its variance.
         spread = self.noise + likelihood.granule(reports) * np.abs(self.residuals)
         self.scores = self.residuals / np.sqrt(spread + uncertainty)
         self.robust = robust_weights(reports, self.scores, wild)
+
+    def noise_under(self, likelihood: Likelihood) -> Floats:
+        noise: Floats = likelihood.dispersion @ self.components + self._misfit
+        return noise
 
     @property
     def precision(self) -> Floats:
@@ -80,10 +88,10 @@ class Linearised:
         return Regression(self.layout.design.sums(self.reports.sizes, self.slopes), target, self.precision)
 
     def holds_at(self, centre: Floats) -> bool:
-        """Whether the straight lines are still within the noise of the curves at other latent values."""
+        """Whether nearly all the straight lines are still within the noise of the curves at other latent values."""
         reports, link, step = self.reports, self.layout.link, centre - self.point.centre
         if (np.abs(step) * link.curvature).max() < 0.2:
             return True
         curve = reports.add_up(reports.amounts * link.moments(centre, self.point.variance).mean)
         line = reports.y - self.residuals + reports.add_up(self.slopes * step)
-        return bool(((curve - line) ** 2 * self.precision <= 1).all())
+        return bool(((curve - line) ** 2 * self.precision > 1).mean() <= _MISSED)

@@ -82,8 +82,8 @@ class LatentPosterior(Posterior):
         return value if belief.fit.calibration.straight else self._within_bounds(value)
 
     def interval(self, z: float) -> tuple[Floats, Floats]:
-        variance = self._latent_variance
-        if not self._belief.fit.solver.exact_variances:
+        variance, fit = self._latent_variance, self._belief.fit
+        if not fit.solver.exact_variances(moving=bool(fit.drifts)):
             rng = np.random.default_rng(0)
             variance = np.maximum(variance, sum(self._error(rng) ** 2 for _ in range(_DRAWS)) / _DRAWS)
         reach = z * np.sqrt(variance)

@@ -56,15 +56,27 @@ class Posterior:
         return weights * self.variance[items]
 
     def draw(self, rng: np.random.Generator) -> Floats:
-        """One joint sample of all the means."""
+        """One joint sample of all the means.
+
+        Args:
+            rng: The only source of chance that it may use.
+        """
         return self.mean + np.sqrt(self.variance) * rng.standard_normal(len(self.mean))
 
     def quantile(self, z: float | Floats) -> Floats:
-        """Each mean's quantile at the standard normal score `z`, which is one number or one for each item."""
+        """A quantile of each mean.
+
+        Args:
+            z: The standard normal score of the quantile: one for all, or one for each item.
+        """
         return self.mean + z * np.sqrt(self.variance)
 
     def interval(self, z: float) -> tuple[Floats, Floats]:
-        """A lower and an upper end for each mean, at `z` standard deviations."""
+        """A lower and an upper end for each mean.
+
+        Args:
+            z: How many standard deviations each end lies from the centre.
+        """
         return self.quantile(-z), self.quantile(z)
 
     def lasting(self) -> Posterior:
@@ -118,30 +130,60 @@ class Model(Stateful, ABC):
 
     @abstractmethod
     def learn(self, observation: Observation) -> None:
-        """Take in one observation, or refuse it with a `ValueError` and change nothing."""
+        """Take in one observation.
+
+        Args:
+            observation: Some reports, with the game's outcomes and features.
+
+        Raises:
+            ValueError: To refuse it. Nothing must have changed.
+        """
 
     @abstractmethod
     def posterior(self, step: Step) -> Posterior:
-        """What is believed of the items of `step.game` at `step.time`. It must change nothing."""
+        """What is believed now. It must change nothing.
+
+        Args:
+            step: Its `game` has the items, and its `time` says when they would be used.
+
+        Returns:
+            A posterior with one mean for each of those items.
+        """
 
     def relearn(self, observations: Sequence[Observation]) -> None:
-        """Take in many observations, oldest first. Override it if one fit is quicker than many."""
+        """Take in many observations. Override it if one fit is quicker than many.
+
+        Args:
+            observations: Oldest first.
+        """
         for observation in observations:
             self.learn(observation)
 
     def drift(self, steps: Sequence[Step]) -> list[Change]:
-        """What seems to have changed among the outcomes of these steps, clearest first."""
+        """What seems to have changed, clearest first.
+
+        Args:
+            steps: Their games have the outcomes that may be named.
+        """
         return []
 
     def outliers(self, steps: Sequence[Step]) -> list[Outlier]:
         """The reports that were given little weight because they are so wild, wildest first.
 
-        Outcomes are named as far as the games of these steps have them.
+        Args:
+            steps: Their games have the outcomes that may be named.
         """
         return []
 
     def likeness(self, step: Step) -> tuple[Floats, Floats] | None:
-        """For outcomes that are pairs: coordinates for each row and each column, in which like ones lie close."""
+        """Coordinates in which like rows, and like columns, lie close. The report orders its heat map by them.
+
+        Args:
+            step: One whose outcomes are pairs.
+
+        Returns:
+            A row of coordinates for each row, and the same for the columns. None if no likeness is known.
+        """
         return None
 
     def _changing(self) -> Iterable[str]:

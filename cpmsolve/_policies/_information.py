@@ -56,7 +56,7 @@ class Information:
         # Before any feedback the leader is arbitrary, so its items hardly deserve a second audit.
         self._unasked = 1 / (1 + outlook.times_pending(self.items) * (1 if outlook.observations else 4))
         self._signals = covariances.T * np.sqrt(slopes) * self._unasked[:, None]
-        self._noise, variance = posterior.noise[self.items], posterior.variance[self.items]
+        self._noise, variance = posterior.noise[self.items] / outlook.count, posterior.variance[self.items]
         self._variances = self._noise + variance + _TINY
         self._strengths: Floats = (self._signals**2).sum(axis=1)
         # So that an audit which settles nothing still goes to what is least known.

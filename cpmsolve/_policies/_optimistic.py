@@ -9,22 +9,27 @@ from .._problem import Step
 from ..oracles._toolkit import Floats
 from ._one_solve import OneSolve
 from ._protocol import Outlook
+from ._standing import recurs
 from ._tuning import TUNING
 
 
 class Optimistic(OneSolve):
     """Plays the best solution under an upper quantile of each mean, as in Bayes-UCB (Kaufmann et al., 2012).
 
-    The quantile has the form of Lai's (1987) for a finite horizon: a √(2 ln(1 + b · steps left / draws seen))
-    standard deviations, with a and b chosen by trial. It is lower for an item on which feedback is still to come.
+    The quantile has the form of Lai's (1987) for a finite horizon: a √(2 ln(1 + b · steps left / reports seen))
+    standard deviations, with a and b chosen by trial. The more items there are, the less often one can matter,
+    so b falls with their number. The quantile is lower for an item on which feedback is still to come.
     """
 
     def imagined(
         self, step: Step, posterior: Posterior, outlook: Outlook, rng: np.random.Generator
     ) -> Floats:
-        draws = 1 + posterior.noise / (posterior.variance + 1e-200)
-        z = TUNING.bonus * np.sqrt(2 * np.log1p(TUNING.bonus_steps * outlook.steps_left / draws))
+        reports = 1 + posterior.noise / outlook.count / (posterior.variance + 1e-200)
+        uses = TUNING.bonus_steps * outlook.steps_left / max(step.game.n, 1) ** 0.25
+        z = TUNING.bonus * np.sqrt(2 * np.log1p(uses / reports))
+        if not recurs(self._standing, step):  # a problem that varies shows other items by itself
+            z = np.minimum(z, TUNING.one_off_bonus)
         if len(outlook.pending):
-            z /= np.sqrt(1 + np.bincount(outlook.pending, minlength=len(z)) / draws)
+            z /= np.sqrt(1 + np.bincount(outlook.pending, minlength=len(z)) / reports)
         ties = 1 + 1e-3 * rng.random(len(z))
         return posterior.quantile(step.sign * z * ties)

@@ -25,6 +25,8 @@ class Outlook:
     """The step's items that recent asks still await feedback on, sorted, with repeats."""
     observations: int = 0
     """How many the model has taken in."""
+    count: float = 1.0
+    """How many draws a report on this step is likely to be the mean of."""
 
     def times_pending(self, items: Ints) -> Ints:
         """How many reports are awaited on each of these items."""

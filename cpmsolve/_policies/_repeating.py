@@ -40,7 +40,7 @@ class Repeating(Policy):
         most = TUNING.repeat_steps * min(outlook.steps_done, posterior.memory)
         if most < 2:
             return choice
-        steps = min(TUNING.repeat_precision / _information(choice.rows, posterior), most)
+        steps = min(TUNING.repeat_precision / outlook.count / _information(choice.rows, posterior), most)
         return _repeated(choice, step, int(steps) - 1, outlook)
 
     def record(self, played: Played) -> None:
@@ -58,7 +58,7 @@ def _repeated(choice: Choice, step: Step, times: int, outlook: Outlook) -> Choic
 
 
 def _information(rows: Rows, posterior: Posterior) -> float:
-    """The most that one report on any of these rows adds, as a share of the precision that its mean has."""
+    """The most that one draw on any of these rows adds, as a share of the precision that its mean has."""
     variances, noise = (
         rows.add_up(rows.data**2 * each[rows.indices]) for each in (posterior.variance, posterior.noise)
     )

@@ -14,7 +14,8 @@ class Tuning:
 
     # The optimistic index.
     bonus: float = 0.72  # scales it: with less, unlucky items are lost
-    bonus_steps: float = 0.1  # the share of the steps left in which one item can expect to matter
+    bonus_steps: float = 0.32  # so that one of a hundred items expects to matter in a tenth of the steps left
+    one_off_bonus: float = 1.0  # the most standard deviations where the problem varies
 
     # Thompson sampling inside `Learner`.
     tempering: float = 0.48  # of a draw: a whole one tries more than a finite run can repay

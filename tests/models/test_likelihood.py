@@ -7,6 +7,7 @@ from scipy.special import expit
 import cpmsolve as cpm
 from cpmsolve._models._likelihood import Bernoulli, are_flips, robust_weights
 from cpmsolve._models._link import Link
+from tests.conftest import at_release
 from tests.models.data import SOLVERS, belief, items, observation, reports, table, taught
 
 LATENT = np.linspace(-4, 4, 9)
@@ -80,7 +81,9 @@ def test_the_noise_grows_with_the_mean_as_the_data_say(power):
     assert noise[2] == pytest.approx(50, rel=0.25)
 
 
-@pytest.mark.parametrize("bounds", [(0, 5e3), (0, 1e9), (0, None), (None, None), (None, 1e4), (-1e6, 1e6)])
+@pytest.mark.parametrize(
+    "bounds", [(0, None), (-1e6, 1e6), *at_release((0, 5e3), (0, 1e9), (None, None), (None, 1e4))]
+)
 def test_the_bounds_hardly_matter(bounds):
     rng, means = np.random.default_rng(0), np.array([100, 150, 200, 300.0])
     learner = cpm.Learner(items(4, bounds))
@@ -91,8 +94,8 @@ def test_the_bounds_hardly_matter(bounds):
     assert ((low < means) & (means < high) & (high - low < 150)).all()
 
 
-@pytest.mark.parametrize("solver", SOLVERS)
-@pytest.mark.parametrize("bounds", [(0, None), (None, None), (0, 1e6)])
+@pytest.mark.parametrize("solver", ["dense", *at_release("sparse")])
+@pytest.mark.parametrize("bounds", [(0, None), *at_release((None, None), (0, 1e6))])
 @pytest.mark.parametrize(("at", "factor"), [(0, 1000), (5, 100), (70, 10), (70, 0.01)])
 def test_a_typo_has_little_pull_and_is_listed(solver, bounds, at, factor):
     from cpmsolve._models import Additive
@@ -124,6 +127,23 @@ def test_skewed_noise_leaves_no_bias(law):
     for part in np.array_split(np.arange(10, 4000), 40):
         model.learn(observation(game, seen[part], y[part]))
     assert belief(model, game).mean == pytest.approx([y[::2].mean(), y[1::2].mean()], rel=0.1)
+
+
+@pytest.mark.parametrize("games", [6, *at_release(60)])
+def test_a_few_precise_sums_that_happen_to_be_alike_do_not_make_the_gap_bound_small(games):
+    oracle, missed = cpm.oracles.Subset(6, 3), 0
+    for seed in range(games):
+        rng, learner = (
+            np.random.default_rng(seed),
+            cpm.Learner(cpm.Game(oracle, cpm.TotalReward()), seed=seed),
+        )
+        means = rng.uniform(0.1, 0.9, 6)
+        for _ in range(5):
+            action = learner.ask()
+            learner.tell(action, action.matrix @ rng.normal(means, 0.01))
+        best = learner.recommend()
+        missed += best.gap_bound() < oracle.best(means).value - best.solution.x @ means - 1e-9
+    assert missed <= 0.05 * games
 
 
 def test_a_known_outcome_is_taken_out_of_sums():

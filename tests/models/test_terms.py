@@ -13,9 +13,11 @@ import cpmsolve as cpm
 from cpmsolve._models import Additive
 from cpmsolve._models._catalogue import Catalogue
 from cpmsolve._models._items import OWN, ROW
-from cpmsolve._models._terms import Effect, Kernel, LowRank, OwnEffect, Term, default_terms
+from cpmsolve._models._terms import Effect, LowRank, OwnEffect, Term, default_terms
+from cpmsolve._models._terms._nystrom import Nystrom
 from cpmsolve._problem import Step
 from cpmsolve.oracles import Assignment
+from tests.conftest import at_release
 from tests.models.data import SOLVERS, belief, items, observation, table, taught
 
 FREE = None, None
@@ -112,14 +114,14 @@ def test_the_basis_gives_the_rational_quadratic_kernel_on_ranks(most, error):
 
     features = np.random.default_rng(0).random((500, 3))
     standing = Catalogue(items(500, features=features).outcomes).standing
-    kernel = Kernel.of(standing, (OWN,), most)
-    row, basis = kernel.basis(standing, None)
+    row, basis = Nystrom.of((OWN,), standing, standing, np.ones(3), most).at(standing)
     ranks = rankdata(features, axis=0)
     distances = cdist(ranks, ranks, "sqeuclidean") / ranks.var(axis=0).sum()
     exact = 0.8 / (1 + distances / 2) + 0.2 / (1 + 20 * distances)
     assert np.abs(basis[row] @ basis[row].T - exact).mean() < error + 0.015  # the ranks are a sample's
 
 
+@pytest.mark.release
 def test_fifty_noise_columns_do_little_harm():
     rng, seen = np.random.default_rng(0), np.arange(600)
     features = rng.random((800, 52))
@@ -149,6 +151,7 @@ def test_each_row_has_its_own_curved_response_to_features_which_new_names_inheri
     assert predicted == pytest.approx([0.26, 0.9, 0.26, 0.2, 0.8, 0.8], abs=0.12)
 
 
+@pytest.mark.release
 def test_families_of_jobs_are_told_apart_where_no_smooth_curve_would():
     rng = np.random.default_rng(0)
     homes, suits_ann = rng.normal(size=(80, 2)), rng.random(80) < 0.5
@@ -163,7 +166,7 @@ def test_families_of_jobs_are_told_apart_where_no_smooth_curve_would():
     assert np.mean((ann > bo) == suits_ann) > 0.8
 
 
-@pytest.mark.parametrize("sign", [1, -1])
+@pytest.mark.parametrize("sign", [-1, *at_release(1)])
 def test_one_handlers_results_tell_of_anothers_once_they_are_seen_to_be_alike_or_opposite(sign):
     rng, x = np.random.default_rng(0), np.linspace(0, 1, 200)
     ann, game = 0.5 + 0.3 * np.sin(25 * x), jobs(list(range(200)), x[:, None])
@@ -172,7 +175,7 @@ def test_one_handlers_results_tell_of_anothers_once_they_are_seen_to_be_alike_or
     assert np.corrcoef(predicted[340:], means[340:])[0, 1] > 0.8
 
 
-@pytest.mark.parametrize("form", ["columns", "vectors", "sparse"])
+@pytest.mark.parametrize("form", ["vectors", *at_release("columns", "sparse")])
 def test_embeddings_teach_in_any_form(form):
     rng, kinds = np.random.default_rng(0), np.arange(80) % 2
     width = 30_000 if form == "sparse" else 1000

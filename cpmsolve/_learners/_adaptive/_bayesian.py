@@ -75,6 +75,7 @@ class BayesianLearner(BaseLearner):
             holdout=self.holdout > 0,
         )
         self._observations = self._reports = 0  # an observation has a report for each of its rows
+        self._report_count = 1.0  # the draws behind each report on the latest ask that was answered
         self._ends = Intervals(game.outcomes)
         self._cached: tuple[Game, float, Posterior] | None = None
 
@@ -153,16 +154,31 @@ class BayesianLearner(BaseLearner):
             return lead.gain(self.game.outcomes, posterior, 1 - confidence)
 
     def spending(self) -> Spending | None:
-        """What is spent and left of the budget, or None if there is none."""
+        """Where the budget stands in the period, or the run of steps, of the latest ask. Pending actions count.
+
+        Returns:
+            None if there is no budget. Otherwise its `amount`, what is `spent` and `left`, the `window` in words,
+            and whether that is over, so that the budget has `renewed`.
+        """
         return None if self._accounts.purse is None else self._accounts.purse.spending()
 
     def drift(self) -> list[Change]:
-        """The rows, columns and outcomes whose means seem to have changed, clearest first."""
+        """The rows, columns and outcomes whose means seem to have changed. It is a belief, not a proof.
+
+        Returns:
+            The changes, clearest first. Each has a `kind` ("row", "column", "outcome" or "all"), a `name`, the
+            `time` as the number of a step, and the typical mean `before` and `after`.
+        """
         with one_thread:
             return self.model.drift([self._now(self.game), self._now(self.latest_step.game)])
 
     def outliers(self) -> list[Outlier]:
-        """The reports that are so far from what was expected that someone should check them, wildest first."""
+        """The reports that are so far from what was expected that someone should check them.
+
+        Returns:
+            Those reports, wildest first. Each has its `items`, the value `y`, the value that was `expected`, and
+            the `time` as the number of a step.
+        """
         with one_thread:
             return self.model.outliers([self._now(self.game), self._now(self.latest_step.game)])
 
@@ -225,6 +241,8 @@ class BayesianLearner(BaseLearner):
     def _count(self, observation: Observation) -> None:
         self._observations += 1
         self._reports += len(observation.y)
+        if observation.asked is not None and len(observation.y):
+            self._report_count = float(observation.count.mean())
         self._ends.learn(observation)
         self._accounts.learn(observation)
 
@@ -250,7 +268,8 @@ class BayesianLearner(BaseLearner):
         left = steps + 10 * self.game.n  # as long again, and long enough to learn something
         if self.horizon is not None and steps < self.horizon:
             left = self.horizon - steps - 1
-        return Outlook(steps, min(left, posterior.memory), self._awaited(step), self._observations)
+        useful = min(left, posterior.memory)
+        return Outlook(steps, useful, self._awaited(step), self._observations, self._report_count)
 
     def _awaited(self, step: Step) -> Ints:
         """The step's items in the feedback that recent asks still wait for, sorted, with repeats."""

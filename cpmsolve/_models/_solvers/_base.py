@@ -68,7 +68,6 @@ class Solver(Part, ABC):
     def error(self, rng: np.random.Generator) -> Floats:
         """A draw of the weights, less their mean."""
 
-    @property
-    def exact_variances(self) -> bool:
-        """Whether `variances` can be trusted. If not, draws can."""
+    def exact_variances(self, *, moving: bool) -> bool:
+        """Whether `variances` can be trusted, where some effects are `moving` or none. If not, draws can."""
         return True

@@ -17,8 +17,8 @@ if TYPE_CHECKING:
 
 _ENSEMBLE = 64  # draws that are kept up to date, of which any other is a mix
 _GAINS = 96  # columns of `gains` from which they are folded into the matrix
-_NARROW = 8  # basis functions, beyond which a matrix product for each name beats looking covariances up
-_CHUNK = 2048  # rows that are made dense at once
+_NARROW = 12  # basis functions, beyond which a matrix product for each name beats looking covariances up
+_CHUNK = 1024  # rows that are made dense at once
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,38 +90,27 @@ class DenseSolver(Solver):
 
     def variances(self, design: Design) -> Floats:
         if len(design) > _CHUNK:
-            parts = np.array_split(np.arange(len(design)), len(design) // _CHUNK + 1)
-            return np.concatenate([self.variances(design.take(part)) for part in parts])
-        wide = [block for block in design.blocks if block.basis.shape[1] > _NARROW]
+            chunks = np.array_split(np.arange(len(design)), len(design) // _CHUNK + 1)
+            return np.concatenate([self.variances(design.take(chunk)) for chunk in chunks])
+        wide = [block for block in design.blocks if block.width > _NARROW]
         slots, values = Design(
-            tuple(each for each in design.blocks if each.basis.shape[1] <= _NARROW), design.size
+            tuple(each for each in design.blocks if each.width <= _NARROW), design.size
         ).entries
-        variances: Floats = np.einsum(
-            "ij,ijk,ik->i", values, self.base[slots[:, :, None], slots[:, None]], values
-        )
-        for place, block in enumerate(wide):
+        among = self.base.take(slots[:, :, None] * len(self.base) + slots[:, None])
+        variances: Floats = (values[:, None] @ among @ values[:, :, None])[:, 0, 0]
+        explained = np.einsum("ij,ijk->ik", values, self.gains[slots])
+        for block in wide:
             across = self.base[slots[:, :, None], block.slots[block.name][:, None]]
             variances += 2 * np.einsum("ij,ijk,ik->i", values, across, block.basis[block.row])
-            variances += self._between(block, block) + 2 * sum(
-                self._between(block, other) for other in wide[:place]
-            )
-        if self.gains.size:
-            explained = np.einsum("ij,ijk->ik", values, self.gains[slots])
-            for block in wide:
-                for items, rows in _by_name(block):
-                    explained[items] += block.basis[block.row[items]] @ self.gains[rows]
-            variances -= np.einsum("ik,ik->i", explained, explained)
+        for items, parts in _by_names(wide):
+            for place, (rows, left) in enumerate(parts):
+                explained[items] += left @ self.gains[rows]
+                pulls = left @ self.base[rows, rows]
+                for columns, right in parts[:place]:
+                    pulls += 2 * right @ self.base[columns, rows]
+                variances[items] += np.einsum("ik,ik->i", pulls, left)
+        variances -= np.einsum("ik,ik->i", explained, explained)
         return np.maximum(variances, 0)
-
-    def _between(self, one: Block, other: Block) -> Floats:
-        """For each item, the covariance in `base` of two wide blocks' parts."""
-        covariances = np.zeros(len(one.name))
-        for items, rows in _by_name(one):
-            left, part = one.basis[one.row[items]], other.take(items)
-            for some, columns in _by_name(part):
-                products = left[some] @ self.base[rows, columns] * part.basis[part.row[some]]
-                covariances[items[some]] = products.sum(axis=1)
-        return covariances
 
     def covariances(self, design: Design, sums: Floats) -> Floats:
         touched, rows = design.dense()
@@ -136,7 +125,10 @@ class DenseSolver(Solver):
 def _gram(matrix: csr_array, precision: Floats) -> Floats:
     """`matrix.T @ diag(precision) @ matrix`, dense. Rows that end alike use few columns between them."""
     count, size = matrix.shape
-    if matrix.nnz < 0.02 * count * size:
+    if np.count_nonzero(matrix.data) < 0.07 * count * size:
+        matrix = matrix.copy()
+        matrix.eliminate_zeros()
+        matrix.sum_duplicates()
         sparse: Floats = (matrix.T @ (matrix * precision[:, None])).toarray()
         return sparse
     total, order = np.zeros((size, size)), matrix.indices[matrix.indptr[1:] - 1].argsort(kind="stable")
@@ -152,8 +144,19 @@ def _gram(matrix: csr_array, precision: Floats) -> Floats:
     return total
 
 
-def _by_name(block: Block) -> Iterator[tuple[Ints, slice]]:
-    """The items of each name that has weights, and the slots of those, which are consecutive."""
-    for name in np.flatnonzero(np.bincount(block.name)):
-        if first := block.slots[name, 0]:
-            yield np.flatnonzero(block.name == name), slice(first, first + block.basis.shape[1])
+def _by_names(blocks: list[Block]) -> Iterator[tuple[Ints, list[tuple[slice, Floats]]]]:
+    """The items that have the same name in each block, with each name's slots and its basis at those items."""
+    if not blocks:
+        return
+    firsts = np.array([block.slots[block.name, 0] for block in blocks])
+    order = np.lexsort(firsts)
+    for items in np.split(order, np.flatnonzero(np.diff(firsts[:, order]).any(axis=0)) + 1):
+        named = zip(firsts[:, items[0]].tolist(), blocks, strict=True)
+        yield (
+            items,
+            [
+                (slice(first, first + each.width), each.basis[each.row[items]])
+                for first, each in named
+                if first
+            ],
+        )

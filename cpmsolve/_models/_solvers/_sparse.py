@@ -26,7 +26,7 @@ class SparseSolver(Solver):
     """Means, covariances and draws come from conjugate gradients (Hestenes and Stiefel, 1952).
 
     One solve for each variance would cost too much, so those come from belief propagation (Weiss and Freeman,
-    2001). They are close where each report is on one item, and can be too small under sums.
+    2001). They are close where each report is on one item, and can be too small under sums or drift.
     """
 
     prior: csr_array
@@ -86,8 +86,12 @@ class SparseSolver(Solver):
         pull += self._transposed @ rng.standard_normal(len(self.target))
         return self._solve(pull[:, None], np.zeros((len(pull), 1)))[:, 0]
 
+    def exact_variances(self, *, moving: bool) -> bool:
+        return self._single and not moving
+
     @property
-    def exact_variances(self) -> bool:
+    def _single(self) -> bool:
+        """Whether each report is on one item."""
         return bool(np.diff(self._own_loads.indptr).max(initial=0) <= 1)
 
     def _converged(self) -> SparseSolver:
@@ -162,7 +166,7 @@ class SparseSolver(Solver):
         row, own = np.arange(rows).repeat(sizes), loads.indices
         # A report tells of one item through its noise and the other items' errors, which its repeats share.
         messages, others = loads.data, np.zeros(len(row))
-        if not self.exact_variances:
+        if not self._single:
             keys = np.zeros(rows, np.uint64)
             np.add.at(keys, row, fingerprints(own[:, None] + 0.5))
             _, same, repeats = np.unique(keys, return_inverse=True, return_counts=True)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, NamedTuple, Self
 
 import numpy as np
@@ -18,6 +18,9 @@ from .._tuning import TUNING
 
 if TYPE_CHECKING:
     from scipy.sparse import coo_array
+
+_ONE = np.ones((1, 1))
+_CLIP = 3  # standard deviations
 
 
 class Offset(NamedTuple):
@@ -56,7 +59,31 @@ class Sites(NamedTuple):
     own_variance: float
 
 
-class Evidence(NamedTuple):
+class Effort(NamedTuple):
+    """The costlier parts of a refit, which not every one does."""
+
+    bases: bool
+    """Choose them anew."""
+    changes: bool
+    """Look for change over time."""
+    rate: bool
+    """Choose that of forgetting anew."""
+
+
+class Runs(NamedTuple):
+    """A run is the entries of one name in one report. They go by name, and then by time."""
+
+    names: Keys
+    name: Ints
+    report: Ints
+    load: Floats
+    """The sum of their loads."""
+    residual: Floats
+    """Its report's, clipped so that no single report shows a change."""
+
+
+@dataclass(frozen=True)
+class Evidence:
     """The reports, and what the present fit leaves unexplained in them."""
 
     reports: Reports
@@ -68,9 +95,23 @@ class Evidence(NamedTuple):
     sites: Sites
     fading: bool
     """Older reports count for less."""
-    thorough: bool
-    """The data have grown enough to be worth a new basis."""
+    largest: float
+    """The most variance that a term may have. Where the link is flat, it and the weights would run away together."""
+    own_timescale: float
+    """That of the drift of single outcomes, or inf if they have none."""
+    effort: Effort
     rng: np.random.Generator
+    _runs: dict[int, Runs] = field(default_factory=dict)
+
+    def runs(self, side: int) -> Runs:
+        if side not in self._runs:
+            reports = self.reports
+            names, name = reports.items.names(side)
+            runs, run = np.unique(name * len(reports) + reports.report, return_inverse=True)
+            name, report = np.divmod(runs, len(reports))
+            load, residual = np.bincount(run, self.loads).astype(float), self.residuals[report]
+            self._runs[side] = Runs(names, name, report, load, residual.clip(-_CLIP, _CLIP))
+        return self._runs[side]
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -83,6 +124,10 @@ class Term(Part):
     size: float
     """The first guess at the standard deviation of a weight."""
     side: int = ALL
+    first: float = 0.0
+    """The prior mean of a weight. The solver finds its distance from that."""
+    worth: float = TUNING.guessed_weights
+    """How many well measured weights that guess counts for."""
     fitted: float | None = None
     """The variance of a weight, once the data have had their say."""
 
@@ -97,19 +142,22 @@ class Term(Part):
 
     def basis(self, items: Items, calibration: Calibration) -> tuple[Ints, Floats] | None:
         """Each item's row in a table of the basis functions' values, and that table. None if they are all 0."""
-        return np.broadcast_to(np.intp(0), len(items)), np.ones((1, 1))
+        return np.zeros(len(items), np.intp), _ONE
 
     def offset(self, items: Items, calibration: Calibration) -> Offset | None:
         return None
+
+    def nugget(self, row: Ints, basis: Floats) -> Floats | float:
+        """The variance that its basis misses, which counts as noise in a report."""
+        return 0.0
 
     def precision(self, names: Keys) -> Floats | coo_array:
         """Of the weights of these names, one name after another: a diagonal, or a sparse matrix."""
         return np.full(len(names) * self.width, 1 / self.variance)
 
     def refitted(self, weights: Weights, evidence: Evidence) -> Self:
-        return self.with_evidence(
-            float((weights.mean**2).sum()), self.determined(weights, fading=evidence.fading)
-        )
+        determined = self.determined(weights, fading=evidence.fading)
+        return self.stepped(float((weights.mean**2).sum()), determined, evidence)
 
     def determined(self, weights: Weights, *, fading: bool = False) -> float:
         """How many of its weights the data have in effect measured."""
@@ -117,10 +165,10 @@ class Term(Part):
         # A faded report counts as noisy, but is not. So a weight that rests on such is nearer 0 than it should be.
         return float((settled**2 if fading else settled).sum())
 
-    def with_evidence(self, squares: float, determined: float) -> Self:
+    def stepped(self, squares: float, determined: float, evidence: Evidence) -> Self:
         """MacKay's (1992) step towards the most likely variance: the weights' squares over their number.
 
         The first guess counts as a few weights. It meets the fit halfway, as it may be far off.
         """
-        guess = TUNING.guessed_weights * self.size * self.variance**0.5
-        return replace(self, fitted=(guess + squares) / (TUNING.guessed_weights + determined))
+        guess = self.worth * self.size * self.variance**0.5
+        return replace(self, fitted=min((guess + squares) / (self.worth + determined), evidence.largest))

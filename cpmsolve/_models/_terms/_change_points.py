@@ -16,9 +16,7 @@ from .._part import Part
 from .._tuning import TUNING
 from ._base import Evidence, Term, Weights
 
-_MOST = 48  # change points; with more, forgetting describes the problem better
-_ALWAYS_SEARCHED = 20_000  # entries; more are searched only in a thorough refit
-_CLIP = 3  # standard deviations, so that no single report makes a change point
+_MOST = 48  # change points; with more, drift describes the problem better
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +40,8 @@ class ChangePoints(Term):
     """A step function for each change point, found one at a time by binary segmentation (Vostrikova, 1981)."""
 
     points: tuple[ChangePoint, ...] = ()
+    needed: float = TUNING.change_evidence
+    """The log odds from which it adds one."""
 
     @property
     def width(self) -> int:
@@ -62,26 +62,21 @@ class ChangePoints(Term):
             # Or else later reports have not borne it out, or it is forgotten.
             if jump**2 > max(4 * variance, TUNING.least_jump**2):
                 points.append(replace(point, variance=max(self.size**2, float(jump**2))))
-        if not evidence.thorough and len(evidence.loads) > _ALWAYS_SEARCHED:
+        if not evidence.effort.changes:
             return replace(self, points=tuple(points))
         paired = evidence.reports.items.keys[ROW].any()
         found = [
             self._likeliest(evidence, side) for side in ((ALL, ROW, COLUMN, OWN) if paired else (ALL, OWN))
         ]
         odds, point = max(found, key=lambda each: each[0])
-        if odds > TUNING.change_evidence and len(points) < _MOST:
+        if odds > self.needed and len(points) < _MOST:
             points.append(point)
         return replace(self, points=tuple(points))
 
     def _likeliest(self, evidence: Evidence, side: int) -> tuple[float, ChangePoint]:
         """The change point on one side with the highest posterior odds, and their logarithm."""
-        reports = evidence.reports
-        names, name = reports.items.names(side)
-        # A run is the entries of one name in one report. Runs go by name, and then by time.
-        runs, run = np.unique(name * len(reports) + reports.report, return_inverse=True)
-        name, report = np.divmod(runs, len(reports))
-        loads, time = np.bincount(run, evidence.loads).astype(float), reports.time[report]
-        scores, information = loads * evidence.residuals[report].clip(-_CLIP, _CLIP), loads**2
+        names, name, report, load, residual = evidence.runs(side)
+        scores, information, time = load * residual, load**2, evidence.reports.time[report]
 
         def split(values: Floats) -> tuple[Floats, Floats]:
             """The sums over the same name before each run, and from it on."""

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import math
 
-from .._items import COLUMN, OWN, ROW, Items
+from .._items import ALL, COLUMN, OWN, ROW, Items
 from .._tuning import TUNING
 from ._base import Term
 from ._change_points import ChangePoints
+from ._drift import Drift
 from ._effects import Effect, OwnEffect
 from ._kernel import Kernel
 from ._low_rank import LowRank
@@ -31,11 +32,13 @@ def default_terms(standing: Items, *, pairs: bool, moving: bool) -> tuple[Term, 
         Forecast(size=TUNING.forecast),
         Baseline(size=TUNING.baseline, first=TUNING.baseline_lead),
     ]
+    lines = (ROW, COLUMN) if pairs else ()
+    terms += [Effect(size=TUNING.line, side=side) for side in lines]
     if pairs:
-        terms += [Effect(size=TUNING.line, side=ROW), Effect(size=TUNING.line, side=COLUMN)]
         terms.append(LowRank(size=TUNING.factor))
     if moving:
         terms.append(ChangePoints(size=TUNING.jump))
+        terms += [Drift(size=TUNING.drift, side=side) for side in (ALL, *lines, OWN)]
     return (*terms, *_kernels(standing))
 
 

@@ -30,6 +30,5 @@ class OwnEffect(Term):
         # The offsets were fitted to the same reports. As in the EM algorithm, their variance makes up for that.
         sites = evidence.sites
         hidden = (self.variance * sites.precision) ** 2 @ sites.offset_variance
-        return self.with_evidence(
-            float((weights.mean**2).sum() + hidden), self.determined(weights, fading=evidence.fading)
-        )
+        determined = self.determined(weights, fading=evidence.fading)
+        return self.stepped(float((weights.mean**2).sum() + hidden), determined, evidence)

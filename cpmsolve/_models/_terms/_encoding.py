@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
 
@@ -12,6 +11,7 @@ from .._items import Table
 from .._part import Part
 
 _QUANTILES = np.linspace(0, 1, 13)
+_CHUNK = 4096  # numbers whose comparison with all the quantiles fits the cache
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,9 +45,16 @@ class Encoding(Part):
         return np.concatenate([np.arange(self.quantiles.shape[1]), self.level_columns, self.gap_columns])
 
     def coordinates(self, values: Floats) -> Floats:
-        numbers, ranks = values[:, : self.quantiles.shape[1]], 0.0
-        for low, high in pairwise(self.quantiles):  # tied values share the middle of their ranks
-            ranks = ranks + ((numbers - (low + high) / 2) / (high - low + 1e-150)).clip(-0.5, 0.5)
-        ranks = np.nan_to_num(ranks / (len(self.quantiles) - 1))
+        if len(values) > 1 and values.size > _CHUNK:
+            return np.vstack([self.coordinates(half) for half in np.array_split(values, 2)])
+        numbers, (low, high) = (
+            values[:, None, : self.quantiles.shape[1]],
+            (self.quantiles[:-1], self.quantiles[1:]),
+        )
+        # Tied values share the middle of their ranks.
+        ranks = np.maximum(np.minimum((numbers - (low + high) / 2) / (high - low + 1e-150), 0.5), -0.5).mean(
+            axis=1
+        )
+        ranks[np.isnan(ranks)] = 0
         categories = values[:, self.level_columns] == self.levels
         return np.hstack([ranks, 0.5 * categories, 0.5 * np.isnan(values[:, self.gap_columns])])

@@ -50,7 +50,7 @@ class Kernel(Term):
     ) -> Kernel:
         """On the features of the sides that it `reads`."""
         relevance = np.ones(feature_count(standing, reads))
-        functions = Nystrom.of(reads, standing, standing, relevance, most)
+        functions = Nystrom.of(reads, standing, standing, relevance, min(most, TUNING.first_rank))
         return cls(size=size, side=side, functions=functions, most=most, relevance=relevance)
 
     @property
@@ -68,14 +68,19 @@ class Kernel(Term):
         return kron(np.linalg.inv(self._covariance(names)), eye_array(self.width), format="coo")
 
     def refitted(self, weights: Weights, evidence: Evidence) -> Self:
+        # Where no outcome comes again, only features can teach. A run of failures must not rule that out.
+        stream = self.side != ALL and not len(evidence.sites.entry)
+        kernel = replace(self, worth=TUNING.guessed_kernel if stream else TUNING.guessed_weights)
         if 1 < len(weights.names) <= _MOST_ALIKE:
-            kernel = self._with_likeness(weights)
+            kernel = kernel._with_likeness(weights, evidence)
         else:
-            kernel = super().refitted(weights, evidence)
-        if not evidence.thorough:
+            kernel = Term.refitted(kernel, weights, evidence)
+        if not evidence.effort.bases:
             return kernel
         relevance, seen = self._fitted_relevance(weights), evidence.reports.items
-        functions = Nystrom.of(self.functions.sides, seen, evidence.standing, relevance, self.most)
+        # More functions than a name has entries could not be told apart, and a refit costs the cube of them.
+        rank = min(self.most, TUNING.first_rank + len(seen) // max(len(weights.names), 1))
+        functions = Nystrom.of(self.functions.sides, seen, evidence.standing, relevance, rank)
         return replace(kernel, relevance=relevance, functions=functions)
 
     def _covariance(self, names: Keys) -> Floats:
@@ -85,7 +90,7 @@ class Kernel(Term):
         covariance[np.ix_(known, known)] = self.likeness[np.ix_(place[known], place[known])]
         return covariance
 
-    def _with_likeness(self, weights: Weights) -> Self:
+    def _with_likeness(self, weights: Weights, evidence: Evidence) -> Self:
         """MacKay's step for a covariance matrix, taken where the prior is white."""
         slots, count = weights.slots, len(weights.names)
         root = np.linalg.cholesky(self._covariance(weights.names))
@@ -93,18 +98,13 @@ class Kernel(Term):
         left = whiten @ weights.solver.covariance(slots[:, None], slots[None]).sum(axis=2) @ whiten.T
         values, vectors = np.linalg.eigh(self.width * np.eye(count) - left)
         determined, mean = values.clip(min=0), whiten @ weights.mean
-
-        def stepped(guess: Floats, worth: float) -> Floats:
-            back = root @ vectors / np.sqrt(determined + worth) @ vectors.T
-            likeness: Floats = back @ (mean @ mean.T + worth * whiten @ guess @ whiten.T) @ back.T
-            return likeness
-
-        common = self.with_evidence(self.variance * float((mean**2).sum()), float(determined.sum())).variance
-        free = stepped(common * np.eye(count), 1)
-        # The data on each pair are few, so it leans towards all pairs being equally alike.
-        variance = free.diagonal().mean()
-        between = (free.mean() * count - variance) / (count - 1)
-        likeness = stepped(between + (variance - between) * np.eye(count), TUNING.guessed_likeness * count)
+        common = self.stepped(
+            self.variance * float((mean**2).sum()), float(determined.sum()), evidence
+        ).variance
+        # The data on each pair of names are few, so it leans towards their being unrelated.
+        worth = TUNING.guessed_likeness * count
+        back = root @ vectors / np.sqrt(determined + worth) @ vectors.T
+        likeness = back @ (mean @ mean.T + worth * common * whiten @ whiten.T) @ back.T
         return replace(self, fitted=float(likeness.diagonal().mean()), alike=weights.names, likeness=likeness)
 
     def _fitted_relevance(self, weights: Weights) -> Floats:

@@ -10,15 +10,12 @@ import numpy as np
 from ...oracles._toolkit import Floats, Ints
 from .._calibration import Calibration
 from .._items import Items
-from ._base import Offset
 from ._effects import Effect
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Slope(Effect):
-    """A regression on one number for each item, whose coefficient starts at `first`."""
-
-    first: float = 0.0
+    """A regression on one number for each item."""
 
     @abstractmethod
     def covariate(self, items: Items, calibration: Calibration) -> Floats:
@@ -27,9 +24,6 @@ class Slope(Effect):
     def basis(self, items: Items, calibration: Calibration) -> tuple[Ints, Floats] | None:
         covariate = self.covariate(items, calibration)
         return (np.arange(len(items)), covariate[:, None]) if covariate.any() else None
-
-    def offset(self, items: Items, calibration: Calibration) -> Offset | None:
-        return Offset(self.first * self.covariate(items, calibration)) if self.first else None
 
 
 class Guess(Slope):
