@@ -111,6 +111,7 @@ class Game:
         self.change_cost = as_number(change_cost, "change_cost", zero=True)
         self.max_changes = None if max_changes is None else as_count(max_changes, "max_changes", least=0)
         self.weighs = bool((self.volume != 1).any() or self.known.any())
+        self.spends = bool(self.spend.any())
         self._check_worth()
         self.view = bound_to(feedback, self.oracle, self.volume, naming)
         self.outcomes = self._with_guesses(self._described(bounds, naming), prior)

@@ -140,7 +140,7 @@ class Played(NamedTuple):
         )
         if game.weighs:
             played = played._replace(volume=game.volume, known=game.known)
-        if game.spend.any():
+        if game.spends:
             played = played._replace(spend=game.spend)
         if step.price:
             paid = step.price * step.changes(solution)

@@ -85,7 +85,7 @@ def test_ctrl_c_is_one_line(run, monkeypatch):
     def interrupt(*arguments, **options):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("cpmsolve._cli._simulate.race", interrupt)
+    monkeypatch.setattr("cpmsolve.Learner.ask", interrupt)
     assert run(f"{SHORT} --plot out.png") == (130, "", "cpmsolve: interrupted\n")
     assert not Path("out.png").exists()
 

@@ -327,3 +327,4 @@ def test_a_log_of_past_requests_covers_the_outcomes_of_its_handlers(file, descri
         study.ask(game=requests(["r1", "r2"]))
     summary = study.import_log(log)
     assert (summary.added, summary.covered, summary.uncovered) == (2, 2, [("bob", "first"), ("dee", "first")])
+    assert "covers 2 of 4 handlers, and not 'bob', 'dee'" in str(summary)

@@ -14,14 +14,14 @@ from ..._problem import FEATURES, Observation, Outcomes, observed
 from ..._tables import ParsedLog, Record, read_log
 from ..._tables._open import Source
 from ..._wording import count
-from ...oracles._toolkit import Bools, listing
 from .._database import Row
 from .._handle import Handle
-from .._storage._identity import Identity, content_digest, named_positions
+from .._storage._identity import Identity, content_digest
 from .._storage._log import Archive, Log
+from ._coverage import coverage
 from ._origins import Origin, UnknownItems, every_name, first_with, origins_in
 from ._repeats import Earlier, repeats
-from ._requests import Requests, covered_by
+from ._requests import Requests
 from ._told import told_already
 from ._unasked import feedback_row
 
@@ -46,16 +46,13 @@ class ImportSummary:
     covered: int
     uncovered: list[Hashable] = field(repr=False)
     left_out: list[str] = field(default_factory=list, repr=False)
+    _coverage: str = field(default="", repr=False, compare=False)  # in words
 
     def __str__(self) -> str:
-        total, unseen = self.covered + len(self.uncovered), len(self.uncovered)
         counts = (
-            f"{self.added:,} records added, {self.repeated:,} imported before, {len(self.skipped):,} skipped. "
-            f"The log covers {self.covered:,} of {total:,} outcomes"
+            f"{self.added:,} records added, {self.repeated:,} imported before, {len(self.skipped):,} skipped."
         )
-        if unseen:
-            counts += f", and not {listing(self.uncovered, unseen, most=3)}"
-        return "\n".join([counts, *self.left_out])
+        return "\n".join([f"{counts} {self._coverage}", *self.left_out])
 
 
 class _Checked(NamedTuple):
@@ -93,24 +90,9 @@ def import_log(
         if new:
             handle.checkpoint()
 
-    named = standing.named
-    uncovered = named.labels.take(np.flatnonzero(~_covered(checked, standing)))
-    left_out = parsed.left_out + remarks
-    return ImportSummary(new, len(checked) - new, skipped, named.n - len(uncovered), uncovered, left_out)
-
-
-def _covered(checked: list[_Checked], standing: Outcomes) -> Bools:
-    """Which named outcomes of the standing game the records bear on."""
-    named = standing.named
-    covered = np.zeros(named.n + 1, bool)  # the last is for names that the game lacks
-    requests: list[Hashable] = []
-    for _, _, observation, origin in checked:
-        outcomes, items = observation.outcomes, observation.rows.indices
-        positions = named_positions(outcomes, items, named)
-        covered[positions] = True
-        if origin is None or (origin.step_outcomes and (positions < 0).any()):
-            requests += outcomes.named.labels.take(named_positions(outcomes, items, outcomes.named))
-    return covered[:-1] | covered_by(requests, named)
+    covered, sentence = coverage(((each.observation, each.origin) for each in checked), standing.named)
+    uncovered, left_out = standing.named.labels.take(np.flatnonzero(~covered)), parsed.left_out + remarks
+    return ImportSummary(new, len(checked) - new, skipped, int(covered.sum()), uncovered, left_out, sentence)
 
 
 def _read(given: Source, origins: list[Origin], layout: dict[str, Any]) -> ParsedLog:

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..._problem import FEATURES, Features, Outcomes, positions_in
 from ..._tables import Record
-from ...oracles._toolkit import Bools, Labels, edge_labels
+from ...oracles._toolkit import Labels, edge_labels
 from ._origins import UnknownItems
 
 _BATCH = 256  # items, which share one stored description
@@ -96,23 +96,6 @@ class Requests:
                     positions_in(_names_for(table, named), _names_for(table, outcomes))
                 )
         return outcomes.amended(**tables)
-
-
-def covered_by(requests: list[Hashable], named: Outcomes) -> Bools:
-    """The standing outcomes that past requests bear on: all those of their handlers, or all if there are none.
-
-    The handlers are on the side of which the standing game knows more of the names.
-    """
-    if named.lines is None or not requests:
-        return np.full(named.n, bool(requests))
-    pairs = [name for name in requests if isinstance(name, tuple) and len(name) == 2]
-    rows = positions_in(named.lines.rows, [row for row, _ in pairs])
-    cols = positions_in(named.lines.cols, [col for _, col in pairs])
-    if (rows < 0).all() and (cols < 0).all():
-        return np.ones(named.n, bool)
-    if (rows >= 0).sum() >= (cols >= 0).sum():
-        return np.isin(named.lines.row, rows)
-    return np.isin(named.lines.col, cols)
 
 
 def _names_for(table: str, outcomes: Outcomes) -> Labels:
