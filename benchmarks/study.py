@@ -141,11 +141,13 @@ def step(places, share):
     }
     if isinstance(path := places.ours(), Path):
         runs["SQLite alone, committing a row a call"] = Commits(path)
+    memory, study, *peers = runs.values()
     in_turns([run.step for run in runs.values()], blocks=2)
     for run in runs.values():
         run.calls, run.cpu = [], 0.0
-    in_turns([run.step for run in runs.values()], blocks=int(60 * share))
-    memory, study, *_ = runs.values()
+    for _ in range(round(12 * share)):  # the peers' steps do not change as they go, so fewer will do
+        in_turns([memory.step, study.step], blocks=5)
+        in_turns([peer.step for peer in peers], blocks=1)
     assert memory.actions == study.actions
     header(
         f"{len(study.calls) // 2:,} steps of one request",
@@ -271,7 +273,7 @@ def log_bytes(study, folder):
 
 
 def jobs(places, share):
-    run, blocks = Requests(cpm.Study(places.ours(), Requests.game(), seed=0)), max(int(8 * share), 2)
+    run, blocks = Requests(cpm.Study(places.ours(), Requests.game(), seed=0)), max(int(4 * share), 3)
     header("steps so far", "an ask and a tell", "the process's peak memory")
     for more in blocks, 9 * blocks:
         in_turns([run.step], more - 2)
