@@ -224,6 +224,7 @@ def test_gcb_ends_on_the_optimum_under_noise(oracle_name):
     assert learner.recommend().solution == game.oracle.best(means)
 
 
+@pytest.mark.release
 @pytest.mark.parametrize("oracle_name", ORACLES)
 def test_a_game_that_shows_one_outcome_only_is_unobservable(oracle_name):
     oracle = ORACLES[oracle_name]()

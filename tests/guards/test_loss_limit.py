@@ -5,6 +5,7 @@ import pytest
 
 import cpmsolve as cpm
 from cpmsolve.oracles import Assignment, Subset
+from tests.conftest import at_release
 from tests.learners.bayesian import Averages, Stubborn, play
 
 GOOD_FIRST = np.r_[np.full(4, 0.7), np.full(8, 0.4)]
@@ -32,11 +33,11 @@ def losses(learner, means, steps, **options):
         (cpm.SemiBandit(), {"change_cost": 0.1}, 0),
     ],
 )
-def test_it_holds_against_a_model_that_is_sure_and_wrong(feedback, options, delay):
+@pytest.mark.parametrize("seed", [0, *at_release(1)])
+def test_it_holds_against_a_model_that_is_sure_and_wrong(feedback, options, delay, seed):
     game = cpm.Game(Subset(12, 4), feedback, **options)
-    for seed in range(2):
-        learner = cpm.Learner(game, baseline=range(4), max_loss=8, model=Stubborn(MISLED), seed=seed)
-        assert 0 < losses(learner, GOOD_FIRST, 50, seed=seed, delay=delay).max() <= 8
+    learner = cpm.Learner(game, baseline=range(4), max_loss=8, model=Stubborn(MISLED), seed=seed)
+    assert 0 < losses(learner, GOOD_FIRST, 50, seed=seed, delay=delay).max() <= 8
 
 
 def test_it_holds_for_costs():

@@ -17,7 +17,7 @@ MEANS = np.random.default_rng(0).random((4, 5))
 DIAGONAL = 0.15 + 0.7 * np.eye(3)
 
 
-@pytest.fixture(params=[cpm.Learner, cpm.Thompson])
+@pytest.fixture(params=[cpm.Learner, *at_release(cpm.Thompson)])
 def make(request):
     return request.param
 
@@ -166,6 +166,7 @@ def test_an_impossible_ask_changes_nothing(make):
     assert (refused.estimate == twin.estimate).all()
 
 
+@pytest.mark.release
 def test_the_gap_bound_is_a_belief_that_shrinks_and_stays_as_it_was_given(solved):
     learner = solved(audited(), seed=0)
     first, bound = learner.recommend(), learner.recommend().gap_bound()

@@ -7,6 +7,7 @@ import cpmsolve as cpm
 from cpmsolve._learners._rounds._certificate import _gap_within
 from cpmsolve._problem import Step
 from cpmsolve.oracles import Assignment, Explicit, Ranking, Subset
+from tests.conftest import at_release
 
 GAMES = {
     "audits": lambda: cpm.Game(Assignment(3, 3), cpm.AuditedSum(2)),
@@ -30,9 +31,10 @@ def test_the_gap_over_a_box_is_never_below_the_enumerated_one(oracle):
 
 
 @pytest.mark.parametrize("name", GAMES)
-def test_proved_bounds_hold_and_shrink(name):
+@pytest.mark.parametrize("seeds", [range(1), *at_release(range(1, 10))], ids=str)
+def test_proved_bounds_hold_and_shrink(name, seeds):
     game = GAMES[name]()
-    for seed in range(3):
+    for seed in seeds:
         means = np.random.default_rng(seed).uniform(*game.bounds)
         learner, bounds = cpm.BestSearch(game, epsilon=1e-9), []
         for steps in (100, 1000, 20_000):

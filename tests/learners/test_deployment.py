@@ -43,6 +43,7 @@ def test_it_starts_from_the_baseline_and_leaves_a_bad_one():
     assert gain.so_far.low < so_far < gain.so_far.high
 
 
+@pytest.mark.release
 def test_the_loss_against_a_good_baseline_stays_within_max_loss():
     game, means = cpm.Game(Subset(8, 1), cpm.SemiBandit()), np.r_[0.6, np.full(7, 0.3)]
     free, held = (

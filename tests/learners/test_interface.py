@@ -9,6 +9,7 @@ import pytest
 
 import cpmsolve as cpm
 from cpmsolve.oracles import Assignment
+from tests.conftest import at_release
 from tests.reference import bernoulli, play
 
 LEARNERS = {
@@ -97,7 +98,9 @@ def test_looking_changes_no_later_action(make):
     assert seen(actions) == seen(play(make(), OUTCOMES[:14]))
 
 
-@pytest.mark.parametrize("duplicate", [copy.deepcopy, lambda learner: pickle.loads(pickle.dumps(learner))])
+@pytest.mark.parametrize(
+    "duplicate", [lambda learner: pickle.loads(pickle.dumps(learner)), *at_release(copy.deepcopy)]
+)
 def test_a_copy_goes_on_as_the_original_does(make, duplicate):
     learner = make()
     play(learner, OUTCOMES[:14])

@@ -20,9 +20,10 @@ EpsilonGreedy = _manual["EpsilonGreedy"]
 
 
 @pytest.mark.parametrize("learner", [*LEARNERS.values(), EpsilonGreedy], ids=[*LEARNERS, "the manual's"])
-@pytest.mark.parametrize("steps", [5, *at_release(20)])
-def test_it_passes_the_check(learner, steps):
-    assert check_learner(learner, steps=steps) is None
+@pytest.mark.parametrize("everything", [False, *at_release(True)], ids=["briefly", "in full"])
+def test_it_passes_the_check(learner, everything):
+    options = {"steps": 20} if everything else {"game": roster(), "steps": 3}
+    assert check_learner(learner, **options) is None
 
 
 class OwnDice(EpsilonGreedy):

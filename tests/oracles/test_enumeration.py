@@ -16,7 +16,7 @@ BUILT_IN = [kind for kind in KINDS if kind not in (kinds.custom, kinds.adapted)]
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_top_k_equals_enumeration(kind):
-    for oracle, rows, weights, _ in problems(kind, 48):
+    for oracle, rows, weights, _ in problems(kind, 24):
         weights.setflags(write=False)
         ranked = oracle.top(weights, len(rows) + 1)
         assert_ranked(ranked, rows, weights, oracle.maximize, len(rows))

@@ -6,6 +6,7 @@ import pytest
 
 import cpmsolve as cpm
 from cpmsolve.oracles import Subset
+from tests.conftest import at_release
 from tests.study.helpers import WORKERS, contents, exact, play, roster, seen, sql
 
 
@@ -82,7 +83,7 @@ def test_the_same_value_twice_does_nothing_and_another_points_to_amend(path, stu
     assert contents(path) == before
 
 
-@pytest.mark.parametrize("name", ["Learner", "GCB", "PEGE"])
+@pytest.mark.parametrize("name", ["Learner", *at_release("GCB", "PEGE")])
 def test_an_amended_study_has_forgotten_the_wrong_value(path, tmp_path, name):
     game = roster(bounds=(0, 10))
     options = {"half_life": np.inf} if name == "Learner" else {}

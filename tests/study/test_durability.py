@@ -134,6 +134,7 @@ os.wait()
 """
 
 
+@pytest.mark.release
 @posix
 def test_a_fork_waits_for_a_call_that_logs_in_another_thread(file):
     command = [sys.executable, "-c", FORK_DURING_A_CALL, str(file)]

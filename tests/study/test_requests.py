@@ -64,6 +64,7 @@ def test_a_study_reopened_before_every_call_serves_as_a_learner_in_memory(path):
     assert study.gain().so_far.proved
 
 
+@pytest.mark.release
 def test_a_second_handle_serves_as_a_learner_in_memory(path):
     plain = cpm.Learner(priced(0), seed=2, **OPTIONS)
     studies = itertools.cycle([cpm.Study(path, priced(0), options=OPTIONS, seed=2) for _ in range(2)])

@@ -80,6 +80,7 @@ def test_a_study_reopened_before_every_call_with_other_games_acts_as_a_learner_i
     assert month(lambda: kept, stream) == expected
 
 
+@pytest.mark.release
 @pytest.mark.parametrize("name", GAMES)
 def test_a_step_of_each_kind_of_game_is_replayed_from_what_was_stored(file, name):
     standing, plain = GAMES[name](), cpm.Thompson(GAMES[name](), seed=0)

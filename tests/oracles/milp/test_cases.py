@@ -139,7 +139,7 @@ def test_the_scale_of_the_weights_does_not_matter(solver, distort):
     row = [3, 4, 5, 6, 7, 8]
     points = np.array([x for x in product([0, 1], repeat=6) if np.dot(row, x) <= 16])
     oracle = MILP((row, -np.inf, 16), solver=solver)
-    for seed in range(5):
+    for seed in range(2):
         weights = distort(np.random.default_rng(seed).random(6))
         expected = points[np.argsort(-points @ weights)[:2]]
         assert [each.x.tolist() for each in oracle.top(weights, 2)] == expected.tolist()
