@@ -99,8 +99,9 @@ def test_against_may_be_a_solution_of_the_given_game(against):
     assert learner.gain(against, game=today) == cpm.Gain(0.5, 0.5, 0.5)
 
 
-def test_the_gain_on_new_requests_covers_though_the_old_rule_knows_what_the_model_cannot():
-    rng, true = np.random.default_rng(0), 0
+def beside_an_old_rule_that_knows_what_the_model_cannot(seed):
+    """The gain so far on new requests, and the true one."""
+    rng, true = np.random.default_rng(seed), 0
     learner = None
     for turn in range(150):
         jobs = [f"job {turn}.{place}" for place in range(3)]
@@ -109,9 +110,20 @@ def test_the_gain_on_new_requests_covers_though_the_old_rule_knows_what_the_mode
         action = learner.ask(game=game, baseline=old)
         learner.tell(action, action.matrix @ (rng.random(6) < means))
         true += (action.solution.x - old.x) @ means
-    so_far = learner.gain().so_far
+    return learner.gain().so_far, true
+
+
+def test_the_gain_on_new_requests_covers():
+    so_far, true = beside_an_old_rule_that_knows_what_the_model_cannot(0)
     assert so_far.low < true < so_far.high
-    assert so_far.estimate == pytest.approx(true, rel=0.3)
+
+
+@pytest.mark.release
+def test_the_gain_on_new_requests_is_right_on_average():
+    runs = [beside_an_old_rule_that_knows_what_the_model_cannot(seed) for seed in range(10)]
+    assert all(so_far.low < true < so_far.high for so_far, true in runs)
+    estimate, true = np.mean([(so_far.estimate, true) for so_far, true in runs], axis=0)
+    assert estimate == pytest.approx(true, rel=0.3)
 
 
 def test_the_gain_covers_beside_a_baseline_of_many_items_of_which_the_best_are_kept():
