@@ -54,7 +54,7 @@ class Tuning:
     # Time.
     change_evidence: float = 12  # in log odds; with less, drift shares a change out among its causes better
     least_jump: float = 0.4  # with many reports, smaller ones are more often a misfit of the other terms
-    drift_evidence: float = 1.5  # the log odds at which drift starts, and against it, at which it ends
+    drift_evidence: float = 2.5  # the log odds at which drift starts; it ends when they are even
     nearest_knot: float = 1 / 16  # timescales from the present,
     knot_reports: int = 30  # but no nearer than so many reports, as passing it costs a refit
     knot_ratio: float = 2.5  # of the ages of two knots

@@ -20,13 +20,12 @@ from ..oracles import Solution, TimeLimit
 from ..oracles._toolkit import Floats, altered
 from ._pacing import is_affordable
 from ._protocol import Outlook, Policy, audited, in_place_of
+from ._tuning import TUNING
 
 # The chance that the bound ever fails. It is under the promised 5%, as the regression's scales are only estimates,
 # and one lucky look is enough to start large moves.
 _ERROR = 0.02
-_STAKE = 0.04  # of the room that is left, on one step: reports must come in before it is all used
 _SEARCH = 5  # solves, to find a smaller move
-_STRAYING = 0.5  # of a posterior draw, under which that move is chosen
 
 
 class LossLimit(Policy):
@@ -53,7 +52,7 @@ class LossLimit(Policy):
         lower_end = self._lead.lower_ends(step.outcomes, posterior, _ERROR)
         room_after = cache(partial(self._room_after, step, lower_end))
         room = room_after(baseline)
-        wanted_room = room - _STAKE * max(room, 0)
+        wanted_room = room - TUNING.stake * max(room, 0)
         if room_after(choice.solution) >= wanted_room:
             return choice
 
@@ -61,7 +60,7 @@ class LossLimit(Policy):
         if self._searches:
             means = posterior.mean
             if room > 0:  # with none, only a move that raises the bound will do, and a draw seldom finds one
-                means = means + _STRAYING * (posterior.draw(rng) - means)
+                means = means + TUNING.straying * (posterior.draw(rng) - means)
             found = _smaller_moves(step, means, lambda move: room_after(move) >= wanted_room)
             moves += [move for move in found if is_affordable(step, move, choice)]
         rooms = [room_after(move) for move in moves]

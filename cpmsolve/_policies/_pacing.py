@@ -17,14 +17,9 @@ from ..oracles import Infeasible, Solution
 from ..oracles._toolkit import dot
 from ._budget import Purse, spend_of
 from ._protocol import Outlook, Policy, audited, in_place_of
+from ._tuning import TUNING
 
-# The price is a unit times (exp(dual) - 1), so it can be 0, and soon reaches any order of magnitude.
-_UNIT = 0.25  # spreads of a step's value, for each typical excess of spending
-_PACE = 2.0  # the first move of the dual; later ones shrink with the root of the steps
-_MOST_DUAL = (
-    10.0  # steps that play a dear baseline pay no heed to the price, and must not drive it up for good
-)
-_MEMORY = 1000  # steps, after which the moves stop shrinking, so that the price can follow a change
+_MOST_DUAL = 10.0  # steps that play a dear baseline pay no heed to the price, and must not drive it up
 _PROHIBITIVE = 1e6  # times the largest worth of an item: a price at which only the spending counts
 _ROUNDING = 1e-10  # of the budget
 _SEARCH = 8  # solves, to find a solution that fits when the budget is nearly spent
@@ -34,6 +29,7 @@ class Paced(Policy):
     """Charges another policy the shadow price, and never lets it pass the budget.
 
     The price is kept as a pure number, and scaled by running averages, so no unit of reward or of spending matters.
+    It is a unit times (exp(dual) - 1), so it can be 0, and soon reaches any order of magnitude.
     """
 
     _remembered = ("_policy", "_steps", "_dual", "_spread", "_excess_squared")
@@ -47,7 +43,7 @@ class Paced(Policy):
         """Of one unit of spending, in reward units."""
         if not self._dual:
             return 0.0
-        return _UNIT * self._spread / math.sqrt(self._excess_squared) * math.expm1(self._dual)
+        return TUNING.price_unit * self._spread / math.sqrt(self._excess_squared) * math.expm1(self._dual)
 
     def choose(self, step: Step, posterior: Posterior, outlook: Outlook, rng: np.random.Generator) -> Choice:
         spend, purse = step.game.spend, self._purse
@@ -84,11 +80,11 @@ class Paced(Policy):
         excess = spend_of(played) - pace["share"]
         if excess <= 0 and not self._dual:  # a budget that does not bind says nothing of the scales
             return
-        self._steps = min(self._steps + 1, _MEMORY)
+        self._steps = min(self._steps + 1, TUNING.pace_steps)
         self._spread += (pace["spread"] - self._spread) / self._steps
         self._excess_squared += (excess**2 - self._excess_squared) / self._steps
         self._excess_squared = max(self._excess_squared, 1e-200)
-        move = _PACE * excess / math.sqrt(self._steps * self._excess_squared)
+        move = TUNING.pace * excess / math.sqrt(self._steps * self._excess_squared)
         self._dual = min(max(self._dual + move, 0.0), _MOST_DUAL)
 
 

@@ -28,6 +28,11 @@ class Tuning:
     sure: float = 1.5  # standard deviations on each item, by which a change beyond doubt wins
     repeat_precision: float = 0.15  # an action is repeated until it adds this share to what is known of it,
     repeat_steps: float = 0.03  # or to the steps so far
+    stake: float = 0.04  # of a loss limit's room, on one step: reports must come before it is all used
+    straying: float = 0.5  # of a draw, under which a smaller move from the baseline is chosen
+    price_unit: float = 0.25  # of a budget: spreads of a step's value, for each typical excess of spending
+    pace: float = 2.0  # the first move of its dual; later ones shrink with the root of the steps,
+    pace_steps: int = 1000  # up to so many, so that the price can follow a change
 
 
 TUNING = Tuning()

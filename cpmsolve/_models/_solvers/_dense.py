@@ -115,7 +115,7 @@ class DenseSolver(Solver):
     def covariances(self, design: Design, sums: Floats) -> Floats:
         touched, rows = design.dense()
         pulls, gains = sums @ rows, self.gains[touched]
-        return (pulls @ self.base[touched][:, touched] - pulls @ gains @ gains.T) @ rows.T
+        return ((pulls @ self.base[touched])[:, touched] - pulls @ gains @ gains.T) @ rows.T
 
     def error(self, rng: np.random.Generator) -> Floats:
         error: Floats = self.errors @ rng.standard_normal(_ENSEMBLE) / np.sqrt(_ENSEMBLE)

@@ -17,7 +17,9 @@ from .._tuning import TUNING
 from ._base import Evidence, Term, Weights
 from ._series import Series
 
-_TIMESCALES = 2.5 ** np.arange(-4, 2)  # that are tried, as shares of the time that the series cover
+_TIMESCALES = np.append(
+    1e-3, 2.5 ** np.arange(-3, 2)
+)  # that are tried, as shares of the time that the series cover
 _VARIANCES = 2.5 ** np.arange(-3, 3)  # the same, as multiples of the first guess
 _COVERED = 16  # timescales, beyond which a report says nothing of the present
 
@@ -93,9 +95,11 @@ class Drift(Term):
             return self
         grid = np.meshgrid(self.size**2 * _VARIANCES, np.ptp(series.times) * _TIMESCALES)
         candidates = np.reshape(grid, (2, -1))
-        odds = series.log_odds(*candidates)
+        # The shortest timescale is mere noise. It stands for the wild reports and the misfit that a drift must beat.
+        noise, odds = np.split(series.log_odds(*candidates), [len(_VARIANCES)])
+        candidates, odds = candidates[:, len(noise) :], odds - max(noise.max(), 0)
         chances = np.exp(odds - odds.max())
-        if odds.max() + math.log(chances.mean()) < (-1 if self.width else 1) * TUNING.drift_evidence:
+        if odds.max() + math.log(chances.mean()) < (0 if self.width else TUNING.drift_evidence):
             return replace(self, fitted=None, timescale=math.inf)
         variance, timescale = np.exp(np.average(np.log(candidates), axis=1, weights=chances))
         # The level is measured so well that any misfit of the other terms shows in it, as the choices improve.
