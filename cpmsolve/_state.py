@@ -1,5 +1,6 @@
 """What a study stores of a learner between calls."""
 
+import copy
 from collections.abc import Iterable
 from typing import Any, ClassVar
 
@@ -41,19 +42,35 @@ class Stateful:
         Args:
             state: What `state` gave, for an object that was constructed with the same arguments.
         """
+        generators = []
         for name, value in state.items():
             current = getattr(self, name, None)
             if isinstance(current, np.random.Generator):
-                current.bit_generator.state = value
+                generators.append((current, value))
             elif isinstance(current, Stateful):
                 current.restore(value)
-            elif isinstance(current, dict) and type(current) is not dict:  # a Counter stays one
-                kept = current.copy()
-                kept.clear()
-                dict.update(kept, value)
-                setattr(self, name, kept)
             else:
-                setattr(self, name, value)
+                setattr(self, name, _typed_like(current, value))
+        for generator, value in generators:  # last, as a defaultdict's factory may have drawn from one
+            generator.bit_generator.state = value
 
     def _changing(self) -> Iterable[str]:
         return self._remembered
+
+
+def _typed_like(template: object, value: object) -> object:
+    """Saved dicts come back plain. Give each the class, such as Counter, that the template has in its place."""
+    if value is template:
+        return value
+    if isinstance(template, list) and isinstance(value, list):
+        return [*map(_typed_like, template, value), *value[len(template) :]]
+    if not isinstance(template, dict) or not isinstance(value, dict):
+        return value
+    typed, factory = copy.copy(template), getattr(template, "default_factory", None)
+    typed.clear()
+    for key, each in value.items():
+        inner = template.get(key)
+        if inner is None and factory is not None and isinstance(each, dict):
+            inner = factory()
+        typed[key] = _typed_like(inner, each)
+    return typed

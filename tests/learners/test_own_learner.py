@@ -2,7 +2,7 @@
 
 import random
 import re
-from collections import Counter
+from collections import Counter, OrderedDict, defaultdict
 from functools import partial
 
 import numpy as np
@@ -112,6 +112,36 @@ def test_a_reopened_study_of_a_users_class_acts_as_it_does_in_memory(tmp_path, l
     assert [*map(seen, actions)] == [*map(seen, play(learner(roster(), seed=1), 8))]
     with pytest.raises(ValueError, match="pass the learner again"):
         cpm.Study(path)
+
+
+class Counting(EpsilonGreedy):
+    def __init__(self, game, *, seed=None):
+        super().__init__(game, seed=seed)
+        self.by_worker, self.by_task, self.recent = defaultdict(Counter), [Counter()], OrderedDict()
+        self.guesses = defaultdict(lambda: {"mean": self.rng.random()})
+
+    def learn(self, observation):
+        for worker, task in observation.observed[0]:
+            self.by_worker[worker][task] += 1
+            self.by_task[0][task] += 1
+            self.recent[worker] = self.guesses[worker]["mean"]
+            self.recent.move_to_end(worker)
+
+
+def test_a_users_dicts_keep_their_classes_inside_other_containers(tmp_path):
+    study, plain = (
+        cpm.Study(tmp_path / "s.db", roster(), learner=Counting, seed=0),
+        Counting(roster(), seed=0),
+    )
+    play(study, 1)
+    play(plain, 1)
+    restored = study.learner
+    for learner in restored, plain:
+        learner.observe([("ann", "sales"), ("bob", "sales")], 1)
+        play(learner, 5)
+    for name in "by_worker", "by_task", "recent":
+        assert getattr(restored, name) == getattr(plain, name)
+    assert restored.rng.random() == plain.rng.random()
 
 
 def test_a_users_learner_forgets_what_was_amended(tmp_path):
