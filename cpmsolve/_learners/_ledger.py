@@ -135,6 +135,16 @@ class Ledger(Stateful):
         if not used:
             self.steps -= 1
 
+    def release(self, before: int, *, keep_drafts: bool) -> None:
+        """Drop the open asks before an id, as if their solutions were used.
+
+        With `keep_drafts`, those after the last settled ask stay: withdrawing them changes what is in force.
+        """
+        while self.pending and (oldest := next(iter(self.pending))) < before:
+            if keep_drafts and oldest > self._settled_at:
+                return
+            self.close(oldest, self.pending[oldest].action.solution)
+
     def skip(self, steps: int) -> None:
         self.next_id += steps
         self.steps += steps

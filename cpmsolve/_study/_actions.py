@@ -14,6 +14,7 @@ from ..oracles._toolkit import Floats, as_count, listing
 from ._database import Row
 from ._handle import Handle
 from ._storage._codec import as_json
+from ._storage._games import limits_change
 from ._storage._log import Log, report_columns, timestamp
 from ._storage._reader import Entry, Numbers, value_in
 
@@ -139,8 +140,8 @@ def _require_repeat(handle: Handle, entry: Entry, report: Observation) -> None:
 
 def _cancel(handle: Handle, row: Row, kind: str, state: str, used: object) -> None:
     log, setup = handle.log, handle.setup
-    limits = log.description_of(row).keys() & {"change_cost", "max_changes"}
-    used = as_used(used, row["id"], bool(limits) or counts_changes(setup.game), "budget" in setup.options)
+    limited = limits_change(log.description_of(row)) or counts_changes(setup.game)
+    used = as_used(used, row["id"], limited, "budget" in setup.options)
     event = log.add_event(kind, row["id"])
     log.tables.change("actions", [row], state=state, closed=event, used=None if used is None else int(used))
     handle.drop_game(row)

@@ -184,6 +184,17 @@ def test_unanswered_actions_leave_memory_but_can_still_be_told(path):
     assert study.learner.rounds == 1
 
 
+@pytest.mark.release
+def test_what_was_in_force_outlasts_any_number_of_discarded_drafts(file):
+    game = cpm.Game(Subset(4, 1), cpm.SemiBandit(), max_changes=0)
+    study = cpm.Study(file, game, learner=cpm.Thompson, options={"baseline": [0]})
+    study.ask(game=game.replace(max_changes=1), pin=[3])
+    for _ in range(500):
+        study.ask()
+    study.expire(keep=0, used=False)
+    assert study.ask().solution.items == [0]
+
+
 def test_history_has_a_row_per_tell_or_per_number_with_the_prediction_made_before(path):
     study = cpm.Study(path, cpm.Game(Subset(list("abc"), 2), cpm.SemiBandit()), seed=0)
     assert len(study.history()) == len(study.history(split=True)) == 0

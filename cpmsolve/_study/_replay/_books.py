@@ -7,8 +7,8 @@ from datetime import date, datetime
 
 import numpy as np
 
-from ..._learners import Ledger, Pending, day_of
-from ..._problem import Asked, Cancellation, Event, Observation
+from ..._learners import Ledger, Pending, counts_changes, day_of
+from ..._problem import Asked, Cancellation, Event, Game, Observation
 from .._storage._facts import Ask, Cancel, Fact, Tell, Unasked
 from .._storage._reader import Entry
 
@@ -17,8 +17,8 @@ WINDOW = 500
 
 
 class Books:
-    def __init__(self, ledger: Ledger) -> None:
-        self.ledger = ledger
+    def __init__(self, ledger: Ledger, standing: Game) -> None:
+        self.ledger, self._counts_changes = ledger, counts_changes(standing)
         self.times: dict[int, float] = {}  # of all the open asks, where it is not their id
 
     def enter(self, fact: Fact) -> Iterator[Event]:
@@ -46,8 +46,7 @@ class Books:
             self.times[action.id] = time
         yield fact.played._replace(time=time)
         ledger.record(Pending(self.asked(fact.entry), action), fact.previous)
-        if oldest := ledger.pending.get(action.id - WINDOW):
-            ledger.close(oldest.action.id, oldest.action.solution)
+        ledger.release(action.id + 1 - WINDOW, keep_drafts=self._counts_changes or fact.counts_changes)
 
     def _tell(self, fact: Tell) -> Iterator[Event]:
         asked = self.asked(fact.entry)

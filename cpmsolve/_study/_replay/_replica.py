@@ -147,7 +147,7 @@ class Replica:
     def _renew(self, backlog: Backlog) -> None:
         self.setup, self._seed = backlog.setup, backlog.seed
         self.learner = backlog.setup.new_learner(backlog.seed)
-        self.books = Books(self.ledger)
+        self.books = Books(self.ledger, self.game)
         self.unsaved.clear()
 
     def _restore(self, backlog: Backlog, snapshot: Snapshot) -> None:

@@ -13,7 +13,7 @@ from ..._problem import Played
 from ...oracles import Solution
 from .._database import Row
 from ._codec import Codec, Plain
-from ._games import per_item
+from ._games import limits_change, per_item
 from ._reader import Entry, Numbers, Reader, value_in
 
 RESTARTS = "game", "amend", "retract", "migrate"
@@ -25,6 +25,8 @@ class Ask(NamedTuple):
     played: Played
     previous: list[Hashable] | None
     """What its user said was in force."""
+    counts_changes: bool
+    """Whether its game limits changes, or puts a price on them."""
 
 
 class Tell(NamedTuple):
@@ -60,7 +62,8 @@ def facts_in(
         kind, number, rows = event["kind"], event["action"], reports.get(event["number"], [])
         if kind == "ask":
             entry = open_asks[number] = reader.entry(actions[number])
-            yield Ask(entry, _played(reader, entry), value_in(entry.row, "previous"))
+            limited = limits_change(reader.description_of(entry.row))
+            yield Ask(entry, _played(reader, entry), value_in(entry.row, "previous"), limited)
         elif kind in ("tell", "cancel", "expire"):
             entry = open_asks.pop(number) if number in open_asks else reader.entry(actions[number])
             if kind == "tell":

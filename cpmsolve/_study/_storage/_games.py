@@ -44,6 +44,10 @@ def follows_objective(game: Game) -> bool:
     return game.given["known"] is None and game.oracle.stated_weights is not None
 
 
+def limits_change(description: Description) -> bool:
+    return "change_cost" in description or "max_changes" in description
+
+
 def self_contained(description: Description) -> bool:
     return description["oracle"] is not None and description["feedback"] is not None
 
