@@ -1,10 +1,11 @@
 """What `gain` says, beside a standing baseline and beside those of single steps."""
 
+import networkx as nx
 import numpy as np
 import pytest
 
 import cpmsolve as cpm
-from cpmsolve.oracles import MILP, Assignment, Subset
+from cpmsolve.oracles import MILP, Assignment, ShortestPath, Subset
 from tests.learners.bayesian import Averages, Stubborn, play
 
 
@@ -50,6 +51,15 @@ def test_each_step_is_counted_against_its_own_baseline_and_the_gain_is_the_lates
         learner.tell(learner.ask(game=game(turn), baseline=[(old, f"job {turn}")]), 1 / turn)
     gain = learner.gain()
     assert (gain.estimate, gain.so_far.estimate, gain.so_far.steps) == (0.25, 1.25, 3)
+
+
+def test_other_trips_on_the_same_network_are_not_compared_with_the_standing_trips_route():
+    oracle = ShortestPath(nx.path_graph(4), 0, 3)
+    learner = cpm.Learner(known_game(oracle, [1, 1, 1]), seed=0)
+    learner.ask()
+    learner.ask(game=learner.game.replace(oracle=oracle.between(0, 1)))
+    so_far = learner.gain(list(oracle.labels)).so_far
+    assert (so_far.estimate, so_far.steps) == (0, 1)
 
 
 def test_the_old_rule_pays_for_its_own_changes():

@@ -142,6 +142,28 @@ def test_the_gain_so_far_survives_relearning(path):
     assert abs(before) > 0.1
 
 
+def test_the_gain_of_the_latest_step_keeps_its_pins(path):
+    standing = cpm.Game(Subset(4, 2), cpm.SemiBandit(), ([0, 1, 2, 4], [0, 1, 2, 4]))
+    study = cpm.Study(path, standing)
+    study.ask(baseline=[0, 1], pin=[0])
+    assert study.gain().estimate == 4 - 1
+
+
+def test_unanswered_asks_do_not_put_their_games_into_the_snapshot(file):
+    def snapshot_size(answered):
+        town = nx.grid_2d_graph(12, 12)
+        standing = cpm.Game(ShortestPath(town, (0, 0), (0, 1)), cpm.SemiBandit(), volume=2)
+        file.unlink(missing_ok=True)
+        with cpm.Study(file, standing, learner=cpm.Thompson, seed=0) as study:
+            for _ in range(10):
+                action = study.ask(game=standing.replace(oracle=ShortestPath(town, (1, 0), (1, 1))))
+                if answered:
+                    study.cancel(action)
+        return sql(file, "SELECT length(content) FROM snapshot")[0][0]
+
+    assert snapshot_size(answered=False) - snapshot_size(answered=True) < 10 * 1000
+
+
 def test_a_clock_that_follows_the_calendar_is_replayed_exactly(path):
     study = cpm.Study(path, roster(), options={"half_life": timedelta(seconds=1)}, seed=0)
     for _ in range(4):

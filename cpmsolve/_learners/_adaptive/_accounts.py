@@ -10,9 +10,9 @@ from ..._evidence import Experiment, Lead, StandingBaseline, Totals, same_oracle
 from ..._models import Posterior
 from ..._policies import Budget, Purse, spend_of
 from ..._problem import Cancellation, Observation, Outcomes, Played, Step, positions_in
-from ..._state import Stateful
+from ..._state import State, Stateful
 from ...oracles import Solution
-from ...oracles._toolkit import Floats
+from ...oracles._toolkit import Floats, Labels, altered
 
 _MOST_OPEN = 5000  # asks that `ran` or a cancellation can still correct; older ones count as they were asked
 
@@ -48,7 +48,8 @@ class Accounts(Stateful):
         self.experiment = Experiment(standing.sign) if holdout else None
         self.purse = None if budget is None else Purse(budget)
         self.own_baselines = False  # whether any ask has brought one
-        self._open: dict[int, dict[str, Any]] = {}  # by id: the fields of `Played`, less its outcomes
+        self._usual = {name: getattr(standing.game, name) for name in ("volume", "known", "spend")}
+        self._open: dict[int, State] = {}  # by id
         self._last_baseline = None if baseline is None else baseline.items
 
     def notes(self, step: Step, resolved: Step, solution: Solution, posterior: Posterior) -> dict[str, Any]:
@@ -74,14 +75,13 @@ class Accounts(Stateful):
             notes["window"] = self.purse.add(played)
         played = played._replace(baseline=baseline, notes=notes)
         self._count(played, 1)
-        self._open[number] = played._asdict() | {"outcomes": None}
+        self._open[number] = self._packed(played)
         if len(self._open) > _MOST_OPEN:
             del self._open[next(iter(self._open))]
 
     def learn(self, observation: Observation) -> None:
-        played = (
-            None if observation.asked is None else self._closed(observation.asked.id, observation.outcomes)
-        )
+        asked = observation.asked
+        played = None if asked is None else self._closed(asked.id, observation.outcomes)
         if played is not None and observation.ran is not None:
             played = self._corrected(played, observation.ran)
         if played is None or played.baseline is None:
@@ -101,9 +101,20 @@ class Accounts(Stateful):
         if self.purse is not None:
             self.purse.correct(played.notes["window"], -spend_of(played), asks=-1)
 
+    def _packed(self, played: Played) -> State:
+        """An open ask goes into every snapshot, so it leaves out the large parts that `_closed` can put back."""
+        fields = _with_labels(played, self._standing.outcomes.labels)._asdict()
+        del fields["outcomes"]
+        for name, usual in self._usual.items():
+            if np.array_equal(fields[name], usual):
+                del fields[name]
+        return fields
+
     def _closed(self, number: int, outcomes: Outcomes) -> Played | None:
-        fields = self._open.pop(number, None)
-        return None if fields is None else Played(**fields)._replace(outcomes=outcomes)
+        """Take an ask out of the open ones."""
+        if (fields := self._open.pop(number, None)) is None:
+            return None
+        return _with_labels(Played(**self._usual | fields | {"outcomes": outcomes}), outcomes.labels)
 
     def _corrected(self, asked: Played, ran: Solution) -> Played:
         played = asked._replace(solution=ran)
@@ -126,11 +137,14 @@ class Accounts(Stateful):
 
     def _has_standing_oracle(self, played: Played) -> bool:
         labels, standing = played.outcomes.labels, self._standing.outcomes.labels
-        if labels is standing:
-            return True
         if played.notes.get("other_oracle") or len(labels) != len(standing):
             return False
-        return np.array_equal(positions_in(standing, labels), np.arange(len(labels)))
+        return labels is standing or np.array_equal(positions_in(standing, labels), np.arange(len(labels)))
+
+
+def _with_labels(played: Played, labels: Labels) -> Played:
+    baseline = None if played.baseline is None else altered(played.baseline, labels=labels)
+    return played._replace(solution=altered(played.solution, labels=labels), baseline=baseline)
 
 
 def _net(played: Played) -> Played:

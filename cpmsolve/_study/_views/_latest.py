@@ -33,7 +33,8 @@ def _latest_step(handle: Handle) -> Step | None:
         game, baseline = handle.game_of(row), log.solution(row, "baseline")
     if is_solvable(game):
         with suppress(ValueError):  # the study has been updated to an unlike game since
-            step = replica.ledger.step(replica.game, game, value_in(row, "unavailable") or (), ())
+            unavailable, pin = value_in(row, "unavailable") or (), value_in(row, "pin") or ()
+            step = replica.ledger.step(replica.game, game, unavailable, pin)
             step.baseline = baseline
             return step
     return None
