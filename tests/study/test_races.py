@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import cpmsolve as cpm
+from cpmsolve._problem import Played
 from cpmsolve.oracles import Custom, Subset
 from tests.study.helpers import exact, play, seen
 
@@ -68,6 +69,21 @@ def test_a_budget_holds_when_the_ask_that_won_has_spent_it(path):
     with pytest.raises(ValueError, match="budget"):
         race.ask_during(spend, spend, pin=[1])
     assert race.mine.learner.spending().spent == 2
+
+
+def test_a_plan_is_not_admitted_to_the_next_run_of_a_budgets_steps():
+    """There it would spend what the last step needs."""
+    game = cpm.Game(Subset(3, 1), cpm.SemiBandit(), ([0, 1, 0], [0, 1, 0]), spend=[1, 3, 6])
+    learner = cpm.Learner(game, budget=cpm.Budget(9, steps=3), seed=0)
+    learner.ask(pin=[0])
+    learner.ask(pin=[0])
+    choice = learner.choose(step := learner.ledger.step(game, None, (), ()))
+    plan = Played.of(step, choice.solution)._replace(notes=choice.notes)
+    assert plan.solution.items == [1]
+    assert learner.admits(plan)
+    learner.ask(pin=[0])
+    learner.ask(pin=[2])
+    assert not learner.admits(plan)
 
 
 def test_a_plan_for_a_game_that_has_been_replaced_is_made_again(path):

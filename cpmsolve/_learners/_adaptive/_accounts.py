@@ -58,6 +58,8 @@ class Accounts(Stateful):
         standing, oracle = self._standing.game.oracle, step.game.oracle
         if oracle.n == standing.n and not same_oracle(standing, oracle):
             notes["other_oracle"] = True
+        if self.purse is not None:
+            notes["window"] = self.purse.window(step.moment)
         if resolved.baseline is not None:
             notes |= self.lead.effects.notes(Played.of(resolved, solution), posterior)
         return notes

@@ -230,8 +230,10 @@ class BayesianLearner(BaseLearner):
     def admits(self, played: Played) -> bool:
         if self.max_loss is not None or self.holdout:  # plans that win races would not be a fair draw
             return False
-        purse = self._accounts.purse
-        return purse is None or still_affordable(played, purse)
+        if (purse := self._accounts.purse) is None:
+            return True
+        # A plan for the end of one run of steps has kept nothing back for the rest of the next.
+        return played.notes["window"] == purse.window(played.moment) and still_affordable(played, purse)
 
     def restore(self, state: dict[str, Any]) -> None:
         self._cached = None
