@@ -39,6 +39,11 @@ class Handle:
         self.log.descriptions[setup.version] = setup.description  # so rows are read in the game's own terms
         return setup
 
+    @property
+    def last_setup(self) -> Setup:
+        """The same, or an earlier one where the study has moved on to code that this process lacks."""
+        return self.standing.last_setup or self.setup
+
     @contextmanager
     def transaction(self, *, write: bool) -> Iterator[Log]:
         """A bare transaction. It works even where the user's game or learner no longer matches the study."""
@@ -59,7 +64,7 @@ class Handle:
     def writing(self) -> Iterator[Log]:
         """A transaction that appends facts."""
         with self.lock:
-            if self.setup.may_refuse_feedback:  # as much as can be done before the write lock is taken
+            if self.last_setup.may_refuse_feedback:  # do the slow part before the write lock is taken
                 self.catch_up()
             with self.transaction(write=True) as log:
                 if self.setup.may_refuse_feedback:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Hashable, Iterable
 from datetime import date, datetime, timedelta
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, NoReturn, Self
 
 from .._learners import BaseLearner, BayesianLearner, Gain, Options, Recommendation
 from .._models import Change
@@ -398,7 +398,9 @@ class Study:
             ValueError: If there is nothing to compare with, or the learner is not `Learner` or `Thompson`.
         """
         with learner_at_latest_step(self._handle) as learner:
-            return _believing(learner, "gain").gain(against, confidence, game=own_game(self._handle, game))
+            if game is not None:  # with none, it may speak of the latest step and not of the standing game
+                game = own_game(self._handle, game) or learner.game
+            return _believing(learner, "gain").gain(against, confidence, game=game)
 
     def drift(self) -> list[Change]:
         """The rows, columns and outcomes whose means seem to have changed, clearest first."""
@@ -469,8 +471,11 @@ class Study:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("a Study cannot be pickled or copied: pass its path, and open it there")
+
     def __repr__(self) -> str:
-        setup = self._handle.setup
+        setup = self._handle.last_setup
         return f"Study({str(self.path)!r}, {setup.game!r}, {setup.learner.__name__})"
 
     def _archive(self) -> Archive:

@@ -59,7 +59,7 @@ def _store(handle: Handle, stored: Row, setup: Setup, given: Game) -> bool:
         if setup.observers and not stored["observers"] and log.tip.records:
             name = setup.row["learner"]
             raise ValueError(f"{name} can use only its own observers' feedback: start a new study for it")
-        if setup.row["bounds"] != stored["bounds"]:
+        if _may_move_bounds(stored, setup.row):
             _check_bounds(log, given.outcomes)
         with handle.appending():
             log.add_event("game", detail={"version": setup.version})
@@ -144,6 +144,12 @@ def _related(old: Outcomes, new: Outcomes) -> bool:
     if old.lines and new.lines:
         sides = [(old.lines.rows, new.lines.rows), (old.lines.cols, new.lines.cols)]
     return any((positions_in(now, before) >= 0).any() for before, now in sides)
+
+
+def _may_move_bounds(old: Row, new: Row) -> bool:
+    """Bounds that are listed by item move with the labels."""
+    are_listed = any(isinstance(end, list) for end in value_in(new, "bounds"))
+    return bool(old["bounds"] != new["bounds"] or (are_listed and old["labels"] != new["labels"]))
 
 
 def _check_bounds(log: Log, outcomes: Outcomes) -> None:

@@ -1,3 +1,4 @@
+import pickle
 from datetime import UTC, date, datetime, timedelta
 
 import numpy as np
@@ -218,3 +219,13 @@ def test_a_closed_study_says_so(path):
     for call in study.ask, study.pending, study.recommend, lambda: study.tell(action, 1):
         with pytest.raises(ValueError, match="closed"):
             call()
+
+
+def test_a_study_that_is_sent_to_another_process_says_what_to_send(study):
+    with pytest.raises(TypeError, match="pass its path"):
+        pickle.dumps(study)
+
+
+def test_an_unknown_option_of_a_log_is_named_beside_the_known_ones(study):
+    with pytest.raises(TypeError, match=r"import_log has no option 'score': it has id, y, .*sheet"):
+        study.import_log(pd.DataFrame(), score="total")

@@ -149,6 +149,18 @@ def test_the_gain_of_the_latest_step_keeps_its_pins(path):
     assert study.gain().estimate == 4 - 1
 
 
+def test_the_gain_is_of_the_game_that_is_given_and_otherwise_of_the_latest_step(path):
+    def trip(*edges, volume=1):
+        oracle = ShortestPath(nx.Graph(edges), "a", "b")
+        costs = [3 if "c" in edge else 1 for edge in oracle.labels]
+        return cpm.Game(oracle, cpm.SemiBandit(), (costs, costs), volume=volume)
+
+    study = cpm.Study(path, standing := trip("ab", "ac", "cb"))
+    study.ask(game=trip("ab", "ac", "cb", volume=2), baseline=[("a", "c"), ("c", "b")])
+    assert (study.gain().estimate, study.gain(game=standing).estimate) == (10, 5)
+    assert cpm.Study(path, trip("cb", "ac", "ab")).gain().estimate == 10
+
+
 def test_unanswered_asks_do_not_put_their_games_into_the_snapshot(file):
     def snapshot_size(answered):
         town = nx.grid_2d_graph(12, 12)

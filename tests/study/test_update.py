@@ -5,6 +5,7 @@ import pytest
 
 import cpmsolve as cpm
 from cpmsolve.oracles import Custom, Ranking, SpanningTree, Subset
+from tests.study.games import best_of
 from tests.study.helpers import (
     TASKS,
     WORKERS,
@@ -222,6 +223,28 @@ def test_a_refused_or_empty_update_changes_nothing(path):
     assert contents(path) == before
     assert study.game.oracle.labels == roster().oracle.labels
     assert study.ask().id == 1
+
+
+def test_the_same_bounds_on_other_names_must_allow_earlier_feedback(path):
+    def game(names):
+        return cpm.Game(Subset(list(names), 1), cpm.SemiBandit(), (0, [1, 10]))
+
+    study = cpm.Study(path, game("ab"))
+    study.observe(["b"], 9)
+    with pytest.raises(ValueError, match="rule out earlier feedback"):
+        study.update(game("ba"))
+
+
+def test_an_open_study_is_told_again_once_an_update_to_another_function_is_taken_back(path):
+    mine, other = (cpm.Study(path, best_of(1)) for _ in range(2))
+    action = mine.ask()
+    other.update(best_of(2))
+    with pytest.raises(ValueError, match="moved on"):
+        mine.tell(action, 1)
+    assert "Learner" in repr(mine)
+    other.update(best_of(1))
+    mine.tell(action, 1)
+    assert not other.pending()
 
 
 def test_another_open_study_follows_an_update(path):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
@@ -11,7 +12,7 @@ import numpy as np
 
 from ..._learners import require_adaptive
 from ..._problem import FEATURES, Observation, Outcomes, observed
-from ..._tables import ParsedLog, Record, read_log
+from ..._tables import ParsedLog, Record, open_table, read_log
 from ..._tables._open import Source
 from ..._wording import count
 from .._database import Row
@@ -24,6 +25,13 @@ from ._repeats import Earlier, repeats
 from ._requests import Requests
 from ._told import told_already
 from ._unasked import feedback_row
+
+_LAYOUT = [
+    name
+    for reader in (read_log, open_table)
+    for name, parameter in inspect.signature(reader).parameters.items()
+    if parameter.kind is parameter.KEYWORD_ONLY and name not in ("most", "described")
+]
 
 
 @dataclass(frozen=True)
@@ -68,6 +76,8 @@ def import_log(
 ) -> ImportSummary:
     if not isinstance(source, str | None):
         raise TypeError(f"source must be a name for the log, not {source!r}")
+    if unknown := layout.keys() - _LAYOUT:
+        raise TypeError(f"import_log has no option {min(unknown)!r}: it has {', '.join(_LAYOUT)}")
     source = source and str.__str__(source)  # of an enum's member, its value
     with handle.current() as replica:
         handle.require_open(write=True)

@@ -33,7 +33,7 @@ class Standing:
         self.offered_game, self.offered_learner, self.offered_objects = game, learner, objects_in(options)
         self._stored: tuple[Row, Game] | None = None
         self._match: _Match | None = None
-        self._setup: Setup | None = None
+        self.last_setup: Setup | None = None  # the last one that could be served
 
     def offer(self, game: Game, learner: type[BaseLearner] | None, options: Options | None) -> None:
         self.offered_game, self.offered_learner = game, learner or self.offered_learner
@@ -66,16 +66,16 @@ class Standing:
 
     def setup(self, row: Row) -> Setup:
         """The game and learner of this row. An error if they need something that has not been offered."""
-        if self._setup is None or self._setup.row != row:
+        if self.last_setup is None or self.last_setup.row != row:
             learner = learner_class(row["learner"], self.offered_learner)
             setup = Setup.read(row, self._game(row), learner, self.offered_objects)
             setup.require_objects(needs_estimator=False)
-            self._setup = setup
-        return self._setup
+            self.last_setup = setup
+        return self.last_setup
 
     def adopt(self, setup: Setup, given: Game) -> None:
         """Take a setup that has just been stored, from the game that was `given`."""
-        self._setup, self._match = setup, _Match(setup.row, given, None)
+        self.last_setup, self._match = setup, _Match(setup.row, given, None)
         if not has_function(setup.row):
             self._stored = setup.row, setup.game
 
