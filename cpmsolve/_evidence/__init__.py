@@ -1,7 +1,7 @@
 """What a learner may claim: intervals, gap bounds and gains."""
 
 from ._anytime import anytime_score
-from ._baseline import StandingBaseline, carried, same_oracle
+from ._baseline import StandingBaseline, same_oracle, solution_in_step
 from ._experiment import Experiment, shows_total
 from ._gain import Gain, believed_gain, lead_of
 from ._gap import BelievedGap, draws_for
@@ -19,9 +19,9 @@ __all__ = [
     "Totals",
     "anytime_score",
     "believed_gain",
-    "carried",
     "draws_for",
     "lead_of",
     "same_oracle",
     "shows_total",
+    "solution_in_step",
 ]

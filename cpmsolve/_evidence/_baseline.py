@@ -33,7 +33,7 @@ class StandingBaseline:
         free = step.unlimited()
         if step.baseline is not None:
             return _allowed(free, step.baseline, posterior)
-        return carried(self.solution, self._standing, free, posterior)
+        return solution_in_step(self.solution, self._standing, free, posterior)
 
     def notes(self, step: Step, resolved: Solution | None) -> dict[str, Any]:
         """Nothing, unless the step's baseline is not the one that was given."""
@@ -60,7 +60,9 @@ class StandingBaseline:
         return _credited(self.solution, played)
 
 
-def carried(solution: Solution | None, standing: Game, step: Step, posterior: Posterior) -> Solution | None:
+def solution_in_step(
+    solution: Solution | None, standing: Game, step: Step, posterior: Posterior
+) -> Solution | None:
     """A solution of the standing game in another step, or None if it is none there.
 
     A game that only lacks some of the standing game's names counts as one with absences.

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from .._models import Posterior
 from .._problem import Observation, Outcomes, Played
-from .._state import Stateful
+from .._state import State, Stateful
 from ..oracles import Solution
 from ..oracles._toolkit import Floats
 from ._anytime import anytime_radius
@@ -113,13 +113,13 @@ class Lead(Stateful):
 
         return lower_end
 
-    def state(self) -> dict[str, Any]:
+    def state(self) -> State:
         """Nothing while it is unused, as its arrays can be large."""
         if not self._regression.rows and not self.steps:
             return {}
         return super().state() | {"total": self._total._asdict()}
 
-    def restore(self, state: dict[str, Any]) -> None:
+    def restore(self, state: State) -> None:
         self._clear()
         if state:
             super().restore({name: state[name] for name in self._remembered})

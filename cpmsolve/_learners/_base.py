@@ -99,8 +99,7 @@ class BaseLearner(Stateful, ABC):
         action = Action(
             number, choice.solution, bool(choice.exploring), choice.rows, ledger.issuer, None, choice.holdout
         )
-        played = Played.of(step, choice.solution, number)
-        self.record(played._replace(holdout=choice.holdout, notes=choice.notes))
+        self.record(Played.chosen(step, choice, number))
         ledger.record(Pending(asked, action, step.game), previous)
         self.latest_step = step
         return action

@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 
-from .._problem import Game, as_amounts
+from .._problem import Game, Items, as_amounts
 from ..oracles import Solution
 
 
-def as_played(given: Any, game: Game, argument: str) -> Solution:
+def as_played(given: Items, game: Game, argument: str) -> Solution:
     """The game's solution with these items."""
     oracle, (names, amounts) = game.oracle, as_amounts(given, argument)
     is_ranking = oracle.ordered and not oracle.binary

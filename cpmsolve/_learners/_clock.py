@@ -72,7 +72,7 @@ class Clock(Stateful):
             latest = max(latest, day)
 
     def _place(self, day: float) -> None:
-        """A new date is no older than the last step, however many steps there were in a day."""
+        """Move the clock on to a date. It is no earlier than the last step, however many steps a day had."""
         if self.day is None:
             self.day, self.day_at = day, self.now
         elif day >= self.day:

@@ -159,7 +159,7 @@ class Ledger(Stateful):
 
     @contextmanager
     def undone_on_failure(self, learner: Client) -> Iterator[None]:
-        """If the learner refuses some feedback, its clock and its random numbers go back."""
+        """If an ask or some feedback fails, the clock and the learner's random numbers go back."""
         random, time = learner.rng.bit_generator.state, self.clock.state()
         try:
             yield
@@ -169,7 +169,7 @@ class Ledger(Stateful):
             raise
 
     def _known_items(self, previous: Items, *labels: Labels) -> list[Hashable]:
-        """Someone who has left since may be among them, but a name that nothing knows is a slip."""
+        """The names in `previous`. Each must be among the labels or in force, as someone who has left may be."""
         names = as_amounts(previous, "previous")[0]
         if isinstance(previous, Solution):
             return names

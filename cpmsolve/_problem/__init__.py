@@ -17,7 +17,7 @@ from ._feedback import (
 from ._game import Game, checked_means, require_alike, require_game
 from ._groups import GroupSums
 from ._observation import Cancellation, Event, History, Observation, Played, features_in
-from ._outcomes import FEATURES, Kind, Lines, Outcomes, kind_of, kind_of_labels, positions_in
+from ._outcomes import FEATURES, Kind, Lines, Outcomes, kind_of_labels, positions_in
 from ._rows import Rows, offsets
 from ._step import Step, tie_break
 from ._telling import as_amounts, as_ran, as_solution, observed, told
@@ -59,7 +59,6 @@ __all__ = [
     "as_solution",
     "checked_means",
     "features_in",
-    "kind_of",
     "kind_of_labels",
     "observed",
     "offsets",

@@ -23,7 +23,7 @@ class _Game(Protocol):
     given: dict[str, Any]
 
 
-def carried(game: _Game, argument: str, oracle: Oracle, outcome_of: NameOf | None) -> object:
+def argument_for_oracle(game: _Game, argument: str, oracle: Oracle, outcome_of: NameOf | None) -> object:
     """An argument for another oracle. One that was given by position must not slip onto other names."""
     given = game.given[argument]
     if given is None or argument == "outcome_of":

@@ -23,7 +23,7 @@ from ..oracles._toolkit import (
 )
 from ._arguments import as_bounds, as_naming, by_item, per_item
 from ._by_name import Guesses, features_by_name
-from ._carrying import carried
+from ._carrying import argument_for_oracle
 from ._feature_tables import as_features, is_like, require_same_columns
 from ._features import Features
 from ._feedback import Feedback, bound_to
@@ -149,7 +149,9 @@ class Game:
         if oracle.labels is not self.oracle.labels or "outcome_of" in changes:
             outcome_of = changes.get("outcome_of", arguments["outcome_of"])
             arguments |= {
-                name: carried(self, name, oracle, outcome_of) for name in self.given if name not in changes
+                name: argument_for_oracle(self, name, oracle, outcome_of)
+                for name in self.given
+                if name not in changes
             }
         game = Game(**arguments | changes)
         require_groups_know(game.view, game.outcomes, self.view, self.outcomes)

@@ -12,7 +12,7 @@ import numpy as np
 from .._state import State
 from ..oracles import Solution
 from ..oracles._toolkit import NO_INDICES, Floats, Ints, Labels
-from ._action import NO_NOTES, Asked
+from ._action import NO_NOTES, Asked, Choice
 from ._features import Features
 from ._outcomes import Outcomes
 from ._rows import Rows
@@ -127,14 +127,18 @@ class Played(NamedTuple):
     """Those of its `Choice`."""
 
     @classmethod
-    def of(cls, step: Step, solution: Solution, id: int | None = None) -> Played:
+    def chosen(cls, step: Step, choice: Choice, id: int | None = None) -> Played:
+        """A learner's choice, with what it noted."""
+        return cls.of(step, choice.solution)._replace(id=id, holdout=choice.holdout, notes=choice.notes)
+
+    @classmethod
+    def of(cls, step: Step, solution: Solution) -> Played:
         game = step.game
         played = cls(
             step.outcomes,
             solution,
             absent=step.restrictions.absent,
             time=step.time,
-            id=id,
             baseline=step.baseline,
             moment=step.moment,
         )

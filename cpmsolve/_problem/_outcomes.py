@@ -9,7 +9,6 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from ..oracles import Oracle
 from ..oracles._toolkit import Floats, Grid, Ints, Labels, as_floats, edge_kind, frozen, listing
 from ._features import Features
 from ._naming import Naming
@@ -184,10 +183,6 @@ class Outcomes:
             f"y = {values[row]:.10g} is outside its possible range {about}, {max(least[row], -LARGEST):.10g} "
             f"to {min(most[row], LARGEST):.10g}: check the feedback, or the game's bounds"
         )
-
-
-def kind_of(oracle: Oracle) -> Kind:
-    return kind_of_labels(oracle.labels)
 
 
 def kind_of_labels(labels: Labels) -> Kind:

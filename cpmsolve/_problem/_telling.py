@@ -117,6 +117,7 @@ def as_ran(ran: object, asked: Asked, game: Callable[[], Game]) -> Solution | No
 
 
 def _shown_by(ran: Solution, asked: Asked, game: Game, *, by_item: bool) -> Rows:
+    """The rows that a report has when `ran` was played in place of the action's solution."""
     view = game.view
     if view.audit_size is not None:
         if not by_item and len(absent := np.setdiff1d(asked.rows.indices, ran.indices)):

@@ -36,6 +36,7 @@ class _Plan(NamedTuple):
 
 
 def ask(handle: Handle, request: Request) -> Action:
+    """Catch up, plan and store. If another process has spoiled the plan meanwhile, start again."""
     with handle.lock:
         handle.require_open(write=True)
         plan, lost = None, 0
@@ -87,7 +88,7 @@ def _plan(handle: Handle, request: Request, *, own_stream: bool) -> _Plan:
         step.moment = moment_of(day)
     choice, changes = replica.plan(step, request.key, [secrets.randbits(63)] if own_stream else [])
 
-    played = Played.of(step, choice.solution)._replace(holdout=choice.holdout, notes=choice.notes)
+    played = Played.chosen(step, choice)
     means = replica.learner.predict(step.game) if choice.means is None else choice.means
     row = request.columns | _columns_of(played) | {"game": replica.setup.version, "changes": changes}
     row["outcomes"], row["coefficients"] = rows_text(choice.rows)

@@ -22,7 +22,10 @@ _SHARE_AT_CLOSING = 1 / 8  # of the work between two snapshots, after which clos
 
 
 class Handle:
-    """A call appends facts to the log. The learner takes them in afterwards, with the database free again."""
+    """The parts of an open study, and the transactions that its calls run in.
+
+    A call appends facts to the `log`. The `replica` takes them in afterwards, with the database free again.
+    """
 
     def __init__(self, database: Database, standing: Standing, *, read_only: bool) -> None:
         self.database, self.store, self.standing = database, Store(database), standing
@@ -57,7 +60,7 @@ class Handle:
     def reading(self) -> Iterator[Log]:
         """A transaction that reads, for a user who has brought all that the study needs."""
         with self.transaction(write=False) as log:
-            _ = self.setup
+            _ = self.setup  # raises if the user's game, learner or model is missing
             yield log
 
     @contextmanager

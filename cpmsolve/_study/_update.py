@@ -9,9 +9,9 @@ import numpy as np
 
 from .._learners import BaseLearner, BayesianLearner, Options, RoundLearner
 from .._problem import FEATURES, Game, Outcomes, positions_in
-from ._carried import carried
 from ._database import Row
 from ._handle import Handle
+from ._options import options_for_new_game
 from ._replay._standing import Standing, has_function
 from ._storage._games import follows_objective
 from ._storage._log import Log
@@ -96,7 +96,7 @@ def _next_setup(
     if name != stored["learner"]:
         kept = _taken_over(kept, stored["learner"], learner)
     kept |= {option: it for option, it in standing.offered_objects.items() if option in kept}
-    options = carried(kept, old, game) | given
+    options = options_for_new_game(kept, old, game) | given
     in_rounds = stored["observers"] and issubclass(learner, RoundLearner)
     if in_rounds and same_game and game.oracle.labels == old.oracle.labels:
         options = {"observers": Setup.read(stored, game, learner, {}).observers} | options

@@ -77,8 +77,8 @@ def test_a_plan_is_not_admitted_to_the_next_run_of_a_budgets_steps():
     learner = cpm.Learner(game, budget=cpm.Budget(9, steps=3), seed=0)
     learner.ask(pin=[0])
     learner.ask(pin=[0])
-    choice = learner.choose(step := learner.ledger.step(game, None, (), ()))
-    plan = Played.of(step, choice.solution)._replace(notes=choice.notes)
+    step = learner.ledger.step(game, None, (), ())
+    plan = Played.chosen(step, learner.choose(step))
     assert plan.solution.items == [1]
     assert learner.admits(plan)
     learner.ask(pin=[0])

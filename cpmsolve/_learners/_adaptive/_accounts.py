@@ -116,7 +116,9 @@ class Accounts(Stateful):
         """Take an ask out of the open ones."""
         if (fields := self._open.pop(number, None)) is None:
             return None
-        return _with_labels(Played(**self._usual | fields | {"outcomes": outcomes}), outcomes.labels)
+        fields = self._usual | fields
+        fields["outcomes"] = outcomes
+        return _with_labels(Played(**fields), outcomes.labels)
 
     def _corrected(self, asked: Played, ran: Solution) -> Played:
         played = asked._replace(solution=ran)

@@ -8,7 +8,6 @@ import time
 from collections.abc import Iterable
 from dataclasses import replace
 from itertools import islice
-from typing import Any
 
 import numpy as np
 
@@ -17,9 +16,9 @@ from ..._evidence import (
     Gain,
     Intervals,
     believed_gain,
-    carried,
     draws_for,
     lead_of,
+    solution_in_step,
 )
 from ..._models import Additive, Change, Model, Outlier, Posterior, one_thread
 from ..._policies import Budget, Outlook, Policy, Spending, outdated, still_affordable
@@ -29,6 +28,7 @@ from ..._problem import (
     Game,
     Guesses,
     History,
+    Items,
     Observation,
     Played,
     Step,
@@ -36,8 +36,9 @@ from ..._problem import (
     require_alike,
     require_game,
 )
+from ..._state import State
 from ...oracles import Solution
-from ...oracles._toolkit import NO_INDICES, Floats, Ints, altered, frozen
+from ...oracles._toolkit import NO_INDICES, Floats, Ints, Weights, altered, frozen
 from .._base import BaseLearner, changes_nothing
 from .._baseline import as_played
 from .._recommendation import Recommendation, as_confidence
@@ -59,7 +60,9 @@ class BayesianLearner(BaseLearner):
     holdout: float = 0.0
     budget: Budget | None = None
 
-    def __init__(self, game: Game, *, prior: Any, baseline: Any, seed: int | None) -> None:
+    def __init__(
+        self, game: Game, *, prior: Weights | None, baseline: Items | None, seed: int | None
+    ) -> None:
         require_game(game)
         self._has_prior = prior is not None
         self._require_fit(game)
@@ -89,7 +92,9 @@ class BayesianLearner(BaseLearner):
         self._require_fit(game)
         return frozen(self._posterior(self._now(game)).mean.clip(*game.bounds))
 
-    def gain(self, against: Any = None, confidence: float = 0.95, *, game: Game | None = None) -> Gain:
+    def gain(
+        self, against: Items | None = None, confidence: float = 0.95, *, game: Game | None = None
+    ) -> Gain:
         """How much better a step of the recommended solution is than one of another solution.
 
         Args:
@@ -119,8 +124,8 @@ class BayesianLearner(BaseLearner):
         if game is None and self._baseline is None:
             step = copy.copy(self.latest_step.unlimited().priced(0))
             step.time = self.ledger.clock.now
-        if game is None and self._baseline is None and step.baseline is None:
-            return replace(_UNKNOWN, so_far=self.gain_so_far(confidence))
+            if step.baseline is None:
+                return replace(_UNKNOWN, so_far=self.gain_so_far(confidence))
         gain = self._step_gain(step, self._baseline_in(step), confidence)
         return replace(gain, so_far=self.gain_so_far(confidence))
 
@@ -133,20 +138,13 @@ class BayesianLearner(BaseLearner):
         Returns:
             The gain, or None if there has been no baseline.
         """
-        confidence, lead, experiment = (
-            as_confidence(confidence),
-            self._accounts.lead,
-            self._accounts.experiment,
-        )
+        confidence, accounts = as_confidence(confidence), self._accounts
+        lead, experiment = accounts.lead, accounts.experiment
         if self._baseline is None and not lead.steps:
             return None
         if experiment is not None and (proved := experiment.gain(confidence)) is not None:
             return proved
-        if (
-            self._baseline is not None
-            and not lead.effects.covers_baseline
-            and not self._accounts.own_baselines
-        ):
+        if self._baseline is not None and not lead.effects.covers_baseline and not accounts.own_baselines:
             # Without an effect for each, the regression takes the items that were dropped for better than they are.
             return self._gain_over(self._baseline, confidence)
         posterior = self._posterior(self._now(self.game))
@@ -223,9 +221,9 @@ class BayesianLearner(BaseLearner):
                 if isinstance(event, Observation):
                     self._count(event)
                 elif isinstance(event, Played):
-                    self.take_in(outdated(event))
+                    self.record(outdated(event))
                 else:
-                    self.take_in(event)
+                    self.forget(event)
 
     def admits(self, played: Played) -> bool:
         if self.max_loss is not None or self.holdout:  # plans that win races would not be a fair draw
@@ -233,9 +231,9 @@ class BayesianLearner(BaseLearner):
         if (purse := self._accounts.purse) is None:
             return True
         # A plan for the end of one run of steps has kept nothing back for the rest of the next.
-        return played.notes["window"] == purse.window(played.moment) and still_affordable(played, purse)
+        return played.notes.get("window") == purse.window(played.moment) and still_affordable(played, purse)
 
-    def restore(self, state: dict[str, Any]) -> None:
+    def restore(self, state: State) -> None:
         self._cached = None
         with one_thread:
             super().restore(state)
@@ -298,13 +296,13 @@ class BayesianLearner(BaseLearner):
         with one_thread:
             return self._ends.of(posterior, confidence)
 
-    def _against(self, against: Any, step: Step) -> tuple[Solution, Solution | None]:
+    def _against(self, against: Items, step: Step) -> tuple[Solution, Solution | None]:
         """A user's solution in the step's game, and in the standing game if it is one there."""
         try:
             standing = as_played(against, self.game, "against")
         except ValueError:
             return as_played(against, step.game, "against"), None
-        old = carried(standing, self.game, step.unlimited(), self._posterior(step))
+        old = solution_in_step(standing, self.game, step.unlimited(), self._posterior(step))
         return old or as_played(against, step.game, "against"), standing
 
     def _baseline_in(self, step: Step) -> Solution:
@@ -312,7 +310,7 @@ class BayesianLearner(BaseLearner):
         posterior, latest = self._posterior(step), self.latest_step
         old = self._accounts.baseline.resolve(step, posterior)
         if old is None:
-            old = carried(latest.baseline, latest.game, step.unlimited(), posterior)
+            old = solution_in_step(latest.baseline, latest.game, step.unlimited(), posterior)
         if old is None:
             raise ValueError("the baseline is no solution of this game: give `against`")
         return old

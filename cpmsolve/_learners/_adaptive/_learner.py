@@ -4,14 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from datetime import timedelta
-from typing import Any
+from typing import TYPE_CHECKING
 
 from ..._models import Model
 from ..._policies import Budget, Fallback, Holdout, LossLimit, Paced, Policy, default_policy, require_testable
-from ..._problem import Game
-from ...oracles._toolkit import as_count, as_number
+from ..._problem import Game, Items
+from ...oracles._toolkit import Table, Weights, as_count, as_number
 from ._bayesian import BayesianLearner
 from ._model import model_for
+
+if TYPE_CHECKING:
+    from sklearn.base import BaseEstimator
 
 
 class Learner(BayesianLearner):
@@ -45,15 +48,15 @@ class Learner(BayesianLearner):
         game: Game,
         *,
         horizon: int | None = None,
-        prior: Any = None,
-        features: Any = None,
+        prior: Weights | None = None,
+        features: Table | None = None,
         seed: int | None = None,
         half_life: float | timedelta | None = None,
-        baseline: Any = None,
+        baseline: Items | None = None,
         max_loss: float | None = None,
         solves: int | None = None,
         model: Model | None = None,
-        estimator: Any = None,
+        estimator: BaseEstimator | None = None,
         budget: Budget | None = None,
         holdout: float = 0,
     ) -> None:

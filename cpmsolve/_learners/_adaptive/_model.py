@@ -5,14 +5,17 @@ from __future__ import annotations
 import copy
 import math
 from datetime import timedelta
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ..._models import Additive, Model, require_single_items
 from ..._problem import FeatureTable, Game, Guesses, Outcomes, Step
 from ...oracles import Oracle, Solution
-from ...oracles._toolkit import as_number
+from ...oracles._toolkit import Table, as_number
+
+if TYPE_CHECKING:
+    from sklearn.base import BaseEstimator
 
 
 def model_for(
@@ -20,10 +23,10 @@ def model_for(
     model: Model | None,
     *,
     prior: Guesses | None,
-    features: Any,
+    features: Table | None,
     baseline: Solution | None,
     half_life: float | timedelta | None,
-    estimator: Any,
+    estimator: BaseEstimator | None,
     horizon: int | None = None,
 ) -> Model:
     """The default model with these options, or a copy of the user's own, which can take none of them."""

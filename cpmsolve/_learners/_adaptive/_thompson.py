@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 from datetime import timedelta
-from typing import Any
+from typing import TYPE_CHECKING
 
 from ..._models import Model
 from ..._policies import Fallback, ThompsonSampling
-from ..._problem import Game
+from ..._problem import Game, Items
+from ...oracles._toolkit import Table, Weights
 from ._bayesian import BayesianLearner
 from ._model import model_for
+
+if TYPE_CHECKING:
+    from sklearn.base import BaseEstimator
 
 
 class Thompson(BayesianLearner):
@@ -37,13 +41,13 @@ class Thompson(BayesianLearner):
         self,
         game: Game,
         *,
-        prior: Any = None,
-        features: Any = None,
+        prior: Weights | None = None,
+        features: Table | None = None,
         seed: int | None = None,
         half_life: float | timedelta | None = None,
-        baseline: Any = None,
+        baseline: Items | None = None,
         model: Model | None = None,
-        estimator: Any = None,
+        estimator: BaseEstimator | None = None,
     ) -> None:
         super().__init__(game, prior=prior, baseline=baseline, seed=seed)
         self.ledger.clock.real = isinstance(half_life, timedelta)

@@ -17,6 +17,8 @@ WINDOW = 500
 
 
 class Books:
+    """Does to a study's ledger what `BaseLearner.ask`, `tell`, `cancel` and `observe` do in memory."""
+
     def __init__(self, ledger: Ledger, standing: Game) -> None:
         self.ledger, self._counts_changes = ledger, counts_changes(standing)
         self.times: dict[int, float] = {}  # of all the open asks, where it is not their id

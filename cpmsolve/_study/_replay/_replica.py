@@ -61,6 +61,8 @@ class Backlog:
 
 
 class Replica:
+    """A learner at a position in the log. `backlog` reads what it lacks, and `take_in` brings it up to date."""
+
     setup: Setup
     learner: BaseLearner
     books: Books

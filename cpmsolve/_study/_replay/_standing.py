@@ -27,7 +27,7 @@ class _Match(NamedTuple):
 
 
 class Standing:
-    """A database holds no code, so a game with a function, a user's learner and its objects are offered anew."""
+    """Builds the `Setup` of a stored row. The code that no database holds comes from what the user has offered."""
 
     def __init__(self, game: Game | None, learner: type[BaseLearner] | None, options: Options | None) -> None:
         self.offered_game, self.offered_learner, self.offered_objects = game, learner, objects_in(options)

@@ -29,6 +29,7 @@ class Log(Reader):
         self.game: Row = {}  # the row of the standing game
 
     def begin(self, tables: Tables) -> None:
+        """Read where the log ends, and the standing game if that has changed."""
         self.tables, self.tip = tables, tables.tip()
         if (self.tip.uid, self.tip.game_crc) != (self.uid, self.game.get("crc")):
             study, game = tables.rows("study")[0], tables.get("games", self.tip.game)

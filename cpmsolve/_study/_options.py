@@ -1,4 +1,4 @@
-"""The options that speak of a game's outcomes, for the game that follows it."""
+"""How a learner's `prior`, `features` and `baseline` carry over when a study is updated to another game."""
 
 from __future__ import annotations
 
@@ -12,8 +12,8 @@ from ..oracles._toolkit import Table, Weights, is_frame, is_mapping, is_position
 from ._storage._codec import Plain
 
 
-def carried(options: Options, old: Game, new: Game) -> Options:
-    """The options for the new game. They follow the names, and a new name starts with no guess and no features."""
+def options_for_new_game(options: Options, old: Game, new: Game) -> Options:
+    """They follow the names, and a new name starts with no guess and no features."""
     options = dict(options)
     if old.oracle.labels != new.oracle.labels or not _same_naming(old.outcomes, new.outcomes):
         if "prior" in options:
