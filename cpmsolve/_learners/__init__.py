@@ -5,7 +5,7 @@ from .._policies import Budget
 from ._adaptive._bayesian import BayesianLearner
 from ._adaptive._learner import Learner
 from ._adaptive._thompson import Thompson
-from ._base import BaseLearner, Options, as_generator, built, changes_nothing
+from ._base import BaseLearner, Options, as_generator, built, changes_nothing, is_saved
 from ._baseline import as_played
 from ._clock import Clock, Time, day_of, is_date, moment_of
 from ._ledger import Ledger, Pending, action_id, as_previous, as_used, counts_changes
@@ -43,6 +43,7 @@ __all__ = [
     "counts_changes",
     "day_of",
     "is_date",
+    "is_saved",
     "moment_of",
     "require_adaptive",
     "skip_ahead",

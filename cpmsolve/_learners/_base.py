@@ -288,14 +288,18 @@ class BaseLearner(Stateful, ABC):
         return self.game.bounds
 
     def _changing(self) -> Iterable[str]:
-        fixed = Game, Step, Outcomes, Oracle, ObserverSet
-        return [
-            name for name, value in vars(self).items() if not callable(value) and not isinstance(value, fixed)
-        ]
+        return [name for name, value in vars(self).items() if is_saved(value)]
 
     def __repr__(self) -> str:
         steps, pending = self.ledger.steps, len(self.ledger.pending)
         return f"{type(self).__name__}({self.game!r}, {steps:,} steps, {pending:,} pending)"
+
+
+def is_saved(attribute: object) -> bool:
+    """Whether a learner's state includes an attribute with this value."""
+    return not callable(attribute) and not isinstance(
+        attribute, Game | Step | Outcomes | Oracle | ObserverSet
+    )
 
 
 def changes_nothing(choose: _Choose) -> _Choose:

@@ -102,7 +102,20 @@ class Rotating(cpm.Learner):
         return step.play(solution)
 
 
-@pytest.mark.parametrize("learner", [EpsilonGreedy, Rotating])
+class Caching(EpsilonGreedy):
+    """One attribute starts as None, and becomes a game, which a study does not save."""
+
+    def __init__(self, game, *, seed=None):
+        super().__init__(game, seed=seed)
+        self.last_game, self.size = None, 0
+
+    def choose(self, step):
+        if step.game is not self.last_game:
+            self.last_game, self.size = step.game, step.game.n
+        return step.play(step.solve(self.rng.random(self.size)))
+
+
+@pytest.mark.parametrize("learner", [EpsilonGreedy, Rotating, Caching])
 def test_a_reopened_study_of_a_users_class_acts_as_it_does_in_memory(tmp_path, learner):
     path, actions = tmp_path / "s.db", []
     cpm.Study(path, roster(), learner=learner, seed=1)

@@ -10,7 +10,8 @@ import copy
 
 import numpy as np
 
-from ..._learners import BaseLearner
+from ..._learners import BaseLearner, is_saved
+from ..._state import State
 from ...oracles._toolkit import is_frame, is_series, is_sparse
 from .._storage._codec import Plain, dumps
 
@@ -47,6 +48,14 @@ def patch_between(old: Plain, new: Plain) -> Patch | None:
         if 2 * len(cells) <= new.size:
             return ["cells", cells, new.flat[cells]] if len(cells) else None
     return None if _are_equal(old, new) else ["set", new]
+
+
+def patch_since(before: State, learner: BaseLearner) -> Patch | None:
+    """An attribute that has become a game or a function is not gone. It keeps its last value that can be saved."""
+    after, attributes = learner.state(), vars(learner)
+    if unsaved := {name for name in before.keys() - after.keys() if not is_saved(attributes.get(name))}:
+        after = {name: value for name, value in before.items() if name in unsaved or name in after} | after
+    return patch_between(before, after)
 
 
 def apply(learner: BaseLearner, patch: Patch) -> None:

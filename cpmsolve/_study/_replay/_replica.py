@@ -121,7 +121,7 @@ class Replica:
         before = None if hasattr(learner.choose, "changes_nothing") else _changes.copied(learner.state())
         try:
             choice = self.ledger.plan(learner, step, stream)
-            patch = before and _changes.patch_between(before, learner.state())
+            patch = before and _changes.patch_since(before, learner)
             return choice, f"[{STATE_VERSION},{self._codec.dumps(patch)}]" if patch else None
         finally:
             if before and (undo := _changes.patch_between(learner.state(), before)):
