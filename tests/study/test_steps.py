@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 
 import cpmsolve as cpm
-from cpmsolve.oracles import Assignment, Custom, ShortestPath, Subset
+from cpmsolve.oracles import MILP, Assignment, Custom, ShortestPath, Subset
 from tests.conftest import ROOT
 from tests.learners.test_reports import ANN, BO, CY, QUEUES, STAFF, Listener, game
 from tests.study.games import GAMES
@@ -174,6 +174,23 @@ def test_unanswered_asks_do_not_put_their_games_into_the_snapshot(file):
         return sql(file, "SELECT length(content) FROM snapshot")[0][0]
 
     assert snapshot_size(answered=False) - snapshot_size(answered=True) < 10 * 1000
+
+
+def test_an_unanswered_ask_of_a_larger_model_goes_into_the_snapshot(file):
+    def model(size):
+        return cpm.Game(MILP(([[1] * size], 1, 1), bounds=(0, 1), unknown=range(1, size)), cpm.SemiBandit())
+
+    study = cpm.Study(file, model(2), learner=cpm.Thompson)
+    study.ask(game=model(5), pin=[model(5).oracle.labels[-1]])
+    assert len(study.learner.pending()) == 1
+
+
+def test_the_observers_of_a_model_are_stored_with_their_variables(file):
+    standing = GAMES["milp"]()
+    cpm.Study(file, standing, learner=cpm.GCB).close()
+    action, expected = cpm.Study(file).ask(), cpm.GCB(standing).ask()
+    assert action == expected
+    assert dict(action.solution.variables) == dict(expected.solution.variables) != {}
 
 
 def test_a_clock_that_follows_the_calendar_is_replayed_exactly(path):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -147,8 +148,10 @@ class Accounts(Stateful):
 
 
 def _with_labels(played: Played, labels: Labels) -> Played:
-    baseline = None if played.baseline is None else altered(played.baseline, labels=labels)
-    return played._replace(solution=altered(played.solution, labels=labels), baseline=baseline)
+    """Its solutions also lose a MILP's variables, which the books never read."""
+    relabelled = partial(altered, labels=labels, variables=None)
+    baseline = None if played.baseline is None else relabelled(played.baseline)
+    return played._replace(solution=relabelled(played.solution), baseline=baseline)
 
 
 def _net(played: Played) -> Played:

@@ -15,7 +15,7 @@ from ..._problem import Game, as_amounts
 from ...observers import ObserverSet
 from ...observers._set import Round
 from ...oracles import Solution
-from ...oracles._toolkit import Labels, altered, is_series
+from ...oracles._toolkit import altered, is_series
 from .._database import Row
 from ._classes import LEARNERS, class_named, is_built_in
 from ._codec import Codec, Omitted, Plain, dumps, loads
@@ -194,7 +194,7 @@ def _options_text(options: Options) -> str:
 
 
 def _observers_text(observers: ObserverSet) -> str:
-    one_round, codec = observers.round, Codec(Labels([]))
+    one_round, codec = observers.round, Codec(observers.round.oracle.labels)
     parts = {name: getattr(one_round, name) for name in ("plays", "rows", "starts")}
     parts |= {} if observers.proved else {"proved": False}
     parts["solutions"] = [altered(each, labels=codec.labels) for each in one_round.solutions]
