@@ -217,6 +217,37 @@ def test_past_requests_come_with_their_features(file, source, header, names):
     np.testing.assert_equal(features["col_features"].numbers, [[120], [np.nan]])
 
 
+def read_requests(log, requests=REQUESTS, **options):
+    game = cpm.Game(Assignment(["big", "small"], requests.index), cpm.SemiBandit(), col_features=requests)
+    return read(log, game.oracle, described={"col_features": game.outcomes.col_features}, **options)
+
+
+PAST = pd.DataFrame({"provider": "big", "Words": [7, 8], "Language": "DE", "y": 1})
+
+
+@pytest.mark.parametrize("requests", [REQUESTS, REQUESTS.reset_index(drop=True)], ids=["named", "numbered"])
+def test_a_price_beside_the_handlers_is_not_taken_for_the_requests_names(requests):
+    log = PAST.assign(cost=1)
+    with pytest.raises(ValueError, match=r"same 'cost' .* use items=\['provider'\]"):
+        read_requests(log, requests)
+    first, second = read_requests(log, requests, items=["provider"])
+    assert first[0] != second[0]
+    first, second = read_requests(log, requests, items=["provider", "cost"])
+    assert first[0] == second[0] == [("big", 1)]
+
+
+@pytest.mark.parametrize("column", [{"queue": "r1"}, {"task": "new"}])
+def test_a_name_may_come_again_with_other_features(column):
+    assert [items for items, _, _ in read_requests(PAST.assign(**column))] == [
+        [("big", *column.values())]
+    ] * 2
+
+
+def test_a_log_of_requests_that_lacks_a_feature_is_told_which_it_needs():
+    with pytest.raises(ValueError, match=r"all of \['Words', 'Language'\]"):
+        read_requests(PAST.drop(columns="Words"), items=["provider"])
+
+
 @pytest.mark.parametrize(
     ("text", "advice", "options", "sizes"),
     [

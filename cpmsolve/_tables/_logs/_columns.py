@@ -96,7 +96,8 @@ def _score_columns(table: Table, y: Cell, correct: Cell, count: Cell) -> tuple[i
     else:
         usual = "score" if table.headed("score") else "total"
     if (scores := _one_column(table, y, "y", usual)) is None:
-        raise table.error(None, f"none of {table.header} is called y, sum or total: name the sums with y=...")
+        advice = "head the scores so, or name their column with y=..."
+        raise table.error(None, f"none of {table.header} is called score, sum, total or y: {advice}")
     return scores, counts, scores in hits
 
 

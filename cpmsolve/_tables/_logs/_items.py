@@ -21,14 +21,18 @@ def spellings_by_side(labels: Labels) -> list[Spellings]:
     return [Spellings(labels)]
 
 
-def items_by_row(table: Table, labels: Labels, sides: list[Spellings]) -> list[list[Cell]]:
-    """The table has only the columns of items. A name that the game lacks stays as it was written."""
+def items_by_row(table: Table, labels: Labels, sides: list[Spellings], advice: str) -> list[list[Cell]]:
+    """The table has only the columns of items. A name that the game lacks stays as it was written.
+
+    Args:
+        advice: What else to try, if the columns make no whole items.
+    """
     columns = [table.cells(column) for column in range(len(table.header))]
     if len(columns) == 1 and all(_lists_items(cell, labels) for cell in columns[0]):
         return [[tuple(i) if isinstance(i, list | np.ndarray) else i for i in cell] for cell in columns[0]]
     if not columns or len(columns) % (width := len(sides)):
-        advice = f"pick them from {table.header} with items=[...]"
-        raise table.error(None, f"an item takes {len(sides)} columns: {advice}")
+        problem = f"an item takes {len(sides)} columns: pick them from {table.header} with items=[...]"
+        raise table.error(None, f"{problem}. {advice}" if advice else problem)
 
     blank = (table.kinds == EMPTY).reshape(len(table.rows), -1, width)
     if len(partial := np.argwhere(blank.any(axis=2) & ~blank.all(axis=2))):

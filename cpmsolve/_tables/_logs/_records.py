@@ -21,7 +21,15 @@ from .._times import times
 from .._words import REMARKS
 from ._columns import LogLayout, Stated, propose, with_count_beside
 from ._items import items_by_row, spellings_by_side
-from ._requests import Columns, feature_columns, logged_features, request_names
+from ._requests import (
+    BY_SIDE,
+    Columns,
+    advice_on_requests,
+    feature_columns,
+    logged_features,
+    refuse_false_names,
+    request_names,
+)
 
 _DAY_OR_MONTH = "Use dayfirst=True or dayfirst=False, or read no dates with time=False"
 
@@ -88,7 +96,9 @@ def read_log(
     if y is None and correct is None and layout.is_share and layout.count is not None:
         _refuse_shares_as_successes(table, layout)
 
-    listed = _items(table, layout, labels, sides, featured)
+    if items is None:
+        refuse_false_names(table, layout.items, sides, featured)
+    listed = _items(table, layout, labels, sides, featured, advice_on_requests(described or {}))
     rows = _rows(table, layout, listed, dayfirst, zone)
     is_long = all(len(row.items) <= 1 for row in rows)
     if is_long and layout.id is None:
@@ -155,19 +165,19 @@ def _other_columns(table: Table, layout: LogLayout) -> list[int]:
 
 
 def _items(
-    table: Table, layout: LogLayout, labels: Labels, sides: list[Spellings], featured: Columns
+    table: Table, layout: LogLayout, labels: Labels, sides: list[Spellings], featured: Columns, advice: str
 ) -> list[list[Cell]]:
     """Each row's items. A log of past requests may have their features in place of their names."""
     named = layout.items
     if len(sides) == 2 and len(named) == 1:
         cells = table.cells(named[0])
-        for side, argument in enumerate(["row_features", "col_features"]):
+        for side, argument in enumerate(BY_SIDE):
             others = sides[1 - side]
             if argument in featured and any(map(others.knows, cells)):
                 requests = request_names(table, layout.id, featured[argument])
                 pairs = zip(requests, map(others, table.names(named[0])), strict=True)
                 return [[pair[::-1] if side else pair] for pair in pairs]
-    return items_by_row(table.take(named), labels, sides)
+    return items_by_row(table.take(named), labels, sides, advice)
 
 
 def _means_and_counts(table: Table, layout: LogLayout) -> tuple[list[float], list[float]]:
