@@ -119,7 +119,8 @@ def _gain_of_plan(facts: Facts, plan: Solution, gain: Gain) -> tuple[str, list[s
         notes.append(f"The average result goes from {' to '.join(each)}.")
     elif facts.game.weighs and not scale.shares:
         notes.append("Totals count volumes and fixed amounts.")
-    start = "From about" if gain.low > 0 else "Perhaps from"
+    way = "up" if scale.total > before else "down"
+    start = f"{way.capitalize()} from about" if gain.low > 0 else f"Perhaps {way} from"
     return f"{start} {old} to {new}{'' if scale.shares else f' a {words.step}'}.", notes
 
 

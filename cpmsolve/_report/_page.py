@@ -26,12 +26,15 @@ if TYPE_CHECKING:
 
 _MOST_RECENT = 15
 _MOST_DOWNLOAD_ROWS = 20_000
+_OTHER_FORMATS = ".pdf", ".docx", ".xlsx", ".csv", ".png"
 
 
 def write_report(study: Source, status: Status, path: str | os.PathLike[str]) -> None:
     path = Path(path)
     if isinstance(study.path, Path) and path.exists() and path.samefile(study.path):
         raise ValueError(f"{path} is the study itself: give the report another name")
+    if path.suffix.lower() in _OTHER_FORMATS:
+        raise ValueError(f"the report is a web page, so end {path} in .html. A browser can print it as a PDF")
     facts, name = Facts(study, status), name_of(status.name)
     page = document(
         f"{name}: report",

@@ -10,6 +10,8 @@ def test_the_page_is_written_beside_a_study_that_stays_as_it_was(run):
     assert run("report s.db") == (0, "Saved s.html\n", "")
     assert "<td>tea</td>" in Path("s.html").read_text(encoding="utf-8")
     assert run("report s.db --output s.db").refused("is the input file")
+    assert run("report s.db --output s.pdf").refused("web page")
+    assert not Path("s.pdf").exists()
     assert Path("s.db").read_bytes() == before
 
 

@@ -87,6 +87,7 @@ def test_a_rise_from_70_to_77_percent_is_stated_and_drawn_as_an_estimate(study, 
     verdict, gain, _, problems = found(study)
     assert (verdict.answer, problems.answer) == ("Yes, very likely.", "Nothing found.")
     assert numbers(gain.answer) == pytest.approx([70, 77], abs=1)
+    assert gain.answer.startswith("Up from about")
     believed = study.gain()
     assert f"{25 * believed.low:+.1f} to {25 * believed.high:+.1f}" in gain.note
     assert "not guarantees" in gain.note
@@ -196,6 +197,7 @@ def test_a_route_with_open_bounds_is_told_in_totals_and_stops(tmp_path):
         findings, page = found(study), page_of(study)
         totals = [study.estimate[np.equal(minutes, each)].sum() for each in (20, 10)]
     assert numbers(findings.gain.answer) == pytest.approx(totals, abs=0.06)
+    assert "down from" in findings.gain.answer.lower()
     assert findings.moves.points == ("Go by a → b → d",)
     assert page.texts.count("a → b → d") > 1
 
