@@ -51,11 +51,12 @@ class Labels(Sequence[Label]):
         except TypeError as error:
             raise TypeError(f"{argument} has something that cannot be a name: {error}") from None
         if unknown := [name for name, position in zip(names, found, strict=True) if position is None]:
-            raise ValueError(
-                f"{argument} has unknown names: {listing(unknown, len(unknown))}; "
-                f"the known ones are {listing(self, len(self), most=3)}"
-            )
+            raise ValueError(f"{argument} has {self._fault_of(unknown)}")
         return np.array(found, dtype=np.intp)
+
+    def _fault_of(self, unknown: list[Label]) -> str:
+        known = listing(self, len(self), most=3)
+        return f"unknown names: {listing(unknown, len(unknown))}; the known ones are {known}"
 
     def index(self, value: Label, start: int = 0, stop: int | None = None) -> int:
         position = self.find(value)
@@ -171,6 +172,12 @@ class Grid(Labels):
     def take(self, positions: Ints) -> list[Label]:
         row, col = self.coordinates(positions)
         return list(zip(self.rows.take(row), self.cols.take(col), strict=True))
+
+    def _fault_of(self, unknown: list[Label]) -> str:
+        whole = Grid(self.rows, self.cols)
+        if all(name in whole for name in unknown):
+            return f"pairs that are not allowed: {listing(unknown, len(unknown))}"
+        return super()._fault_of(unknown)
 
     def __eq__(self, other: object) -> bool:
         """Grids are compared without listing their pairs, where their rows and columns settle it."""

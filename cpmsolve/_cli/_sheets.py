@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import re
 import warnings
 from argparse import Namespace
 from contextlib import suppress
@@ -72,7 +73,9 @@ def stamp_of(path: str, options: Namespace) -> Stamp | None:
     def texts(heading: str) -> list[str]:
         return sorted({text for column in sheet.headed(heading) for text in sheet.texts(column) if text})
 
-    ids, checks = {int(text) for text in texts("action") if text.isdecimal()}, texts("check")
+    # A spreadsheet may show a whole number with decimals.
+    ids = {int(found[1]) for text in texts("action") if (found := re.fullmatch(r"(\d+)([.,]0*)?", text))}
+    checks = texts("check")
     if len(ids) > 1 or len(checks) > 1:
         raise ValueError(
             f"{path} has lines of several steps, actions {sorted(ids)}: tell each from its own sheet"

@@ -137,6 +137,13 @@ def test_a_sheet_belongs_to_its_own_study_and_step(run, sheet, key):
     assert (run(f"tell other.db {sheet}").status == 0) == (key == "2026-03-02")
 
 
+def test_a_sheet_names_its_step_after_its_numbers_were_given_decimals(run):
+    run(f"{INIT} --each"), run("ask s.db"), run("ask s.db --audit-sheet audit.csv")
+    pd.read_csv("audit.csv").assign(score=0.5).astype({"action": float}).to_csv("audit.csv", index=False)
+    assert run("ask s.db --audit-sheet audit.csv").refused("not told yet")
+    assert run("tell s.db audit.csv") == (0, "action 1: told\n", "")
+
+
 def test_init_takes_tables_and_ask_takes_todays(run):
     write("pairs.csv", "worker,billing,sales\nann,x,x\nbo,,x\ncy,x,x\n")
     write("now.csv", "billing,cy\nsales,bo\n")
@@ -152,7 +159,8 @@ def test_init_takes_tables_and_ask_takes_todays(run):
         ["cy", "billing"],
         ["dee", "sales"],
     ]
-    assert run(f"ask s.db {today} --pin bo:billing").refused("unknown")
+    assert run(f"ask s.db {today} --pin bo:billing").refused("not allowed: ('bo', 'billing')")
+    assert run(f"ask s.db {today} --pin bob:billing").refused("unknown names")
     assert run("ask s.db --unavailable cy --previous ann:sales,cy:billing").refused("2")
 
 
