@@ -144,7 +144,7 @@ def _wide(table: Table, columns: list[_Column], stated: bool) -> Layout:
 
 
 def _workers(table: Table, columns: list[_Column]) -> _Column:
-    """The column of workers: the words headed as names; or the first, if headed so; or the first of words."""
+    """The column of workers: the words headed as names; or a leading one headed as people; or the first of words."""
     first, worded = columns[0], [*filter(_is_worded, columns)]
     if headed := [column for column in worded if says(NAME, column.heading)]:
         return headed[0]
@@ -152,7 +152,8 @@ def _workers(table: Table, columns: list[_Column]) -> _Column:
         return first
     if says(IDS, first.heading) and not _is_distinct(table, worded[0]):  # such as each one's team
         return first
-    return worded[0]
+    people = [column for column in takewhile(_is_worded, columns) if says(PEOPLE, column.heading)]
+    return next((column for column in people if _is_distinct(table, column)), worded[0])
 
 
 def _holds_remarks(table: Table, column: _Column) -> bool:

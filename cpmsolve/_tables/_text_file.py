@@ -42,7 +42,9 @@ def _lines(path: str | os.PathLike[str], encoding: str) -> list[str]:
         with open(path, encoding=encoding, newline="") as file:
             return [file.readline().removeprefix("\ufeff"), *file]
     except UnicodeError:
-        advice = "save it as .xlsx or as CSV in UTF-8, or name its encoding, as in encoding='cp1252'"
+        advice = (
+            "save it as .xlsx or as CSV in UTF-8, or name its encoding, as in encoding='cp1252' or 'utf-16'"
+        )
         raise ValueError(f"{path} is not {encoding} text: {advice}") from None
     except LookupError:
         raise ValueError(f"encoding {encoding!r} is unknown") from None

@@ -42,6 +42,8 @@ TRIMMED = {
     "remarks with no heading": ("name,x,y,\na,1,2,\nb,3,4,new\n", "columns"),
     "empty remarks": ("name,x,y,Comment\na,1,2,\nb,3,4,\n", "'Comment'"),
     "a column of teams": ("name,team,x,y\na,east,1,2\nb,east,3,4\n", "'team'"),
+    "teams before the people": ("Team,Employee,x,y\neast,a,1,2\nwest,b,3,4\n", "'Team'"),
+    "a reviewer after the values": ("Nom,x,y,Reviewer\na,1,2,cy\nb,3,4,di\n", "'Reviewer'"),
     "row numbers": ("No.,name,x,y\n1,a,1,2\n2,b,3,4\nTotal,,4,6\n", "'No.'"),
     "long row numbers": (",who,what,cost\n0,a,x,1\n1,a,y,2\n2,b,x,3\n3,b,y,4\n", "columns"),
     "row numbers with periods": ("#,name,x,y\n1.,a,1,2\n2.,b,3,4\n", "'#'"),
