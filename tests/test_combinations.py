@@ -118,6 +118,25 @@ def test_it_runs_or_is_refused_at_construction(oracle_name, feedback_name, learn
 
 
 @pytest.mark.release
+@pytest.mark.parametrize("learner_name", ["GCB", "PEGE", "Thompson", "Learner"])
+@pytest.mark.parametrize("oracle_name", ORACLES)
+def test_a_study_reopens_with_what_it_has_learned(tmp_path, oracle_name, learner_name):
+    game, learner = game_of(oracle_name, "SemiBandit"), getattr(cpm, learner_name)
+    if reason := REFUSED.get((oracle_name, learner_name)):
+        with pytest.raises(ValueError, match=reason):
+            cpm.Study(tmp_path / "study.db", game, learner=learner)
+        return
+    with cpm.Study(tmp_path / "study.db", game, learner=learner, seed=0) as study:
+        for _ in range(3):
+            action = study.ask()
+            study.tell(action, action.matrix @ means_of(game))
+        estimate = study.learner.estimate
+    with cpm.Study(tmp_path / "study.db", game) as study:
+        np.testing.assert_array_equal(study.learner.estimate, estimate)
+        assert game.oracle.solution((solution := study.ask().solution).x) == solution
+
+
+@pytest.mark.release
 @pytest.mark.parametrize("learner_name", ["Learner", "Thompson"])
 def test_a_believed_gap_bound_holds_as_often_as_it_says_over_all_oracles(learner_name):
     """A belief may fail in any one run, so it is the share that counts."""

@@ -31,6 +31,8 @@ from ._observation import Observation
 from ._outcomes import Outcomes
 from ._rows import Rows
 
+_AMOUNTS = 1e-50, 1e50  # their squares are multiplied and divided by variances
+
 
 def told(
     asked: Asked, game: Callable[[], Game], y: object, count: object = 1, ran: Solution | None = None
@@ -84,7 +86,13 @@ def as_amounts(items: Any, argument: str) -> tuple[list[Label], Floats]:
             f"{argument} must map each name to one finite amount, not {listing(named.items(), len(named))}"
         )
     names = [plain_name(name) for name, amount in zip(named, amounts, strict=True) if amount]
-    return names, amounts[amounts != 0]
+    amounts, (least, most) = amounts[amounts != 0], _AMOUNTS
+    if len(absurd := np.flatnonzero((np.abs(amounts) < least) | (np.abs(amounts) > most))):
+        raise ValueError(
+            f"{argument} has the amount {amounts[absurd[0]]:g} for {names[absurd[0]]!r}, "
+            f"but an amount must be 0, or from {least:g} to {most:g} in size"
+        )
+    return names, amounts
 
 
 def as_solution(labels: Labels, items: tuple[list[Label], Floats], argument: str) -> Solution:

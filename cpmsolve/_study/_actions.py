@@ -90,7 +90,8 @@ def expire(
     if isinstance(older_than, timedelta):
         if older_than < timedelta(0):
             raise ValueError(f"older_than must not be negative, but is {older_than}")
-        older_than = datetime.now(UTC) - older_than
+        now = datetime.now(UTC)
+        older_than = now - min(older_than, now - datetime.min.replace(tzinfo=UTC))
     cutoff = "" if older_than is None else timestamp(older_than)
     with handle.writing() as log:
         pending = log.tables.pending()

@@ -88,7 +88,14 @@ def _next_setup(
     name = stored["learner"] if learner is None else learner_name(learner)
     same_game = _is_same_game(standing, stored, game)
     same_objects = all(standing.offered_objects.get(option) is it for option, it in objects_in(given).items())
-    kept = {option: value for option, value in value_in(stored, "options").items() if option not in given}
+    before = value_in(stored, "options")
+    kept = {option: value for option, value in before.items() if option not in given}
+    for option in [option for option, value in given.items() if value is None and option not in before]:
+        if (
+            option
+            not in inspect.signature(learner_class(name, learner or standing.offered_learner)).parameters
+        ):
+            raise TypeError(f"options do not fit {name}: there is no {option!r} to remove")
     if same_game and same_objects and name == stored["learner"] and same_options(kept | given, stored):
         return None
 

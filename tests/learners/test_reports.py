@@ -127,6 +127,14 @@ def test_observe_keeps_amounts(items, expected):
     assert learner.heard == [(expected, 1.5, 4)]
 
 
+@pytest.mark.parametrize("amount", [1e200, -1e-200])
+def test_an_amount_that_cannot_be_squared_is_refused_before_it_is_learned(amount):
+    learner = Listener(cpm.Game(Subset(["a", "b"], 1), cpm.TotalReward(), bounds=(None, None)))
+    with pytest.raises(ValueError, match=r"amount .* for 'b'"):
+        learner.observe({"a": 0, "b": amount}, 1)
+    assert learner.heard == []
+
+
 def test_late_feedback_counts_at_its_ask_and_a_day_counts_as_a_step():
     learner = Listener(game(cpm.AuditedSum(2)))
     first, _, third = learner.ask(), learner.ask(), learner.ask()

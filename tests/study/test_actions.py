@@ -158,6 +158,7 @@ def test_actions_expire_by_count_by_age_and_by_time(path, study):
     study.tell(1, 1)
     assert study.expire(keep=4) == [0]
     assert study.expire(timedelta(hours=1), keep=9) == []
+    assert study.expire(timedelta.max) == []
     cutoff = datetime.now(UTC)
     study.ask()
     assert study.expire(cutoff) == [2, 3, 4, 5]

@@ -204,6 +204,8 @@ def test_another_learner_keeps_the_options_that_it_shares_and_drops_no_promise_u
     study = cpm.Study(path, roster(), options={"baseline": baseline, "max_loss": 3, "horizon": 9})
     with pytest.raises(ValueError, match="Thompson takes no max_loss"):
         study.update(roster(), learner=cpm.Thompson)
+    with pytest.raises(TypeError, match="no 'maxloss' to remove"):
+        study.update(roster(), options={"maxloss": None})
     study.update(roster(), learner=cpm.Thompson, options={"max_loss": None})
     assert cpm.Study(path).learner.baseline.items == baseline
 
