@@ -232,7 +232,7 @@ def test_each_option_works_or_is_refused_at_once(oracle_name, feedback_name, lea
     best = learner.recommend(**of_ask)
     assert allowed.solution(best.solution.x) == best.solution
     assert option not in ("pin", "unavailable") or (item in best.solution.items) == (option == "pin")
-    assert best.gap_bound(0.5) <= best.gap_bound(0.99)
+    assert best.gap_bound(0.5) <= best.gap_bound(0.99) + 1e-12  # equal bounds may round differently
 
 
 @pytest.mark.parametrize("oracle_name", [name for name in ORACLES if name != "mixed MILP"])

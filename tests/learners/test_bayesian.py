@@ -117,12 +117,14 @@ def test_the_units_do_not_matter(solved):
 
 
 def test_every_report_shows_in_the_estimate_at_once(make):
+    """Beside a twin that hears the opposite: the estimate before is no yardstick, as a refit moves the prior too."""
     learner = make(audited(), seed=0)
     play(learner, MEANS, 70)
     for _ in range(10):
-        action, before = learner.ask(), learner.estimate
+        action, twin = learner.ask(), copy.deepcopy(learner)
         learner.tell(action, 0)
-        assert action.matrix @ learner.estimate < action.matrix @ before
+        twin.tell(action.id, 2)
+        assert action.matrix @ learner.estimate < action.matrix @ twin.estimate - 0.1
 
 
 def test_asks_before_any_tell_spread_their_audits(solved):
