@@ -88,6 +88,10 @@ def means_of(game):
     return np.array([0.9, 0.15, 0.65, 0.3, 0.8, 0.45])[: game.n]
 
 
+def bound_grows_with_confidence(advice):
+    return advice.gap_bound(0.5) <= advice.gap_bound(0.99) + 1e-12  # equal bounds may round differently
+
+
 @pytest.mark.release
 @pytest.mark.parametrize("learner_name", LEARNERS)
 @pytest.mark.parametrize("feedback_name", FEEDBACK)
@@ -114,7 +118,7 @@ def test_it_runs_or_is_refused_at_construction(oracle_name, feedback_name, learn
     gap = abs(game.oracle.best(means).value - game.oracle.value(advice.solution, means))
     assert advice.proved != adaptive
     assert adaptive or gap < 1e-6  # one noiseless round is enough
-    assert advice.gap_bound(0.5) <= advice.gap_bound(0.99)
+    assert bound_grows_with_confidence(advice)
 
 
 @pytest.mark.release
@@ -232,7 +236,7 @@ def test_each_option_works_or_is_refused_at_once(oracle_name, feedback_name, lea
     best = learner.recommend(**of_ask)
     assert allowed.solution(best.solution.x) == best.solution
     assert option not in ("pin", "unavailable") or (item in best.solution.items) == (option == "pin")
-    assert best.gap_bound(0.5) <= best.gap_bound(0.99) + 1e-12  # equal bounds may round differently
+    assert bound_grows_with_confidence(best)
 
 
 @pytest.mark.parametrize("oracle_name", [name for name in ORACLES if name != "mixed MILP"])
