@@ -212,7 +212,8 @@ class Codec:
             return np.array(content["values"], dtype).reshape(shape)
         if "base64" in content:
             return np.frombuffer(base64.b64decode(content["base64"]), dtype).reshape(shape).copy()
-        assert self.buffer is not None
+        if self.buffer is None:
+            raise ValueError("an array has no values")
         view = np.frombuffer(self.buffer, dtype, math.prod(shape), content["offset"])
         return view.reshape(shape, order=content["order"]).copy("K")
 
