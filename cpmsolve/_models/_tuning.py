@@ -47,7 +47,7 @@ class Tuning:
 
     # The low-rank term.
     rank: int = 8  # real tables seldom show more traits before their own effects are learned
-    sweeps: int = 8  # in a refit; with fewer, traits emerge later
+    sweeps: int = 20  # in a refit; with fewer, traits emerge later
     averaging: float = 0.1  # the weight of each sweep in the running means
     hidden_share: float = 0.2  # of the unexplained deviation, that any one trait may still hold
 

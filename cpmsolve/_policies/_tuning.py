@@ -14,7 +14,8 @@ class Tuning:
 
     # The optimistic index.
     bonus: float = 0.72  # scales it: with less, unlucky items are lost
-    bonus_steps: float = 0.32  # so that one of a hundred items expects to matter in a tenth of the steps left
+    bonus_steps: float = 0.06  # the share of the steps left in which an item expects to matter
+    baseline_bonus: float = 3.0  # standard deviations of the baseline's total
     one_off_bonus: float = 1.0  # the most standard deviations where the problem varies
 
     # Thompson sampling inside `Learner`.

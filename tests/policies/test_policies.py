@@ -1,5 +1,6 @@
 """Each policy alone, on a posterior that is given."""
 
+import copy
 import math
 from dataclasses import replace
 
@@ -58,10 +59,19 @@ def test_thompson_sampling_plays_each_solution_as_often_as_it_may_be_best(temper
 @pytest.mark.parametrize(("left", "count"), [(0, 1), (50, 1), (5000, 1), (50, 10)])
 def test_the_optimistic_index_is_lais(left, count):
     reports, ahead = 1 + 2 / count / 0.25, replace(outlook(left), count=count)
-    bonus = 0.5 * TUNING.bonus * math.sqrt(2 * math.log(1 + TUNING.bonus_steps * left / 2**0.25 / reports))
+    bonus = 0.5 * TUNING.bonus * math.sqrt(2 * math.log(1 + TUNING.bonus_steps * left / reports))
     for margin, item in (0.01, 0), (-0.01, 1):
         posterior = cpm.Posterior([bonus + margin, 0], [0, 0.25], 2)
         assert chosen(Optimistic(TWO, 1), TWO, posterior, ahead).solution.items == [item]
+
+
+def test_optimism_keeps_trying_a_baseline_until_the_gain_over_it_is_clear():
+    step = copy.copy(TWO)
+    step.baseline = TWO.solve(np.array([0.0, 1.0]))
+    for lead, item in (1.4, 1), (1.6, 0):  # three standard deviations are 1.5
+        posterior = cpm.Posterior([lead, 0], [0, 0.25], 2)
+        assert chosen(Optimistic(TWO, 1), step, posterior, outlook(50)).solution.items == [item]
+        assert chosen(Optimistic(TWO, 1), TWO, posterior, outlook(50)).solution.items == [0]
 
 
 def test_optimism_spreads_over_items_while_feedback_is_due():
