@@ -6,19 +6,26 @@ Ramdas, McAuliffe and Sekhon (2021), "Time-uniform, nonparametric, nonasymptotic
 
 import math
 
-_PRIOR_REPORTS = 20  # what the prior of a difference between solutions is worth, roughly
+_NOISE_REPORTS = 10  # what the first guess at the noise is worth
 
 
-def anytime_score(error: float, reports: float) -> float:
+def anytime_score(error: float, reports: float, *, prior: float = 20, freedom: float = math.inf) -> float:
     """The normal mixture boundary, in standard deviations of an estimate that is shrunk towards a prior.
 
-    The chance that the estimate is ever further than this from the truth, on either side, is at most `error`.
+    Args:
+        error: The most chance that the estimate is ever further than this from the truth, on either side.
+        reports: How many the estimate is worth.
+        prior: How many its prior is worth.
+        freedom: The degrees of freedom of its standard deviation, if that is estimated too.
     """
-    return math.sqrt(2 * math.log(1 / error) + math.log1p(reports / _PRIOR_REPORTS))
+    z = math.sqrt(2 * math.log(1 / error) + math.log1p(reports / prior))
+    return z * (1 + (1 + z**2) / (4 * freedom))  # from a normal quantile to Student's, to first order
 
 
 def anytime_radius(error: float, variance: float, weight: float, noise: float) -> float:
     """The boundary for a difference between two sums of means, by the number of reports that its variance is worth.
+
+    A learner plays what has looked best so far, so its prior is trusted for only one report here.
 
     Args:
         error: The chance that the truth is ever further from the estimate.
@@ -28,4 +35,5 @@ def anytime_radius(error: float, variance: float, weight: float, noise: float) -
     """
     if variance <= 0:
         return 0.0
-    return anytime_score(error, (weight / 2) ** 2 * noise / variance) * math.sqrt(variance)
+    reports = (weight / 2) ** 2 * noise / variance
+    return anytime_score(error, reports, prior=1, freedom=reports + _NOISE_REPORTS) * math.sqrt(variance)

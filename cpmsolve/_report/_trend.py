@@ -66,8 +66,7 @@ def clear_change(first: Period, last: Period) -> int:
     rise, error = last.mean - first.mean, math.hypot(first.error, last.error)
     # The errors are estimated, and from few decisions they can be far too small.
     freedom = max(first.decisions + last.decisions - 2, 1)
-    z = anytime_score(0.05, freedom)
-    z *= 1 + (1 + z**2) / (4 * freedom)  # from a normal quantile to Student's, to first order
+    z = anytime_score(0.05, freedom, freedom=freedom)
     if abs(rise) <= z * error + 1e-9 * abs(first.mean):
         return 0
     return int(np.sign(rise))

@@ -48,7 +48,9 @@ def _by_gain(facts: Facts) -> tuple[str, Tone, list[str]] | None:
     behind = so_far.high < 0
     if facts.baseline is None or gain is None:  # one step's gain says nothing of the next one's
         gain = so_far
-    if gain.low > 0 and not (behind and so_far.proved):
+    # A pair of the old plan that is no longer tried grows uncertain again, but what was gained over it stays.
+    ahead = gain.low > 0 or (so_far.low > 0 and gain.estimate > 0)
+    if ahead and not (behind and so_far.proved):
         cost = f"It has found a better {plan}, but has yet to win back what its trials cost."
         return "Yes, very likely.", "good", [cost] if behind else []
     if behind:

@@ -4,6 +4,8 @@ from statistics import NormalDist
 
 import numpy as np
 import pytest
+from scipy.stats import norm
+from scipy.stats import t as student
 
 import cpmsolve as cpm
 from cpmsolve._evidence import BelievedGap, Intervals, anytime_score, believed_gain
@@ -20,6 +22,11 @@ def test_a_shrunken_average_seldom_crosses_the_anytime_boundary_but_often_the_us
     boundary = np.array([anytime_score(0.05, each) for each in reports])
     assert 0.02 < (scores > boundary).any(axis=1).mean() <= 0.05
     assert (scores > 1.96).any(axis=1).mean() > 0.25
+
+
+def test_with_an_estimated_deviation_the_boundary_is_students():
+    z = anytime_score(0.05, 30)
+    assert anytime_score(0.05, 30, freedom=30) == pytest.approx(student.isf(norm.sf(z), 30), rel=0.01)
 
 
 def test_the_regression_is_the_gaussian_posterior():
@@ -74,7 +81,7 @@ def test_a_gain_has_the_variance_of_its_weighted_sum():
     posterior = cpm.Posterior([0.2, 0.5, 0.9], [0.01, 0.02, 0.04], 1)
     gain = believed_gain(posterior, np.array([0, 2]), np.array([-3.0, 2.0]), 1, error=0.05)
     assert (gain.estimate, gain.high - gain.estimate) == pytest.approx(
-        (2.2, 0.5 * anytime_score(0.05, 2.5**2 / 0.25))
+        (2.2, 0.5 * anytime_score(0.05, 25, prior=1, freedom=35))
     )
 
 

@@ -73,7 +73,7 @@ ROSTER = cpm.Game(Assignment(STAFF, QUEUES, demand=2), cpm.AuditedItems(2))
 @pytest.fixture(scope="module")
 def study(tmp_path_factory):
     path = tmp_path_factory.mktemp("report") / "audits.db"
-    with cpm.Study(path, ROSTER, options={"baseline": OLD}, seed=0) as study:
+    with cpm.Study(path, ROSTER, options={"baseline": OLD, "half_life": np.inf}, seed=0) as study:
         play(study, SKILLS, 24, count=400)
         yield study
 
@@ -92,6 +92,14 @@ def test_a_rise_from_70_to_77_percent_is_stated_and_drawn_as_an_estimate(study, 
     assert f"{25 * believed.low:+.1f} to {25 * believed.high:+.1f}" in gain.note
     assert "not guarantees" in gain.note
     assert {gain.answer, "old roster: about 70%", "77%"} <= set(page.texts)
+
+
+def test_a_clear_gain_so_far_keeps_the_verdict_when_the_old_roster_has_long_gone_unseen(tmp_path):
+    with cpm.Study(tmp_path / "audits.db", ROSTER, options={"baseline": OLD}, seed=0) as study:
+        play(study, SKILLS, 48, count=400)
+        gain = study.gain()
+        assert gain.low < 0 < gain.so_far.low
+        assert found(study).verdict.answer == "Yes, very likely."
 
 
 def test_the_page_speaks_of_tasks_and_keys_and_has_no_jargon(study, page):
