@@ -78,7 +78,12 @@ class Reports(Part):
         )
         _, first, pool = np.unique(keys, return_index=True, return_inverse=True)
         count = np.bincount(pool, self.count).astype(float)
-        y, time = (np.bincount(pool, self.count * values) / count for values in (self.y, self.time))
+        y = np.bincount(pool, self.count * self.y) / count
+        # A pool's own mean time would be later the better it did, as it was then played on. That looks like a trend.
+        _, period, sizes = np.unique(period, return_inverse=True, return_counts=True)
+        middle = np.bincount(period, self.time) / sizes
+        shrunk = np.bincount(period[first]) < sizes
+        time = np.where(shrunk[period[first]], middle[period[first]], self.time[first])
         order = np.lexsort((first, time))
         kept = self.take(first[order])
         entries_then = replace(kept.items, time=time[order].repeat(kept.sizes))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -19,6 +19,14 @@ if TYPE_CHECKING:
 _TOLERANCE = 0.02  # of a solve, in standard deviations of the typical weight given all the others
 _MOST_ITERATIONS = 200
 _ROUNDS = 3  # of message passing
+
+
+class _Variances(NamedTuple):
+    """Of each weight."""
+
+    marginal: Floats
+    conditional: Floats
+    """The same, but an own effect's is that given the shared effects."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,20 +66,21 @@ class SparseSolver(Solver):
             self.target,
             own,
         )
-        vars(solver)["_variances"] = np.append(self._variances, 1 / (1 / variances))  # rounded as if anew
+        anew = 1 / (1 / variances)  # with the rounding that it would get
+        vars(solver)["_variances"] = _Variances(*(np.append(each, anew) for each in self._variances))
         return solver
 
     def covariance(self, first: Ints, second: Ints) -> Floats:
-        covariance: Floats = self._variances[first] * (first == second)
+        covariance: Floats = self._variances.marginal[first] * (first == second)
         return covariance
 
     def variances(self, design: Design) -> Floats:
         own, *shared = design.blocks
-        slots = own.slots[:, 0]
+        slots, variances = own.slots[:, 0], self._variances.conditional
         # What an item's own reports have settled makes up for the error of the effects that it shares.
-        unsettled = (self._variances * self._prior_diagonal)[slots][own.name]
-        through_shared = sum(block.variances(self._variances[block.slots]) for block in shared)
-        return self._variances[slots][own.name] + unsettled**2 * through_shared
+        unsettled = (variances * self._prior_diagonal)[slots][own.name]
+        through_shared = sum(block.variances(variances[block.slots]) for block in shared)
+        return variances[slots][own.name] + unsettled**2 * through_shared
 
     def covariances(self, design: Design, sums: Floats) -> Floats:
         matrix = design.matrix()
@@ -159,13 +168,12 @@ class SparseSolver(Solver):
         return self._squares[:, self.own]
 
     @cached_property
-    def _variances(self) -> Floats:
-        """Of each weight. An own effect's is that given the shared effects."""
+    def _variances(self) -> _Variances:
         loads, prior = self._own_loads, self._prior_diagonal[self.own]
         sizes, rows = np.diff(loads.indptr), loads.shape[0]
         row, own = np.arange(rows).repeat(sizes), loads.indices
         # A report tells of one item through its noise and the other items' errors, which its repeats share.
-        messages, others = loads.data, np.zeros(len(row))
+        messages, others, copies = loads.data, np.zeros(len(row)), np.ones(len(row), np.intp)
         if not self._single:
             keys = np.zeros(rows, np.uint64)
             np.add.at(keys, row, fingerprints(own[:, None] + 0.5))
@@ -181,8 +189,17 @@ class SparseSolver(Solver):
         # It tells of a shared effect through all that, and through the own effect too.
         shares = np.bincount(row, (own_variances * prior)[own] / (1 + others), rows) / sizes.clip(min=1)
         variances: Floats = 1 / (self._prior_diagonal + self._squares.T @ np.where(sizes > 0, shares, 1))
+        variances[self.own] = 0
+        # The shared effects' errors pass on to the own effects. Left out, they make the fitted variance collapse.
+        errors = (self._squares @ variances)[row]
+        of_item = errors / np.bincount(row, loads.data, rows)[row]
+        of_others = errors / (loads.data + 1e-300) - of_item
+        passed = np.bincount(own, messages * of_item, len(prior)) * np.bincount(own, messages, len(prior))
+        passed += np.bincount(own, copies * messages**2 * of_others, len(prior))
+        marginal = variances.copy()
         variances[self.own] = own_variances
-        return variances
+        marginal[self.own] = np.minimum(own_variances + own_variances**2 * passed, 1 / prior)
+        return _Variances(marginal, variances)
 
 
 def _whitened(data: Regression) -> tuple[csr_array, Floats]:
