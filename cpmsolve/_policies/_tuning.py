@@ -14,7 +14,7 @@ class Tuning:
 
     # The optimistic index.
     bonus: float = 0.72  # scales it: with less, unlucky items are lost
-    bonus_steps: float = 0.06  # the share of the steps left in which an item expects to matter
+    bonus_steps: float = 0.03  # the share of the steps left in which an item expects to matter
     baseline_bonus: float = 3.0  # standard deviations of the baseline's total
     one_off_bonus: float = 1.0  # the most standard deviations where the problem varies
 

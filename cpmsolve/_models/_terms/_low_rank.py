@@ -31,7 +31,7 @@ class Factors(Part):
     draw: Floats
     mean: Floats
     variance: Floats
-    """Running means of each draw's conditional mean and variance."""
+    """Running estimates of the posterior's, from each draw's conditional mean and variance."""
     prior: Floats
     """The variance of each trait. That of a trait that the data do not need falls away."""
 
@@ -79,7 +79,7 @@ class Factors(Part):
             self.names,
             draw,
             self.mean + rate * (centre - self.mean),
-            self.variance + rate * (variance - self.variance),
+            self.variance + rate * (variance + (centre - self.mean) ** 2 - self.variance),
             np.maximum(fitted, least),
         )
 
