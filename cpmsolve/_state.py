@@ -9,7 +9,7 @@ import numpy as np
 State = dict[str, Any]
 """The changing attributes of an object, by name, as plain values."""
 
-STATE_VERSION = 7
+STATE_VERSION = 8
 """Raise it when the state of any built-in learner changes its layout or its meaning."""
 
 

@@ -12,12 +12,14 @@ from .._state import Stateful
 from ..oracles._toolkit import Floats
 
 _ON, _OFF = 1, 2  # bits: an outcome was seen on a bound, and off it
+_NEAR = 0.15  # of an interval's width
 
 
 class Intervals(Stateful):
-    """A posterior's intervals, each carried on to a bound if its outcome has been seen there and nowhere else.
+    """A posterior's intervals, carried on to a bound that they nearly reach, or on which alone their outcome was seen.
 
-    A model on a log or log-odds scale never quite reaches a bound, but the mean of a free road lies on one.
+    A model on a log or log-odds scale has thin tails towards a bound, and never quite reaches it. But many roads
+    have hardly any delay, and the mean of a free one lies on its bound.
     """
 
     _remembered = ("_seen",)
@@ -50,4 +52,6 @@ class Intervals(Stateful):
             return outcomes.low, outcomes.high
         low, high = posterior.interval(NormalDist().inv_cdf((1 + confidence) / 2))
         on_low, on_high = (outcomes.by_item(seen.astype(float)) == _ON for seen in self._seen)
+        near = _NEAR * (high - low)
+        on_low, on_high = on_low | (low <= outcomes.low + near), on_high | (high >= outcomes.high - near)
         return np.where(on_low, outcomes.low, low), np.where(on_high, outcomes.high, high)

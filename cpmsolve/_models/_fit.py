@@ -116,14 +116,18 @@ class Fit(Part):
         return Latent(design @ self.solver.mean + layout.offset, variance)
 
     def unsettled_offsets(self, layout: Layout) -> Floats:
-        """The variance that offsets leave. An item's own reports make up for their error."""
+        """The variance that offsets leave."""
         if not layout.offset_variance.any():
             return layout.offset_variance
+        return self.unsettled(layout) * layout.offset_variance
+
+    def unsettled(self, layout: Layout) -> Floats:
+        """By item: the share of an offset's variance that its own reports have not made up for."""
         own = layout.design.blocks[0]
         learned = np.flatnonzero(own.slots)
         left, slots = np.ones(len(own.slots)), own.slots[learned, 0]
         left[learned] = (self.solver.covariance(slots, slots) / own.variance) ** 2
-        return left[own.name] * layout.offset_variance
+        return left[own.name]
 
     def linearised(
         self, reports: Reports, layout: Layout | None = None, point: Latent | None = None

@@ -82,11 +82,12 @@ class LatentPosterior(Posterior):
         return value if belief.fit.calibration.straight else self._within_bounds(value)
 
     def interval(self, z: float) -> tuple[Floats, Floats]:
-        variance, fit = self._latent_variance, self._belief.fit
+        variance, (fit, items, layout, *_) = self._latent_variance, self._belief
         if not fit.solver.exact_variances(moving=bool(fit.drifts)):
             rng = np.random.default_rng(0)
             variance = np.maximum(variance, sum(self._error(rng) ** 2 for _ in range(_DRAWS)) / _DRAWS)
-        reach = z * np.sqrt(variance)
+        unsettled = fit.unsettled(layout)
+        reach = z * np.sqrt(variance + sum(term.doubt(items, unsettled) for term in fit.terms))
         return self._value(-reach), self._value(reach)
 
     def lasting(self) -> Posterior:

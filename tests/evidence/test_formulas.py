@@ -104,7 +104,13 @@ def test_the_gap_bound_between_two_items_is_a_normal_quantile_of_their_differenc
     assert bound > NormalDist().inv_cdf(confidence)
 
 
-def test_an_interval_reaches_a_bound_only_if_its_outcome_was_seen_there_and_nowhere_else():
+def test_an_interval_that_nearly_reaches_a_bound_does():
+    outcomes = cpm.Game(Subset(3, 1), cpm.SemiBandit()).outcomes
+    low, high = Intervals(outcomes).of(cpm.Posterior([0.22, 0.3, 0.78], 0.01, 1), 0.95)
+    assert (*low, *high) == pytest.approx([0, 0.104, 0.584, 0.416, 0.496, 1], abs=1e-3)
+
+
+def test_a_narrow_interval_reaches_a_bound_only_if_its_outcome_was_seen_there_and_nowhere_else():
     learner = cpm.Learner(cpm.Game(Subset(6, 1), cpm.SemiBandit()), model=Stubborn([0.5] * 6))
     for items, y in ([0, 1], 0), ([1], 0.1), ([0, 1], 0.4), ({2: 1, 3: -1}, 1), ([4, 5], 1):
         learner.observe(items, y)

@@ -69,6 +69,15 @@ def test_belief_propagation_gives_about_the_exact_variances(sum_size, error):
     assert np.abs(np.sqrt(found / wanted) - 1).mean() < error
 
 
+@pytest.mark.parametrize(("sum_size", "error"), [(1, 0.05), (3, 0.15)])
+def test_belief_propagation_counts_how_many_own_effects_the_data_determine(sum_size, error):
+    """A refit divides by that number, so a small excess makes the fitted variance collapse."""
+    _, prior, data = problem(sum_size, count=60)
+    variances = solved(SparseSolver, prior, data).covariance(OWN, OWN), exact(prior, data)[1][OWN, OWN]
+    found, wanted = ((1 - each * prior[OWN, OWN]).sum() for each in variances)
+    assert found == pytest.approx(wanted, rel=error)
+
+
 @pytest.mark.parametrize("kind", [DenseSolver, SparseSolver])
 def test_draws_have_the_posteriors_variance_after_an_update(kind):
     design, prior, data = problem(3, wide=True)

@@ -109,6 +109,21 @@ def test_pooling_keeps_each_sums_count_and_mean():
         assert (mean, count) == pytest.approx((y[same].mean(), same.sum()))
 
 
+def test_a_pools_time_does_not_give_away_that_it_was_played_on():
+    seen, y = np.array([[0], [1], [1], [1], [0], [2]]), np.array([0, 1, 1, 1, 0, 1.0])
+    pooled = reports(items(3), seen, y, time=np.array([0, 0, 1, 3, 8, 9])).pooled(
+        np.array([0, 0, 0, 0, 1, 1])
+    )
+    assert pooled.time.tolist() == [1, 1, 8, 9]
+
+
+def test_a_change_too_faint_to_be_fitted_still_widens_the_intervals():
+    faint, still = (roster_log(0, 0.2, half_life=each) for each in (None, math.inf))
+    assert not faint.drift([Step(ROSTER)])
+    widths = [np.ptp(belief(each, ROSTER, 1500).interval(2), axis=0).mean() for each in (faint, still)]
+    assert widths[0] > 1.1 * widths[1]
+
+
 @pytest.mark.release
 def test_a_long_run_keeps_few_reports_and_loses_nothing():
     rng, game = np.random.default_rng(0), items(5)

@@ -173,7 +173,7 @@ class SparseSolver(Solver):
         sizes, rows = np.diff(loads.indptr), loads.shape[0]
         row, own = np.arange(rows).repeat(sizes), loads.indices
         # A report tells of one item through its noise and the other items' errors, which its repeats share.
-        messages, others, copies = loads.data, np.zeros(len(row)), np.ones(len(row), np.intp)
+        messages, others = loads.data, np.zeros(len(row))
         if not self._single:
             keys = np.zeros(rows, np.uint64)
             np.add.at(keys, row, fingerprints(own[:, None] + 0.5))
@@ -191,11 +191,8 @@ class SparseSolver(Solver):
         variances: Floats = 1 / (self._prior_diagonal + self._squares.T @ np.where(sizes > 0, shares, 1))
         variances[self.own] = 0
         # The shared effects' errors pass on to the own effects. Left out, they make the fitted variance collapse.
-        errors = (self._squares @ variances)[row]
-        of_item = errors / np.bincount(row, loads.data, rows)[row]
-        of_others = errors / (loads.data + 1e-300) - of_item
-        passed = np.bincount(own, messages * of_item, len(prior)) * np.bincount(own, messages, len(prior))
-        passed += np.bincount(own, copies * messages**2 * of_others, len(prior))
+        errors = (self._squares @ variances)[row] / np.bincount(row, loads.data, rows)[row]
+        passed = np.bincount(own, messages * errors, len(prior)) * np.bincount(own, messages, len(prior))
         marginal = variances.copy()
         variances[self.own] = own_variances
         marginal[self.own] = np.minimum(own_variances + own_variances**2 * passed, 1 / prior)

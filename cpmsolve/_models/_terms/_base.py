@@ -151,6 +151,13 @@ class Term(Part):
         """The variance that its basis misses, which counts as noise in a report."""
         return 0.0
 
+    def doubt(self, items: Items, unsettled: Floats) -> Floats | float:
+        """Latent variance that the fit leaves out. It widens the intervals, but is not worth exploring for.
+
+        `unsettled` is the share of a lasting error that each item's own reports have not made up for.
+        """
+        return 0.0
+
     def precision(self, names: Keys) -> Floats | coo_array:
         """Of the weights of these names, one name after another: a diagonal, or a sparse matrix."""
         return np.full(len(names) * self.width, 1 / self.variance)

@@ -36,6 +36,8 @@ class Drift(Term):
     """In which the correlation falls to 1/e."""
     knots: Floats = field(default_factory=lambda: np.empty(0))
     """In order of time. The last lies ahead."""
+    suspected: float = 0.0
+    """While it has none: the variance that a drift may add all the same, times the chance that there is one."""
 
     @property
     def width(self) -> int:
@@ -47,6 +49,9 @@ class Drift(Term):
     def nugget(self, row: Ints, basis: Floats) -> Floats:
         missed: Floats = self.variance * np.maximum(1 - (basis**2).sum(axis=1), 0)[row]
         return missed
+
+    def doubt(self, items: Items, unsettled: Floats) -> float:
+        return 0.0 if self.width else self.suspected
 
     def refitted(self, weights: Weights, evidence: Evidence) -> Self:
         drift = self._most_likely(weights, evidence) if evidence.effort.changes else self
@@ -99,10 +104,13 @@ class Drift(Term):
         noise, odds = np.split(series.log_odds(*candidates), [len(_VARIANCES)])
         candidates, odds = candidates[:, len(noise) :], odds - max(noise.max(), 0)
         chances = np.exp(odds - odds.max())
-        if odds.max() + math.log(chances.mean()) < (0 if self.width else TUNING.drift_evidence):
-            return replace(self, fitted=None, timescale=math.inf)
+        evidence_for = odds.max() + math.log(chances.mean())
+        if evidence_for < (0 if self.width else TUNING.drift_evidence):
+            moved = candidates[0] * np.minimum(np.ptp(series.times) / candidates[1], 1)
+            suspected = np.average(moved, weights=chances) / (1 + math.exp(min(-evidence_for, 100)))
+            return replace(self, fitted=None, timescale=math.inf, suspected=float(suspected))
         variance, timescale = np.exp(np.average(np.log(candidates), axis=1, weights=chances))
         # The level is measured so well that any misfit of the other terms shows in it, as the choices improve.
         if self.side == ALL and variance * min(np.ptp(series.times) / timescale, 1) < TUNING.least_jump**2:
             return replace(self, fitted=None, timescale=math.inf)
-        return replace(self, fitted=float(variance), timescale=float(timescale))
+        return replace(self, fitted=float(variance), timescale=float(timescale), suspected=0.0)

@@ -31,30 +31,32 @@ class Factors(Part):
     draw: Floats
     mean: Floats
     variance: Floats
-    """Running estimates of the posterior's, from each draw's conditional mean and variance."""
+    """Running means of each draw's conditional mean and variance."""
+    scatter: Floats
+    """The running variance of those conditional means. It lies in directions that the chosen pairs say little of."""
     prior: Floats
     """The variance of each trait. That of a trait that the data do not need falls away."""
 
     @classmethod
     def none(cls) -> Factors:
         nothing = np.empty((0, 0))
-        return cls(np.empty(0, np.uint64), nothing, nothing, nothing, np.empty(0))
+        return cls(np.empty(0, np.uint64), nothing, nothing, nothing, nothing, np.empty(0))
 
     def with_rank(self, rank: int, size: float) -> Factors:
         """With at least so many traits. A new one starts with the standard deviation `size`."""
         if (more := rank - len(self.prior)) <= 0:
             return self
         zeros = np.zeros((len(self.names), more))
-        draw, mean = np.hstack([self.draw, zeros]), np.hstack([self.mean, zeros])
+        draw, mean, scatter = (np.hstack([each, zeros]) for each in (self.draw, self.mean, self.scatter))
         variance, prior = np.hstack([self.variance, zeros + size**2]), np.append(self.prior, [size**2] * more)
-        return Factors(self.names, draw, mean, variance, prior)
+        return Factors(self.names, draw, mean, variance, scatter, prior)
 
     def of(self, names: Keys) -> Factors:
         """For other names. A newcomer's traits are as the prior has them."""
         place, zero = find(names, self.names), np.zeros_like(self.prior)
-        pairs = (self.draw, zero), (self.mean, zero), (self.variance, self.prior)
-        draw, mean, variance = (np.vstack(pair)[place] for pair in pairs)
-        return Factors(names, draw, mean, variance, self.prior)
+        pairs = (self.draw, zero), (self.mean, zero), (self.variance, self.prior), (self.scatter, zero)
+        draw, mean, variance, scatter = (np.vstack(pair)[place] for pair in pairs)
+        return Factors(names, draw, mean, variance, scatter, self.prior)
 
     def sampled(
         self, other: Floats, precisions: csr_array, pulls: csr_array, least: float, rng: np.random.Generator
@@ -79,7 +81,8 @@ class Factors(Part):
             self.names,
             draw,
             self.mean + rate * (centre - self.mean),
-            self.variance + rate * (variance + (centre - self.mean) ** 2 - self.variance),
+            self.variance + rate * (variance - self.variance),
+            self.scatter + rate * ((centre - self.mean) ** 2 - self.scatter),
             np.maximum(fitted, least),
         )
 
@@ -108,6 +111,16 @@ class LowRank(Term):
         # To first order. What is unknown on both sides at once, the own effects stand for.
         left, right = np.hstack([rows.variance, rows.mean**2]), np.hstack([cols.mean**2, cols.variance])
         return Offset(products(rows.mean, cols.mean, row, col), products(left, right, row, col))
+
+    def doubt(self, items: Items, unsettled: Floats) -> Floats | float:
+        if self.rows is None or self.cols is None:
+            return 0.0
+        (row_names, row), (col_names, col) = items.names(ROW), items.names(COLUMN)
+        rows, cols = self.rows.of(row_names), self.cols.of(col_names)
+        # With the second order too: the own effects stand for it only on pairs like those that were chosen.
+        left = np.hstack([rows.scatter, rows.mean**2, rows.variance])
+        right = np.hstack([cols.mean**2, cols.scatter, cols.variance])
+        return unsettled * products(left, right, row, col)
 
     def refitted(self, weights: Weights, evidence: Evidence) -> Self:
         from scipy.sparse import csr_array
