@@ -76,7 +76,8 @@ def run_apart(script, part, options, write):
     with subprocess.Popen(command, stdout=subprocess.PIPE, encoding="utf-8") as process:
         for line in process.stdout:
             print(line, end="", flush=True)
-            lines.append(line)
+            if not line.startswith("HighsMipSolverData"):  # scipy's HiGHS prints these unasked
+                lines.append(line)
     if process.returncode:
         sys.exit(process.returncode)
 
