@@ -14,6 +14,7 @@ from ._reports import Reports
 from ._solvers import Regression
 
 _MISSED = 0.005  # the share of lines that may wait for the next refit to be drawn again
+_WIDEST = 1.5  # a variance of the logarithm
 
 
 class Layout(NamedTuple):
@@ -57,14 +58,16 @@ class Linearised:
         wild: float,
     ) -> None:
         self.reports, self.layout, self.point, self.discount = reports, layout, point, discount
-        moments, squares = layout.link.moments(*point), reports.amounts**2
+        # Over a wider belief, a line would miss so much of an exponential that no report could ever narrow it.
+        variance = self._variance = np.minimum(point.variance, _WIDEST / (layout.link.growth**2 + 1e-300))
+        moments, squares = layout.link.moments(point.centre, variance), reports.amounts**2
         self.slopes = reports.amounts * moments.slope
         self.residuals = reports.y - reports.add_up(reports.amounts * moments.mean)
 
         components = likelihood.components(layout.link, moments) * squares
         self.components = np.array([reports.add_up(each) for each in components]) / reports.count
         # What the straight line misses of the curve counts as noise, as does what a basis misses of its term.
-        self.curved = reports.add_up(squares * point.variance * np.abs(moments.square - moments.slope**2) / 2)
+        self.curved = reports.add_up(squares * variance * np.abs(moments.square - moments.slope**2) / 2)
         uncertainty = reports.add_up(self.slopes**2 * point.variance)
         rounding = 1e-10 * uncertainty + 1e-280  # a more precise report would drown in it
         self._misfit = self.curved + reports.add_up(self.slopes**2 * layout.nugget) + rounding
@@ -92,6 +95,6 @@ class Linearised:
         reports, link, step = self.reports, self.layout.link, centre - self.point.centre
         if (np.abs(step) * link.curvature).max() < 0.2:
             return True
-        curve = reports.add_up(reports.amounts * link.moments(centre, self.point.variance).mean)
+        curve = reports.add_up(reports.amounts * link.moments(centre, self._variance).mean)
         line = reports.y - self.residuals + reports.add_up(self.slopes * step)
         return bool(((curve - line) ** 2 * self.precision > 1).mean() <= _MISSED)

@@ -61,6 +61,11 @@ class Link:
         """The log-odds in one latent unit."""
         return self.scale * (1 / self.below + 1 / self.above)
 
+    @property
+    def growth(self) -> Floats:
+        """How fast the slope's logarithm changes at the centre. It is 0 midway between two bounds."""
+        return self.scale * (1 / self.below - 1 / self.above)
+
     def take(self, positions: Ints | slice) -> Link:
         if len(self.centre) == 1:
             return self

@@ -7,6 +7,7 @@ from scipy.special import expit
 import cpmsolve as cpm
 from cpmsolve._models._likelihood import Bernoulli, are_flips, robust_weights
 from cpmsolve._models._link import Link
+from cpmsolve.oracles import Subset
 from tests.conftest import at_release
 from tests.models.data import SOLVERS, belief, items, observation, reports, table, taught
 
@@ -194,3 +195,13 @@ def test_a_later_game_with_wider_bounds_has_all_its_items_tried():
         action = learner.ask(game=wider)
         learner.tell(action, action.matrix @ means)
     assert learner.recommend(game=wider).solution.items == [4]
+
+
+def test_reports_count_under_a_wide_prior_on_a_log_scale():
+    """Features widen the prior, and a straight line then misses nearly all of the exponential."""
+    lengths = np.array([1.0, 9.0] * 4)
+    game = cpm.Game(Subset(8, 1), cpm.SemiBandit(), (0, None), features=lengths)
+    learner = cpm.Learner(game, seed=0)
+    for item in range(6):
+        learner.observe([item], 2 * lengths[item], count=100)
+    assert learner.estimate == pytest.approx(2 * lengths, rel=0.2)
