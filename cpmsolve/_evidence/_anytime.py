@@ -22,18 +22,20 @@ def anytime_score(error: float, reports: float, *, prior: float = 20, freedom: f
     return z * (1 + (1 + z**2) / (4 * freedom))  # from a normal quantile to Student's, to first order
 
 
-def anytime_radius(error: float, variance: float, weight: float, noise: float) -> float:
+def anytime_radius(error: float, variance: float, weight: float, noise: float, *, wary: bool = True) -> float:
     """The boundary for a difference between two sums of means, by the number of reports that its variance is worth.
-
-    A learner plays what has looked best so far, so its prior is trusted for only one report here.
 
     Args:
         error: The chance that the truth is ever further from the estimate.
         variance: That of the estimate.
         weight: The sum of the sizes of the weights, on both sides together.
         noise: The variance of one outcome.
+        wary: Whether to allow for noise that is estimated, and to trust the prior for only one report. Where all
+            items are alike, a learner plays the luckiest, and a gain would otherwise show too often.
     """
     if variance <= 0:
         return 0.0
     reports = (weight / 2) ** 2 * noise / variance
-    return anytime_score(error, reports, prior=1, freedom=reports + _NOISE_REPORTS) * math.sqrt(variance)
+    if wary:
+        return anytime_score(error, reports, prior=1, freedom=reports + _NOISE_REPORTS) * math.sqrt(variance)
+    return anytime_score(error, reports) * math.sqrt(variance)

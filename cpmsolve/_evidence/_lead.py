@@ -99,17 +99,20 @@ class Lead(Stateful):
 
         Only the scales of the `posterior` are used.
         """
-        return self._interval(self._total, self._fits(outcomes, posterior), error)
+        return self._interval(self._total, self._fits(outcomes, posterior), error, wary=True)
 
     def lower_ends(
         self, outcomes: Outcomes, posterior: Posterior, error: float
     ) -> Callable[[Played, float], float]:
-        """A function that gives the lower end of `gain` if a step is played so many more times."""
+        """A function that gives a lower bound on the total if a step is played so many more times.
+
+        It is less wary than `gain`, or a run might never take its first step away from the baseline.
+        """
         fits = self._fits(outcomes, posterior)
 
         def lower_end(played: Played, times: float) -> float:
             step = self._sum(played._replace(notes=self.effects.notes(played, posterior)))
-            return self._interval(self._total.plus(step, times), fits, error).low
+            return self._interval(self._total.plus(step, times), fits, error, wary=False).low
 
         return lower_end
 
@@ -156,13 +159,13 @@ class Lead(Stateful):
             return []
         return [Fit(self._regression, variances, prior.noise) for variances in (prior.still, prior.moving)]
 
-    def _interval(self, total: _Sum, fits: list[Fit], error: float) -> Gain:
+    def _interval(self, total: _Sum, fits: list[Fit], error: float, *, wary: bool) -> Gain:
         least, most = np.where(total.unbounded, [-math.inf, math.inf], total.reach).tolist()
         estimate, radius = float(total.known), math.inf
         if fits:
             mean, variance = averaged(fits, _ODDS, total.effects)
             estimate += mean
             variance += total.variance + float(total.errors @ total.errors)
-            radius = anytime_radius(error, variance, total.weight, fits[0].noise)
+            radius = anytime_radius(error, variance, total.weight, fits[0].noise, wary=wary)
         estimate = min(max(estimate, least), most)
         return Gain(estimate, max(estimate - radius, least), min(estimate + radius, most), steps=self.steps)
