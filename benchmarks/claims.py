@@ -122,7 +122,12 @@ def gain(*, seeds=40):
             rows.append((holds, so_far.low > 0, true, so_far.low, so_far.high))
         holds, shows, true, low, high = np.mean(rows, axis=0)
         row(
-            name, holdout or "none", f"{holds:.0%}", f"{shows:.0%}", f"{true:.0f}", f"{low:.0f} to {high:.0f}"
+            name,
+            holdout or "none",
+            f"{holds:.0%}",
+            f"{shows:.0%}",
+            f"{true:z.0f}",
+            f"{low:.0f} to {high:.0f}",
         )
         shares[f"{name}, holdout {holdout}"] = holds
     worst(shares, "share of runs in which it holds", ".0%", min)
