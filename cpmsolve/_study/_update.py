@@ -91,10 +91,8 @@ def _next_setup(
     before = value_in(stored, "options")
     kept = {option: value for option, value in before.items() if option not in given}
     for option in [option for option, value in given.items() if value is None and option not in before]:
-        if (
-            option
-            not in inspect.signature(learner_class(name, learner or standing.offered_learner)).parameters
-        ):
+        accepted = inspect.signature(learner_class(name, learner or standing.offered_learner)).parameters
+        if option not in accepted:
             raise TypeError(f"options do not fit {name}: there is no {option!r} to remove")
     if same_game and same_objects and name == stored["learner"] and same_options(kept | given, stored):
         return None
