@@ -12,7 +12,7 @@ from .._state import Stateful
 from ..oracles._toolkit import Floats
 
 _ON, _OFF = 1, 2  # bits: an outcome was seen on a bound, and off it
-_NEAR = 0.15  # of an interval's width
+_NEAR = 0.05  # of an interval's width
 
 
 class Intervals(Stateful):

@@ -17,7 +17,8 @@ class Optimistic(OneSolve):
     """Plays the best solution under an upper quantile of each mean, as in Bayes-UCB (Kaufmann et al., 2012).
 
     The quantile has the form of Lai's (1987) for a finite horizon: a √(2 ln(1 + b · steps left / reports seen))
-    standard deviations, with a and b chosen by trial. It is lower for an item on which feedback is still to come.
+    standard deviations, with a and b chosen by trial. The more items there are, the less often one can matter,
+    so b falls with their number, up to a point. The quantile is lower for an item on which feedback is still to come.
 
     A poor item is soon left alone, which would leave the gain over a small baseline in doubt for good. So the
     baseline's items together get a quantile as high as the interval of that gain reaches.
@@ -27,7 +28,7 @@ class Optimistic(OneSolve):
         self, step: Step, posterior: Posterior, outlook: Outlook, rng: np.random.Generator
     ) -> Floats:
         reports = 1 + posterior.noise / outlook.count / (posterior.variance + 1e-200)
-        uses = TUNING.bonus_steps * outlook.steps_left
+        uses = TUNING.bonus_steps * outlook.steps_left / np.clip(step.game.n, 1, TUNING.many_items) ** 0.25
         z = TUNING.bonus * np.sqrt(2 * np.log1p(uses / reports))
         if step.baseline is not None and len(kept := step.baseline.indices):
             z[kept] = np.maximum(z[kept], TUNING.baseline_bonus / np.sqrt(len(kept)))

@@ -14,7 +14,8 @@ class Tuning:
 
     # The optimistic index.
     bonus: float = 0.72  # scales it: with less, unlucky items are lost
-    bonus_steps: float = 0.03  # the share of the steps left in which an item expects to matter
+    bonus_steps: float = 0.32  # so that one of a hundred items expects to matter in a tenth of the steps left
+    many_items: int = 10_000  # beyond which it matters no less, as its reports teach the hidden traits
     baseline_bonus: float = 3.0  # standard deviations of the baseline's total
     one_off_bonus: float = 1.0  # the most standard deviations where the problem varies
 

@@ -106,8 +106,8 @@ def test_the_gap_bound_between_two_items_is_a_normal_quantile_of_their_differenc
 
 def test_an_interval_that_nearly_reaches_a_bound_does():
     outcomes = cpm.Game(Subset(3, 1), cpm.SemiBandit()).outcomes
-    low, high = Intervals(outcomes).of(cpm.Posterior([0.22, 0.3, 0.78], 0.01, 1), 0.95)
-    assert (*low, *high) == pytest.approx([0, 0.104, 0.584, 0.416, 0.496, 1], abs=1e-3)
+    low, high = Intervals(outcomes).of(cpm.Posterior([0.21, 0.3, 0.79], 0.01, 1), 0.95)
+    assert (*low, *high) == pytest.approx([0, 0.104, 0.594, 0.406, 0.496, 1], abs=1e-3)
 
 
 def test_a_narrow_interval_reaches_a_bound_only_if_its_outcome_was_seen_there_and_nowhere_else():

@@ -118,10 +118,10 @@ def test_a_pools_time_does_not_give_away_that_it_was_played_on():
 
 
 def test_a_change_too_faint_to_be_fitted_still_widens_the_intervals():
-    faint, still = (roster_log(0, 0.2, half_life=each) for each in (None, math.inf))
+    faint, still = (roster_log(0, 0.25, half_life=each) for each in (None, math.inf))
     assert not faint.drift([Step(ROSTER)])
     widths = [np.ptp(belief(each, ROSTER, 1500).interval(2), axis=0).mean() for each in (faint, still)]
-    assert widths[0] > 1.1 * widths[1]
+    assert widths[0] > 1.05 * widths[1]
 
 
 @pytest.mark.release

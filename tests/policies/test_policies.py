@@ -59,7 +59,7 @@ def test_thompson_sampling_plays_each_solution_as_often_as_it_may_be_best(temper
 @pytest.mark.parametrize(("left", "count"), [(0, 1), (50, 1), (5000, 1), (50, 10)])
 def test_the_optimistic_index_is_lais(left, count):
     reports, ahead = 1 + 2 / count / 0.25, replace(outlook(left), count=count)
-    bonus = 0.5 * TUNING.bonus * math.sqrt(2 * math.log(1 + TUNING.bonus_steps * left / reports))
+    bonus = 0.5 * TUNING.bonus * math.sqrt(2 * math.log(1 + TUNING.bonus_steps * left / 2**0.25 / reports))
     for margin, item in (0.01, 0), (-0.01, 1):
         posterior = cpm.Posterior([bonus + margin, 0], [0, 0.25], 2)
         assert chosen(Optimistic(TWO, 1), TWO, posterior, ahead).solution.items == [item]

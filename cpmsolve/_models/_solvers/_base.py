@@ -68,6 +68,10 @@ class Solver(Part, ABC):
     def error(self, rng: np.random.Generator) -> Floats:
         """A draw of the weights, less their mean."""
 
+    def beside_drift(self) -> Solver:
+        """The same, with the variances to refit the own effects by if they also drift."""
+        return self
+
     def exact_variances(self, *, moving: bool) -> bool:
         """Whether `variances` can be trusted, where some effects are `moving` or none. If not, draws can."""
         return True

@@ -95,6 +95,12 @@ class SparseSolver(Solver):
         pull += self._transposed @ rng.standard_normal(len(self.target))
         return self._solve(pull[:, None], np.zeros((len(pull), 1)))[:, 0]
 
+    def beside_drift(self) -> SparseSolver:
+        """An outcome's drift can stand in for its own effect, and belief propagation counts that error twice."""
+        solver, variances = replace(self), self._variances.conditional
+        vars(solver)["_variances"] = _Variances(variances, variances)
+        return solver
+
     def exact_variances(self, *, moving: bool) -> bool:
         return self._single and not moving
 

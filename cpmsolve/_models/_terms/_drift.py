@@ -107,7 +107,9 @@ class Drift(Term):
         evidence_for = odds.max() + math.log(chances.mean())
         if evidence_for < (0 if self.width else TUNING.drift_evidence):
             moved = candidates[0] * np.minimum(np.ptp(series.times) / candidates[1], 1)
-            suspected = np.average(moved, weights=chances) / (1 + math.exp(min(-evidence_for, 100)))
+            suspected = np.average(moved, weights=chances) / (
+                1 + math.exp(min(TUNING.drift_evidence - evidence_for, 100))
+            )
             return replace(self, fitted=None, timescale=math.inf, suspected=float(suspected))
         variance, timescale = np.exp(np.average(np.log(candidates), axis=1, weights=chances))
         # The level is measured so well that any misfit of the other terms shows in it, as the choices improve.

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -30,5 +31,7 @@ class OwnEffect(Term):
         # The offsets were fitted to the same reports. As in the EM algorithm, their variance makes up for that.
         sites = evidence.sites
         hidden = (self.variance * sites.precision) ** 2 @ sites.offset_variance
+        if evidence.own_timescale < math.inf:
+            weights = weights._replace(solver=weights.solver.beside_drift())
         determined = self.determined(weights, fading=evidence.fading)
         return self.stepped(float((weights.mean**2).sum() + hidden), determined, evidence)
